@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(simdgym VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SIMDGYM_BUILD_TESTS "Build the C++ tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder support proto graph compiler runner corpus worker env server client)
+  add_subdirectory(${folder})
+endforeach()
+
+if(SIMDGYM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

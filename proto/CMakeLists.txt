@@ -1,0 +1,37 @@
+set(public_protos simdgym/v1/episode simdgym/v1/graph simdgym/v1/gym simdgym/v1/kernel)
+set(internal_protos simdgym/internal/exports simdgym/internal/records simdgym/internal/worker)
+set(out ${CMAKE_CURRENT_BINARY_DIR})
+
+list(TRANSFORM public_protos APPEND .proto OUTPUT_VARIABLE public_files)
+list(TRANSFORM internal_protos APPEND .proto OUTPUT_VARIABLE internal_files)
+set(message_sources ${public_protos} ${internal_protos})
+list(TRANSFORM message_sources REPLACE "(.+)" "${out}/\\1.pb.cc")
+set(service_source ${out}/simdgym/v1/gym.grpc.pb.cc)
+
+add_custom_command(
+  OUTPUT ${message_sources} ${service_source}
+  COMMAND protobuf::protoc --cpp_out=${out} ${public_files} ${internal_files}
+  COMMAND protobuf::protoc --grpc_out=${out}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> simdgym/v1/gym.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  DEPENDS ${public_files} ${internal_files}
+  VERBATIM)
+
+add_library(simdgym_proto STATIC ${message_sources})
+target_include_directories(simdgym_proto SYSTEM PUBLIC ${out})
+target_link_libraries(simdgym_proto PUBLIC protobuf::libprotobuf)
+
+add_library(simdgym_grpc STATIC ${service_source})
+target_link_libraries(simdgym_grpc PUBLIC simdgym_proto gRPC::grpc++)
+
+# The Python package's stubs. This protoc is old enough for every runtime that the package allows.
+set(python_root ${PROJECT_SOURCE_DIR}/python_bindings)
+add_custom_command(
+  OUTPUT ${python_root}/simdgym/v1/gym_pb2.py
+  COMMAND protobuf::protoc --python_out=${python_root} --pyi_out=${python_root} ${public_files}
+  COMMAND protobuf::protoc --grpc_out=${python_root}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_python_plugin> simdgym/v1/gym.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  DEPENDS ${public_files}
+  VERBATIM)
+add_custom_target(simdgym_python_stubs ALL DEPENDS ${python_root}/simdgym/v1/gym_pb2.py)

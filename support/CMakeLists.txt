@@ -1,0 +1,7 @@
+# For the harness, which links nothing else.
+add_library(simdgym_support_headers INTERFACE)
+simdgym_expose_folder(simdgym_support_headers INTERFACE)
+
+simdgym_library(support
+  SOURCES channel.cc files.cc hash.cc subprocess.cc
+  USES absl::cleanup absl::statusor absl::strings fmt::fmt OpenSSL::Crypto Threads::Threads)

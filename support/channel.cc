@@ -1,0 +1,61 @@
+#include "support/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cstdint>
+
+namespace simdgym {
+namespace {
+
+constexpr uint32_t kMaxMessageBytes = 1U << 30;
+
+absl::Status PeerGone() { return absl::AbortedError("the process ended"); }
+
+}  // namespace
+
+absl::Status Channel::Send(std::string_view message) {
+  const auto size = static_cast<uint32_t>(message.size());
+  std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
+  frame.append(message);
+  for (std::string_view rest = frame; !rest.empty();) {
+    const ssize_t count = send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count >= 0) {
+      rest.remove_prefix(count);
+    } else if (errno != EINTR) {
+      return PeerGone();
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Channel::Receive(Clock::time_point deadline,
+                                             const Cancelled& cancelled) {
+  uint32_t size = 0;
+  if (auto status = Fill(&size, sizeof size, deadline, cancelled); !status.ok()) return status;
+  if (size > kMaxMessageBytes) return PeerGone();
+  std::string message(size, '\0');
+  if (auto status = Fill(message.data(), size, deadline, cancelled); !status.ok()) return status;
+  return message;
+}
+
+absl::Status Channel::Fill(void* buffer, size_t size, Clock::time_point deadline,
+                           const Cancelled& cancelled) {
+  for (size_t filled = 0; filled < size;) {
+    pollfd readable{.fd = socket_.get(), .events = POLLIN, .revents = 0};
+    if (poll(&readable, 1, kCancelPollInterval.count()) <= 0) {
+      if (cancelled()) return CancelledError();
+      if (Clock::now() > deadline) return absl::DeadlineExceededError("out of time");
+      continue;
+    }
+    const ssize_t count = read(socket_.get(), static_cast<char*>(buffer) + filled, size - filled);
+    if (count > 0) {
+      filled += count;
+    } else if (count == 0 || errno != EINTR) {
+      return PeerGone();
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace simdgym

@@ -1,0 +1,66 @@
+// Child processes that cannot outlive their owner.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/channel.h"
+
+namespace simdgym {
+
+/// A child in its own process group, with a Channel to it. The destructor kills the group.
+///
+///   auto child = Subprocess::Start({.command = {"/path/to/worker"}, .channel_fd = 3});
+///   if (!child.ok()) return child.status();
+///   child->channel().Send("hello");
+class Subprocess {
+ public:
+  struct Options {
+    std::vector<std::string> command;
+    /// The child's descriptor for its end of the channel.
+    int channel_fd = STDIN_FILENO;
+    /// NAME=value entries. Unset means this process's.
+    std::optional<std::vector<std::string>> environment = std::nullopt;
+    std::filesystem::path directory = {};
+    /// Where standard error goes. Empty means this process's. Standard output is discarded.
+    std::filesystem::path error_log = {};
+  };
+
+  /// A child may ask for PR_SET_PDEATHSIG: the thread that starts it lasts as long as this process.
+  static absl::StatusOr<Subprocess> Start(const Options& options);
+
+  Subprocess(Subprocess&& other) noexcept;
+  Subprocess& operator=(Subprocess&&) = delete;
+  ~Subprocess() { Stop(); }
+
+  pid_t pid() const { return pid_; }
+  Channel& channel() { return channel_; }
+
+  /// Gives the child `grace` to end, kills its group, and returns its wait status.
+  int Stop(std::chrono::milliseconds grace = {});
+
+ private:
+  Subprocess(pid_t pid, FileDescriptor socket) : pid_(pid), channel_(std::move(socket)) {}
+
+  pid_t pid_;
+  int wait_status_ = 0;
+  Channel channel_;
+};
+
+/// "exited with status 3", or "was killed by SIGSEGV (Segmentation fault)".
+std::string DescribeEnd(int wait_status);
+
+/// "SIGSEGV (Segmentation fault)".
+std::string DescribeSignal(int signal);
+
+/// Keeps a process or thread (0 is the calling thread) on the given cores.
+void PinToCores(pid_t pid, const std::vector<int>& cores);
+
+/// The memory that a process holds for itself, or 0 if it is gone.
+size_t ResidentBytes(pid_t pid);
+
+}  // namespace simdgym
