@@ -1,0 +1,211 @@
+#include "compiler/backend.h"
+
+#include <llvm/Analysis/GlobalsModRef.h>
+#include <llvm/Analysis/ProfileSummaryInfo.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Frontend/Driver/CodeGenOptions.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/IPO/Annotation2Metadata.h>
+
+#include "support/lru_cache.h"
+
+namespace simdgym {
+namespace {
+
+llvm::driver::VectorLibrary VectorLibraryOf(const internal::BackendOptions& options) {
+  return static_cast<llvm::driver::VectorLibrary>(options.vector_library());
+}
+
+std::unique_ptr<llvm::TargetMachine> CreateTargetMachine(const llvm::Target& target,
+                                                         const internal::BackendOptions& options,
+                                                         llvm::CodeGenOptLevel level) {
+  llvm::TargetOptions settings;
+  settings.AllowFPOpFusion =
+      options.fuse_fp_freely() ? llvm::FPOpFusion::Fast : llvm::FPOpFusion::Standard;
+  settings.NoInfsFPMath = options.no_infs();
+  settings.NoNaNsFPMath = options.no_nans();
+  settings.LoopAlignment = options.loop_alignment();
+  settings.VecLib =
+      llvm::driver::convertDriverVectorLibraryToVectorLibrary(VectorLibraryOf(options));
+  settings.UseInitArray = true;
+  settings.FunctionSections = true;
+  std::optional<llvm::CodeModel::Model> model;
+  if (options.code_model() == "medium") model = llvm::CodeModel::Medium;
+  if (options.code_model() == "large") model = llvm::CodeModel::Large;
+  std::unique_ptr<llvm::TargetMachine> machine(
+      target.createTargetMachine(llvm::Triple(options.triple()), options.cpu(), options.features(),
+                                 settings, llvm::Reloc::PIC_, model, level));
+  machine->setLargeDataThreshold(options.large_data_threshold());
+  return machine;
+}
+
+llvm::PipelineTuningOptions TuningOf(const internal::BackendOptions& options) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = options.unroll();
+  tuning.LoopInterleaving = options.unroll();
+  tuning.LoopVectorization = options.vectorize();
+  tuning.SLPVectorization = options.slp_vectorize();
+  tuning.LoopInterchange = options.interchange();
+  tuning.LoopFusion = options.fuse_loops();
+  tuning.CallGraphProfile = false;
+  return tuning;
+}
+
+void AllowHintsToReorder(bool allow) {
+  static auto* const option = static_cast<llvm::cl::opt<bool>*>(
+      llvm::cl::getRegisteredOptions().lookup("hints-allow-reordering"));
+  option->setValue(allow);
+}
+
+struct PrunePass : llvm::PassInfoMixin<PrunePass> {
+  // NOLINTNEXTLINE(readability-identifier-naming): LLVM's name
+  llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    prune(module);
+    return llvm::PreservedAnalyses::none();  // GlobalsAA survives this, as intended.
+  }
+  std::function<void(llvm::Module&)> prune;
+};
+
+// Without a handler, LLVM prints warnings and exits on an error.
+struct ErrorCollector : llvm::DiagnosticHandler {
+  bool handleDiagnostics(const llvm::DiagnosticInfo& info) override {
+    if (info.getSeverity() != llvm::DS_Error) return true;
+    llvm::raw_string_ostream stream(errors);
+    llvm::DiagnosticPrinterRawOStream printer(stream);
+    info.print(printer);
+    return true;
+  }
+  std::string errors;
+};
+
+}  // namespace
+
+class Backend::Pipeline {
+ public:
+  Pipeline(Backend& backend, llvm::Module& module, llvm::PassInstrumentationCallbacks* watcher)
+      : builder(backend.full_.get(), TuningOf(backend.options_), std::nullopt, watcher) {
+    if (watcher == nullptr) {
+      module.getContext().setDiagnosticHandler(std::make_unique<ErrorCollector>());
+    }
+    functions.registerPass([&] { return llvm::TargetLibraryAnalysis(*backend.library_); });
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(sccs);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, sccs, modules);
+  }
+
+  llvm::PassBuilder builder;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager sccs;
+  llvm::ModuleAnalysisManager modules;
+};
+
+std::string CompilerVersion() { return "clang " LLVM_VERSION_STRING; }
+
+std::string WriteBitcode(const llvm::Module& module) {
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(module, stream, /*ShouldPreserveUseListOrder=*/true);
+  return bitcode;
+}
+
+absl::StatusOr<std::unique_ptr<llvm::Module>> ReadBitcode(const std::string& bitcode,
+                                                          llvm::LLVMContext& context) {
+  auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, "kernel"), context);
+  if (!module) return Fault("cannot read bitcode: {}", llvm::toString(module.takeError()));
+  return std::move(*module);
+}
+
+absl::StatusOr<std::shared_ptr<Backend>> Backend::For(const internal::BackendOptions& options) {
+  static auto* const cache = [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    llvm::InitializeNativeTargetAsmParser();
+    return new LruCache<Backend>(8);
+  }();
+  const std::string key = options.SerializeAsString();
+  if (std::shared_ptr<Backend> backend = cache->Find(key)) return backend;
+
+  std::string error;
+  const llvm::Target* target =
+      llvm::TargetRegistry::lookupTarget(llvm::Triple(options.triple()), error);
+  if (target == nullptr) return BadInput("cannot compile for {}: {}", options.triple(), error);
+  std::shared_ptr<Backend> backend(
+      new Backend(options, CreateTargetMachine(*target, options, llvm::CodeGenOptLevel::Aggressive),
+                  CreateTargetMachine(*target, options, llvm::CodeGenOptLevel::None)));
+  cache->Put(key, backend);
+  return backend;
+}
+
+Backend::Backend(internal::BackendOptions options, std::unique_ptr<llvm::TargetMachine> full,
+                 std::unique_ptr<llvm::TargetMachine> quick)
+    : options_(std::move(options)),
+      full_(std::move(full)),
+      quick_(std::move(quick)),
+      library_(llvm::driver::createTLII(full_->getTargetTriple(), VectorLibraryOf(options_))) {}
+
+Backend::~Backend() = default;
+
+void Backend::Simplify(llvm::Module& module, llvm::PassInstrumentationCallbacks* watcher) {
+  Pipeline pipeline(*this, module, watcher);
+  llvm::ModulePassManager passes;
+  passes.addPass(llvm::Annotation2MetadataPass());
+  passes.addPass(pipeline.builder.buildModuleSimplificationPipeline(
+      llvm::OptimizationLevel::O3, llvm::ThinOrFullLTOPhase::None));
+  passes.run(module, pipeline.modules);
+}
+
+void Backend::Optimize(llvm::Module& module, const OptimizeOptions& options) {
+  AllowHintsToReorder(options.hints_allow_reordering);
+  Pipeline pipeline(*this, module, options.watcher);
+  if (options.prune) {
+    pipeline.builder.registerOptimizerEarlyEPCallback(
+        [&](llvm::ModulePassManager& passes, auto... /*level and phase*/) {
+          passes.addPass(PrunePass{{}, options.prune});
+        });
+  }
+  // In clang these two are still cached from the first half, and passes use them only if so.
+  pipeline.modules.getResult<llvm::GlobalsAA>(module);
+  pipeline.modules.getResult<llvm::ProfileSummaryAnalysis>(module);
+  pipeline.builder
+      .buildModuleOptimizationPipeline(llvm::OptimizationLevel::O3, llvm::ThinOrFullLTOPhase::None)
+      .run(module, pipeline.modules);
+}
+
+absl::StatusOr<std::string> Backend::EmitObject(llvm::Module& module, Effort effort) {
+  auto handler = std::make_unique<ErrorCollector>();
+  const std::string& errors = handler->errors;
+  module.getContext().setDiagnosticHandler(std::move(handler));
+
+  llvm::TargetMachine& machine = effort == Effort::kFull ? *full_ : *quick_;
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
+  passes.add(new llvm::TargetLibraryInfoWrapperPass(*library_));
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
+    return Fault("LLVM cannot write object files for {}", options_.triple());
+  }
+  passes.run(module);
+  if (!errors.empty()) return BadInput("code generation failed: {}", errors);
+  return object.str().str();
+}
+
+bool Backend::IsLeafLibraryFunction(const llvm::Function& function) const {
+  llvm::LibFunc known = llvm::NotLibFunc;
+  return llvm::TargetLibraryInfo(*library_).getLibFunc(function, known) &&
+         known != llvm::LibFunc_qsort;
+}
+
+}  // namespace simdgym

@@ -1,0 +1,140 @@
+#include "compiler/flags.h"
+
+#include <clang/Options/Options.h>
+#include <llvm/Option/Arg.h>
+#include <llvm/Option/ArgList.h>
+
+#include <algorithm>
+
+namespace simdgym {
+namespace {
+
+namespace fs = std::filesystem;
+namespace opt = clang::options;
+
+bool IsAnyOf(const llvm::opt::Arg& arg, std::initializer_list<opt::ID> ids) {
+  return std::ranges::any_of(ids, [&](opt::ID id) { return arg.getOption().matches(id); });
+}
+
+bool StartsWithAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> prefixes) {
+  return std::ranges::any_of(prefixes, [&](llvm::StringRef p) { return text.starts_with(p); });
+}
+
+bool IsRefused(const llvm::opt::Arg& arg) {
+  return IsAnyOf(arg, {opt::OPT_Xclang, opt::OPT_mllvm, opt::OPT_fplugin_EQ, opt::OPT_fplugin_arg,
+                       opt::OPT_fpass_plugin_EQ, opt::OPT_B, opt::OPT_target, opt::OPT_m16,
+                       opt::OPT_m32, opt::OPT_mx32, opt::OPT_config, opt::OPT_ld_path_EQ,
+                       opt::OPT_shared, opt::OPT_Xpreprocessor, opt::OPT_include_pch});
+}
+
+// These choose the output or the warnings, and leave the code alone.
+bool IsIrrelevant(const llvm::opt::Arg& arg, llvm::StringRef text) {
+  if (text.starts_with("-Wno-")) return false;  // May turn one of clang's errors off.
+  return IsAnyOf(arg, {opt::OPT_Action_Group, opt::OPT_o, opt::OPT_M_Group, opt::OPT_W_Group,
+                       opt::OPT_R_Group, opt::OPT_DebugInfo_Group, opt::OPT_pedantic_Group,
+                       opt::OPT_v, opt::OPT_pipe, opt::OPT_fuse_ld_EQ, opt::OPT_save_temps_EQ}) ||
+         StartsWithAny(text, {"-fdiagnostics-", "-fcolor-", "-fsave-optimization", "-ftime-"}) ||
+         text == "-O3";
+}
+
+const char* ReasonToDrop(const llvm::opt::Arg& arg, llvm::StringRef text) {
+  if (IsAnyOf(arg, {opt::OPT_UNKNOWN}) || arg.getOption().hasFlag(opt::Unsupported)) {
+    return "clang does not have it";
+  }
+  if (IsAnyOf(arg, {opt::OPT_O_Group})) return "the baseline is -O3";
+  if (StartsWithAny(text, {"-flto", "-fwhole-program"})) return "each source is compiled alone";
+  if (StartsWithAny(text, {"-fsanitize", "-fprofile-", "-fcoverage-", "-ftest-coverage",
+                           "-finstrument-", "-fxray-", "--coverage", "-coverage", "-pg"})) {
+    return "instrumented code is not timed";
+  }
+  if (StartsWithAny(text.lower(), {"-fno-pic", "-fno-pie", "-no-pie", "-static"})) {
+    return "the program is linked as a position-independent executable";
+  }
+  return nullptr;
+}
+
+Flag Verbatim(const llvm::opt::Arg& arg, const llvm::opt::ArgList& all) {
+  llvm::opt::ArgStringList words;
+  arg.render(all, words);
+  return {.words = {words.begin(), words.end()}};
+}
+
+fs::path PathIn(const llvm::opt::Arg& arg, const fs::path& directory) {
+  const fs::path path = (directory / arg.getValue()).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+absl::Status AddInput(const fs::path& path, BuildArguments& result) {
+  if (IsSource(path)) {
+    result.sources.push_back(path);
+  } else if (path.extension() == ".o" || path.extension() == ".a") {
+    result.link.push_back({.path = path, .path_is_file = true});
+  } else {
+    return BadInput(
+        "{} is not a C or C++ source, an object or an archive; name shared libraries "
+        "with -L and -l",
+        path.string());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& all,
+                         const fs::path& directory, BuildArguments& result) {
+  const std::string text = arg.getAsString(all);
+  if (IsAnyOf(arg, {opt::OPT_INPUT})) return AddInput(PathIn(arg, directory), result);
+  if (IsRefused(arg)) return BadInput("the flag {} is not supported", text);
+
+  if (IsAnyOf(arg, {opt::OPT_I, opt::OPT_isystem, opt::OPT_iquote, opt::OPT_idirafter,
+                    opt::OPT_include, opt::OPT_imacros})) {
+    const fs::path path = PathIn(arg, directory);
+    // Clang searches these anyway, and a second copy would break #include_next.
+    if (path == "/usr/include" || path == "/usr/local/include") return absl::OkStatus();
+    result.compile.push_back({{arg.getOption().getPrefixedName().str()},
+                              path,
+                              IsAnyOf(arg, {opt::OPT_include, opt::OPT_imacros})});
+  } else if (IsAnyOf(arg, {opt::OPT_L})) {
+    const std::string folder = PathIn(arg, directory);
+    result.link.push_back({{"-L", folder, "-rpath", folder}});
+  } else if (IsAnyOf(arg, {opt::OPT_l, opt::OPT_Wl_COMMA, opt::OPT_Xlinker, opt::OPT_rdynamic})) {
+    result.link.push_back(Verbatim(arg, all));
+  } else if (IsAnyOf(arg, {opt::OPT_Ofast})) {
+    result.compile.push_back({{"-ffast-math"}});
+  } else if (IsIrrelevant(arg, text)) {
+    return absl::OkStatus();
+  } else if (const char* reason = ReasonToDrop(arg, text)) {
+    result.notes.push_back(fmt::format("dropped {}: {}", text, reason));
+  } else {
+    result.compile.push_back(Verbatim(arg, all));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string>& arguments,
+                                                   const fs::path& directory) {
+  std::vector<const char*> words;
+  words.reserve(arguments.size());
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  unsigned missing_index = 0;
+  unsigned missing_count = 0;
+  const llvm::opt::InputArgList all = clang::getDriverOptTable().ParseArgs(
+      words, missing_index, missing_count, llvm::opt::Visibility(opt::ClangOption));
+  if (missing_count > 0) return BadInput("the flag {} needs a value", arguments[missing_index]);
+
+  BuildArguments result;
+  for (const llvm::opt::Arg* arg : all) {
+    if (auto status = AddArgument(*arg, all, directory, result); !status.ok()) return status;
+  }
+  return result;
+}
+
+bool IsCxxSource(const fs::path& path) {
+  const fs::path extension = path.extension();
+  return extension == ".cc" || extension == ".cpp" || extension == ".cxx" || extension == ".c++" ||
+         extension == ".C";
+}
+
+bool IsSource(const fs::path& path) { return path.extension() == ".c" || IsCxxSource(path); }
+
+}  // namespace simdgym

@@ -1,0 +1,36 @@
+// Sorts a user's clang command line into sources, compile flags and link flags.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "support/errors.h"
+
+namespace simdgym {
+
+struct Flag {
+  /// The flag's words, without its path.
+  std::vector<std::string> words = {};
+  /// A file or folder of the user's, absolute, which follows the words.
+  std::filesystem::path path = {};
+  bool path_is_file = false;
+};
+
+struct BuildArguments {
+  std::vector<std::filesystem::path> sources;
+  std::vector<Flag> compile;
+  std::vector<Flag> link;
+  /// Flags that were dropped although they would have changed the code.
+  std::vector<std::string> notes;
+};
+
+/// Relative paths are taken from `directory`. Refuses flags that would load code into the
+/// compiler or build something that this machine cannot run.
+absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string>& arguments,
+                                                   const std::filesystem::path& directory);
+
+bool IsCxxSource(const std::filesystem::path& path);
+bool IsSource(const std::filesystem::path& path);
+
+}  // namespace simdgym

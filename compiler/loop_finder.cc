@@ -1,0 +1,278 @@
+#include "compiler/loop_finder.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/AST/StmtOpenMP.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Lex/Lexer.h>
+#include <fmt/format.h>
+
+#include "compiler/loop_tags.h"
+#include "compiler/reachability.h"
+
+namespace simdgym {
+namespace {
+
+using clang::LoopHintAttr;
+using clang::SourceLocation;
+
+constexpr size_t kMaxNamesInMessage = 20;
+
+bool IsLoop(const clang::Stmt& statement, const clang::ASTContext& context) {
+  if (const auto* loop = llvm::dyn_cast<clang::DoStmt>(&statement)) {
+    bool repeats = true;  // Macros wrap their statements in do { } while (0).
+    return !loop->getCond()->EvaluateAsBooleanCondition(repeats, context) || repeats;
+  }
+  return llvm::isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt>(statement);
+}
+
+bool HasOtherAttributes(const clang::AttributedStmt* attributes) {
+  return attributes != nullptr &&
+         !llvm::all_of(attributes->getAttrs(), llvm::IsaPred<LoopHintAttr>);
+}
+
+clang::Stmt* WithTag(clang::ASTContext& context, clang::Stmt& loop,
+                     const clang::AttributedStmt* attributes, int tag) {
+  const llvm::APSInt value = context.MakeIntValue(tag, context.IntTy);
+  auto* literal = clang::IntegerLiteral::Create(context, value, context.IntTy, loop.getBeginLoc());
+  llvm::SmallVector<const clang::Attr*> all;
+  if (attributes != nullptr) llvm::append_range(all, attributes->getAttrs());
+  all.push_back(clang::CodeAlignAttr::CreateImplicit(
+      context, clang::ConstantExpr::Create(context, literal, clang::APValue(value))));
+  return clang::AttributedStmt::Create(context, loop.getBeginLoc(), all, &loop);
+}
+
+std::string FullName(const clang::FunctionDecl& function) {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  function.getNameForDiagnostic(stream, function.getASTContext().getPrintingPolicy(), true);
+  return name;
+}
+
+bool IsInMainFile(const clang::FunctionDecl* function) {
+  return function->getASTContext().getSourceManager().isInMainFile(function->getLocation());
+}
+
+// Where text must go to come right before the token at `location` once macros are expanded.
+SourceLocation InsertionPoint(SourceLocation location, const clang::ASTContext& context,
+                              internal::LoopSite& site) {
+  const clang::SourceManager& sources = context.getSourceManager();
+  SourceLocation start;
+  if (location.isMacroID() &&
+      clang::Lexer::isAtStartOfMacroExpansion(location, sources, context.getLangOpts(), &start)) {
+    return start;
+  }
+  site.set_in_macro(location.isMacroID());
+  while (location.isMacroID()) {
+    const bool starts_macro = !sources.isMacroArgExpansion(location) &&
+                              sources.isAtStartOfImmediateMacroExpansion(location, &start);
+    location = starts_macro ? start : sources.getImmediateSpellingLoc(location);
+  }
+  return location;
+}
+
+bool SetsFactor(const LoopHintAttr& hint) {
+  if (hint.getOption() == LoopHintAttr::Vectorize || hint.getOption() == LoopHintAttr::Interleave) {
+    return hint.getState() == LoopHintAttr::Disable;
+  }
+  return hint.getOption() == LoopHintAttr::VectorizeWidth ||
+         hint.getOption() == LoopHintAttr::InterleaveCount;
+}
+
+// The text of the pragma that gave `hint`, if it is written out in `file`.
+std::optional<internal::ByteRange> PragmaRange(const LoopHintAttr& hint, clang::FileID file,
+                                               const clang::SourceManager& sources) {
+  const clang::CharSourceRange expansion = sources.getExpansionRange(hint.getLocation());
+  const auto [hint_file, offset] = sources.getDecomposedLoc(expansion.getBegin());
+  if (hint_file != file) return std::nullopt;
+  const llvm::StringRef text = sources.getBufferData(file);
+  internal::ByteRange range;
+  if (hint.getLocation().isMacroID()) {
+    if (!text.substr(offset).starts_with("_Pragma")) return std::nullopt;
+    range.set_begin(offset);
+    range.set_end(sources.getFileOffset(expansion.getEnd()) + 1);
+    return range;
+  }
+  // The lexer knows where a directive ends: comments and backslashes carry it over lines.
+  range.set_begin(text.rfind('#', offset + 1));
+  const clang::LangOptions language = [] {
+    clang::LangOptions options;
+    options.LineComment = true;
+    return options;
+  }();
+  clang::Lexer lexer(sources.getLocForStartOfFile(file), language, text.begin(),
+                     text.begin() + offset, text.end());
+  lexer.setParsingPreprocessorDirective(true);
+  clang::Token token;
+  for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof);
+       lexer.LexFromRawLexer(token)) {
+    range.set_end(sources.getFileOffset(token.getEndLoc()));
+  }
+  return range;
+}
+
+// Returns why the loop's own hints cannot be edited, or nothing.
+std::string ReadHints(const clang::AttributedStmt& attributes, clang::FileID file,
+                      const clang::SourceManager& sources, internal::LoopSite& site) {
+  site.set_has_hints(true);
+  for (const clang::Attr* attribute : attributes.getAttrs()) {
+    const auto& hint = llvm::cast<LoopHintAttr>(*attribute);
+    if (!SetsFactor(hint)) continue;
+    const std::optional<internal::ByteRange> range = PragmaRange(hint, file, sources);
+    if (!range) return "a macro already sets its width or interleave";
+    const auto& known = site.factor_pragmas();
+    if (known.empty() || known.rbegin()->begin() != range->begin()) {
+      *site.add_factor_pragmas() = *range;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void LoopFinder::TagLoops(clang::Decl& decl) {
+  if (const auto* befriended = llvm::dyn_cast<clang::FriendDecl>(&decl)) {
+    if (clang::Decl* inner = befriended->getFriendDecl()) TagLoops(*inner);
+    return;
+  }
+  auto* scope = llvm::dyn_cast<clang::DeclContext>(&decl);
+  // A template's instantiations arrive on their own.
+  if (scope == nullptr || scope->isDependentContext() || decl.isInvalidDecl()) return;
+  if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&decl)) {
+    if (!function->doesThisDeclarationHaveABody() || !functions_.insert(function)) return;
+    clang::Stmt* body = function->getBody();
+    TagLoops(body, *function);
+  }
+  for (clang::Decl* inner : scope->decls()) TagLoops(*inner);
+}
+
+bool LoopFinder::TagLoops(clang::Stmt*& statement, const clang::FunctionDecl& function) {
+  // A lambda's body is a function of its own.
+  if (statement == nullptr || llvm::isa<clang::LambdaExpr>(statement)) return false;
+  if (auto* directive = llvm::dyn_cast<clang::OMPLoopBasedDirective>(statement)) {
+    clang::OMPLoopBasedDirective::doForAllLoops(
+        directive->getRawStmt(), /*TryImperfectlyNestedLoops=*/true, directive->getLoopsNumber(),
+        [&](unsigned /*depth*/, clang::Stmt* loop) {
+          openmp_loops_.insert(loop);
+          return false;
+        });
+  }
+  if (auto* captured = llvm::dyn_cast<clang::CapturedStmt>(statement)) {
+    clang::Stmt* body = captured->getCapturedStmt();
+    return TagLoops(body, function);
+  }
+
+  auto* attributes = llvm::dyn_cast<clang::AttributedStmt>(statement);
+  const bool attributed_loop = attributes != nullptr && IsLoop(*attributes->getSubStmt(), context_);
+  clang::Stmt& bare = attributed_loop ? *attributes->getSubStmt() : *statement;
+  bool holds_loop = false;
+  for (clang::Stmt*& child : bare.children()) holds_loop |= TagLoops(child, function);
+  if (holds_loop || !IsLoop(bare, context_)) return holds_loop;
+
+  const int tag = kFirstLoopTag + static_cast<int>(loops_.size());
+  loops_.push_back({&function, &bare, attributes, openmp_loops_.contains(&bare)});
+  if (!loops_.back().openmp && !HasOtherAttributes(attributes)) {
+    statement = WithTag(context_, bare, attributes, tag);
+  }
+  return true;
+}
+
+std::vector<const clang::FunctionDecl*> LoopFinder::FindFunctions(const std::string& name) const {
+  std::vector<const clang::FunctionDecl*> matches;
+  for (const clang::FunctionDecl* function : functions_) {
+    if (llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function)) continue;
+    const std::string plain = function->getNameAsString();
+    if (name.find(plain) == std::string::npos && !name.starts_with("_Z")) continue;
+    if (name == plain || name == function->getQualifiedNameAsString() ||
+        name == FullName(*function) || name == generator_.GetMangledName(function)) {
+      matches.push_back(function);
+    }
+  }
+  // The user's own `copy` is meant, not the standard library's.
+  if (llvm::any_of(matches, IsInMainFile)) std::erase_if(matches, std::not_fn(IsInMainFile));
+  return matches;
+}
+
+absl::StatusOr<const clang::FunctionDecl*> LoopFinder::FindKernel(const std::string& name) const {
+  const std::vector<const clang::FunctionDecl*> matches = FindFunctions(name);
+  if (matches.size() == 1) return matches.front();
+  std::vector<std::string> names;
+  if (!matches.empty()) {
+    for (const clang::FunctionDecl* match : matches) {
+      names.push_back(fmt::format("{} ({}, of type {})", generator_.GetMangledName(match).str(),
+                                  FullName(*match), match->getType().getAsString()));
+    }
+    return BadInput("several functions are called '{}'; choose one of: {}", name,
+                    fmt::join(names, "; "));
+  }
+  for (const clang::FunctionDecl* function : functions_) {
+    if (IsInMainFile(function) && !function->isImplicit() && names.size() < kMaxNamesInMessage) {
+      names.push_back(FullName(*function));
+    }
+  }
+  if (names.empty()) return BadInput("no function '{}' is defined, nor any other", name);
+  return BadInput("no function '{}' is defined; name one of these as the function: {}", name,
+                  fmt::join(names, ", "));
+}
+
+FoundLoop LoopFinder::Describe(const InnermostLoop& loop) const {
+  const clang::SourceManager& sources = context_.getSourceManager();
+  const SourceLocation begin = loop.statement->getBeginLoc();
+  const SourceLocation visible = sources.getFileLoc(begin);
+  FoundLoop found;
+  found.loop.set_line(static_cast<int>(sources.getSpellingLineNumber(visible)));
+  found.loop.set_column(static_cast<int>(sources.getSpellingColumnNumber(visible)));
+  found.loop.set_function(FullName(*loop.function));
+
+  auto [file, offset] = sources.getDecomposedLoc(InsertionPoint(begin, context_, found.site));
+  if (file != sources.getFileID(visible)) {
+    offset = sources.getFileOffset(visible);
+    found.loop.set_reason("it lies inside a macro from another file");
+  } else if (loop.openmp) {
+    found.loop.set_reason("it belongs to an OpenMP directive, which allows no other hint");
+  } else if (HasOtherAttributes(loop.attributes)) {
+    found.loop.set_reason("it has an attribute, which a pragma cannot follow");
+  } else if (loop.attributes != nullptr) {
+    found.loop.set_reason(ReadHints(*loop.attributes, file, sources, found.site));
+  }
+  found.site.set_offset(offset);
+  found.loop.set_tunable(found.loop.reason().empty());
+  return found;
+}
+
+void LoopFinder::ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& parsed) const {
+  const clang::SourceManager& sources = context_.getSourceManager();
+  const clang::FileID file = sources.getFileID(sources.getExpansionLoc(kernel.getLocation()));
+  if (const auto entry = sources.getFileEntryRefForID(file)) parsed.path = entry->getName();
+  parsed.text = sources.getBufferData(file);
+
+  llvm::DenseSet<const clang::Decl*> reachable;
+  for (const llvm::Function* function :
+       ReachableFrom(*parsed.source.module->getFunction(parsed.symbol), Follow::kReferences)) {
+    if (const clang::Decl* decl = generator_.GetDeclForMangledName(function->getName())) {
+      reachable.insert(decl->getCanonicalDecl());
+    }
+  }
+
+  // One place in the text is one loop, however often a template or a macro repeats it.
+  std::map<uint32_t, FoundLoop> by_offset;
+  for (const auto& [position, loop] : llvm::enumerate(loops_)) {
+    if (!reachable.contains(loop.function->getCanonicalDecl())) continue;
+    if (sources.getFileID(sources.getExpansionLoc(loop.statement->getBeginLoc())) != file) continue;
+    const FoundLoop found = Describe(loop);
+    FoundLoop& merged = by_offset.try_emplace(found.site.offset(), found).first->second;
+    if (!found.loop.tunable()) merged.loop = found.loop;
+    merged.site.set_has_hints(merged.site.has_hints() || found.site.has_hints());
+    merged.tags.push_back(kFirstLoopTag + static_cast<int>(position));
+  }
+  for (auto& [offset, found] : by_offset) parsed.loops.push_back(std::move(found));
+  std::ranges::sort(parsed.loops, {}, [](const FoundLoop& found) {
+    return std::pair(found.loop.line(), found.site.offset());
+  });
+}
+
+}  // namespace simdgym

@@ -1,0 +1,106 @@
+#include "compiler/loop_tags.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+
+namespace simdgym {
+namespace {
+
+constexpr llvm::StringLiteral kFrontEndTag = "llvm.loop.align";
+constexpr llvm::StringLiteral kIndexTag = "simdgym.loop";
+constexpr llvm::StringLiteral kUnusedTag = "simdgym.unused";
+
+using Properties = llvm::SmallVector<llvm::Metadata*, 8>;
+
+llvm::Metadata* Integer(llvm::LLVMContext& context, unsigned bits, int value) {
+  return llvm::ConstantAsMetadata::get(
+      llvm::ConstantInt::get(llvm::IntegerType::get(context, bits), value));
+}
+
+std::optional<int> ValueOf(const llvm::MDNode* property) {
+  if (property == nullptr || property->getNumOperands() != 2) return std::nullopt;
+  const auto* value = llvm::mdconst::dyn_extract<llvm::ConstantInt>(property->getOperand(1));
+  if (value == nullptr) return std::nullopt;
+  return static_cast<int>(value->getSExtValue());
+}
+
+Properties PropertiesOf(const llvm::MDNode& loop_id) {
+  return Properties(llvm::drop_begin(loop_id.operands()));
+}
+
+// A loop's id is a distinct node whose first operand is itself.
+llvm::MDNode* MakeLoopId(llvm::LLVMContext& context, Properties properties) {
+  if (properties.empty()) return nullptr;
+  properties.insert(properties.begin(), nullptr);
+  llvm::MDNode* id = llvm::MDNode::getDistinct(context, properties);
+  id->replaceOperandWith(0, id);
+  return id;
+}
+
+// Calls `rewrite` once for each id, since a loop's latches must go on sharing one.
+void RewriteLoopIds(llvm::Module& module,
+                    llvm::function_ref<llvm::MDNode*(llvm::MDNode&)> rewrite) {
+  llvm::DenseMap<llvm::MDNode*, llvm::MDNode*> rewritten;
+  for (llvm::Function& function : module) {
+    for (llvm::BasicBlock& block : function) {
+      llvm::MDNode* id = block.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
+      if (id == nullptr) continue;
+      const auto [entry, is_new] = rewritten.try_emplace(id);
+      if (is_new) entry->second = rewrite(*id);
+      block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, entry->second);
+    }
+  }
+}
+
+}  // namespace
+
+void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag) {
+  llvm::LLVMContext& context = module.getContext();
+  RewriteLoopIds(module, [&](llvm::MDNode& id) {
+    // The tag changes in place, because the follow-ups of a user's hints refer to it too.
+    llvm::MDNode* tag = llvm::findOptionMDForLoopID(&id, kFrontEndTag);
+    const int value = ValueOf(tag).value_or(0);
+    if (value < kFirstLoopTag) return &id;
+    if (const auto index = index_of_tag.find(value); index != index_of_tag.end()) {
+      tag->replaceOperandWith(0, llvm::MDString::get(context, kIndexTag));
+      tag->replaceOperandWith(1, Integer(context, 32, index->second));
+    } else {
+      tag->replaceOperandWith(0, llvm::MDString::get(context, kUnusedTag));
+    }
+    return &id;
+  });
+  RewriteLoopIds(module, [&](llvm::MDNode& id) {
+    llvm::MDNode* unused = llvm::findOptionMDForLoopID(&id, kUnusedTag);
+    if (unused == nullptr) return &id;
+    Properties properties = PropertiesOf(id);
+    llvm::erase(properties, unused);
+    return MakeLoopId(context, properties);
+  });
+}
+
+std::optional<int> LoopIndexOf(const llvm::Loop& loop) {
+  return ValueOf(llvm::findOptionMDForLoop(&loop, kIndexTag));
+}
+
+void SetLoopHints(llvm::Module& module, const std::map<int, v1::Factors>& factors_of_loop) {
+  llvm::LLVMContext& context = module.getContext();
+  RewriteLoopIds(module, [&](llvm::MDNode& id) {
+    const auto found =
+        factors_of_loop.find(ValueOf(llvm::findOptionMDForLoopID(&id, kIndexTag)).value_or(-1));
+    if (found == factors_of_loop.end()) return &id;
+    const v1::Factors& factors = found->second;
+    Properties properties = PropertiesOf(id);
+    const auto add = [&](llvm::StringRef name, unsigned bits, int value) {
+      properties.push_back(llvm::MDNode::get(
+          context, {llvm::MDString::get(context, name), Integer(context, bits, value)}));
+    };
+    add("llvm.loop.vectorize.width", 32, factors.width());
+    add("llvm.loop.vectorize.scalable.enable", 1, 0);
+    add("llvm.loop.interleave.count", 32, factors.interleave());
+    if (factors.width() > 1) add("llvm.loop.vectorize.enable", 1, 1);
+    return MakeLoopId(context, properties);
+  });
+}
+
+}  // namespace simdgym

@@ -1,0 +1,31 @@
+// Metadata that ties a loop in the IR, and every copy of it, to a loop in the source.
+//
+// Lines and columns cannot do this (macros, inlining), and would need debug information. So the
+// front end gives each loop a code_align attribute with an impossible value, which clang carries
+// into the loop's metadata, and AdoptLoopTags turns that into a property that no pass acts on.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "simdgym/v1/episode.pb.h"
+
+namespace llvm {
+class Loop;
+class Module;
+}  // namespace llvm
+
+namespace simdgym {
+
+/// Above the largest alignment that a program may ask for.
+inline constexpr int kFirstLoopTag = 1 << 20;
+
+/// Replaces the front end's tags by loop indices, and removes those that `index_of_tag` lacks.
+void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag);
+
+std::optional<int> LoopIndexOf(const llvm::Loop& loop);
+
+/// Gives loops the metadata that clang derives from the pragma. They must have no other hints.
+void SetLoopHints(llvm::Module& module, const std::map<int, v1::Factors>& factors_of_loop);
+
+}  // namespace simdgym

@@ -1,0 +1,64 @@
+// Learns from LLVM's remarks what the passes did to each tagged loop.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/PassInstrumentation.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class BasicBlock;
+class DiagnosticInfoIROptimization;
+class Function;
+}  // namespace llvm
+
+namespace simdgym {
+
+/// What the vectorizer did to one copy of a loop. Inlining, unswitching and unrolling make copies.
+struct LoopCopy {
+  int loop = 0;
+  int width = 1;
+  int interleave = 1;
+  /// A chain of floating-point sums or products runs from one iteration to the next.
+  bool has_float_recurrence = false;
+  /// The chain's operations may be reassociated, whatever the hints say.
+  bool recurrence_is_fast = false;
+  std::vector<std::string> objections = {};
+};
+
+/// Takes over the context's diagnostics while it lives. Give `callbacks()` to a Backend.
+class LoopWatcher {
+ public:
+  explicit LoopWatcher(llvm::LLVMContext& context);
+  LoopWatcher(const LoopWatcher&) = delete;
+  LoopWatcher& operator=(const LoopWatcher&) = delete;
+  ~LoopWatcher();
+
+  llvm::PassInstrumentationCallbacks* callbacks() { return &callbacks_; }
+
+  const std::vector<LoopCopy>& copies() const { return copies_; }
+
+  /// By loop index, what a pass that unrolls, replaces or deletes loops said about it.
+  const std::map<int, std::string>& removals() const { return removals_; }
+
+ private:
+  class Handler;
+  void BeforePass(llvm::StringRef pass, const llvm::Any& subject);
+  void FindCopies(const llvm::Function& function);
+  void OnRemark(const llvm::DiagnosticInfoIROptimization& remark);
+
+  llvm::LLVMContext& context_;
+  llvm::PassInstrumentationCallbacks callbacks_;
+  // Remarks are on only while one of these two is set, since making them takes time.
+  bool vectorizing_ = false;
+  std::optional<int> loop_at_risk_;
+  llvm::DenseMap<const llvm::BasicBlock*, size_t> copy_of_block_;
+  std::vector<LoopCopy> copies_;
+  std::map<int, std::string> removals_;
+};
+
+}  // namespace simdgym

@@ -1,0 +1,55 @@
+#include "compiler/observe.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+
+#include "compiler/loop_tags.h"
+#include "compiler/reachability.h"
+#include "compiler/unit.h"
+#include "graph/program_graph.h"
+
+namespace simdgym {
+namespace {
+
+LoopOfBlock FindLoopBlocks(llvm::Module& module) {
+  LoopOfBlock loop_of_block;
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const llvm::DominatorTree dominators(function);
+    const llvm::LoopInfo loops(dominators);
+    for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+      const std::optional<int> index = LoopIndexOf(*loop);
+      if (!index) continue;
+      for (const llvm::BasicBlock* block : loop->blocks()) loop_of_block[block] = *index;
+    }
+  }
+  return loop_of_block;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
+                                            const v1::ObservationRequest& parts,
+                                            const LoopFactors& factors) {
+  v1::Observation observation;
+  if (parts.source()) observation.set_source(InjectPragmas(unit, factors));
+  if (!parts.graph() && !parts.ir()) return observation;
+
+  absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
+  if (!open.ok()) return open.status();
+  llvm::Module& module = *open->module;
+  module.setModuleIdentifier(unit.listing().file());
+  if (open->kernel != nullptr) {
+    KeepOnlyCallees(*open->kernel);
+    RemoveUnusedGlobals(module);
+  }
+  if (parts.ir()) llvm::raw_string_ostream(*observation.mutable_ir()) << module;
+  if (parts.graph()) {
+    v1::Graph& graph = *observation.mutable_graph() =
+        BuildProgramGraph(module, FindLoopBlocks(module), /*with_types=*/!parts.no_types());
+    for (const v1::Loop& loop : unit.listing().loops()) graph.add_trip_counts(loop.trip_count());
+  }
+  return observation;
+}
+
+}  // namespace simdgym

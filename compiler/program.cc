@@ -1,0 +1,189 @@
+#include "compiler/program.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/Program.h>
+
+#include "compiler/frontend.h"
+#include "compiler/reachability.h"
+#include "compiler/replay.h"
+#include "compiler/unit.h"
+#include "support/files.h"
+
+namespace simdgym {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A variant may assume more alignment of a variable than the source gave it, and no instruction
+// needs more than this. It also keeps an array's place in a cache line the same in every build.
+constexpr llvm::Align kVariableAlignment = llvm::Align::Constant<64>();
+
+absl::Status CheckLoadable(llvm::Function& kernel, const std::string& name) {
+  if (kernel.isVarArg())
+    return Unusable("'{}' takes variable arguments, which are not captured", name);
+  for (llvm::Function* function : ReachableFrom(kernel, Follow::kCalls)) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      if (llvm::isa<llvm::IndirectBrInst>(instruction)) {
+        return Unusable("'{}' uses a computed goto, which a variant cannot share", name);
+      }
+      for (const llvm::Value* operand : instruction.operand_values()) {
+        const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(operand);
+        if (variable != nullptr && variable->isThreadLocal()) {
+          return Unusable("'{}' uses the thread-local variable '{}', which a variant cannot reach",
+                          name, variable->getName().str());
+        }
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+// If it cannot, the program's own code is never timed and need not be fast.
+bool MayCallIntoProgram(llvm::Function& kernel, const Backend& backend) {
+  for (llvm::Function* function : ReachableFrom(kernel, Follow::kCalls)) {
+    if (function->isDeclaration() && !function->isIntrinsic() &&
+        !backend.IsLeafLibraryFunction(*function)) {
+      return true;
+    }
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (call != nullptr && call->getCalledFunction() == nullptr) return true;
+    }
+  }
+  return false;
+}
+
+// Variants refer to these by name, so the optimizer must neither drop nor reshape them.
+void ExportGlobals(llvm::Module& module) {
+  for (llvm::GlobalValue& value : module.global_values()) {
+    if (value.isDeclarationForLinker() || value.hasAppendingLinkage()) continue;
+    value.setName(ExportedName(value));
+    if (value.hasLocalLinkage()) value.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    if (value.hasLinkOnceLinkage()) value.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+    auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
+    if (variable != nullptr && !variable->hasSection()) {
+      variable->setAlignment(std::max(variable->getAlign().valueOrOne(), kVariableAlignment));
+    }
+  }
+}
+
+class ProgramBuilder {
+ public:
+  ProgramBuilder(const internal::Unit& unit, fs::path directory)
+      : unit_(unit), frontend_(unit.bundle(), unit.settings()), directory_(std::move(directory)) {}
+
+  absl::Status CompileKernelSource() {
+    absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit_);
+    if (!open.ok()) return open.status();
+    if (auto status = CheckLoadable(*open->kernel, unit_.bundle().function()); !status.ok()) {
+      return status;
+    }
+    if (MayCallIntoProgram(*open->kernel, *open->backend)) effort_ = Backend::Effort::kFull;
+
+    llvm::Module replay("replay", *open->context);
+    replay.setTargetTriple(open->module->getTargetTriple());
+    replay.setDataLayout(open->module->getDataLayout());
+    AddReplay(*open->kernel, replay);
+    DefineReplayStorage(*open->kernel, replay);
+    if (auto status = Add(open->backend->EmitObject(replay, Backend::Effort::kFull));
+        !status.ok()) {
+      return status;
+    }
+    ExportGlobals(*open->module);
+    InterceptKernel(*open->kernel, unit_.function_was_static());
+    return Finish(*open->module, *open->backend);
+  }
+
+  absl::Status CompileOtherSource(const std::string& source) {
+    llvm::LLVMContext context;
+    const absl::StatusOr<ParsedSource> parsed = frontend_.Parse(source, context);
+    if (!parsed.ok()) return parsed.status();
+    const auto backend = Backend::For(parsed->backend);
+    if (!backend.ok()) return backend.status();
+    // Another source's copy of an inline kernel must not be inlined past the thunk.
+    llvm::Function* kernel = parsed->module->getFunction(unit_.symbol());
+    if (kernel != nullptr && !kernel->hasLocalLinkage() && !unit_.function_was_static()) {
+      kernel->deleteBody();
+      kernel->setComdat(nullptr);
+    }
+    (*backend)->Simplify(*parsed->module);
+    return Finish(*parsed->module, **backend);
+  }
+
+  absl::Status Link(const fs::path& harness, const fs::path& output) {
+    std::vector<std::string> arguments = objects_;
+    for (const std::string& flag : unit_.bundle().link_flags()) {
+      const auto& files = unit_.bundle().files();
+      const auto file = llvm::find_if(files, [&](const v1::File& f) { return f.path() == flag; });
+      if (file == files.end()) {
+        arguments.push_back(flag);
+        continue;
+      }
+      if (auto status = Add(file->content()); !status.ok()) return status;
+      arguments.push_back(objects_.back());
+    }
+    arguments.insert(arguments.end(),
+                     {"-lm", harness, "-rpath", harness.parent_path(), "-o", output,
+                      "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5"});
+    const auto command = frontend_.LinkCommand(arguments);
+    if (!command.ok()) return command.status();
+    return Run(*command);
+  }
+
+ private:
+  absl::Status Finish(llvm::Module& module, Backend& backend) {
+    if (effort_ == Backend::Effort::kFull) {
+      backend.Optimize(module, {.hints_allow_reordering = unit_.settings().fp() != v1::STRICT});
+    }
+    return Add(backend.EmitObject(module, effort_));
+  }
+
+  absl::Status Add(const absl::StatusOr<std::string>& object) {
+    if (!object.ok()) return object.status();
+    objects_.push_back(directory_ / fmt::format("{}.o", objects_.size()));
+    return WriteFile(objects_.back(), *object);
+  }
+
+  absl::Status Run(const std::vector<std::string>& command) {
+    const std::string log = directory_ / "link.log";
+    const std::vector<llvm::StringRef> words(command.begin(), command.end());
+    std::string failure;
+    const int status = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt,
+                                                 {llvm::StringRef(), log, log}, 0, 0, &failure);
+    if (status == 0) return absl::OkStatus();
+    if (status < 0) return Fault("cannot run the linker {}: {}", command[0], failure);
+    const std::string messages = ReadFile(log).value_or("");
+    if (messages.find("No space left on device") != std::string::npos) return Fault("{}", messages);
+    if (messages.find("symbol: main\n") != std::string::npos ||
+        messages.find("undefined reference: main\n") != std::string::npos) {
+      return Unusable("the program has no main(), so nothing calls '{}'; add the source that does",
+                      unit_.bundle().function());
+    }
+    std::string errors;
+    for (const llvm::StringRef line : llvm::split(messages, '\n')) {
+      if (line.contains("error: ")) errors.append("\n").append(line.split("error: ").second);
+    }
+    return BadInput("the program does not link; is a source or a library missing?{}", errors);
+  }
+
+  const internal::Unit& unit_;
+  Frontend frontend_;
+  fs::path directory_;
+  Backend::Effort effort_ = Backend::Effort::kQuick;
+  std::vector<std::string> objects_;
+};
+
+}  // namespace
+
+absl::Status LinkProgram(const internal::Unit& unit, const fs::path& harness,
+                         const fs::path& output) {
+  ProgramBuilder builder(unit, output.parent_path());
+  if (auto status = builder.CompileKernelSource(); !status.ok()) return status;
+  for (const std::string& source : llvm::drop_begin(unit.bundle().sources())) {
+    if (auto status = builder.CompileOtherSource(source); !status.ok()) return status;
+  }
+  return builder.Link(harness, output);
+}
+
+}  // namespace simdgym

@@ -1,0 +1,31 @@
+// Compiles a kernel's function under a set of decisions.
+#pragma once
+
+#include <llvm/ADT/StringSet.h>
+
+#include <string>
+
+#include "compiler/pragma_text.h"
+#include "compiler/unit.h"
+
+namespace simdgym {
+
+struct CompiledVariant {
+  /// The function and its callees. All the program's variables are undefined symbols in it.
+  std::string object;
+  internal::VariantReport report;
+};
+
+/// The code equals what `clang -O3` gives for InjectPragmas(unit, factors), with the function
+/// external and noinline. No factors gives the baseline.
+absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
+                                               const LoopFactors& factors);
+
+/// The names of the module's variables, taken before the optimizer adds any of its own.
+llvm::StringSet<> VariableNames(const llvm::Module& module);
+
+/// Makes the named variables, and the addresses of functions, refer to the linked program's.
+/// Call it after optimizing: the optimizer treats a declaration more cautiously.
+void BindToProgram(llvm::Module& module, const llvm::StringSet<>& variables);
+
+}  // namespace simdgym
