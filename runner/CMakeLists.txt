@@ -1,0 +1,19 @@
+# Linked into every kernel's program. It carries its own C++ runtime and exports almost nothing,
+# so that neither side's operator new or symbols reach the other.
+add_library(simdgym-harness SHARED
+  harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc harness/shadow.cc
+  harness/system.cc harness/timer.cc harness/verifier.cc statistics.cc)
+simdgym_expose_folder(simdgym-harness PRIVATE)
+target_compile_options(simdgym-harness PRIVATE -fno-exceptions -fno-math-errno -U_FORTIFY_SOURCE)
+target_link_libraries(simdgym-harness PRIVATE
+  simdgym_options simdgym_support_headers ${SECCOMP_LIBRARY})
+target_link_options(simdgym-harness PRIVATE -static-libstdc++ -static-libgcc
+  LINKER:--gc-sections,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/exports.map)
+install(TARGETS simdgym-harness DESTINATION lib)
+
+simdgym_library(runner
+  SOURCES host.cc problem_text.cc statistics.cc
+  USES simdgym_proto simdgym_support ${SECCOMP_LIBRARY})
+simdgym_library(image_linker
+  SOURCES image_linker.cc
+  USES simdgym_proto simdgym_support llvm_libraries)

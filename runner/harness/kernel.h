@@ -1,0 +1,45 @@
+// The captured call, and the code that can stand in for its function.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "runner/harness/memory.h"
+#include "runner/harness/protocol.h"
+
+namespace simdgym::harness {
+
+class Kernel {
+ public:
+  Kernel(abi::Replay replay, std::byte* code_area, Memory& memory)
+      : replay_(replay), code_area_(code_area), memory_(memory) {}
+
+  Memory& memory() { return memory_; }
+
+  Reply Load(abi::Slot slot, std::string_view image);
+
+  /// Calls a slot's function `count` times on the memory as it is. Use it under Guarded.
+  void Call(abi::Slot slot, uint64_t count) const {
+    replay_(entries_[static_cast<size_t>(slot)], count);
+  }
+
+  /// One call of the tracer on the memory as it is. Returns the signature of its work.
+  uint64_t Trace() const;
+
+  /// One guarded call from the captured input. The reply has its time as `baseline_ns`.
+  /// `rounding` is a mode of fesetround, or kProgramRounding.
+  static constexpr int kProgramRounding = -1;
+  Reply RunFromInput(abi::Slot slot, double time_limit_s, int rounding = kProgramRounding);
+
+ private:
+  abi::Replay replay_;
+  std::byte* code_area_;
+  Memory& memory_;
+  std::array<void*, 3> entries_{};
+};
+
+/// The clock for budgets.
+double NowNs();
+
+}  // namespace simdgym::harness

@@ -1,0 +1,118 @@
+// What the server and the harness inside a kernel's program say to each other, over a Channel.
+// These are plain structs, since the harness may not use the program's heap.
+//
+// The server sends a StartRequest, and the harness a Reply once it has captured the call. After
+// that each Request gets one Reply.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "support/harness_abi.h"
+
+namespace simdgym::harness {
+
+/// High enough to leave the program the descriptors that it would have had.
+inline constexpr int kChannelFd = 100;
+
+struct StartRequest {
+  uint64_t skipped_calls;
+  uint64_t memory_limit_bytes;
+};
+
+enum class Operation : uint8_t {
+  /// An image follows.
+  kLoad,
+  /// Runs the baseline, records its output, and plans how to time it.
+  kRunBaseline,
+  /// Runs the variant and compares its output.
+  kVerify,
+  /// The reply is followed by Samples.
+  kMeasure,
+};
+
+struct Request {
+  Operation operation;
+  abi::Slot slot = abi::Slot::kBaseline;
+  /// For one call of the kernel.
+  double time_limit_s = 0;
+  bool may_round_differently = false;
+  /// The variant's slot is not used; the baseline is timed alone.
+  bool baseline_only = false;
+  double precision = 0;
+  double budget_ns = 0;
+  /// What the probe reads on a quiet core, as far as is known.
+  double quiet_probe = 0;
+};
+
+enum class Problem : uint8_t {
+  kNone,
+  /// `number` is the signal.
+  kSignal,
+  kTimeLimit,
+  /// `number` is the system call.
+  kSystemCall,
+  kOtherThreads,
+  kOutOfMemory,
+  /// The program ended; `number` is how often it had called the function.
+  kNotCalled,
+  /// The baseline does not repeat its own output; see `difference`.
+  kUnrepeatable,
+  kWrongOutput,
+  /// `number` is the index of an import.
+  kUnknownSymbol,
+};
+
+struct Difference {
+  enum class Area : uint8_t { kGlobal, kHeap, kStack };
+  Area area;
+  /// From the start of the code area.
+  int64_t offset;
+  abi::ValueKind kind;
+  double expected;
+  double actual;
+};
+
+struct Reply {
+  Problem problem = Problem::kNone;
+  int64_t number = 0;
+  Difference difference = {};
+  /// One call of the baseline, roughly.
+  double baseline_ns = 0;
+};
+
+/// An image is this header, then its code and constants, its Fixups, and its imports' names, each
+/// ending in a zero byte.
+struct ImageHeader {
+  /// The slot's address when the program is loaded at 0.
+  uint64_t linked_at;
+  uint32_t entry;
+  uint32_t content_bytes;
+  uint32_t fixup_count;
+};
+
+/// A 64-bit address in the image that depends on where things were loaded.
+struct Fixup {
+  static constexpr int32_t kInProgram = -1;
+  uint32_t offset;
+  /// The index of the symbol whose address to add, or kInProgram for the program's load address.
+  int32_t import;
+};
+
+template <typename Plain>
+void Append(std::string& bytes, const Plain& value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// `bytes` must be long enough.
+template <typename Plain>
+Plain Take(std::string_view& bytes) {
+  Plain value{};
+  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.remove_prefix(sizeof value);
+  return value;
+}
+
+}  // namespace simdgym::harness

@@ -1,0 +1,165 @@
+#include "runner/harness/verifier.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <span>
+
+namespace simdgym::harness {
+namespace {
+
+using abi::Slot;
+using abi::ValueKind;
+
+// Rounding up and down brackets the exact value of a sum in any order, so 2 would do for sums.
+// The rest is for what is computed from them.
+constexpr long double kToleranceFactor = 4;
+
+// Where rounding errors of both signs meet, one element's sensitivity can be low by chance. In an
+// array it is therefore raised to the median of its neighbours'.
+constexpr size_t kMinArrayDisputes = 8;
+constexpr ptrdiff_t kMaxArrayGap = 1024;
+
+// The tracer gets this many times the limit for a variant.
+constexpr double kTracerTimeFactor = 3;
+constexpr size_t kHeapSlack = size_t{256} << 10;
+
+template <typename Value>
+long double Read(const std::byte* bytes, size_t size = sizeof(Value)) {
+  Value value = 0;
+  std::memcpy(&value, bytes, std::min(size, sizeof value));
+  return value;
+}
+
+long double ValueAt(const std::byte* bytes, ValueKind kind) {
+  if (kind == ValueKind::kFloat) return Read<float>(bytes);
+  if (kind == ValueKind::kDouble) return Read<double>(bytes);
+  if (kind == ValueKind::kLongDouble) return Read<long double>(bytes, SizeOf(kind));
+  return Read<int32_t>(bytes);
+}
+
+long double Distance(long double a, long double b, ValueKind kind) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  if (std::isnan(a) || std::isnan(b)) return std::numeric_limits<long double>::infinity();
+  const long double distance = a > b ? a - b : b - a;
+  // A word may be the low half of a longer integer.
+  return kind == ValueKind::kInteger ? std::min(distance, 0x1p32L - distance) : distance;
+}
+
+}  // namespace
+
+Reply Verifier::RunBaseline(double time_limit_s) {
+  Memory& memory = kernel_.memory();
+  memory.CaptureInput();
+  Reply reply = kernel_.RunFromInput(Slot::kBaseline, time_limit_s);
+  if (const size_t growth = memory.HeapGrowth(); growth > 0 && reply.problem == Problem::kNone) {
+    // Make room beforehand, so that what the kernel allocates lies inside the snapshot.
+    memory.RestoreAll();
+    void* volatile room = std::malloc(2 * growth + kHeapSlack);
+    std::free(room);
+    memory.CaptureInput();
+    reply = kernel_.RunFromInput(Slot::kBaseline, time_limit_s);
+  }
+  if (reply.problem != Problem::kNone) return reply;
+  expected_ = memory.TakeSnapshot();
+  memory.NoteChanges();
+  return CheckBaselineRepeats(time_limit_s);
+}
+
+Reply Verifier::CheckBaselineRepeats(double time_limit_s) {
+  const Reply reply = kernel_.RunFromInput(Slot::kBaseline, time_limit_s);
+  if (reply.problem != Problem::kNone) return reply;
+  const std::vector<Dispute> disputes = FindDisputes(1);
+  return disputes.empty() ? reply : Report(Problem::kUnrepeatable, disputes.front());
+}
+
+Reply Verifier::VerifyVariant(double time_limit_s, bool may_round_differently) {
+  Reply reply = kernel_.RunFromInput(Slot::kVariant, time_limit_s);
+  if (reply.problem != Problem::kNone || kernel_.memory().Equals(expected_)) return reply;
+  if (!traced_) {
+    // If the tracer is cut short, values that it did not reach are compared as integers.
+    traced_ = true;
+    kernel_.RunFromInput(Slot::kTracer, time_limit_s * kTracerTimeFactor);
+    return VerifyVariant(time_limit_s, may_round_differently);
+  }
+  kernel_.memory().NoteChanges();
+  std::vector<Dispute> disputes = FindDisputes(may_round_differently ? SIZE_MAX : 1);
+  if (disputes.empty()) return reply;
+  const Dispute* wrong =
+      may_round_differently ? Arbitrate(disputes, time_limit_s) : disputes.data();
+  if (wrong == nullptr) return reply;
+  // A kernel that reads the clock can pass the first check. Do not blame the variant for it.
+  reply = CheckBaselineRepeats(time_limit_s);
+  return reply.problem == Problem::kUnrepeatable ? reply : Report(Problem::kWrongOutput, *wrong);
+}
+
+std::vector<Verifier::Dispute> Verifier::FindDisputes(size_t most) const {
+  std::vector<Dispute> disputes;
+  kernel_.memory().ForEachDifference(
+      expected_, [&](const std::byte* address, const std::byte* saved) -> const std::byte* {
+        const Element element = ElementAt(address);
+        const Dispute dispute{element, ValueAt(saved - (address - element.address), element.kind),
+                              ValueAt(element.address, element.kind)};
+        // Which NaN comes out of an operation on two of them is not defined.
+        if (!std::isnan(dispute.expected) || !std::isnan(dispute.actual))
+          disputes.push_back(dispute);
+        return disputes.size() < most ? element.address + SizeOf(element.kind) : nullptr;
+      });
+  return disputes;
+}
+
+const Verifier::Dispute* Verifier::Arbitrate(std::vector<Dispute>& disputes, double time_limit_s) {
+  const auto explained = [](const Dispute& dispute, long double least_sensitivity = 0) {
+    return Distance(dispute.expected, dispute.actual, dispute.element.kind) <=
+           kToleranceFactor * std::max(dispute.sensitivity, least_sensitivity);
+  };
+  // The variant's own sensitivity counts too: its partial sums can be far larger.
+  for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+    for (const Slot slot : {Slot::kBaseline, Slot::kVariant}) {
+      // A loop that waits for convergence may never end in this mode.
+      if (kernel_.RunFromInput(slot, time_limit_s, rounding).problem != Problem::kNone) continue;
+      for (Dispute& dispute : disputes) {
+        const auto [address, kind] = dispute.element;
+        const long double usual = slot == Slot::kBaseline ? dispute.expected : dispute.actual;
+        dispute.sensitivity =
+            std::max(dispute.sensitivity, Distance(usual, ValueAt(address, kind), kind));
+      }
+      if (std::ranges::all_of(disputes, explained)) return nullptr;
+    }
+  }
+
+  for (auto begin = disputes.begin(); begin != disputes.end();) {
+    auto end = std::adjacent_find(begin, disputes.end(), [](const Dispute& a, const Dispute& b) {
+      return a.element.kind != b.element.kind ||
+             b.element.address - a.element.address > kMaxArrayGap;
+    });
+    if (end != disputes.end()) ++end;
+    const std::span<Dispute> array(begin, end);
+    long double typical = 0;
+    if (array.size() >= kMinArrayDisputes && begin->element.kind != ValueKind::kInteger) {
+      std::vector<long double> sensitivities;
+      for (const Dispute& dispute : array) sensitivities.push_back(dispute.sensitivity);
+      const auto median = sensitivities.begin() + std::ssize(sensitivities) / 2;
+      std::ranges::nth_element(sensitivities, median);
+      typical = *median;
+    }
+    for (const Dispute& dispute : array) {
+      if (!explained(dispute, dispute.sensitivity > 0 ? typical : 0)) return &dispute;
+    }
+    begin = end;
+  }
+  return nullptr;
+}
+
+Reply Verifier::Report(Problem problem, const Dispute& dispute) const {
+  Reply reply{.problem = problem};
+  kernel_.memory().Locate(dispute.element.address, reply.difference);
+  reply.difference.kind = dispute.element.kind;
+  reply.difference.expected = static_cast<double>(dispute.expected);
+  reply.difference.actual = static_cast<double>(dispute.actual);
+  return reply;
+}
+
+}  // namespace simdgym::harness

@@ -1,0 +1,41 @@
+// Compares a variant's output with the baseline's. docs/rewards.md explains the tolerance.
+#pragma once
+
+#include <vector>
+
+#include "runner/harness/kernel.h"
+#include "runner/harness/shadow.h"
+
+namespace simdgym::harness {
+
+class Verifier {
+ public:
+  explicit Verifier(Kernel& kernel) : kernel_(kernel) {}
+
+  /// Records the baseline's output, and checks that it gives the same again.
+  Reply RunBaseline(double time_limit_s);
+
+  Reply VerifyVariant(double time_limit_s, bool may_round_differently);
+
+ private:
+  /// A value that the baseline and the variant disagree on.
+  struct Dispute {
+    Element element;
+    long double expected;
+    long double actual;
+    /// How far another rounding mode moved it.
+    long double sensitivity = 0;
+  };
+
+  Reply CheckBaselineRepeats(double time_limit_s);
+  std::vector<Dispute> FindDisputes(size_t most) const;
+  /// Returns the first dispute that rounding does not explain, or null.
+  const Dispute* Arbitrate(std::vector<Dispute>& disputes, double time_limit_s);
+  Reply Report(Problem problem, const Dispute& dispute) const;
+
+  Kernel& kernel_;
+  Memory::Snapshot expected_;
+  bool traced_ = false;
+};
+
+}  // namespace simdgym::harness

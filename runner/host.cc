@@ -1,0 +1,202 @@
+#include "runner/host.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cctype>
+#include <csignal>
+
+#include "runner/problem_text.h"
+#include "support/files.h"
+
+namespace simdgym {
+namespace {
+
+using harness::Operation;
+using harness::Problem;
+using harness::Reply;
+using harness::Request;
+
+// A variant may take this many times as long as the baseline, and always the minimum.
+constexpr double kVariantSlowdownLimit = 50;
+constexpr double kMinVariantLimitS = 2;
+// The harness keeps its own time limits. The server's are for when the kernel has broken it; they
+// allow for the many calls that one request may make.
+constexpr double kCallsPerRequest = 16;
+constexpr std::chrono::milliseconds kGraceToEnd{500};
+constexpr size_t kErrorLogExcerpt = 400;
+
+std::filesystem::path DirectoryOf(const HostSpec& spec) {
+  return std::filesystem::path(spec.program.executable()).parent_path();
+}
+
+std::filesystem::path ErrorLogOf(const HostSpec& spec) { return DirectoryOf(spec) / "stderr.log"; }
+
+std::string LastWordsOf(const HostSpec& spec) {
+  std::string log = ReadFile(ErrorLogOf(spec)).value_or("");
+  log.erase(0, log.size() - std::min(log.size(), kErrorLogExcerpt));
+  std::ranges::replace_if(log, [](unsigned char c) { return std::isprint(c) == 0; }, ' ');
+  log.erase(log.find_last_not_of(' ') + 1);
+  return log.empty() ? "" : "; it printed: " + log;
+}
+
+absl::Status KilledError() { return Fault("the kernel's process was killed"); }
+
+std::string ImportName(std::string_view image, int64_t index) {
+  const auto header = harness::Take<harness::ImageHeader>(image);
+  image.remove_prefix(header.content_bytes + header.fixup_count * sizeof(harness::Fixup));
+  for (; index > 0; --index) image.remove_prefix(image.find('\0') + 1);
+  return std::string(image.substr(0, image.find('\0')));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec,
+                                                  const std::vector<int>& cores,
+                                                  const Cancelled& cancelled) {
+  Subprocess::Options options{
+      .command = {spec.program.executable()},
+      .channel_fd = harness::kChannelFd,
+      // Lazy binding and restartable sequences would write to memory behind the kernel's back.
+      .environment = {{"LD_BIND_NOW=1", "GLIBC_TUNABLES=glibc.pthread.rseq=0"}},
+      .directory = DirectoryOf(spec),
+      .error_log = ErrorLogOf(spec)};
+  const auto& arguments = spec.bundle.run_arguments();
+  options.command.insert(options.command.end(), arguments.begin(), arguments.end());
+  absl::StatusOr<Subprocess> process = Subprocess::Start(options);
+  if (!process.ok()) return process.status();
+  PinToCores(process->pid(), cores);
+  std::unique_ptr<Host> host(new Host(spec, *std::move(process)));
+  if (auto status = host->AwaitCapture(cancelled); !status.ok()) return status;
+  if (auto status = host->RunBaseline(cancelled); !status.ok()) return status;
+  return host;
+}
+
+absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
+  std::string start;
+  harness::Append(
+      start, harness::StartRequest{spec_.bundle.skipped_calls(), spec_.limits.memory_mb << 20});
+  process_.channel().Send(start).IgnoreError();  // Receive notices.
+  const auto message = process_.channel().Receive(SecondsFromNow(spec_.limits.seconds), cancelled);
+  const std::string& function = spec_.bundle.function();
+  if (absl::IsCancelled(message.status())) return message.status();
+  if (absl::IsDeadlineExceeded(message.status())) {
+    return Unusable("the program did not call '{}' within {} s", function, spec_.limits.seconds);
+  }
+  Reply reply{.problem = Problem::kNotCalled};
+  if (message.ok() && message->size() == sizeof reply) {
+    std::string_view bytes = *message;
+    reply = harness::Take<Reply>(bytes);
+  }
+  if (reply.problem == Problem::kNone) return absl::OkStatus();
+  if (reply.problem != Problem::kNotCalled) {
+    return Unusable("'{}' cannot be replayed: {}", function, Describe(reply, 0));
+  }
+
+  const int end = process_.Stop(kGraceToEnd);
+  if (reply.number > 0) {
+    return Unusable("the program calls '{}' {} time(s), so there is no call {}", function,
+                    reply.number, spec_.bundle.skipped_calls() + 1);
+  }
+  if (!message.ok() && KilledFromOutside(end)) return KilledError();
+  if (WIFSIGNALED(end) && WTERMSIG(end) == SIGSYS) {
+    return Unusable("the program starts another process before it calls '{}'", function);
+  }
+  const std::string memory_hint =
+      end == 0 ? "" : fmt::format(" (its memory limit is {} MB)", spec_.limits.memory_mb);
+  return Unusable("the program never calls '{}': it {}{}{}", function, DescribeEnd(end),
+                  memory_hint, LastWordsOf(spec_));
+}
+
+absl::Status Host::RunBaseline(const Cancelled& cancelled) {
+  const internal::Program& program = spec_.program;
+  absl::Status status = Load(abi::Slot::kBaseline, program.baseline().image(), cancelled);
+  if (status.ok()) status = Load(abi::Slot::kTracer, program.tracer_image(), cancelled);
+  if (!status.ok()) return status;
+  const double limit = spec_.limits.seconds;
+  const auto reply = Exchange({.operation = Operation::kRunBaseline, .time_limit_s = limit}, {},
+                              limit * kCallsPerRequest, cancelled);
+  if (!reply.ok()) return reply.status();
+  if (reply->problem != Problem::kNone) {
+    return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(),
+                    Describe(*reply, limit));
+  }
+  variant_limit_s_ = std::max(kMinVariantLimitS, kVariantSlowdownLimit * reply->baseline_ns / 1e9);
+  return absl::OkStatus();
+}
+
+absl::Status Host::Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled) {
+  const auto reply = Exchange({.operation = Operation::kLoad, .slot = slot}, image,
+                              spec_.limits.seconds, cancelled);
+  if (!reply.ok()) return reply.status();
+  if (reply->problem == Problem::kUnknownSymbol) {
+    return Unusable(
+        "the function needs '{}', which the program does not have; is a library missing?",
+        ImportName(image, reply->number));
+  }
+  if (reply->problem != Problem::kNone) return Fault("loading failed: {}", Describe(*reply, 0));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Verdict> Host::Verify(const internal::Variant& variant, const Cancelled& cancelled) {
+  if (auto status = Load(abi::Slot::kVariant, variant.image(), cancelled); !status.ok())
+    return status;
+  return Judge(Exchange({.operation = Operation::kVerify,
+                         .time_limit_s = variant_limit_s_,
+                         .may_round_differently = variant.report().may_round_differently()},
+                        {}, variant_limit_s_ * kCallsPerRequest, cancelled));
+}
+
+absl::StatusOr<Verdict> Host::Measure(Request request, std::vector<Sample>& samples,
+                                      const Cancelled& cancelled) {
+  request.time_limit_s = variant_limit_s_;
+  absl::StatusOr<Verdict> verdict = Judge(Exchange(
+      request, {}, request.budget_ns / 1e9 + variant_limit_s_ * kCallsPerRequest, cancelled));
+  if (!verdict.ok() || verdict->outcome != v1::Result::OK) return verdict;
+  samples.resize(reply_payload_.size() / sizeof(Sample));
+  if (samples.empty()) return Fault("the kernel's process sent no samples");
+  std::memcpy(samples.data(), reply_payload_.data(), samples.size() * sizeof(Sample));
+  return verdict;
+}
+
+absl::StatusOr<Reply> Host::Exchange(const Request& request, std::string_view payload,
+                                     double seconds, const Cancelled& cancelled) {
+  std::string sent;
+  harness::Append(sent, request);
+  if (!process_.channel().Send(sent.append(payload)).ok()) return KilledError();
+  const auto message = process_.channel().Receive(SecondsFromNow(seconds), cancelled);
+  if (absl::IsCancelled(message.status())) return message.status();
+  if (absl::IsDeadlineExceeded(message.status())) return Reply{.problem = Problem::kTimeLimit};
+  if (!message.ok() || message->size() < sizeof(Reply)) {
+    const int end = process_.Stop(kGraceToEnd);
+    if (KilledFromOutside(end)) return KilledError();
+    return Reply{.problem = Problem::kSignal, .number = WIFSIGNALED(end) ? WTERMSIG(end) : SIGABRT};
+  }
+  std::string_view rest = *message;
+  const auto reply = harness::Take<Reply>(rest);
+  reply_payload_ = rest;
+  return reply;
+}
+
+absl::StatusOr<Verdict> Host::Judge(const absl::StatusOr<Reply>& reply) const {
+  if (!reply.ok()) return reply.status();
+  if (reply->problem == Problem::kNone) return Verdict{};
+  const std::string detail = Describe(*reply, variant_limit_s_);
+  switch (reply->problem) {
+    case Problem::kWrongOutput:
+      return Verdict{v1::Result::WRONG_OUTPUT, detail};
+    case Problem::kTimeLimit:
+      return Verdict{v1::Result::TIMED_OUT, detail};
+    case Problem::kUnrepeatable:
+    case Problem::kOutOfMemory:
+      return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(), detail);
+    default:
+      return Verdict{v1::Result::CRASHED, detail};
+  }
+}
+
+std::string Host::Describe(const Reply& reply, double time_limit_s) const {
+  return DescribeProblem(reply, spec_.program, time_limit_s, spec_.limits.memory_mb);
+}
+
+}  // namespace simdgym

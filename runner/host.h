@@ -1,0 +1,70 @@
+// A kernel's program, stopped at the captured call, as the server sees it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runner/harness/protocol.h"
+#include "runner/statistics.h"
+#include "simdgym/internal/worker.pb.h"
+#include "support/subprocess.h"
+
+namespace simdgym {
+
+struct RunLimits {
+  /// For the program to reach the call, and for one call of the baseline.
+  double seconds = 30;
+  uint64_t memory_mb = 4096;
+};
+
+struct HostSpec {
+  v1::Bundle bundle;
+  internal::Program program;
+  RunLimits limits;
+};
+
+/// What became of a variant. After any outcome but OK the Host must not be used again.
+struct Verdict {
+  v1::Result::Outcome outcome = v1::Result::OK;
+  std::string detail = {};
+};
+
+/// Not thread-safe. An error is either a fault (kUnavailable), or says why the kernel cannot be
+/// replayed (kFailedPrecondition); the Host must not be used after one.
+class Host {
+ public:
+  /// Runs the program up to the call, and then the baseline. `spec` must outlive the Host.
+  static absl::StatusOr<std::unique_ptr<Host>> Start(const HostSpec& spec,
+                                                     const std::vector<int>& cores,
+                                                     const Cancelled& cancelled);
+
+  pid_t pid() const { return process_.pid(); }
+  bool HasEnded() const { return process_.HasEnded(); }
+
+  /// Loads a variant, runs it once and compares its output with the baseline's.
+  absl::StatusOr<Verdict> Verify(const internal::Variant& variant, const Cancelled& cancelled);
+
+  /// Times the variant that was last verified. `request` has the settings.
+  absl::StatusOr<Verdict> Measure(harness::Request request, std::vector<Sample>& samples,
+                                  const Cancelled& cancelled);
+
+ private:
+  Host(const HostSpec& spec, Subprocess process) : spec_(spec), process_(std::move(process)) {}
+
+  absl::Status AwaitCapture(const Cancelled& cancelled);
+  absl::Status RunBaseline(const Cancelled& cancelled);
+  absl::Status Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled);
+  /// A process that dies or hangs gives a Reply too, unless it was killed from outside.
+  absl::StatusOr<harness::Reply> Exchange(const harness::Request& request, std::string_view payload,
+                                          double seconds, const Cancelled& cancelled);
+  absl::StatusOr<Verdict> Judge(const absl::StatusOr<harness::Reply>& reply) const;
+  std::string Describe(const harness::Reply& reply, double time_limit_s) const;
+
+  const HostSpec& spec_;
+  Subprocess process_;
+  double variant_limit_s_ = 0;
+  std::string reply_payload_;
+};
+
+}  // namespace simdgym
