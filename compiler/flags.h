@@ -19,10 +19,10 @@ struct Flag {
 
 struct BuildArguments {
   std::vector<std::filesystem::path> sources;
-  std::vector<Flag> compile;
-  std::vector<Flag> link;
+  std::vector<Flag> compile = {};
+  std::vector<Flag> link = {};
   /// Flags that were dropped although they would have changed the code.
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = {};
 };
 
 /// Relative paths are taken from `directory`. Refuses flags that would load code into the

@@ -1,0 +1,16 @@
+# Each builtin/FAMILY/NAME.c becomes an entry of the table in builtin.cc.
+file(GLOB codelets CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/builtin/*/*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${codelets})
+set(entries "")
+foreach(codelet ${codelets})
+  cmake_path(GET codelet STEM name)
+  cmake_path(GET codelet PARENT_PATH folder)
+  cmake_path(GET folder FILENAME family)
+  file(READ ${codelet} text)
+  string(APPEND entries "{\"${family}\", \"${name}\", R\"codelet(${text})codelet\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT builtin_codelets.inc CONTENT "@entries@" @ONLY)
+
+simdgym_library(corpus SOURCES builtin.cc bundles.cc USES simdgym_proto simdgym_support)
+target_include_directories(simdgym_corpus PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+simdgym_library(upload SOURCES upload.cc USES simdgym_corpus simdgym_compiler)

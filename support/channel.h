@@ -22,6 +22,8 @@ class Channel {
   /// channel is of no use after a failure.
   absl::StatusOr<std::string> Receive(Clock::time_point deadline, const Cancelled& cancelled);
 
+  void Close() { socket_.Close(); }
+
  private:
   absl::Status Fill(void* buffer, size_t size, Clock::time_point deadline,
                     const Cancelled& cancelled);

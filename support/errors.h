@@ -35,6 +35,15 @@ absl::Status Fault(fmt::format_string<Args...> format, Args&&... args) {
   return absl::UnavailableError(fmt::format(format, std::forward<Args>(args)...));
 }
 
+inline constexpr int kExitBadInput = 2;
+
+inline int ExitStatusOf(const absl::Status& status) {
+  if (status.ok()) return 0;
+  const bool bad_input = absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ||
+                         absl::IsNotFound(status) || absl::IsResourceExhausted(status);
+  return bad_input ? kExitBadInput : 1;
+}
+
 inline std::string ErrnoText(int error = errno) { return std::generic_category().message(error); }
 
 inline std::string MessageOf(const absl::Status& status) { return std::string(status.message()); }

@@ -78,9 +78,9 @@ fs::path ProgramDirectory() {
   return fs::read_symlink("/proc/self/exe", ignored).parent_path();
 }
 
-absl::StatusOr<ScratchDirectory> ScratchDirectory::Create() {
+absl::StatusOr<ScratchDirectory> ScratchDirectory::Create(fs::path parent) {
   std::error_code error;
-  const fs::path parent = fs::temp_directory_path(error);
+  if (parent.empty()) parent = fs::temp_directory_path(error);
   if (error) return Fault("$TMPDIR is not a usable folder: {}", error.message());
   RemoveAbandonedScratch(parent);
   return CreateFrom(fs::absolute(parent, error) / fmt::format("{}XXXXXX", kScratchPrefix));

@@ -24,8 +24,9 @@ std::filesystem::path ProgramDirectory();
 /// A folder that only its owner can enter, removed with all it holds on destruction.
 class ScratchDirectory {
  public:
-  /// Makes one under $TMPDIR, and clears those that killed processes left there.
-  static absl::StatusOr<ScratchDirectory> Create();
+  /// Makes one under `parent`, by default $TMPDIR, and clears those that killed processes left
+  /// there.
+  static absl::StatusOr<ScratchDirectory> Create(std::filesystem::path parent = {});
 
   /// Makes one inside this one. Its name is never used again.
   absl::StatusOr<ScratchDirectory> CreateChild() const;

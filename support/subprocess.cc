@@ -87,11 +87,6 @@ void SetUpGroupAndSignals(posix_spawnattr_t& attributes) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 }
 
-bool HasEnded(pid_t pid) {
-  siginfo_t info{};
-  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 }  // namespace
 
 absl::StatusOr<Subprocess> Subprocess::Start(const Options& options) {
@@ -130,10 +125,16 @@ Subprocess::Subprocess(Subprocess&& other) noexcept
       wait_status_(other.wait_status_),
       channel_(std::move(other.channel_)) {}
 
+bool Subprocess::HasEnded() const {
+  siginfo_t info{};
+  return pid_ == 0 || waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
 int Subprocess::Stop(std::chrono::milliseconds grace) {
   if (pid_ == 0) return wait_status_;
   const Clock::time_point deadline = Clock::now() + grace;
-  while (Clock::now() < deadline && !HasEnded(pid_)) {
+  while (Clock::now() < deadline && !HasEnded()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   // The child is not reaped yet, so its id cannot have passed to another process.
@@ -148,6 +149,11 @@ int Subprocess::Stop(std::chrono::milliseconds grace) {
 std::string DescribeEnd(int wait_status) {
   if (WIFSIGNALED(wait_status)) return "was killed by " + DescribeSignal(WTERMSIG(wait_status));
   return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+}
+
+bool KilledFromOutside(int wait_status) {
+  return WIFSIGNALED(wait_status) &&
+         (WTERMSIG(wait_status) == SIGKILL || WTERMSIG(wait_status) == SIGTERM);
 }
 
 std::string DescribeSignal(int signal) {

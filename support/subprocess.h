@@ -40,6 +40,8 @@ class Subprocess {
   pid_t pid() const { return pid_; }
   Channel& channel() { return channel_; }
 
+  bool HasEnded() const;
+
   /// Gives the child `grace` to end, kills its group, and returns its wait status.
   int Stop(std::chrono::milliseconds grace = {});
 
@@ -53,6 +55,9 @@ class Subprocess {
 
 /// "exited with status 3", or "was killed by SIGSEGV (Segmentation fault)".
 std::string DescribeEnd(int wait_status);
+
+/// Whether the machine or its operator ended the process, rather than a fault of its own.
+bool KilledFromOutside(int wait_status);
 
 /// "SIGSEGV (Segmentation fault)".
 std::string DescribeSignal(int signal);

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "support/errors.h"
 
@@ -26,9 +27,17 @@ inline Clock::time_point SecondsFromNow(double seconds) {
          std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
-inline double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
+class Stopwatch {
+ public:
+  /// The time since the last lap, or since construction.
+  double LapMs() {
+    const Clock::time_point start = std::exchange(start_, Clock::now());
+    return std::chrono::duration<double, std::milli>(start_ - start).count();
+  }
+
+ private:
+  Clock::time_point start_ = Clock::now();
+};
 
 template <typename Ready>
 absl::Status WaitUntil(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,

@@ -1,0 +1,13 @@
+// Turns what a client sent into a bundle.
+#pragma once
+
+#include "simdgym/internal/worker.pb.h"
+#include "support/errors.h"
+
+namespace simdgym {
+
+/// Gives the files that the build still needs or, if there are none, the bundle. The bundle is the
+/// same wherever the client's folder lies.
+absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request);
+
+}  // namespace simdgym

@@ -1,0 +1,146 @@
+#include "worker/jobs.h"
+
+#include <llvm/Support/JSON.h>
+
+#include "compiler/observe.h"
+#include "compiler/program.h"
+#include "compiler/tracer.h"
+#include "compiler/variant.h"
+#include "corpus/upload.h"
+#include "support/files.h"
+
+namespace simdgym {
+namespace {
+
+namespace fs = std::filesystem;
+using internal::WorkerRequest;
+
+constexpr const char* kUnitFile = "unit.pb";
+constexpr const char* kProgramFile = "program";
+// gRPC sends a status's message as metadata, which clients refuse above 8 kB once it is escaped.
+constexpr size_t kMaxMessageBytes = 2400;
+
+LoopFactors FactorsOf(const google::protobuf::RepeatedPtrField<v1::Decision>& decisions) {
+  LoopFactors factors;
+  for (const v1::Decision& decision : decisions) {
+    if (decision.factors().width() != 0) factors[decision.loop()] = decision.factors();
+  }
+  return factors;
+}
+
+// Diagnostics quote the source, which may be long and in any encoding.
+std::string Presentable(std::string message) {
+  if (message.size() > kMaxMessageBytes)
+    message.replace(kMaxMessageBytes, std::string::npos, "...");
+  return llvm::json::isUTF8(message) ? message : llvm::json::fixUTF8(message);
+}
+
+template <typename Message>
+absl::Status MoveTo(Message& destination, absl::StatusOr<Message> result) {
+  if (result.ok()) destination = *std::move(result);
+  return result.status();  // NOLINT(bugprone-use-after-move): only the value was moved
+}
+
+}  // namespace
+
+internal::WorkerResponse Jobs::Run(const WorkerRequest& request) {
+  internal::WorkerResponse response;
+  if (const absl::Status status = Dispatch(request, response); !status.ok()) {
+    response.set_error_code(status.raw_code());
+    response.set_error_message(Presentable(MessageOf(status)));
+  }
+  return response;
+}
+
+absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerResponse& response) {
+  const fs::path directory = request.directory();
+  if (request.has_version()) {
+    response.set_version(CompilerVersion());
+    return absl::OkStatus();
+  }
+  if (request.has_resolve()) {
+    return MoveTo(*response.mutable_resolution(), ResolveUpload(request.resolve()));
+  }
+  if (request.has_analyze()) {
+    return MoveTo(*response.mutable_listing(), Analyze(directory, request.analyze()));
+  }
+  const auto unit = UnitIn(directory);
+  if (!unit.ok()) return unit.status();
+  if (request.has_build_program()) {
+    return MoveTo(*response.mutable_program(), BuildProgram(directory, **unit));
+  }
+  if (request.has_compile()) {
+    return MoveTo(*response.mutable_variant(),
+                  BuildImage(directory, **unit, FactorsOf(request.compile().decisions()),
+                             abi::Slot::kVariant));
+  }
+  return MoveTo(
+      *response.mutable_observation(),
+      ObserveUnit(**unit, request.observe().parts(), FactorsOf(request.observe().decisions())));
+}
+
+absl::StatusOr<v1::ListLoopsResponse> Jobs::Analyze(const fs::path& directory,
+                                                    const WorkerRequest::Analyze& job) {
+  const absl::StatusOr<internal::Unit> unit = BuildUnit(job.bundle(), job.settings());
+  if (!unit.ok()) return unit.status();
+  const absl::Status written = WriteFile(directory / kUnitFile, unit->SerializeAsString());
+  if (!written.ok()) return written;
+  return unit->listing();
+}
+
+absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
+                                                     const internal::Unit& unit) {
+  internal::Program program;
+  program.set_executable(directory / kProgramFile);
+  const fs::path harness = ProgramDirectory().parent_path() / "lib" / "libsimdgym-harness.so";
+  if (!fs::exists(harness)) return Fault("the installation lacks {}", harness.string());
+  if (auto status = LinkProgram(unit, harness, program.executable()); !status.ok()) return status;
+  const auto linker = LinkerIn(directory);
+  if (!linker.ok()) return linker.status();
+  program.mutable_variables()->Add((*linker)->variables().begin(), (*linker)->variables().end());
+
+  const absl::Status built =
+      MoveTo(*program.mutable_baseline(), BuildImage(directory, unit, {}, abi::Slot::kBaseline));
+  if (!built.ok()) return built;
+  absl::StatusOr<std::string> tracer = CompileTracer(unit);
+  if (tracer.ok()) tracer = (*linker)->Link(*tracer, kTracerSymbol, abi::Slot::kTracer);
+  if (!tracer.ok()) return tracer.status();
+  program.set_tracer_image(*std::move(tracer));
+  return program;
+}
+
+absl::StatusOr<internal::Variant> Jobs::BuildImage(const fs::path& directory,
+                                                   const internal::Unit& unit,
+                                                   const LoopFactors& factors, abi::Slot slot) {
+  const auto linker = LinkerIn(directory);
+  if (!linker.ok()) return linker.status();
+  absl::StatusOr<CompiledVariant> compiled = CompileVariant(unit, factors);
+  if (!compiled.ok()) return compiled.status();
+  absl::StatusOr<std::string> image = (*linker)->Link(compiled->object, unit.symbol(), slot);
+  if (!image.ok()) return image.status();
+  internal::Variant variant;
+  *variant.mutable_report() = std::move(compiled->report);
+  variant.set_image(*std::move(image));
+  return variant;
+}
+
+absl::StatusOr<std::shared_ptr<internal::Unit>> Jobs::UnitIn(const fs::path& directory) {
+  if (auto unit = units_.Find(directory.native())) return unit;
+  const absl::StatusOr<std::string> bytes = ReadFile(directory / kUnitFile);
+  if (!bytes.ok()) return bytes.status();
+  auto unit = std::make_shared<internal::Unit>();
+  if (!unit->ParseFromString(*bytes)) return Fault("{} is damaged", directory.string());
+  units_.Put(directory, unit);
+  return unit;
+}
+
+absl::StatusOr<std::shared_ptr<ImageLinker>> Jobs::LinkerIn(const fs::path& directory) {
+  if (auto linker = linkers_.Find(directory.native())) return linker;
+  absl::StatusOr<ImageLinker> opened = ImageLinker::ForProgram(directory / kProgramFile);
+  if (!opened.ok()) return opened.status();
+  auto linker = std::make_shared<ImageLinker>(*std::move(opened));
+  linkers_.Put(directory, linker);
+  return linker;
+}
+
+}  // namespace simdgym

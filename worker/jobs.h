@@ -1,0 +1,37 @@
+// What a worker does for the server: everything that needs LLVM.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "compiler/pragma_text.h"
+#include "runner/image_linker.h"
+#include "simdgym/internal/worker.pb.h"
+#include "support/lru_cache.h"
+
+namespace simdgym {
+
+class Jobs {
+ public:
+  internal::WorkerResponse Run(const internal::WorkerRequest& request);
+
+ private:
+  absl::Status Dispatch(const internal::WorkerRequest& request, internal::WorkerResponse& response);
+  absl::StatusOr<v1::ListLoopsResponse> Analyze(const std::filesystem::path& directory,
+                                                const internal::WorkerRequest::Analyze& job);
+  absl::StatusOr<internal::Program> BuildProgram(const std::filesystem::path& directory,
+                                                 const internal::Unit& unit);
+  absl::StatusOr<internal::Variant> BuildImage(const std::filesystem::path& directory,
+                                               const internal::Unit& unit,
+                                               const LoopFactors& factors, abi::Slot slot);
+
+  absl::StatusOr<std::shared_ptr<internal::Unit>> UnitIn(const std::filesystem::path& directory);
+  absl::StatusOr<std::shared_ptr<ImageLinker>> LinkerIn(const std::filesystem::path& directory);
+
+  // By directory. They only save reading the files again.
+  static constexpr size_t kCachedKernels = 32;
+  LruCache<internal::Unit> units_{kCachedKernels};
+  LruCache<ImageLinker> linkers_{kCachedKernels};
+};
+
+}  // namespace simdgym
