@@ -1,0 +1,115 @@
+#include "env/catalog.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "corpus/builtin.h"
+#include "corpus/bundles.h"
+#include "env/episode.h"
+#include "support/hash.h"
+
+namespace simdgym {
+namespace {
+
+// Each holds a folder with a descriptor, its images and perhaps a graph. Running programs are
+// bounded apart from this, by their memory.
+constexpr size_t kWarmKernels = 256;
+constexpr size_t kIdLength = 32;
+
+bool IsId(const std::string& text) {
+  return text.size() == kIdLength &&
+         std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
+}
+
+absl::Status NoSuchBuiltin(const std::string& name) {
+  return BadInput("there is no kernel '{}'; `simdgym kernels` lists the built-in ones",
+                  name.substr(0, 200));
+}
+
+}  // namespace
+
+Catalog::Catalog(Store& store, WorkerPool& workers, const ScratchDirectory& scratch,
+                 RunLimits limits, const std::string& platform)
+    : store_(store),
+      workers_(workers),
+      scratch_(scratch),
+      limits_(limits),
+      platform_hash_(HashOf({platform})),
+      warm_(kWarmKernels) {}
+
+absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& request,
+                                                   const Cancelled& cancelled) {
+  internal::WorkerRequest job;
+  *job.mutable_resolve() = request;
+  absl::StatusOr<internal::WorkerResponse> resolved = workers_.Run(job, cancelled);
+  if (!resolved.ok()) return resolved.status();
+  internal::Resolution& resolution = *resolved->mutable_resolution();
+  v1::AddKernelResponse response;
+  *response.mutable_needed_files() = resolution.needed_files();
+  *response.mutable_notes() = resolution.notes();
+  if (!resolution.has_bundle()) return response;
+
+  v1::Kernel& kernel = *response.mutable_kernel();
+  kernel.set_id(SealBundle(*resolution.mutable_bundle()));
+  kernel.set_name(std::filesystem::path(request.path()).stem());
+  if (!request.function().empty()) kernel.mutable_name()->append(":" + request.function());
+  store_.Put(kernel.id(), resolution.bundle());
+  return response;
+}
+
+absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const std::string& dataset) {
+  v1::ListKernelsResponse response;
+  for (const BuiltinKernel& builtin : BuiltinKernels()) {
+    if (dataset.empty() || dataset == kBuiltinDataset || dataset == builtin.kernel.name()) {
+      *response.add_kernels() = builtin.kernel;
+    }
+  }
+  if (response.kernels().empty()) return NoSuchBuiltin(dataset);
+  return response;
+}
+
+absl::StatusOr<Subject> Catalog::Identify(const std::string& kernel,
+                                          const v1::CompileSettings& settings) const {
+  if (kernel.empty()) return BadInput("the request names no kernel");
+  if (auto status = CheckCompileSettings(settings); !status.ok()) return status;
+  Subject subject{kernel, settings, platform_hash_};
+  if (!IsId(kernel)) {
+    const BuiltinKernel* builtin = FindBuiltinKernel(kernel);
+    if (builtin == nullptr) return NoSuchBuiltin(kernel);
+    subject.kernel_id = builtin->kernel.id();
+  }
+  subject.key.append(subject.kernel_id).append(std::to_string(settings.fp()));
+  subject.key.append(settings.target()).append("/");
+  return subject;
+}
+
+absl::StatusOr<std::shared_ptr<const v1::ListLoopsResponse>> Catalog::Loops(
+    const Subject& subject, const Cancelled& cancelled) {
+  if (auto listing = store_.Find<v1::ListLoopsResponse>(subject.key)) return listing;
+  const absl::StatusOr<std::shared_ptr<WarmKernel>> kernel = Warm(subject, cancelled);
+  if (!kernel.ok()) return kernel.status();
+  store_.Put(subject.key, (*kernel)->listing());
+  return std::shared_ptr<const v1::ListLoopsResponse>(*kernel, &(*kernel)->listing());
+}
+
+absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Warm(const Subject& subject,
+                                                          const Cancelled& cancelled) {
+  return analyses_.Run(subject.key, cancelled, [&] { return Analyze(subject, cancelled); });
+}
+
+absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Analyze(const Subject& subject,
+                                                             const Cancelled& cancelled) {
+  if (auto kernel = warm_.Find(subject.key)) return kernel;
+  const BuiltinKernel* builtin = FindBuiltinKernel(subject.kernel_id);
+  const auto added = builtin == nullptr ? store_.Find<v1::Bundle>(subject.kernel_id) : nullptr;
+  if (builtin == nullptr && added == nullptr) {
+    return absl::NotFoundError(
+        fmt::format("the server does not know the kernel {}; add it again", subject.kernel_id));
+  }
+  auto kernel = WarmKernel::Analyze(builtin != nullptr ? builtin->bundle : *added, subject.settings,
+                                    limits_, workers_, scratch_, cancelled);
+  if (kernel.ok()) warm_.Put(subject.key, *kernel);
+  return kernel;
+}
+
+}  // namespace simdgym

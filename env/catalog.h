@@ -1,0 +1,56 @@
+// The kernels that the server knows.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "env/store.h"
+#include "env/warm_kernel.h"
+
+namespace simdgym {
+
+/// A kernel under one set of compile settings.
+struct Subject {
+  std::string kernel_id;
+  v1::CompileSettings settings;
+  /// These, the compiler and the machine: the start of every key that belongs to the subject.
+  std::string key;
+};
+
+/// Thread-safe.
+class Catalog {
+ public:
+  /// `platform` names all that results depend on besides the request.
+  Catalog(Store& store, WorkerPool& workers, const ScratchDirectory& scratch, RunLimits limits,
+          const std::string& platform);
+
+  absl::StatusOr<v1::AddKernelResponse> Add(const v1::AddKernelRequest& request,
+                                            const Cancelled& cancelled);
+
+  static absl::StatusOr<v1::ListKernelsResponse> List(const std::string& dataset);
+
+  /// `kernel` is an id or "builtin/NAME". Whether the server has that id shows later.
+  absl::StatusOr<Subject> Identify(const std::string& kernel,
+                                   const v1::CompileSettings& settings) const;
+
+  /// From the store if possible.
+  absl::StatusOr<std::shared_ptr<const v1::ListLoopsResponse>> Loops(const Subject& subject,
+                                                                     const Cancelled& cancelled);
+
+  absl::StatusOr<std::shared_ptr<WarmKernel>> Warm(const Subject& subject,
+                                                   const Cancelled& cancelled);
+
+ private:
+  absl::StatusOr<std::shared_ptr<WarmKernel>> Analyze(const Subject& subject,
+                                                      const Cancelled& cancelled);
+
+  Store& store_;
+  WorkerPool& workers_;
+  const ScratchDirectory& scratch_;
+  const RunLimits limits_;
+  const std::string platform_hash_;
+  LruCache<WarmKernel> warm_;
+  SingleFlight<std::shared_ptr<WarmKernel>> analyses_;
+};
+
+}  // namespace simdgym

@@ -1,0 +1,181 @@
+#include "env/environment.h"
+
+#include "env/episode.h"
+#include "env/machine.h"
+#include "graph/export.h"
+
+namespace simdgym {
+namespace {
+
+// Part of every stored result's key. Raise it when a change to compiling, verifying or timing
+// makes earlier results incomparable.
+constexpr int kMethodVersion = 1;
+
+template <typename Field, typename Values>
+void Assign(Field& field, const Values& values) {
+  field.Assign(values.begin(), values.end());
+}
+
+v1::ServerInfo DescribeServer(const CorePlan& plan) {
+  v1::ServerInfo info;
+  info.set_version(SIMDGYM_VERSION);
+  info.set_cpu(CpuName());
+  info.set_cpu_identity(CpuIdentity(plan.timing.front()));
+  Assign(*info.mutable_timing_cores(), plan.timing);
+  Assign(*info.mutable_compile_cores(), plan.compilers > 0 ? plan.compile : plan.timing);
+  Assign(*info.mutable_confinement_available(), AvailableConfinement());
+  Assign(*info.mutable_timing_advice(), TimingAdvice(plan.timing.front(), plan.compile.empty()));
+  return info;
+}
+
+v1::Settings SettingsWith(const v1::CompileSettings& compile) {
+  v1::Settings settings;
+  *settings.mutable_compile() = compile;
+  return settings;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const EnvironmentOptions& options,
+                                                                 const CorePlan& plan) {
+  auto store = Store::Open(options.store.empty() ? Store::DefaultDirectory() : options.store,
+                           options.store_limit_mb << 20);
+  if (!store.ok()) return store.status();
+  absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
+  if (!scratch.ok()) return scratch.status();
+  std::unique_ptr<Environment> self(
+      new Environment(options, plan, *std::move(store), *std::move(scratch)));
+
+  internal::WorkerRequest request;
+  request.mutable_version();
+  const auto response = self->workers_.Run(request, NeverCancelled);
+  if (!response.ok()) return response.status();
+  self->info_.set_compiler(response->version());
+  const std::string platform = fmt::format("method {}; {}; {}", kMethodVersion, response->version(),
+                                           self->info_.cpu_identity());
+  self->catalog_ = std::make_unique<Catalog>(*self->store_, self->workers_, self->scratch_,
+                                             options.run_limits, platform);
+  self->evaluator_ = std::make_unique<Evaluator>(*self->store_, *self->catalog_, self->measurer_);
+  return self;
+}
+
+Environment::Environment(const EnvironmentOptions& options, const CorePlan& plan,
+                         std::unique_ptr<Store> store, ScratchDirectory scratch)
+    : info_(DescribeServer(plan)),
+      store_(std::move(store)),
+      scratch_(std::move(scratch)),
+      cores_(plan),
+      workers_(ProgramDirectory() / "simdgym-worker", cores_, options.compile_seconds),
+      measurer_(cores_, options.warm_memory_mb << 20) {}
+
+size_t Environment::StepsInParallel() const {
+  return cores_.plan().compilers + 2 * cores_.plan().timing.size();
+}
+
+absl::StatusOr<v1::AddKernelResponse> Environment::AddKernel(const v1::AddKernelRequest& request,
+                                                             const Cancelled& cancelled) {
+  return catalog_->Add(request, cancelled);
+}
+
+absl::StatusOr<Environment::Kernel> Environment::Open(const std::string& kernel,
+                                                      const v1::Settings& settings,
+                                                      const Cancelled& cancelled) {
+  if (auto status = CheckSettings(settings); !status.ok()) return status;
+  absl::StatusOr<Subject> subject = catalog_->Identify(kernel, settings.compile());
+  if (!subject.ok()) return subject.status();
+  auto listing = catalog_->Loops(*subject, cancelled);
+  if (!listing.ok()) return listing.status();
+  return Kernel{*std::move(subject), *std::move(listing)};
+}
+
+absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoopsRequest& request,
+                                                             const Cancelled& cancelled) {
+  const auto kernel = Open(request.kernel(), SettingsWith(request.compile()), cancelled);
+  if (!kernel.ok()) return kernel.status();
+  return *kernel->listing;
+}
+
+absl::StatusOr<v1::ResetResponse> Environment::Reset(const v1::ResetRequest& request,
+                                                     const Cancelled& cancelled) {
+  const auto kernel = Open(request.kernel(), request.settings(), cancelled);
+  if (!kernel.ok()) return kernel.status();
+  auto episode = StartEpisode(kernel->subject.kernel_id, request.settings(), *kernel->listing);
+  if (!episode.ok()) return episode.status();
+  auto observation = Observe(kernel->subject, *episode, request.observe(), cancelled);
+  if (!observation.ok()) return observation.status();
+  v1::ResetResponse response;
+  *response.mutable_episode() = *std::move(episode);
+  *response.mutable_loops() = kernel->listing->loops();
+  *response.mutable_observation() = *std::move(observation);
+  return response;
+}
+
+absl::StatusOr<v1::StepResponse> Environment::Step(const v1::StepRequest& request,
+                                                   const Cancelled& cancelled) {
+  const auto kernel = Open(request.episode().kernel_id(), request.episode().settings(), cancelled);
+  if (!kernel.ok()) return kernel.status();
+  v1::StepResponse response;
+  v1::Episode& episode = *response.mutable_episode() = request.episode();
+  absl::Status status = ApplyAction(request.action(), *kernel->listing, episode);
+  if (!status.ok()) return status;
+  status = evaluator_->Evaluate({.subject = kernel->subject,
+                                 .decisions = episode.decisions(),
+                                 .settings = episode.settings().measure(),
+                                 .fresh = request.fresh() || request.samples(),
+                                 .samples = request.samples()},
+                                *response.mutable_result(), cancelled);
+  if (!status.ok()) return status;
+  response.set_reward(Settle(*response.mutable_result(), episode));
+  if (!request.has_observe()) return response;
+  auto observation = Observe(kernel->subject, episode, request.observe(), cancelled);
+  if (!observation.ok()) return observation.status();
+  *response.mutable_observation() = *std::move(observation);
+  return response;
+}
+
+absl::StatusOr<v1::Observation> Environment::Observe(const v1::ObserveRequest& request,
+                                                     const Cancelled& cancelled) {
+  v1::Episode episode = request.episode();
+  const auto kernel =
+      request.has_episode()
+          ? Open(episode.kernel_id(), episode.settings(), cancelled)
+          : Open(request.kernel().kernel(), SettingsWith(request.kernel().compile()), cancelled);
+  if (!kernel.ok()) return kernel.status();
+  const absl::StatusOr<std::vector<int>> next =
+      request.has_episode() ? NextLoops(episode, *kernel->listing) : TunableLoops(*kernel->listing);
+  if (!next.ok()) return next.status();
+  Assign(*episode.mutable_next_loops(), *next);
+  return Observe(kernel->subject, episode, request.observe(), cancelled);
+}
+
+absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
+                                                     const v1::Episode& episode,
+                                                     const v1::ObservationRequest& parts,
+                                                     const Cancelled& cancelled) {
+  if (!v1::ObservationRequest::Format_IsValid(parts.graph_export())) {
+    return BadInput("there is no graph format {}", static_cast<int>(parts.graph_export()));
+  }
+  const bool exports = parts.graph_export() != v1::ObservationRequest::NO_EXPORT;
+  const bool needs_graph = parts.graph() || exports;
+  const bool needs_text = parts.source() || parts.ir();
+  absl::StatusOr<v1::Observation> observation = v1::Observation();
+  if (!needs_graph && !needs_text) return observation;
+  const auto kernel = catalog_->Warm(subject, cancelled);
+  if (!kernel.ok()) return kernel.status();
+  if (needs_text) {
+    v1::ObservationRequest text = parts;
+    text.clear_graph();
+    observation = (*kernel)->Observe(text, episode.decisions(), cancelled);
+  }
+  if (!observation.ok() || !needs_graph) return observation;
+
+  const auto unmarked = (*kernel)->Graph(!parts.no_types(), cancelled);
+  if (!unmarked.ok()) return unmarked.status();
+  v1::Graph& graph = *observation->mutable_graph() = **unmarked;
+  *graph.mutable_marked_loops() = episode.next_loops();
+  if (exports) observation->set_graph_export(ExportGraph(graph, parts.graph_export()));
+  if (!parts.graph()) observation->clear_graph();
+  return observation;
+}
+
+}  // namespace simdgym

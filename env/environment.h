@@ -1,0 +1,67 @@
+// The gym itself. gym.proto documents each call; the server only adapts them to gRPC.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "env/evaluator.h"
+
+namespace simdgym {
+
+struct EnvironmentOptions {
+  std::filesystem::path store = {};
+  int64_t store_limit_mb = 1024;
+  /// For the running programs of recently used kernels.
+  int64_t warm_memory_mb = 512;
+  double compile_seconds = 120;
+  RunLimits run_limits = {};
+};
+
+/// Thread-safe.
+class Environment {
+ public:
+  static absl::StatusOr<std::unique_ptr<Environment>> Create(const EnvironmentOptions& options,
+                                                             const CorePlan& plan);
+
+  const v1::ServerInfo& info() const { return info_; }
+
+  absl::StatusOr<v1::AddKernelResponse> AddKernel(const v1::AddKernelRequest& request,
+                                                  const Cancelled& cancelled);
+  absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request,
+                                                  const Cancelled& cancelled);
+  absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request,
+                                          const Cancelled& cancelled);
+  absl::StatusOr<v1::StepResponse> Step(const v1::StepRequest& request, const Cancelled& cancelled);
+  absl::StatusOr<v1::Observation> Observe(const v1::ObserveRequest& request,
+                                          const Cancelled& cancelled);
+
+  /// How many steps must be under way to keep every core busy.
+  size_t StepsInParallel() const;
+
+ private:
+  struct Kernel {
+    Subject subject;
+    std::shared_ptr<const v1::ListLoopsResponse> listing;
+  };
+
+  Environment(const EnvironmentOptions& options, const CorePlan& plan, std::unique_ptr<Store> store,
+              ScratchDirectory scratch);
+
+  absl::StatusOr<Kernel> Open(const std::string& kernel, const v1::Settings& settings,
+                              const Cancelled& cancelled);
+  absl::StatusOr<v1::Observation> Observe(const Subject& subject, const v1::Episode& episode,
+                                          const v1::ObservationRequest& parts,
+                                          const Cancelled& cancelled);
+
+  v1::ServerInfo info_;
+  const std::unique_ptr<Store> store_;
+  const ScratchDirectory scratch_;
+  Cores cores_;
+  WorkerPool workers_;
+  // These two need the compiler's version, which a worker tells.
+  std::unique_ptr<Catalog> catalog_;
+  std::unique_ptr<Evaluator> evaluator_;
+  Measurer measurer_;
+};
+
+}  // namespace simdgym

@@ -1,0 +1,195 @@
+#include "env/episode.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "env/actions.h"
+
+namespace simdgym {
+namespace {
+
+constexpr double kDefaultPenalty = -9;
+constexpr double kMaxBudgetMs = 600'000;
+constexpr uint32_t kMaxProcesses = 100;
+
+double PenaltyOf(const v1::Settings& settings) {
+  return settings.has_penalty() ? settings.penalty() : kDefaultPenalty;
+}
+
+// False for NaN.
+bool Within(double value, double least, double most) { return value >= least && value <= most; }
+
+absl::Status CheckMeasureSettings(const v1::MeasureSettings& measure) {
+  if (!Within(measure.precision(), 0, 1)) {
+    return BadInput("the precision {} is not between 0 and 1", measure.precision());
+  }
+  if (!Within(measure.budget_ms(), 0, kMaxBudgetMs)) {
+    return BadInput("the budget {} is not between 0 and {} ms", measure.budget_ms(), kMaxBudgetMs);
+  }
+  if (measure.processes() > kMaxProcesses) {
+    return BadInput("{} processes are over the limit of {}", measure.processes(), kMaxProcesses);
+  }
+  return absl::OkStatus();
+}
+
+// All the loops that an episode decides, in order.
+absl::StatusOr<std::vector<int>> LoopsToDecide(const v1::Settings& settings,
+                                               const v1::ListLoopsResponse& listing) {
+  if (listing.file().ends_with(".ll")) {
+    return BadInput("{} is LLVM IR, which has a graph but cannot be stepped", listing.file());
+  }
+  if (listing.loops().empty()) {
+    return BadInput("the function has no loop, nor has anything that it calls in {}",
+                    listing.file());
+  }
+  const bool one_loop = settings.mode() == v1::Settings::LOOP;
+  if (one_loop && (settings.loop() < 0 || settings.loop() >= listing.loops_size())) {
+    return BadInput("there is no loop {}; the loops are 0 to {}", settings.loop(),
+                    listing.loops_size() - 1);
+  }
+  const v1::Loop& first = listing.loops(settings.loop());
+  if (one_loop && first.tunable()) return std::vector{first.index()};
+  if (std::vector<int> loops = TunableLoops(listing); !one_loop && !loops.empty()) return loops;
+  return BadInput("{}loop {}, at line {}, is not tunable: {}",
+                  one_loop ? "" : "the function has no tunable loop; ", first.index(), first.line(),
+                  first.reason());
+}
+
+std::vector<int> LoopsAfter(size_t decided, std::vector<int> loops, v1::Settings::Mode mode) {
+  loops.erase(loops.begin(), loops.begin() + static_cast<ptrdiff_t>(decided));
+  if (mode == v1::Settings::SEQUENTIAL && !loops.empty()) loops.resize(1);
+  return loops;
+}
+
+absl::Status CheckProgress(const v1::Episode& episode, const std::vector<int>& loops) {
+  const v1::Settings& settings = episode.settings();
+  const auto decided = static_cast<size_t>(episode.decisions_size());
+  if (decided > loops.size() ||
+      (settings.mode() == v1::Settings::KERNEL && decided % loops.size() != 0)) {
+    return BadInput("it has {} decisions for {} loops", decided, loops.size());
+  }
+  for (size_t i = 0; const v1::Decision& decision : episode.decisions()) {
+    if (decision.loop() != loops[i]) {
+      return BadInput("decision {} is for loop {}, but loop {} comes then", i, decision.loop(),
+                      loops[i]);
+    }
+    if (auto status = CheckFactors(decision.factors(), settings.grid()); !status.ok())
+      return status;
+    ++i;
+  }
+  const double total = episode.total_reward();
+  if (decided == 0 ? total != 0 : !Within(total, PenaltyOf(settings), 1)) {
+    return BadInput("its decisions cannot have earned a total_reward of {}", total);
+  }
+  return absl::OkStatus();
+}
+
+void SetNextLoops(const std::vector<int>& loops, v1::Episode& episode) {
+  episode.mutable_next_loops()->Assign(loops.begin(), loops.end());
+  episode.set_done(loops.empty());
+}
+
+}  // namespace
+
+absl::Status CheckCompileSettings(const v1::CompileSettings& settings) {
+  if (!v1::FloatMode_IsValid(settings.fp())) {
+    return BadInput("there is no floating-point mode {}", static_cast<int>(settings.fp()));
+  }
+  const auto in_name = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '+';
+  };
+  if (!std::ranges::all_of(settings.target(), in_name)) {
+    return BadInput("the target '{}' is not the name of a CPU", settings.target());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSettings(const v1::Settings& settings) {
+  if (!v1::Settings::Mode_IsValid(settings.mode())) {
+    return BadInput("there is no episode mode {}", static_cast<int>(settings.mode()));
+  }
+  if (!v1::Settings::Grid_IsValid(settings.grid())) {
+    return BadInput("there is no grid {}", static_cast<int>(settings.grid()));
+  }
+  if (settings.mode() != v1::Settings::LOOP && settings.loop() != 0) {
+    return BadInput("a loop is named, but the episode mode is not LOOP");
+  }
+  if (!std::isfinite(settings.penalty()) || settings.penalty() > 0) {
+    return BadInput("the penalty {} is not a finite number of at most 0", settings.penalty());
+  }
+  if (auto status = CheckCompileSettings(settings.compile()); !status.ok()) return status;
+  return CheckMeasureSettings(settings.measure());
+}
+
+std::vector<int> TunableLoops(const v1::ListLoopsResponse& listing) {
+  std::vector<int> loops;
+  for (const v1::Loop& loop : listing.loops()) {
+    if (loop.tunable()) loops.push_back(loop.index());
+  }
+  return loops;
+}
+
+absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1::Settings& settings,
+                                         const v1::ListLoopsResponse& listing) {
+  v1::Episode episode;
+  episode.set_kernel_id(kernel_id);
+  *episode.mutable_settings() = settings;
+  const absl::StatusOr<std::vector<int>> next = NextLoops(episode, listing);
+  if (!next.ok()) return next.status();
+  SetNextLoops(*next, episode);
+  return episode;
+}
+
+absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,
+                                           const v1::ListLoopsResponse& listing) {
+  absl::StatusOr<std::vector<int>> loops = LoopsToDecide(episode.settings(), listing);
+  if (!loops.ok()) return loops;
+  if (auto status = CheckProgress(episode, *loops); !status.ok()) {
+    return BadInput("the episode is malformed: {}", MessageOf(status));
+  }
+  if (episode.done()) return std::vector<int>();
+  std::vector<int> next =
+      LoopsAfter(episode.decisions_size(), *std::move(loops), episode.settings().mode());
+  // They may be left out, which helps those who write an episode by hand.
+  if (!episode.next_loops().empty() && !std::ranges::equal(next, episode.next_loops())) {
+    return BadInput("the episode is malformed: its next_loops should be [{}]",
+                    fmt::join(next, ", "));
+  }
+  return next;
+}
+
+absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& listing,
+                         v1::Episode& episode) {
+  const absl::StatusOr<std::vector<int>> next = NextLoops(episode, listing);
+  if (!next.ok()) return next.status();
+  if (next->empty()) return BadInput("the episode is over; reset to start another");
+  const absl::StatusOr<v1::Factors> factors = FactorsOf(action, episode.settings().grid());
+  if (!factors.ok()) return factors.status();
+  for (const int loop : *next) {
+    v1::Decision& decision = *episode.add_decisions();
+    decision.set_loop(loop);
+    *decision.mutable_factors() = *factors;
+  }
+  SetNextLoops(LoopsAfter(episode.decisions_size(), *LoopsToDecide(episode.settings(), listing),
+                          episode.settings().mode()),
+               episode);
+  return absl::OkStatus();
+}
+
+double Settle(v1::Result& result, v1::Episode& episode) {
+  const double penalty = PenaltyOf(episode.settings());
+  if (result.outcome() == v1::Result::OK) {
+    result.set_reward(std::max(penalty, 1 - 1 / result.speedup()));
+  } else {
+    result.set_reward(penalty);
+    SetNextLoops({}, episode);
+  }
+  const double change = result.reward() - episode.total_reward();
+  episode.set_total_reward(result.reward());
+  return change;
+}
+
+}  // namespace simdgym

@@ -1,0 +1,33 @@
+// The rules of an episode: which loops are decided when, and what a result earns.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "simdgym/v1/gym.pb.h"
+#include "support/errors.h"
+
+namespace simdgym {
+
+absl::Status CheckSettings(const v1::Settings& settings);
+absl::Status CheckCompileSettings(const v1::CompileSettings& settings);
+
+std::vector<int> TunableLoops(const v1::ListLoopsResponse& listing);
+
+/// `settings` must have passed CheckSettings, here and below.
+absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1::Settings& settings,
+                                         const v1::ListLoopsResponse& listing);
+
+/// Checks an episode that a client sent, and returns the loops that it decides next.
+absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,
+                                           const v1::ListLoopsResponse& listing);
+
+/// Adds the action's decisions to `episode`.
+absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& listing,
+                         v1::Episode& episode);
+
+/// Sets the result's reward and the episode's total, ends the episode after a failure, and returns
+/// the step's reward.
+double Settle(v1::Result& result, v1::Episode& episode);
+
+}  // namespace simdgym

@@ -1,0 +1,88 @@
+#include "env/machine.h"
+
+#include <linux/landlock.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "support/arch.h"
+#include "support/files.h"
+
+namespace simdgym {
+namespace {
+
+std::string CpuInfoField(std::string_view name) {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuinfo, line);) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with(name) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+}  // namespace
+
+std::filesystem::path CoreDirectory(int core) {
+  return fmt::format("/sys/devices/system/cpu/cpu{}", core);
+}
+
+std::string CpuName() { return CpuInfoField("model name"); }
+
+std::string CpuIdentity(int core) {
+  std::string identity = arch::CpuSignature();
+  for (int index = 0;; ++index) {
+    const std::string size =
+        ReadFirstLine(CoreDirectory(core) / fmt::format("cache/index{}/size", index));
+    if (size.empty()) return identity;
+    identity.append("-").append(size);
+  }
+}
+
+std::vector<std::string> AvailableConfinement() {
+  std::vector<std::string> available;
+  if (prctl(PR_GET_SECCOMP) >= 0) available.emplace_back("seccomp");
+  if (syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION) > 0) {
+    available.emplace_back("landlock");
+  }
+  const std::string namespaces = ReadFirstLine("/proc/sys/user/max_user_namespaces");
+  const bool allowed =
+      geteuid() == 0 || ReadFirstLine("/proc/sys/kernel/unprivileged_userns_clone") != "0";
+  if (allowed && !namespaces.empty() && namespaces != "0")
+    available.emplace_back("user namespaces");
+  return available;
+}
+
+std::vector<std::string> TimingAdvice(int core, bool shares_core_with_compiler) {
+  std::vector<std::string> advice;
+  if (shares_core_with_compiler) {
+    advice.emplace_back(
+        "The server has one core, so clients and other programs interrupt timing. "
+        "Give it two.");
+  }
+  if (CpuInfoField("flags").find(" hypervisor") != std::string::npos) {
+    advice.emplace_back(
+        "This is a virtual machine, and other guests may use the timing core's "
+        "other hardware thread. Dedicated cores are quieter.");
+  }
+  const std::string siblings = ReadFirstLine(CoreDirectory(core) / "topology/thread_siblings_list");
+  if (siblings.find_first_of(",-") != std::string::npos) {
+    advice.push_back(fmt::format(
+        "CPUs {} share one core. Keep other programs off them with taskset, or turn SMT off.",
+        siblings));
+  }
+  const std::string governor = ReadFirstLine(CoreDirectory(core) / "cpufreq/scaling_governor");
+  if (!governor.empty() && governor != "performance") {
+    advice.push_back(fmt::format(
+        "The frequency governor is '{}'. Try `cpupower frequency-set -g performance`.", governor));
+  }
+  if (!arch::kHasQuietProbe) {
+    advice.emplace_back(
+        "There is no quiet-core probe for this CPU, so every sample counts as "
+        "quiet. Confirm close results with --confirm.");
+  }
+  return advice;
+}
+
+}  // namespace simdgym

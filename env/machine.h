@@ -1,0 +1,24 @@
+// Facts about the machine that the server runs on.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace simdgym {
+
+/// A core's folder in /sys.
+std::filesystem::path CoreDirectory(int core);
+
+std::string CpuName();
+
+/// The core's model, instruction sets and cache sizes. Results are shared only where it is equal.
+std::string CpuIdentity(int core);
+
+/// Those of "seccomp", "landlock" and "user namespaces" that Linux offers here.
+std::vector<std::string> AvailableConfinement();
+
+/// Settings that may disturb timing on this core, each with its remedy.
+std::vector<std::string> TimingAdvice(int core, bool shares_core_with_compiler);
+
+}  // namespace simdgym

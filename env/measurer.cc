@@ -1,0 +1,104 @@
+#include "env/measurer.h"
+
+#include <algorithm>
+
+namespace simdgym {
+namespace {
+
+constexpr double kDefaultPrecision = 0.003;
+constexpr double kDefaultBudgetMs = 100;
+
+void Record(const Estimate& estimate, internal::Measurement& measurement) {
+  measurement.set_outcome(v1::Result::OK);
+  measurement.set_speedup(estimate.speedup);
+  measurement.set_speedup_low(estimate.speedup / (1 + estimate.error));
+  measurement.set_speedup_high(estimate.speedup * (1 + estimate.error));
+  measurement.set_baseline_ns(estimate.baseline_ns);
+  measurement.set_sample_count(estimate.count);
+  measurement.set_quiet(estimate.quiet);
+}
+
+void KeepSamples(const std::vector<Sample>& samples, const Estimate& estimate, Measured& measured) {
+  for (const Sample& sample : samples) {
+    v1::Sample& kept = measured.samples.emplace_back();
+    kept.set_baseline_ns(sample.baseline_ns);
+    kept.set_variant_ns(sample.variant_ns);
+    kept.set_probe(sample.probe);
+    kept.set_used(sample.probe <= estimate.probe_limit);
+  }
+}
+
+}  // namespace
+
+v1::MeasureSettings WithDefaults(v1::MeasureSettings settings) {
+  if (settings.precision() == 0) settings.set_precision(kDefaultPrecision);
+  if (settings.budget_ms() == 0) settings.set_budget_ms(kDefaultBudgetMs);
+  return settings;
+}
+
+absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& cancelled) {
+  const absl::StatusOr<const HostSpec*> spec = job.kernel->Program(cancelled);
+  if (!spec.ok()) return spec.status();
+  Measured measured;
+  std::vector<Estimate> estimates;
+  while (estimates.size() < std::max(job.settings.processes(), 1U)) {
+    const auto estimate = MeasureInProcess(job, **spec, measured, cancelled);
+    if (!estimate.ok()) return estimate.status();
+    if (!*estimate) return measured;
+    estimates.push_back(**estimate);
+  }
+  Record(CombineProcesses(estimates), measured.measurement);
+  return measured;
+}
+
+absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& job,
+                                                                   const HostSpec& spec,
+                                                                   Measured& measured,
+                                                                   const Cancelled& cancelled) {
+  const absl::StatusOr<Cores::Lease> lease = cores_.LeaseForTiming(cancelled);
+  if (!lease.ok()) return lease.status();
+  v1::StepTimes& times = measured.times;
+  Stopwatch stopwatch;
+  const bool confirming = job.settings.processes() > 0;
+  std::unique_ptr<Host> host = confirming ? nullptr : hosts_.Take(*job.kernel);
+  if (host != nullptr && host->HasEnded()) host.reset();
+  if (host == nullptr) {
+    auto started = Host::Start(spec, lease->cores(), cancelled);
+    if (!started.ok()) return started.status();
+    host = *std::move(started);
+  }
+  PinToCores(host->pid(), lease->cores());
+  times.set_prepare_ms(times.prepare_ms() + stopwatch.LapMs());
+
+  absl::StatusOr<Verdict> verdict =
+      job.variant == nullptr ? Verdict{} : host->Verify(*job.variant, cancelled);
+  times.set_verify_ms(times.verify_ms() + stopwatch.LapMs());
+  std::vector<Sample> samples;
+  if (verdict.ok() && verdict->outcome == v1::Result::OK) {
+    verdict = host->Measure({.operation = harness::Operation::kMeasure,
+                             .baseline_only = job.variant == nullptr,
+                             .precision = job.settings.precision(),
+                             .budget_ns = job.settings.budget_ms() * 1e6,
+                             .quiet_probe = LearnQuietProbe({})},
+                            samples, cancelled);
+  }
+  if (!verdict.ok()) return verdict.status();
+  if (verdict->outcome != v1::Result::OK) {
+    measured.measurement.set_outcome(verdict->outcome);
+    measured.measurement.set_detail(verdict->detail);
+    return std::nullopt;
+  }
+  if (!confirming) hosts_.Keep({job.kernel, std::move(host)});
+  const Estimate estimate = EstimateSpeedup(samples, LearnQuietProbe(samples));
+  if (job.keep_samples) KeepSamples(samples, estimate, measured);
+  times.set_measure_ms(times.measure_ms() + stopwatch.LapMs());
+  return estimate;
+}
+
+double Measurer::LearnQuietProbe(std::span<const Sample> samples) {
+  const std::scoped_lock lock(mutex_);
+  quiet_level_.Learn(samples);
+  return quiet_level_.value();
+}
+
+}  // namespace simdgym

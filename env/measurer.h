@@ -1,0 +1,49 @@
+// Verifies and times a variant on a timing core.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "env/host_pool.h"
+#include "simdgym/internal/records.pb.h"
+
+namespace simdgym {
+
+struct Measured {
+  internal::Measurement measurement;
+  std::vector<v1::Sample> samples;
+  v1::StepTimes times;
+};
+
+/// `settings` with its defaults filled in.
+v1::MeasureSettings WithDefaults(v1::MeasureSettings settings);
+
+/// Thread-safe.
+class Measurer {
+ public:
+  Measurer(Cores& cores, size_t warm_bytes) : cores_(cores), hosts_(warm_bytes) {}
+
+  struct Job {
+    std::shared_ptr<WarmKernel> kernel;
+    /// Null to time the baseline alone.
+    const internal::Variant* variant;
+    /// With its defaults.
+    v1::MeasureSettings settings;
+    bool keep_samples;
+  };
+  absl::StatusOr<Measured> Measure(const Job& job, const Cancelled& cancelled);
+
+ private:
+  /// Adds to `measured`. Gives no estimate if the variant failed.
+  absl::StatusOr<std::optional<Estimate>> MeasureInProcess(const Job& job, const HostSpec& spec,
+                                                           Measured& measured,
+                                                           const Cancelled& cancelled);
+  double LearnQuietProbe(std::span<const Sample> samples);
+
+  Cores& cores_;
+  HostPool hosts_;
+  std::mutex mutex_;
+  QuietLevel quiet_level_;
+};
+
+}  // namespace simdgym

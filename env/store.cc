@@ -1,0 +1,171 @@
+#include "env/store.h"
+
+#include <pwd.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <ctime>
+
+#include "support/hash.h"
+
+namespace simdgym {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kRecentBytes = size_t{32} << 20;
+// Roughly what a message and its entry take in memory, beyond their bytes.
+constexpr size_t kRecordOverheadBytes = 512;
+// A read renews a record's age at most this often, so that reads seldom write.
+constexpr int64_t kRenewAfterSeconds = 3600;
+
+// These numbers are stored.
+template <typename Record>
+constexpr int kKindOf = 0;
+template <>
+constexpr int kKindOf<v1::Bundle> = 1;
+template <>
+constexpr int kKindOf<v1::ListLoopsResponse> = 2;
+template <>
+constexpr int kKindOf<internal::VariantReport> = 3;
+template <>
+constexpr int kKindOf<internal::Measurement> = 4;
+
+bool IsSettled(const google::protobuf::Message& /*record*/) { return true; }
+bool IsSettled(const internal::Measurement& measurement) {
+  return measurement.quiet() || measurement.outcome() != v1::Result::OK;
+}
+
+absl::Status RunAll(Database& database, std::initializer_list<const char*> statements) {
+  for (const char* sql : statements) {
+    if (auto result = database.Run(sql); !result.ok()) return result.status();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetUp(Database& database, const fs::path& file) {
+  // Before anything is changed: a later release's file must stay as it is.
+  const absl::StatusOr<int64_t> version = database.Number("PRAGMA user_version");
+  if (!version.ok()) return version.status();
+  if (*version != 0 && *version != Store::kFormatVersion) {
+    return BadInput("{} has format version {}, and this simdgym reads version {}; upgrade it",
+                    file.string(), *version, Store::kFormatVersion);
+  }
+  absl::Status status =
+      RunAll(database, {"PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL"});
+  if (!status.ok() || *version != 0) return status;
+  return RunAll(database, {"BEGIN IMMEDIATE",
+                           R"(CREATE TABLE IF NOT EXISTS records (
+                                kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL,
+                                settled INTEGER NOT NULL, used_at INTEGER NOT NULL,
+                                PRIMARY KEY (kind, key)))",
+                           "CREATE INDEX IF NOT EXISTS records_by_age ON records (used_at)",
+                           "PRAGMA user_version = 1", "COMMIT"});
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& directory, int64_t limit_bytes) {
+  const auto refuse = [&](const std::string& cause) {
+    return BadInput("cannot use the store {}: {}. Choose another folder with --store",
+                    directory.string(), cause);
+  };
+  std::error_code error;
+  if (fs::create_directories(directory, error)) {
+    fs::permissions(directory, fs::perms::owner_all, error);  // It holds its user's sources.
+  }
+  if (error) return refuse(error.message());
+  const fs::path file = fs::absolute(directory, error) / "store.sqlite";
+  absl::StatusOr<Database> database = Database::Open(file);
+  const absl::Status status = database.ok() ? SetUp(*database, file) : database.status();
+  if (!status.ok()) return refuse(MessageOf(status));
+  return std::unique_ptr<Store>(new Store(*std::move(database), limit_bytes));
+}
+
+fs::path Store::DefaultDirectory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): called before threads start
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache == '/') return fs::path(cache) / "simdgym";
+  const char* home = std::getenv("HOME");
+  const passwd* user = getpwuid(getuid());
+  // NOLINTEND(concurrency-mt-unsafe)
+  if (home == nullptr || *home == '\0') home = user != nullptr ? user->pw_dir : "/";
+  return fs::path(home) / ".cache" / "simdgym";
+}
+
+Store::Store(Database database, int64_t limit_bytes)
+    : database_(std::move(database)), limit_bytes_(limit_bytes), recent_(kRecentBytes) {}
+
+template <typename Record>
+std::shared_ptr<const Record> Store::Find(const std::string& key) {
+  const std::string recent_key = char{kKindOf<Record>} + key;
+  if (auto record = recent_.Find(recent_key)) return std::static_pointer_cast<const Record>(record);
+  const std::scoped_lock lock(mutex_);
+  const std::optional<std::string> value = Read(kKindOf<Record>, key);
+  auto record = std::make_shared<Record>();
+  if (!value || !record->ParseFromString(*value)) return nullptr;
+  if (IsSettled(*record)) recent_.Put(recent_key, record, value->size() + kRecordOverheadBytes);
+  return record;
+}
+
+template <typename Record>
+void Store::Put(const std::string& key, const Record& record) {
+  const std::string value = record.SerializeAsString();
+  const std::scoped_lock lock(mutex_);
+  if (IsSettled(record)) {
+    recent_.Put(char{kKindOf<Record>} + key, std::make_shared<Record>(record),
+                value.size() + kRecordOverheadBytes);
+  }
+  const absl::Status status = Write(kKindOf<Record>, key, value, IsSettled(record));
+  if (!status.ok()) spdlog::warn("cannot write to the store: {}", MessageOf(status));
+}
+
+std::optional<std::string> Store::Read(int kind, const std::string& key) {
+  const std::string hash = HashOf({key});
+  const int64_t now = std::time(nullptr);
+  auto value = database_.Run("SELECT value FROM records WHERE kind = ? AND key = ?", {kind, hash});
+  if (!value.ok()) spdlog::warn("cannot read from the store: {}", MessageOf(value.status()));
+  if (!value.ok() || !*value) return std::nullopt;
+  database_
+      .Run("UPDATE records SET used_at = ? WHERE kind = ? AND key = ? AND used_at < ?",
+           {now, kind, hash, now - kRenewAfterSeconds})
+      .IgnoreError();
+  return *std::move(value);
+}
+
+absl::Status Store::Write(int kind, const std::string& key, const std::string& value,
+                          bool settled) {
+  const auto written = database_.Run(
+      R"(INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+         SET value = excluded.value, settled = excluded.settled, used_at = excluded.used_at
+         WHERE excluded.settled >= settled)",
+      {kind, HashOf({key}), value, int64_t{settled}, std::time(nullptr)});
+  return written.ok() ? Trim() : written.status();
+}
+
+absl::Status Store::Trim() {
+  while (true) {
+    const absl::StatusOr<int64_t> used = database_.Number(
+        R"(SELECT (page_count - freelist_count) * page_size
+           FROM pragma_page_count, pragma_freelist_count, pragma_page_size)");
+    if (!used.ok() || *used <= limit_bytes_) return used.status();
+    // The newest record always stays.
+    const auto dropped = database_.Run(
+        R"(DELETE FROM records WHERE rowid IN (
+             SELECT rowid FROM records WHERE rowid < (SELECT max(rowid) FROM records)
+             ORDER BY used_at, rowid LIMIT 16) RETURNING kind)");
+    if (!dropped.ok() || !*dropped) return dropped.status();
+  }
+}
+
+template std::shared_ptr<const v1::Bundle> Store::Find(const std::string&);
+template std::shared_ptr<const v1::ListLoopsResponse> Store::Find(const std::string&);
+template std::shared_ptr<const internal::VariantReport> Store::Find(const std::string&);
+template std::shared_ptr<const internal::Measurement> Store::Find(const std::string&);
+template void Store::Put(const std::string&, const v1::Bundle&);
+template void Store::Put(const std::string&, const v1::ListLoopsResponse&);
+template void Store::Put(const std::string&, const internal::VariantReport&);
+template void Store::Put(const std::string&, const internal::Measurement&);
+
+}  // namespace simdgym

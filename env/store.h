@@ -1,0 +1,52 @@
+// Keeps kernels and results on disk. docs/store.md describes the format.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "env/database.h"
+#include "simdgym/internal/records.pb.h"
+#include "simdgym/v1/gym.pb.h"
+#include "support/lru_cache.h"
+
+namespace simdgym {
+
+/// Thread-safe, and several processes may share a directory. A record is a v1::Bundle, a
+/// v1::ListLoopsResponse, an internal::VariantReport or an internal::Measurement; each type has its
+/// own keys. A failure to read or write is logged and counts as a miss: all can be made again.
+class Store {
+ public:
+  static constexpr int kFormatVersion = 1;
+
+  /// Past `limit_bytes`, the records that were used longest ago are dropped.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::filesystem::path& directory,
+                                                     int64_t limit_bytes);
+
+  /// $XDG_CACHE_HOME/simdgym, or else ~/.cache/simdgym.
+  static std::filesystem::path DefaultDirectory();
+
+  /// Null if absent.
+  template <typename Record>
+  std::shared_ptr<const Record> Find(const std::string& key);
+
+  /// Replaces the key's record, except that a measurement that was not quiet never replaces one
+  /// that was.
+  template <typename Record>
+  void Put(const std::string& key, const Record& record);
+
+ private:
+  Store(Database database, int64_t limit_bytes);
+  std::optional<std::string> Read(int kind, const std::string& key);
+  absl::Status Write(int kind, const std::string& key, const std::string& value, bool settled);
+  absl::Status Trim();
+
+  std::mutex mutex_;
+  Database database_;
+  const int64_t limit_bytes_;
+  // By kind, then key. Only settled records, which no other server will improve on.
+  LruCache<const google::protobuf::Message> recent_;
+};
+
+}  // namespace simdgym

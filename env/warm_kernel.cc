@@ -1,0 +1,76 @@
+#include "env/warm_kernel.h"
+
+namespace simdgym {
+
+absl::StatusOr<std::shared_ptr<WarmKernel>> WarmKernel::Analyze(
+    const v1::Bundle& bundle, const v1::CompileSettings& settings, const RunLimits& limits,
+    WorkerPool& workers, const ScratchDirectory& scratch, const Cancelled& cancelled) {
+  absl::StatusOr<ScratchDirectory> directory = scratch.CreateChild();
+  if (!directory.ok()) return directory.status();
+  std::shared_ptr<WarmKernel> kernel(new WarmKernel(workers, *std::move(directory)));
+  internal::WorkerRequest request;
+  *request.mutable_analyze()->mutable_bundle() = bundle;
+  *request.mutable_analyze()->mutable_settings() = settings;
+  const auto response = kernel->Run(std::move(request), cancelled);
+  if (!response.ok()) return response.status();
+  kernel->listing_ = response->listing();
+  kernel->spec_.bundle = bundle;
+  kernel->spec_.bundle.clear_files();  // The workers have them.
+  kernel->spec_.limits = limits;
+  return kernel;
+}
+
+absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) {
+  return program_flight_.Run("", cancelled, [&]() -> absl::StatusOr<const HostSpec*> {
+    if (spec_.program.has_baseline()) return &spec_;
+    internal::WorkerRequest request;
+    request.mutable_build_program();
+    auto response = Run(std::move(request), cancelled);
+    if (!response.ok()) return response.status();
+    spec_.program = std::move(*response->mutable_program());
+    return &spec_;
+  });
+}
+
+absl::StatusOr<internal::Variant> WarmKernel::Compile(const Decisions& decisions,
+                                                      const Cancelled& cancelled) {
+  internal::WorkerRequest request;
+  *request.mutable_compile()->mutable_decisions() = decisions;
+  auto response = Run(std::move(request), cancelled);
+  if (!response.ok()) return response.status();
+  return std::move(*response->mutable_variant());
+}
+
+absl::StatusOr<std::shared_ptr<const v1::Graph>> WarmKernel::Graph(bool with_types,
+                                                                   const Cancelled& cancelled) {
+  const auto build = [&]() -> absl::StatusOr<std::shared_ptr<const v1::Graph>> {
+    std::shared_ptr<const v1::Graph>& graph = graphs_[with_types ? 1 : 0];
+    if (graph != nullptr) return graph;
+    v1::ObservationRequest parts;
+    parts.set_graph(true);
+    parts.set_no_types(!with_types);
+    absl::StatusOr<v1::Observation> observation = Observe(parts, {}, cancelled);
+    if (!observation.ok()) return observation.status();
+    return graph = std::make_shared<v1::Graph>(std::move(*observation->mutable_graph()));
+  };
+  return graph_flight_.Run(with_types ? "types" : "", cancelled, build);
+}
+
+absl::StatusOr<v1::Observation> WarmKernel::Observe(const v1::ObservationRequest& parts,
+                                                    const Decisions& decisions,
+                                                    const Cancelled& cancelled) {
+  internal::WorkerRequest request;
+  *request.mutable_observe()->mutable_parts() = parts;
+  *request.mutable_observe()->mutable_decisions() = decisions;
+  auto response = Run(std::move(request), cancelled);
+  if (!response.ok()) return response.status();
+  return std::move(*response->mutable_observation());
+}
+
+absl::StatusOr<internal::WorkerResponse> WarmKernel::Run(internal::WorkerRequest request,
+                                                         const Cancelled& cancelled) {
+  request.set_directory(directory_.path());
+  return workers_.Run(request, cancelled);
+}
+
+}  // namespace simdgym

@@ -1,0 +1,56 @@
+// A kernel whose source is parsed, under one set of compile settings.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "env/worker_pool.h"
+#include "runner/host.h"
+#include "support/files.h"
+#include "support/single_flight.h"
+
+namespace simdgym {
+
+using Decisions = google::protobuf::RepeatedPtrField<v1::Decision>;
+
+/// Thread-safe. The program and the graphs are built when first asked for, and once.
+class WarmKernel {
+ public:
+  static absl::StatusOr<std::shared_ptr<WarmKernel>> Analyze(
+      const v1::Bundle& bundle, const v1::CompileSettings& settings, const RunLimits& limits,
+      WorkerPool& workers, const ScratchDirectory& scratch, const Cancelled& cancelled);
+
+  const v1::ListLoopsResponse& listing() const { return listing_; }
+
+  /// Lives as long as this object.
+  absl::StatusOr<const HostSpec*> Program(const Cancelled& cancelled);
+
+  /// Call Program first.
+  absl::StatusOr<internal::Variant> Compile(const Decisions& decisions, const Cancelled& cancelled);
+
+  absl::StatusOr<std::shared_ptr<const v1::Graph>> Graph(bool with_types,
+                                                         const Cancelled& cancelled);
+
+  /// For the source and the IR.
+  absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
+                                          const Decisions& decisions, const Cancelled& cancelled);
+
+ private:
+  WarmKernel(WorkerPool& workers, ScratchDirectory directory)
+      : workers_(workers), directory_(std::move(directory)) {}
+
+  absl::StatusOr<internal::WorkerResponse> Run(internal::WorkerRequest request,
+                                               const Cancelled& cancelled);
+
+  WorkerPool& workers_;
+  const ScratchDirectory directory_;
+  v1::ListLoopsResponse listing_;
+
+  // Each of the members below a flight is touched only inside that flight, until it is set.
+  SingleFlight<const HostSpec*> program_flight_;
+  HostSpec spec_;
+  SingleFlight<std::shared_ptr<const v1::Graph>> graph_flight_;
+  std::array<std::shared_ptr<const v1::Graph>, 2> graphs_;
+};
+
+}  // namespace simdgym

@@ -1,0 +1,34 @@
+// Adapts the Environment to gRPC.
+#pragma once
+
+#include "env/environment.h"
+#include "simdgym/v1/gym.grpc.pb.h"
+
+namespace simdgym {
+
+class GymService final : public v1::Gym::Service {
+ public:
+  explicit GymService(Environment& environment) : environment_(environment) {}
+
+  grpc::Status GetServerInfo(grpc::ServerContext* context, const v1::GetServerInfoRequest* request,
+                             v1::ServerInfo* response) override;
+  grpc::Status ListKernels(grpc::ServerContext* context, const v1::ListKernelsRequest* request,
+                           v1::ListKernelsResponse* response) override;
+  grpc::Status AddKernel(grpc::ServerContext* context, const v1::AddKernelRequest* request,
+                         v1::AddKernelResponse* response) override;
+  grpc::Status ListLoops(grpc::ServerContext* context, const v1::ListLoopsRequest* request,
+                         v1::ListLoopsResponse* response) override;
+  grpc::Status Reset(grpc::ServerContext* context, const v1::ResetRequest* request,
+                     v1::ResetResponse* response) override;
+  grpc::Status Step(grpc::ServerContext* context, const v1::StepRequest* request,
+                    v1::StepResponse* response) override;
+  grpc::Status StepBatch(grpc::ServerContext* context, const v1::StepBatchRequest* request,
+                         grpc::ServerWriter<v1::StepBatchResponse>* writer) override;
+  grpc::Status Observe(grpc::ServerContext* context, const v1::ObserveRequest* request,
+                       v1::Observation* response) override;
+
+ private:
+  Environment& environment_;
+};
+
+}  // namespace simdgym
