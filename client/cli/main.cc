@@ -1,0 +1,192 @@
+// simdgym: reads the command line, finds or starts a server, and runs one command.
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "client/cli/commands.h"
+#include "support/files.h"
+
+namespace simdgym::cli {
+namespace {
+
+using Command = absl::Status (*)(Client&, const Options&);
+
+std::filesystem::path ServerProgram() { return ProgramDirectory() / "simdgym-server"; }
+
+class CommandLine {
+ public:
+  CommandLine()
+      : app_("LLVM's loop vectorizer as a reinforcement-learning environment.", "simdgym") {
+    app_.set_version_flag("--version", "simdgym " SIMDGYM_VERSION);
+    app_.require_subcommand(0, 1);
+    AddCommand("demo", "Play a few episodes", Demo);
+    app_.add_subcommand("serve", "Run a server");
+    options_.source.set_path("builtin");
+    AddSource(AddCommand("kernels", "List a dataset's kernels", Kernels), "DATASET");
+    AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
+    AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
+    AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
+    AddCommand("doctor", "Report on the machine, and measure its noise", Doctor);
+  }
+
+  int Run(std::span<char*> words) {
+    const auto flags = std::ranges::find(words, std::string_view("--"));
+    try {
+      app_.parse(static_cast<int>(flags - words.begin()), words.data());
+      if (command_ == nullptr) throw CLI::RequiredError("A command");
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kExitBadInput;
+    }
+    if (flags != words.end())
+      options_.source.mutable_build_arguments()->Add(flags + 1, words.end());
+    const absl::Status status = RunCommand();
+    if (!status.ok()) fmt::print(stderr, "simdgym: {}\n", MessageOf(status));
+    return ExitStatusOf(status);
+  }
+
+ private:
+  absl::Status RunCommand() {
+    if (!server_.empty()) {
+      if (!server_flags_.empty()) {
+        fmt::print(stderr, "simdgym: note: the store and the limits are those of {}\n", server_);
+      }
+      return command_(*Client::Connect(server_), options_);
+    }
+    const auto client = Client::StartPrivateServer(ServerProgram(), server_flags_);
+    return client.ok() ? command_(**client, options_) : client.status();
+  }
+
+  // Adds an option that is handed to a message's setter.
+  template <typename Value, typename Message, typename Field>
+  static CLI::Option* AddField(CLI::App& app, const char* name, Message* message,
+                               void (Message::*set)(Field), const char* help) {
+    return app.add_option_function<Value>(
+        name, [=](const Value& value) { (message->*set)(value); }, help);
+  }
+
+  template <typename Message, typename Enum>
+  static void AddChoice(CLI::App& app, const char* name, Message* message,
+                        void (Message::*set)(Enum), const std::map<std::string, Enum>& choices,
+                        const char* help) {
+    app.add_option_function<std::string>(
+           name, [=](const std::string& value) { (message->*set)(choices.at(value)); }, help)
+        ->check(CLI::IsMember(choices));
+  }
+
+  CLI::App& AddCommand(const char* name, const char* help, Command command) {
+    CLI::App& app = *app_.add_subcommand(name, help);
+    app.callback([this, command] { command_ = command; });
+    app.add_flag("--json", options_.json, "Print one JSON document");
+    app.add_option("--server", server_, "HOST:PORT or unix:PATH; by default a private one starts");
+    AddServerFlag(app, "--store", "The private server's folder (~/.cache/simdgym)");
+    return app;
+  }
+
+  void AddServerFlag(CLI::App& app, const char* name, const char* help) {
+    const auto forward = [this, name](const std::string& value) {
+      server_flags_.insert(server_flags_.end(), {name, value});
+    };
+    app.add_option_function<std::string>(name, forward, help);
+  }
+
+  CLI::Option* AddSource(CLI::App& app, const char* name) {
+    v1::AddKernelRequest& source = options_.source;
+    app.footer("After --, give the program's other sources and its clang flags.");
+    app.add_option("--function", *source.mutable_function(), "The function to tune in the file");
+    AddField<uint32_t>(app, "--call", &source, &v1::AddKernelRequest::set_call,
+                       "Which of its calls to capture (1)")
+        ->check(CLI::Range(1U, UINT32_MAX));
+    app.add_option_function<std::vector<std::string>>(
+           "--arg",
+           [&](const auto& words) {
+             source.mutable_run_arguments()->Add(words.begin(), words.end());
+           },
+           "An argument for the program; repeat it for more")
+        ->allow_extra_args(false);
+    return app.add_option(name, *source.mutable_path(),
+                          "builtin/NAME, a codelet, or a source with --function");
+  }
+
+  CLI::App& AddKernel(CLI::App& app) {
+    AddSource(app, "KERNEL")->required();
+    v1::CompileSettings* compile = options_.settings.mutable_compile();
+    AddChoice(app, "--fp", compile, &v1::CompileSettings::set_fp,
+              {{"pragma", v1::PRAGMA}, {"strict", v1::STRICT}, {"fast", v1::FAST}},
+              "When floats may be reordered (pragma)");
+    app.add_option("--target", *compile->mutable_target(), "A -march value (native)");
+    return app;
+  }
+
+  void AddLoop(CLI::App& app, const char* help) {
+    options_.settings.set_mode(v1::Settings::KERNEL);
+    const auto choose = [this](int loop) {
+      options_.settings.set_mode(v1::Settings::LOOP);
+      options_.settings.set_loop(loop);
+    };
+    app.add_option_function<int>("--loop", choose, help);
+  }
+
+  void AddStep(CLI::App& app) {
+    v1::StepRequest& step = options_.step;
+    v1::Factors* factors = step.mutable_action()->mutable_factors();
+    AddField<int>(app, "--vf", factors, &v1::Factors::set_width, "Width: 1, 2, 4, ... 64")
+        ->required();
+    AddField<int>(app, "--if", factors, &v1::Factors::set_interleave,
+                  "Interleave: 1, 2, 4, 8 or 16")
+        ->required();
+    AddLoop(app, "Decide this loop alone; by default, every tunable one");
+    app.add_flag_callback("--fresh", [&] { step.set_fresh(true); }, "Measure whatever is stored");
+    app.add_flag_callback(
+        "--samples", [&] { step.set_samples(true); }, "Add raw samples to --json");
+    v1::MeasureSettings* measure = options_.settings.mutable_measure();
+    AddField<double>(app, "--precision", measure, &v1::MeasureSettings::set_precision,
+                     "Sample until the relative error is this small (0.003)");
+    AddField<double>(app, "--budget-ms", measure, &v1::MeasureSettings::set_budget_ms,
+                     "Or until this much time has passed (100)");
+    AddField<uint32_t>(app, "--confirm", measure, &v1::MeasureSettings::set_processes,
+                       "Measure in this many fresh processes");
+    AddServerFlag(app, "--time-limit", "Seconds to reach the function, and for one call (30)");
+    AddServerFlag(app, "--memory-limit", "The program's memory, in MB (4096)");
+  }
+
+  void AddGraph(CLI::App& app) {
+    using Request = v1::ObservationRequest;
+    Request& observe = options_.observe;
+    observe.set_graph_export(Request::JSON);
+    AddChoice(app, "--format", &observe, &Request::set_graph_export,
+              {{"json", Request::JSON}, {"dot", Request::DOT}, {"pb", Request::PROGRAML}},
+              "Node-link JSON (the default), Graphviz, or ProGraML's protobuf");
+    app.add_flag_callback(
+        "--no-types", [&] { observe.set_no_types(true); }, "Leave type nodes out");
+    AddLoop(app, "Mark this loop alone; by default, every tunable one");
+  }
+
+  CLI::App app_;
+  Options options_;
+  Command command_ = nullptr;
+  std::string server_;
+  std::vector<std::string> server_flags_;
+};
+
+// The server takes this process's place, so that signals reach it.
+int Serve(std::span<char*> words) {
+  std::string program = ServerProgram();
+  words[1] = program.data();
+  execv(words[1], &words[1]);
+  fmt::print(stderr, "simdgym: cannot start {}: {}\n", program, ErrnoText());
+  return 1;
+}
+
+}  // namespace
+}  // namespace simdgym::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws
+int main(int argc, char** argv) {
+  const std::span<char*> words(argv, argc);
+  if (argc > 1 && words[1] == std::string_view("serve")) return simdgym::cli::Serve(words);
+  return simdgym::cli::CommandLine().Run(words);
+}

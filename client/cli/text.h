@@ -1,0 +1,28 @@
+// Answers as text for people.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "simdgym/v1/gym.pb.h"
+#include "support/errors.h"
+
+namespace simdgym::cli {
+
+/// Writes to standard output, and fails if that is full or closed.
+absl::Status Print(std::string_view text);
+
+/// Aligns the cells in columns.
+std::string Table(const std::vector<std::vector<std::string>>& rows);
+
+/// "8 x 2", or "auto" for the compiler's choice.
+std::string ToText(const v1::Factors& factors);
+std::string ToText(const v1::ListKernelsResponse& list);
+std::string ToText(const v1::ListLoopsResponse& listing);
+std::string ToText(const v1::Result& result);
+
+/// The reason, and whether floats were reordered.
+std::string RemarksOn(const v1::LoopResult& loop);
+
+}  // namespace simdgym::cli

@@ -1,0 +1,134 @@
+#include "client/client.h"
+
+#include <grpcpp/grpcpp.h>
+
+#include "client/uploader.h"
+#include "support/limits.h"
+
+namespace simdgym {
+namespace {
+
+constexpr double kStartSeconds = 60;
+constexpr std::chrono::seconds kGraceToEnd{5};
+// The server's own limits end a call long before this.
+constexpr std::chrono::hours kCallDeadline{2};
+
+}  // namespace
+
+std::unique_ptr<Client> Client::Connect(const std::string& address) {
+  return std::unique_ptr<Client>(new Client(address, std::nullopt));
+}
+
+absl::StatusOr<std::unique_ptr<Client>> Client::StartPrivateServer(
+    const std::filesystem::path& program, const std::vector<std::string>& flags) {
+  Subprocess::Options options{.command = {program, "--private"}};
+  options.command.insert(options.command.end(), flags.begin(), flags.end());
+  absl::StatusOr<Subprocess> server = Subprocess::Start(options);
+  if (!server.ok()) return server.status();
+  const auto message = server->channel().Receive(SecondsFromNow(kStartSeconds), NeverCancelled);
+  if (message.ok() && message->starts_with("unix:")) {
+    return std::unique_ptr<Client>(new Client(*message, *std::move(server)));
+  }
+  const int end = server->Stop(kGraceToEnd);
+  const std::string cause = message.value_or("the server " + DescribeEnd(end));
+  return WIFEXITED(end) && WEXITSTATUS(end) == kExitBadInput ? BadInput("{}", cause)
+                                                             : Fault("{}", cause);
+}
+
+Client::Client(std::string address, std::optional<Subprocess> server)
+    : address_(std::move(address)), server_(std::move(server)) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxRpcBytes);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  stub_ = v1::Gym::NewStub(
+      grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments));
+}
+
+Client::~Client() {
+  stub_.reset();
+  if (!server_) return;
+  server_->channel().Close();
+  server_->Stop(kGraceToEnd);
+}
+
+absl::Status Client::FromGrpc(const grpc::Status& status) const {
+  if (status.error_code() == grpc::UNAVAILABLE) {
+    return Fault("the server at {} is unavailable: {}", address_, status.error_message());
+  }
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Client::Call(Method<Request, Response> method, const Request& request,
+                                      const std::string& kernel_id) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kCallDeadline);
+  Response response;
+  const absl::Status status = FromGrpc(std::invoke(method, *stub_, &context, request, &response));
+  if (status.ok()) return response;
+
+  std::unique_lock lock(mutex_);
+  const auto found = uploads_.find(kernel_id);
+  if (!absl::IsNotFound(status) || found == uploads_.end()) return status;
+  const v1::AddKernelRequest upload = found->second;
+  lock.unlock();
+  if (auto added = Call(&v1::Gym::Stub::AddKernel, upload); !added.ok()) return added.status();
+  return Call(method, request);
+}
+
+absl::StatusOr<v1::ServerInfo> Client::GetServerInfo() {
+  return Call(&v1::Gym::Stub::GetServerInfo, v1::GetServerInfoRequest());
+}
+
+absl::StatusOr<v1::ListKernelsResponse> Client::ListKernels(const std::string& dataset) {
+  v1::ListKernelsRequest request;
+  request.set_dataset(dataset);
+  return Call(&v1::Gym::Stub::ListKernels, request);
+}
+
+absl::StatusOr<v1::AddKernelResponse> Client::AddKernel(v1::AddKernelRequest request) {
+  absl::StatusOr<v1::AddKernelResponse> response = Upload(
+      request, /*trusted=*/server_.has_value(),
+      [this](const v1::AddKernelRequest& round) { return Call(&v1::Gym::Stub::AddKernel, round); });
+  const std::scoped_lock lock(mutex_);
+  if (response.ok()) uploads_[response->kernel().id()] = std::move(request);
+  return response;
+}
+
+absl::StatusOr<v1::ListLoopsResponse> Client::ListLoops(const v1::ListLoopsRequest& request) {
+  return Call(&v1::Gym::Stub::ListLoops, request, request.kernel());
+}
+
+absl::StatusOr<v1::ResetResponse> Client::Reset(const v1::ResetRequest& request) {
+  return Call(&v1::Gym::Stub::Reset, request, request.kernel());
+}
+
+absl::StatusOr<v1::StepResponse> Client::Step(const v1::StepRequest& request) {
+  return Call(&v1::Gym::Stub::Step, request, request.episode().kernel_id());
+}
+
+absl::StatusOr<v1::Observation> Client::Observe(const v1::ObserveRequest& request) {
+  return Call(&v1::Gym::Stub::Observe, request,
+              request.has_episode() ? request.episode().kernel_id() : request.kernel().kernel());
+}
+
+absl::Status Client::StepBatch(const v1::StepBatchRequest& request, const Receiver& receive) {
+  grpc::ClientContext context;
+  const auto reader = stub_->StepBatch(&context, request);
+  for (v1::StepBatchResponse items; reader->Read(&items);) {
+    for (const v1::StepBatchResponse::Item& item : items.items()) {
+      const auto code = static_cast<absl::StatusCode>(item.error_code());
+      if (item.index() >= static_cast<size_t>(request.steps_size())) continue;
+      if (code == absl::StatusCode::kOk) {
+        receive(item.index(), item.response());
+      } else if (code == absl::StatusCode::kNotFound) {
+        receive(item.index(), Step(request.steps(static_cast<int>(item.index()))));
+      } else {
+        receive(item.index(), absl::Status(code, item.error_message()));
+      }
+    }
+  }
+  return FromGrpc(reader->Finish());
+}
+
+}  // namespace simdgym

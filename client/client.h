@@ -1,0 +1,72 @@
+// The C++ client of the gym.
+//
+//   auto client = Client::StartPrivateServer(ProgramDirectory() / "simdgym-server", {});
+//   if (!client.ok()) return client.status();
+//   v1::ResetRequest reset;
+//   reset.set_kernel("builtin/dot");
+//   auto start = (*client)->Reset(reset);
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simdgym/v1/gym.grpc.pb.h"
+#include "support/subprocess.h"
+
+namespace simdgym {
+
+/// Thread-safe. gym.proto documents the calls and their errors. A kernel that this client added is
+/// sent again if the server has lost it.
+class Client {
+ public:
+  /// `address` is HOST:PORT or unix:PATH. A server that cannot be reached shows at the first call.
+  static std::unique_ptr<Client> Connect(const std::string& address);
+
+  /// The server ends with the client, or with this process. `flags` are those of `simdgym serve`.
+  static absl::StatusOr<std::unique_ptr<Client>> StartPrivateServer(
+      const std::filesystem::path& program, const std::vector<std::string>& flags);
+
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  absl::StatusOr<v1::ServerInfo> GetServerInfo();
+  absl::StatusOr<v1::ListKernelsResponse> ListKernels(const std::string& dataset);
+
+  /// Fills in the directory, if it is empty, and the files that the server asks for. Any server but
+  /// a private one gets only files under the folders that `request` names.
+  absl::StatusOr<v1::AddKernelResponse> AddKernel(v1::AddKernelRequest request);
+
+  absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request);
+  absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request);
+  absl::StatusOr<v1::StepResponse> Step(const v1::StepRequest& request);
+  absl::StatusOr<v1::Observation> Observe(const v1::ObserveRequest& request);
+
+  /// Calls `receive` once for each step, with its position, as the steps end.
+  using Receiver = std::function<void(size_t, const absl::StatusOr<v1::StepResponse>&)>;
+  absl::Status StepBatch(const v1::StepBatchRequest& request, const Receiver& receive);
+
+ private:
+  Client(std::string address, std::optional<Subprocess> server);
+
+  template <typename Request, typename Response>
+  using Method = grpc::Status (v1::Gym::Stub::*)(grpc::ClientContext*, const Request&, Response*);
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(Method<Request, Response> method, const Request& request,
+                                const std::string& kernel_id = "");
+  absl::Status FromGrpc(const grpc::Status& status) const;
+
+  const std::string address_;
+  std::optional<Subprocess> server_;
+  std::unique_ptr<v1::Gym::Stub> stub_;
+  std::mutex mutex_;
+  std::map<std::string, v1::AddKernelRequest> uploads_;  // By kernel id.
+};
+
+}  // namespace simdgym

@@ -1,0 +1,140 @@
+"""The gRPC client."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import grpc
+
+from simdgym import _errors
+from simdgym._private_server import PrivateServer
+from simdgym._program import Program, StrPath, request_for, upload
+from simdgym.v1 import gym_pb2, gym_pb2_grpc, kernel_pb2
+
+_Response = TypeVar("_Response")
+
+_CHANNEL_OPTIONS = [("grpc.max_receive_message_length", 256 << 20), ("grpc.enable_http_proxy", 0)]
+# The server's own limits end a call long before this.
+_DEADLINE_SECONDS = 7200
+
+
+class Client:
+    """Calls the service that proto/simdgym/v1/gym.proto describes.
+
+    It connects at the first call. A kernel that it added is sent again if the server has lost it.
+
+    Args:
+        server: HOST:PORT or unix:PATH. By default a private server starts, and ends with the client.
+        store: The private server's folder for kernels and results.
+    """
+
+    def __init__(self, server: str | None = None, store: StrPath | None = None) -> None:
+        self._address = server
+        self._store = store
+        self._uploads: dict[str, gym_pb2.AddKernelRequest] = {}
+        self._connection: _Connection | None = None
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_connection": None}
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+        self._connection = None
+
+    def server_info(self) -> gym_pb2.ServerInfo:
+        return self._call("GetServerInfo", gym_pb2.GetServerInfoRequest(), gym_pb2.ServerInfo)
+
+    def list_kernels(self, dataset: str = "builtin") -> list[kernel_pb2.Kernel]:
+        request = gym_pb2.ListKernelsRequest(dataset=dataset)
+        return list(self._call("ListKernels", request, gym_pb2.ListKernelsResponse).kernels)
+
+    def add_kernel(self, program: Program) -> kernel_pb2.Kernel:
+        request = request_for(program, Path.cwd())
+        kernel = upload(request, self._address is None, self._add)
+        self._uploads[kernel.id] = request
+        return kernel
+
+    def list_loops(self, request: gym_pb2.ListLoopsRequest) -> gym_pb2.ListLoopsResponse:
+        return self._call("ListLoops", request, gym_pb2.ListLoopsResponse, request.kernel)
+
+    def reset(self, request: gym_pb2.ResetRequest) -> gym_pb2.ResetResponse:
+        return self._call("Reset", request, gym_pb2.ResetResponse, request.kernel)
+
+    def step(self, request: gym_pb2.StepRequest) -> gym_pb2.StepResponse:
+        return self._call("Step", request, gym_pb2.StepResponse, request.episode.kernel_id)
+
+    def observe(self, request: gym_pb2.ObserveRequest) -> gym_pb2.Observation:
+        kernel = request.episode.kernel_id or request.kernel.kernel
+        return self._call("Observe", request, gym_pb2.Observation, kernel)
+
+    def step_batch(
+        self, steps: Iterable[gym_pb2.StepRequest]
+    ) -> Iterator[tuple[int, gym_pb2.StepResponse | _errors.Error]]:
+        """Yields each step's position with its response or its error, as the steps end."""
+        request = gym_pb2.StepBatchRequest(steps=steps)
+        stream = self._stub().StepBatch(request)
+        try:
+            for message in stream:
+                for item in message.items:
+                    yield item.index, self._recover(item, request) if item.error_code else item.response
+        except grpc.RpcError as error:
+            raise _errors.from_rpc(error) from None
+        finally:
+            stream.cancel()
+
+    def _recover(
+        self, item: gym_pb2.StepBatchResponse.Item, request: gym_pb2.StepBatchRequest
+    ) -> gym_pb2.StepResponse | _errors.Error:
+        error = _errors.from_code(item.error_code, item.error_message)
+        if not isinstance(error, _errors.UnknownKernelError):
+            return error
+        try:
+            return self.step(request.steps[item.index])
+        except _errors.Error as second:
+            return second
+
+    def _stub(self) -> gym_pb2_grpc.GymStub:
+        # A channel does not survive fork.
+        if self._connection is None or self._connection.pid != os.getpid():
+            self._connection = _Connection(self._address, self._store)
+        return self._connection.stub
+
+    def _add(self, request: gym_pb2.AddKernelRequest) -> gym_pb2.AddKernelResponse:
+        return self._call("AddKernel", request, gym_pb2.AddKernelResponse)
+
+    def _call(
+        self, method: str, request: object, response: type[_Response], kernel_id: str = ""
+    ) -> _Response:
+        call = cast(Callable[..., _Response], getattr(self._stub(), method))
+        try:
+            return call(request, timeout=_DEADLINE_SECONDS)
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.NOT_FOUND or kernel_id not in self._uploads:
+                raise _errors.from_rpc(error) from None
+        self._add(self._uploads[kernel_id])
+        return self._call(method, request, response)
+
+
+class _Connection:
+    def __init__(self, address: str | None, store: StrPath | None) -> None:
+        self.pid = os.getpid()
+        self._server = None
+        if address is None:
+            self._server = PrivateServer(store)
+            address = self._server.address
+        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        self.stub = gym_pb2_grpc.GymStub(self._channel)
+
+    def close(self) -> None:
+        if self.pid == os.getpid():
+            self._channel.close()
+        if self._server is not None:
+            self._server.close()

@@ -1,0 +1,39 @@
+"""The package's exceptions."""
+
+import grpc
+
+
+class Error(Exception):
+    """The base of them all. A variant that fails is a result, not an exception."""
+
+
+class BadInputError(Error, ValueError):
+    """An argument, or the kernel's source, is at fault."""
+
+
+class UnusableKernelError(BadInputError):
+    """The kernel compiles, but cannot be run or replayed."""
+
+
+class UnknownKernelError(BadInputError):
+    """The server does not have the kernel."""
+
+
+class ServerError(Error):
+    """The server failed or cannot be reached. The call may be repeated."""
+
+
+_BY_CODE: dict[int, type[Error]] = {
+    grpc.StatusCode.INVALID_ARGUMENT.value[0]: BadInputError,
+    grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]: BadInputError,
+    grpc.StatusCode.FAILED_PRECONDITION.value[0]: UnusableKernelError,
+    grpc.StatusCode.NOT_FOUND.value[0]: UnknownKernelError,
+}
+
+
+def from_code(code: int, message: str) -> Error:
+    return _BY_CODE.get(code, ServerError)(message)
+
+
+def from_rpc(error: grpc.RpcError) -> Error:
+    return from_code(error.code().value[0], error.details() or error.code().name)

@@ -1,0 +1,70 @@
+"""A server that lives only as long as its client."""
+
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import weakref
+from pathlib import Path
+
+from simdgym._errors import BadInputError, ServerError
+from simdgym._program import StrPath
+
+_START_SECONDS = 60
+_STOP_SECONDS = 5
+_EXIT_BAD_INPUT = 2
+
+
+class PrivateServer:
+    """The server watches a socket of ours, so it ends even if this process is killed."""
+
+    def __init__(self, store: StrPath | None) -> None:
+        command = [_find_program(), "--private"]
+        if store is not None:
+            command += ["--store", os.fspath(store)]
+        lifeline, theirs = socket.socketpair()
+        with theirs:
+            # In a session of its own, so that Ctrl-C reaches only Python.
+            process = subprocess.Popen(command, stdin=theirs, start_new_session=True)
+        self.close = weakref.finalize(self, _stop, process, lifeline, os.getpid())
+        self.address = _receive(lifeline)
+        if not self.address.startswith("unix:"):
+            self.close()
+            error = BadInputError if process.returncode == _EXIT_BAD_INPUT else ServerError
+            raise error(self.address or f"{command[0]} ended with status {process.returncode}")
+
+
+def _find_program() -> str:
+    search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    program = shutil.which("simdgym-server", path=search)
+    if program is None:
+        raise ServerError(
+            "simdgym-server is neither beside this Python nor on PATH; run scripts/run in the "
+            "checkout and use its .venv, or pass the address of a running server"
+        )
+    return program
+
+
+def _receive(lifeline: socket.socket) -> str:
+    """The server's one message: its address or its error. Empty if it sent none."""
+    lifeline.settimeout(_START_SECONDS)
+    try:
+        with lifeline.makefile("rb") as stream:
+            (size,) = struct.unpack("I", stream.read(4))
+            return stream.read(size).decode(errors="replace")
+    except (OSError, struct.error):
+        return ""
+
+
+def _stop(process: subprocess.Popen[bytes], lifeline: socket.socket, owner: int) -> None:
+    with lifeline:
+        if os.getpid() != owner:
+            return
+        lifeline.shutdown(socket.SHUT_RDWR)  # Forked children may hold copies of it.
+    try:
+        process.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
