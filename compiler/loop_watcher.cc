@@ -134,12 +134,9 @@ void LoopWatcher::OnRemark(const llvm::DiagnosticInfoIROptimization& remark) {
     copy.interleave = FactorIn(remark, "InterleaveCount");
     return;
   }
-  // These three only repeat the hints.
-  if (llvm::is_contained({llvm::StringRef("MissedDetails"), llvm::StringRef("AllDisabled"),
-                          llvm::StringRef("MissedExplicitlyDisabled")},
-                         remark.getRemarkName())) {
-    return;
-  }
+  // These only repeat the hints.
+  const llvm::StringRef name = remark.getRemarkName();
+  if (name == "MissedDetails" || name.ends_with("Disabled")) return;
   copy.objections.push_back(ObjectionIn(remark));
 }
 

@@ -130,6 +130,14 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
     if (llvm::Function* entry = module.getFunction(symbol)) MakeExternal(*entry);
   }
   llvm::Function& kernel = *module.getFunction(parsed->symbol);
+  // Only a codelet has entry points. The main that was added to it passes no arguments.
+  if (!unit.bundle().entry_points().empty() && !kernel.arg_empty() &&
+      module.getFunction("main") == nullptr) {
+    return BadInput(
+        "'{0}' takes arguments, so this is no codelet; name it with --function {0}, and "
+        "add the source that calls it",
+        unit.bundle().function());
+  }
   unit.set_function_was_static(kernel.hasLocalLinkage());
   IsolateKernel(kernel);
 

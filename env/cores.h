@@ -1,38 +1,19 @@
-// Shares the cores out between timing and compiling.
+// Lends cores to compiles and measurements.
 #pragma once
 
 #include <optional>
 #include <set>
-#include <string_view>
-#include <vector>
 
+#include "env/core_plan.h"
 #include "support/file_descriptor.h"
 #include "support/waiting.h"
 
 namespace simdgym {
 
-struct CorePlan {
-  std::vector<int> timing;
-  /// Empty if there is one core.
-  std::vector<int> compile;
-  /// How many compilers may run on `compile` at once.
-  size_t compilers = 0;
-};
-
-/// `cores` lists each physical core's usable hardware threads. `quota` is how many may be busy at
-/// once. A timing core's other threads are left idle, unless there is no other core.
-CorePlan PlanCores(const std::vector<std::vector<int>>& cores, size_t quota);
-
-/// The plan for this process's affinity and its cgroups' CPU quota.
-CorePlan PlanCoresOfThisProcess();
-
-/// The whole cores that a cgroup's "QUOTA PERIOD" allows, at least 1; none if it sets no limit.
-std::optional<size_t> ParseCpuQuota(std::string_view quota_and_period);
-
-/// Thread-safe. A timing core has one user at a time, across all servers on the machine.
+/// Thread-safe. A core has one user at a time, across all servers on the machine.
 class Cores {
  public:
-  explicit Cores(CorePlan plan);
+  explicit Cores(CorePlan plan) : plan_(std::move(plan)), last_timing_core_(plan_.timing.back()) {}
 
   class Lease {
    public:
@@ -40,37 +21,47 @@ class Cores {
     Lease& operator=(Lease&&) = delete;
     ~Lease();
 
-    /// Where the holder's process may run.
-    std::vector<int> cores() const;
+    int core() const { return core_; }
+
+    /// Trades a timing core for the next free one. False if there is none.
+    bool MoveOn();
 
    private:
     friend class Cores;
-    Lease(Cores& owner, std::optional<int> timing_core, FileDescriptor lock)
-        : owner_(&owner), timing_core_(timing_core), lock_(std::move(lock)) {}
+    Lease(Cores& owner, int core, FileDescriptor lock, bool timing)
+        : owner_(&owner), core_(core), lock_(std::move(lock)), timing_(timing) {}
 
     Cores* owner_;
-    std::optional<int> timing_core_;
+    int core_;
     FileDescriptor lock_;
+    bool timing_;
   };
 
   const CorePlan& plan() const { return plan_; }
 
+  /// Goes before any compile that waits.
   absl::StatusOr<Lease> LeaseForTiming(const Cancelled& cancelled);
-
-  /// When the compile cores are full, this borrows a timing core that no measurement waits for.
   absl::StatusOr<Lease> LeaseForCompiling(const Cancelled& cancelled);
 
  private:
-  template <typename TryLease>
-  absl::StatusOr<Lease> Await(std::unique_lock<std::mutex>& lock, const Cancelled& cancelled,
-                              TryLease try_lease);
-  std::optional<Lease> TryTimingCore();
+  struct Claim {
+    int core;
+    FileDescriptor lock;
+  };
+
+  absl::StatusOr<Lease> Await(bool timing, const Cancelled& cancelled);
+  bool MayStart(bool timing) const;
+  /// Takes the first free one of `cores`, going round from `first`.
+  std::optional<Claim> ClaimFree(const std::vector<int>& cores, int first);
+  void Release(int core, const FileDescriptor& lock);
 
   const CorePlan plan_;
   std::mutex mutex_;
-  std::condition_variable released_;
-  std::set<int> free_timing_cores_;
-  size_t running_compilers_ = 0;
+  std::condition_variable changed_;
+  std::set<int> busy_;
+  // It is likely to be quiet still, so measurements try it first and compiles last.
+  int last_timing_core_;
+  size_t running_measurements_ = 0;
   size_t waiting_measurements_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "env/environment.h"
 
+#include <thread>
+
 #include "env/episode.h"
 #include "env/machine.h"
 #include "graph/export.h"
@@ -22,9 +24,12 @@ v1::ServerInfo DescribeServer(const CorePlan& plan) {
   info.set_cpu(CpuName());
   info.set_cpu_identity(CpuIdentity(plan.timing.front()));
   Assign(*info.mutable_timing_cores(), plan.timing);
-  Assign(*info.mutable_compile_cores(), plan.compilers > 0 ? plan.compile : plan.timing);
+  Assign(*info.mutable_compile_cores(), plan.compile);
+  info.set_parallel_jobs(plan.jobs);
+  info.set_parallel_measurements(plan.measurements);
   Assign(*info.mutable_confinement_available(), AvailableConfinement());
-  Assign(*info.mutable_timing_advice(), TimingAdvice(plan.timing.front(), plan.compile.empty()));
+  Assign(*info.mutable_timing_advice(),
+         TimingAdvice(plan.timing.front(), plan.compile.size() == 1));
   return info;
 }
 
@@ -46,6 +51,7 @@ absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const Environme
   std::unique_ptr<Environment> self(
       new Environment(options, plan, *std::move(store), *std::move(scratch)));
 
+  const std::jthread calibration(&Measurer::Calibrate, &self->measurer_);
   internal::WorkerRequest request;
   request.mutable_version();
   const auto response = self->workers_.Run(request, NeverCancelled);
@@ -69,7 +75,7 @@ Environment::Environment(const EnvironmentOptions& options, const CorePlan& plan
       measurer_(cores_, options.warm_memory_mb << 20) {}
 
 size_t Environment::StepsInParallel() const {
-  return cores_.plan().compilers + 2 * cores_.plan().timing.size();
+  return cores_.plan().jobs + cores_.plan().measurements;
 }
 
 absl::StatusOr<v1::AddKernelResponse> Environment::AddKernel(const v1::AddKernelRequest& request,

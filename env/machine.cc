@@ -30,15 +30,17 @@ std::filesystem::path CoreDirectory(int core) {
 
 std::string CpuName() { return CpuInfoField("model name"); }
 
-std::string CpuIdentity(int core) {
-  std::string identity = arch::CpuSignature();
+std::string CacheSizes(int core) {
+  std::string sizes;
   for (int index = 0;; ++index) {
     const std::string size =
         ReadFirstLine(CoreDirectory(core) / fmt::format("cache/index{}/size", index));
-    if (size.empty()) return identity;
-    identity.append("-").append(size);
+    if (size.empty()) return sizes;
+    sizes.append("-").append(size);
   }
 }
+
+std::string CpuIdentity(int core) { return arch::CpuSignature() + CacheSizes(core); }
 
 std::vector<std::string> AvailableConfinement() {
   std::vector<std::string> available;
@@ -54,9 +56,9 @@ std::vector<std::string> AvailableConfinement() {
   return available;
 }
 
-std::vector<std::string> TimingAdvice(int core, bool shares_core_with_compiler) {
+std::vector<std::string> TimingAdvice(int core, bool only_core) {
   std::vector<std::string> advice;
-  if (shares_core_with_compiler) {
+  if (only_core) {
     advice.emplace_back(
         "The server has one core, so clients and other programs interrupt timing. "
         "Give it two.");

@@ -12,6 +12,8 @@ std::filesystem::path CoreDirectory(int core);
 
 std::string CpuName();
 
+std::string CacheSizes(int core);
+
 /// The core's model, instruction sets and cache sizes. Results are shared only where it is equal.
 std::string CpuIdentity(int core);
 
@@ -19,6 +21,6 @@ std::string CpuIdentity(int core);
 std::vector<std::string> AvailableConfinement();
 
 /// Settings that may disturb timing on this core, each with its remedy.
-std::vector<std::string> TimingAdvice(int core, bool shares_core_with_compiler);
+std::vector<std::string> TimingAdvice(int core, bool only_core);
 
 }  // namespace simdgym

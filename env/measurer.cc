@@ -2,11 +2,16 @@
 
 #include <algorithm>
 
+#include "support/arch.h"
+
 namespace simdgym {
 namespace {
 
 constexpr double kDefaultPrecision = 0.003;
 constexpr double kDefaultBudgetMs = 100;
+// About 25 ms in all, which is less than the first worker takes to start.
+constexpr size_t kCalibrationTurns = 8;
+constexpr size_t kReadingsPerTurn = 2000;
 
 void Record(const Estimate& estimate, internal::Measurement& measurement) {
   measurement.set_outcome(v1::Result::OK);
@@ -14,18 +19,18 @@ void Record(const Estimate& estimate, internal::Measurement& measurement) {
   measurement.set_speedup_low(estimate.speedup / (1 + estimate.error));
   measurement.set_speedup_high(estimate.speedup * (1 + estimate.error));
   measurement.set_baseline_ns(estimate.baseline_ns);
-  measurement.set_sample_count(estimate.count);
   measurement.set_quiet(estimate.quiet);
 }
 
 void KeepSamples(const std::vector<Sample>& samples, const Estimate& estimate, Measured& measured) {
+  const size_t first = measured.samples.size();
   for (const Sample& sample : samples) {
     v1::Sample& kept = measured.samples.emplace_back();
     kept.set_baseline_ns(sample.baseline_ns);
     kept.set_variant_ns(sample.variant_ns);
     kept.set_probe(sample.probe);
-    kept.set_used(sample.probe <= estimate.probe_limit);
   }
+  for (const size_t used : estimate.used) measured.samples[first + used].set_used(true);
 }
 
 }  // namespace
@@ -36,17 +41,31 @@ v1::MeasureSettings WithDefaults(v1::MeasureSettings settings) {
   return settings;
 }
 
+void Measurer::Calibrate() {
+  const std::vector<int>& cores = cores_.plan().timing;
+  std::vector<double> readings(kReadingsPerTurn);
+  for (size_t turn = 0; turn < kCalibrationTurns; ++turn) {
+    PinToCore(0, cores[turn % cores.size()]);
+    std::ranges::generate(readings, arch::ReadQuietProbe);
+    const std::scoped_lock lock(mutex_);
+    quiet_level_.Learn(readings);
+  }
+}
+
 absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& cancelled) {
   const absl::StatusOr<const HostSpec*> spec = job.kernel->Program(cancelled);
   if (!spec.ok()) return spec.status();
   Measured measured;
   std::vector<Estimate> estimates;
+  size_t used_samples = 0;
   while (estimates.size() < std::max(job.settings.processes(), 1U)) {
     const auto estimate = MeasureInProcess(job, **spec, measured, cancelled);
     if (!estimate.ok()) return estimate.status();
     if (!*estimate) return measured;
     estimates.push_back(**estimate);
+    used_samples += estimates.back().used.size();
   }
+  measured.measurement.set_sample_count(used_samples);
   Record(CombineProcesses(estimates), measured.measurement);
   return measured;
 }
@@ -55,7 +74,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
                                                                    const HostSpec& spec,
                                                                    Measured& measured,
                                                                    const Cancelled& cancelled) {
-  const absl::StatusOr<Cores::Lease> lease = cores_.LeaseForTiming(cancelled);
+  absl::StatusOr<Cores::Lease> lease = cores_.LeaseForTiming(cancelled);
   if (!lease.ok()) return lease.status();
   v1::StepTimes& times = measured.times;
   Stopwatch stopwatch;
@@ -63,11 +82,11 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   std::unique_ptr<Host> host = confirming ? nullptr : hosts_.Take(*job.kernel);
   if (host != nullptr && host->HasEnded()) host.reset();
   if (host == nullptr) {
-    auto started = Host::Start(spec, lease->cores(), cancelled);
+    auto started = Host::Start(spec, lease->core(), cancelled);
     if (!started.ok()) return started.status();
     host = *std::move(started);
   }
-  PinToCores(host->pid(), lease->cores());
+  PinToCore(host->pid(), lease->core());
   times.set_prepare_ms(times.prepare_ms() + stopwatch.LapMs());
 
   absl::StatusOr<Verdict> verdict =
@@ -75,12 +94,15 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   times.set_verify_ms(times.verify_ms() + stopwatch.LapMs());
   std::vector<Sample> samples;
   if (verdict.ok() && verdict->outcome == v1::Result::OK) {
+    const auto move = [&] {
+      if (lease->MoveOn()) PinToCore(host->pid(), lease->core());
+    };
     verdict = host->Measure({.operation = harness::Operation::kMeasure,
                              .baseline_only = job.variant == nullptr,
                              .precision = job.settings.precision(),
                              .budget_ns = job.settings.budget_ms() * 1e6,
-                             .quiet_probe = LearnQuietProbe({})},
-                            samples, cancelled);
+                             .quiet_level = LearnQuietLevel({})},
+                            move, samples, cancelled);
   }
   if (!verdict.ok()) return verdict.status();
   if (verdict->outcome != v1::Result::OK) {
@@ -89,16 +111,16 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
     return std::nullopt;
   }
   if (!confirming) hosts_.Keep({job.kernel, std::move(host)});
-  const Estimate estimate = EstimateSpeedup(samples, LearnQuietProbe(samples));
+  const Estimate estimate = EstimateSpeedup(samples, LearnQuietLevel(samples));
   if (job.keep_samples) KeepSamples(samples, estimate, measured);
   times.set_measure_ms(times.measure_ms() + stopwatch.LapMs());
   return estimate;
 }
 
-double Measurer::LearnQuietProbe(std::span<const Sample> samples) {
+QuietLevel Measurer::LearnQuietLevel(std::span<const Sample> samples) {
   const std::scoped_lock lock(mutex_);
   quiet_level_.Learn(samples);
-  return quiet_level_.value();
+  return quiet_level_;
 }
 
 }  // namespace simdgym

@@ -23,6 +23,10 @@ class Measurer {
  public:
   Measurer(Cores& cores, size_t warm_bytes) : cores_(cores), hosts_(warm_bytes) {}
 
+  /// Reads the probe on the timing cores for some milliseconds, to learn its quiet level before a
+  /// steady neighbour can be mistaken for quiet. It leaves the calling thread pinned.
+  void Calibrate();
+
   struct Job {
     std::shared_ptr<WarmKernel> kernel;
     /// Null to time the baseline alone.
@@ -38,7 +42,7 @@ class Measurer {
   absl::StatusOr<std::optional<Estimate>> MeasureInProcess(const Job& job, const HostSpec& spec,
                                                            Measured& measured,
                                                            const Cancelled& cancelled);
-  double LearnQuietProbe(std::span<const Sample> samples);
+  QuietLevel LearnQuietLevel(std::span<const Sample> samples);
 
   Cores& cores_;
   HostPool hosts_;

@@ -22,7 +22,7 @@ absl::StatusOr<internal::WorkerResponse> WorkerPool::Run(const internal::WorkerR
     absl::StatusOr<Subprocess> worker =
         retrying ? Subprocess::Start({.command = {program_}}) : Take();
     if (!worker.ok()) return worker.status();
-    PinToCores(worker->pid(), lease->cores());
+    PinToCore(worker->pid(), lease->core());
     worker->channel().Send(sent).IgnoreError();  // Receive notices.
     const auto message = worker->channel().Receive(SecondsFromNow(time_limit_s_), cancelled);
     if (absl::IsCancelled(message.status())) return message.status();

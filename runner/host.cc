@@ -51,8 +51,7 @@ std::string ImportName(std::string_view image, int64_t index) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec,
-                                                  const std::vector<int>& cores,
+absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, int core,
                                                   const Cancelled& cancelled) {
   Subprocess::Options options{
       .command = {spec.program.executable()},
@@ -65,7 +64,7 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec,
   options.command.insert(options.command.end(), arguments.begin(), arguments.end());
   absl::StatusOr<Subprocess> process = Subprocess::Start(options);
   if (!process.ok()) return process.status();
-  PinToCores(process->pid(), cores);
+  PinToCore(process->pid(), core);
   std::unique_ptr<Host> host(new Host(spec, *std::move(process)));
   if (auto status = host->AwaitCapture(cancelled); !status.ok()) return status;
   if (auto status = host->RunBaseline(cancelled); !status.ok()) return status;
@@ -147,16 +146,22 @@ absl::StatusOr<Verdict> Host::Verify(const internal::Variant& variant, const Can
                         {}, variant_limit_s_ * kCallsPerRequest, cancelled));
 }
 
-absl::StatusOr<Verdict> Host::Measure(Request request, std::vector<Sample>& samples,
-                                      const Cancelled& cancelled) {
+absl::StatusOr<Verdict> Host::Measure(Request request, const std::function<void()>& move,
+                                      std::vector<Sample>& samples, const Cancelled& cancelled) {
   request.time_limit_s = variant_limit_s_;
-  absl::StatusOr<Verdict> verdict = Judge(Exchange(
-      request, {}, request.budget_ns / 1e9 + variant_limit_s_ * kCallsPerRequest, cancelled));
-  if (!verdict.ok() || verdict->outcome != v1::Result::OK) return verdict;
-  samples.resize(reply_payload_.size() / sizeof(Sample));
-  if (samples.empty()) return Fault("the kernel's process sent no samples");
-  std::memcpy(samples.data(), reply_payload_.data(), samples.size() * sizeof(Sample));
-  return verdict;
+  const double seconds = request.budget_ns / 1e9 + variant_limit_s_ * kCallsPerRequest;
+  for (; !cancelled(); request.operation = Operation::kResume) {
+    absl::StatusOr<Verdict> verdict = Judge(Exchange(request, {}, seconds, cancelled));
+    if (!verdict.ok() || verdict->outcome != v1::Result::OK) return verdict;
+    samples.resize(reply_payload_.size() / sizeof(Sample));
+    if (!samples.empty()) {
+      std::memcpy(samples.data(), reply_payload_.data(), samples.size() * sizeof(Sample));
+      reply_payload_ = std::string();
+      return verdict;
+    }
+    move();
+  }
+  return CancelledError();
 }
 
 absl::StatusOr<Reply> Host::Exchange(const Request& request, std::string_view payload,

@@ -35,8 +35,7 @@ struct Verdict {
 class Host {
  public:
   /// Runs the program up to the call, and then the baseline. `spec` must outlive the Host.
-  static absl::StatusOr<std::unique_ptr<Host>> Start(const HostSpec& spec,
-                                                     const std::vector<int>& cores,
+  static absl::StatusOr<std::unique_ptr<Host>> Start(const HostSpec& spec, int core,
                                                      const Cancelled& cancelled);
 
   pid_t pid() const { return process_.pid(); }
@@ -45,9 +44,10 @@ class Host {
   /// Loads a variant, runs it once and compares its output with the baseline's.
   absl::StatusOr<Verdict> Verify(const internal::Variant& variant, const Cancelled& cancelled);
 
-  /// Times the variant that was last verified. `request` has the settings.
-  absl::StatusOr<Verdict> Measure(harness::Request request, std::vector<Sample>& samples,
-                                  const Cancelled& cancelled);
+  /// Times the variant that was last verified. `request` has the settings. `move` is called while
+  /// the process waits, whenever its core has not been quiet.
+  absl::StatusOr<Verdict> Measure(harness::Request request, const std::function<void()>& move,
+                                  std::vector<Sample>& samples, const Cancelled& cancelled);
 
  private:
   Host(const HostSpec& spec, Subprocess process) : spec_(spec), process_(std::move(process)) {}

@@ -1,6 +1,5 @@
 #include "runner/image_linker.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ExecutionEngine/JITLink/JITLink.h>
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/JSON.h>
@@ -21,15 +20,14 @@ constexpr uint64_t kSegmentAlignment = 4096;
 struct Image {
   uint64_t address = 0;
   std::string entry_name = {};
-  uint64_t entry = 0;
+  std::optional<uint64_t> entry = std::nullopt;
   std::string content = {};
   std::vector<harness::Fixup> fixups = {};
-  llvm::SetVector<llvm::StringRef> imports = {};
-  std::string import_names = {};
+  std::vector<std::string> imports = {};
   std::string error = {};
 };
 
-// Lays the graph out in Image::content, at the addresses that it will have in the program.
+// Appends the graph to Image::content, at the addresses that it will have in the program.
 class ImageMemory : public jitlink::JITLinkMemoryManager {
  public:
   explicit ImageMemory(Image& image) : image_(image) {}
@@ -43,13 +41,14 @@ class ImageMemory : public jitlink::JITLinkMemoryManager {
       using llvm::operator&;
       return (entry->first.getMemProt() & llvm::orc::MemProt::Exec) != llvm::orc::MemProt::None;
     });
-    uint64_t size = 0;
+    uint64_t size = image_.content.size();
     for (auto* entry : segments) {
       size = llvm::alignTo(size, std::max(kSegmentAlignment, entry->second.Alignment.value()));
       entry->second.Addr = ExecutorAddr(image_.address + size);
       size += entry->second.ContentSize + entry->second.ZeroFillSize;
     }
-    if (size > abi::kSlotBytes) return done(llvm::createStringError("the code is over 16 MB"));
+    size = llvm::alignTo(size, kSegmentAlignment);
+    if (size > abi::kSlotBytes) return done(llvm::createStringError("the code is over 8 MB"));
     image_.content.resize(size);
     for (auto* entry : segments) {
       entry->second.WorkingMem = &image_.content[entry->second.Addr.getValue() - image_.address];
@@ -87,7 +86,7 @@ llvm::Error CollectFixups(jitlink::LinkGraph& graph, Image& image) {
           harness::Fixup::kInProgram};
       if (imported) {
         const llvm::StringRef name = *target.getName();
-        if (image.imports.insert(name)) image.import_names.append(name).push_back('\0');
+        if (!llvm::is_contained(image.imports, name)) image.imports.push_back(name.str());
         fixup.import =
             static_cast<int32_t>(llvm::find(image.imports, name) - image.imports.begin());
         llvm::support::endian::write64(&image.content[fixup.offset], edge.getAddend(),
@@ -97,7 +96,7 @@ llvm::Error CollectFixups(jitlink::LinkGraph& graph, Image& image) {
     }
   }
   for (const jitlink::Symbol* symbol : graph.defined_symbols()) {
-    if (symbol->hasName() && *symbol->getName() == image.entry_name) {
+    if (!image.entry && symbol->hasName() && *symbol->getName() == image.entry_name) {
       image.entry = symbol->getAddress().getValue() - image.address;
     }
   }
@@ -169,22 +168,25 @@ absl::StatusOr<ImageLinker> ImageLinker::ForProgram(const std::filesystem::path&
 
 absl::StatusOr<std::string> ImageLinker::Link(const std::string& object, const std::string& entry,
                                               abi::Slot slot) const {
-  auto graph = jitlink::createLinkGraphFromObject(llvm::MemoryBufferRef(object, "variant"),
-                                                  std::make_shared<llvm::orc::SymbolStringPool>());
-  if (!graph) return Unusable("the code cannot be loaded: {}", llvm::toString(graph.takeError()));
-  Image image{
-      .address = addresses_.lookup(abi::kCodeArea) + static_cast<size_t>(slot) * abi::kSlotBytes,
-      .entry_name = entry};
-  jitlink::link(std::move(*graph), std::make_unique<ImageContext>(addresses_, image));
-  if (!image.error.empty()) return Unusable("the code cannot be loaded: {}", image.error);
+  const uint64_t start =
+      addresses_.lookup(abi::kCodeArea) + static_cast<size_t>(slot) * abi::kSlotBytes;
+  Image image{.address = start, .entry_name = entry};
+  for (size_t copy = 0; copy < abi::kCopies; ++copy) {
+    auto graph = jitlink::createLinkGraphFromObject(
+        llvm::MemoryBufferRef(object, "variant"), std::make_shared<llvm::orc::SymbolStringPool>());
+    if (!graph) return Unusable("the code cannot be loaded: {}", llvm::toString(graph.takeError()));
+    jitlink::link(std::move(*graph), std::make_unique<ImageContext>(addresses_, image));
+    if (!image.error.empty()) return Unusable("the code cannot be loaded: {}", image.error);
+  }
 
   std::string bytes;
-  harness::Append(bytes, harness::ImageHeader{image.address, static_cast<uint32_t>(image.entry),
+  harness::Append(bytes, harness::ImageHeader{start, static_cast<uint32_t>(image.entry.value_or(0)),
                                               static_cast<uint32_t>(image.content.size()),
                                               static_cast<uint32_t>(image.fixups.size())});
   bytes.append(image.content);
   for (const harness::Fixup& fixup : image.fixups) harness::Append(bytes, fixup);
-  return bytes.append(image.import_names);
+  for (const std::string& name : image.imports) bytes.append(name).push_back('\0');
+  return bytes;
 }
 
 }  // namespace simdgym

@@ -1,7 +1,9 @@
 // From timed slices to a speedup and its interval. Used in the harness and in the server.
+// docs/rewards.md gives the reasons.
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -15,45 +17,64 @@ struct Sample {
   double probe;
 };
 
+/// The time of a slice, unless one call takes longer.
+inline constexpr double kSliceNs = 20'000;
+
+/// What the probe reads on a quiet core: the lowest level at which it has been steady.
+class QuietLevel {
+ public:
+  void Learn(std::span<const double> readings);
+  void Learn(std::span<const Sample> samples);
+
+  /// Until a level is known, no reading is quiet.
+  bool IsQuiet(double reading) const;
+
+ private:
+  double level_ = std::numeric_limits<double>::infinity();
+};
+
 struct Estimate {
   double speedup = 1;
   /// The 95% interval is from speedup / (1 + error) to speedup * (1 + error).
   double error = 0;
+  /// The part of the error that more samples would remove.
+  double sampling_error = 0;
   double baseline_ns = 0;
-  size_t count = 0;
   bool quiet = false;
-  /// Samples whose probe is at most this were used.
-  double probe_limit = 0;
+  /// The positions of the samples that it rests on.
+  std::vector<size_t> used = {};
 };
 
-class QuietLevel {
- public:
-  void Learn(std::span<const Sample> /*samples*/) {}
-  double value() const { return 0; }
-};
-
-inline Estimate CombineProcesses(std::span<const Estimate> estimates) { return estimates[0]; }
-
-/// The median ratio of the quiet samples or, if they are too few, of the quietest ones.
+/// The median ratio of the fastest quiet samples or, if too few are quiet, of the fastest of all.
 /// `samples` is not empty.
-Estimate EstimateSpeedup(std::span<const Sample> samples, double quiet_probe);
+Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& level);
 
-/// Decides when to stop sampling.
+/// The median of several processes' estimates. Its `used` is empty.
+Estimate CombineProcesses(std::span<const Estimate> estimates);
+
+/// Decides, after each sample, what comes next.
 class StoppingRule {
  public:
-  StoppingRule(double precision, double budget_ns, double quiet_probe)
-      : precision_(precision), budget_ns_(budget_ns), quiet_probe_(quiet_probe) {}
+  StoppingRule(double precision, double budget_ns, QuietLevel level)
+      : precision_(precision), budget_ns_(budget_ns), level_(level) {}
 
-  /// Call it after each sample. It is cheap on average.
-  bool ShouldStop(std::span<const Sample> samples, double elapsed_ns);
+  enum class Next : char { kSample, kStop, kTryAnotherCore };
+  /// Cheap on average.
+  Next After(std::span<const Sample> samples, double elapsed_ns);
 
  private:
+  bool HasEnough(std::span<const Sample> samples, double elapsed_ns);
+
   double precision_;
   double budget_ns_;
-  double quiet_probe_;
-  double next_check_ns_ = 0;
+  QuietLevel level_;
+  size_t quiet_count_ = 0;
+  size_t next_check_ = 0;
+  bool always_far_slower_ = true;
+  // The samples since the core was last judged.
+  double window_start_ns_ = 0;
+  size_t window_count_ = 0;
+  size_t window_quiet_count_ = 0;
 };
-
-double Median(std::vector<double> values);
 
 }  // namespace simdgym

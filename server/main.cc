@@ -77,9 +77,7 @@ void TellParent(const std::string& message) {
 absl::Status Serve(const Options& options, const std::string& address) {
   const FileDescriptor signals = CatchStopSignals();
   if (auto status = CheckListenAddress(address, options.allow_remote); !status.ok()) return status;
-  const CorePlan plan = PlanCoresOfThisProcess();
-  if (!plan.compile.empty()) PinToCores(0, plan.compile);  // Later threads inherit it.
-  const auto environment = Environment::Create(options.environment, plan);
+  const auto environment = Environment::Create(options.environment, PlanCoresOfThisProcess());
   if (!environment.ok()) return environment.status();
 
   GymService service(**environment);

@@ -56,6 +56,26 @@ inline constexpr bool kHasQuietProbe = true;
   return static_cast<double>(Ticks() - middle) / static_cast<double>(middle - start);
 }
 
+/// Keeps the vector units busy for about 40 us. AMD's cores cap the work per cycle after a spell of
+/// light work, for milliseconds. Beside a scalar baseline, that slows a vector variant by up to
+/// half.
+[[gnu::noinline]] inline void LiftThrottle() {
+  static const bool throttles = __builtin_cpu_is("amd") && __builtin_cpu_supports("avx");
+  if (!throttles) return;
+  alignas(64) static std::array<float, 96> zeros{};
+  uint64_t rounds = 24'000;
+  asm volatile(
+      "vzeroall; .p2align 6; 1:"
+      ".irp i,0,1,2,3,4,5,6,7; vmulps 32*\\i(%1), %%ymm2, %%ymm0; vaddps %%ymm2, %%ymm2, %%ymm1; "
+      ".endr;"
+      ".irp i,8,9,10,11; vmovaps %%ymm2, 32*\\i(%1); .endr;"
+      "dec %0; jnz 1b; vzeroupper"
+      : "+r"(rounds)
+      : "r"(zeros.data())
+      : "cc", "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+        "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+}
+
 inline constexpr unsigned kDenormalFlag = 0x2;
 
 inline void ClearFloatFlags() {
@@ -107,6 +127,7 @@ inline uint64_t Ticks() {
 
 inline constexpr bool kHasQuietProbe = false;
 inline double ReadQuietProbe() { return 1; }
+inline void LiftThrottle() {}
 
 inline void ClearFloatFlags() { std::feclearexcept(FE_ALL_EXCEPT); }
 inline unsigned AbnormalFloatFlags() { return std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT); }

@@ -13,7 +13,10 @@ using Replay = void (*)(void* function, uint64_t count);
 /// within 32-bit reach.
 inline constexpr const char* kCodeArea = "simdgym.code_area";
 enum class Slot : uint8_t { kBaseline, kVariant, kTracer };
-inline constexpr size_t kSlotBytes = size_t{16} << 20;
+/// Copies of the code in a slot. The CPU's predictors treat each address differently, so timing
+/// takes turns among them.
+inline constexpr size_t kCopies = 8;
+inline constexpr size_t kSlotBytes = kCopies * (size_t{8} << 20);
 inline constexpr size_t kCodeAreaBytes = 3 * kSlotBytes;
 inline constexpr size_t kMaxPageBytes = size_t{64} << 10;
 

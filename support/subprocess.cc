@@ -162,10 +162,10 @@ std::string DescribeSignal(int signal) {
   return fmt::format("SIG{} ({})", name, sigdescr_np(signal));
 }
 
-void PinToCores(pid_t pid, const std::vector<int>& cores) {
+void PinToCore(pid_t pid, int core) {
   cpu_set_t set;
   CPU_ZERO(&set);
-  for (const int core : cores) CPU_SET(core, &set);
+  CPU_SET(core, &set);
   sched_setaffinity(pid, sizeof set, &set);
 }
 

@@ -62,8 +62,8 @@ bool KilledFromOutside(int wait_status);
 /// "SIGSEGV (Segmentation fault)".
 std::string DescribeSignal(int signal);
 
-/// Keeps a process or thread (0 is the calling thread) on the given cores.
-void PinToCores(pid_t pid, const std::vector<int>& cores);
+/// Keeps a process or thread (0 is the calling thread) on one core.
+void PinToCore(pid_t pid, int core);
 
 /// The memory that a process holds for itself, or 0 if it is gone.
 size_t ResidentBytes(pid_t pid);

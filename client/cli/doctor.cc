@@ -75,8 +75,10 @@ std::string ReportText(const DoctorReport& report) {
       {"server", "simdgym " + server.version()},
       {"compiler", server.compiler()},
       {"CPU", server.cpu()},
-      {"timing cores", list(server.timing_cores())},
-      {"compile cores", list(server.compile_cores())},
+      {"compiles on cores",
+       fmt::format("{} ({} at a time)", list(server.compile_cores()), server.parallel_jobs())},
+      {"times on cores", fmt::format("{} ({} at a time)", list(server.timing_cores()),
+                                     server.parallel_measurements())},
       {"confinement available", list(server.confinement_available())},
       {"noise", fmt::format("two measurements differ by {:.2f}% at the median, {:.2f}% at the 90th "
                             "percentile",

@@ -84,7 +84,10 @@ class Client:
         try:
             for message in stream:
                 for item in message.items:
-                    yield item.index, self._recover(item, request) if item.error_code else item.response
+                    yield (
+                        item.index,
+                        self._recover(item, request) if item.error_code else item.response,
+                    )
         except grpc.RpcError as error:
             raise _errors.from_rpc(error) from None
         finally:

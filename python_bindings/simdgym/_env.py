@@ -67,7 +67,9 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
             measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
             penalty=penalty,
         )
-        self._sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
+        self._sources = (
+            [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
+        )
         if not self._sources:
             raise BadInputError("the dataset is empty")
         self._client = Client(server, store)
@@ -114,7 +116,10 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         response = self._client.step(
             gym_pb2.StepRequest(episode=self._episode, action=episode_pb2.Action(index=index))
         )
-        info = {"kernel": self._kernel.name, **_describe(response.result, self._episode.next_loops[0])}
+        info = {
+            "kernel": self._kernel.name,
+            **_describe(response.result, self._episode.next_loops[0]),
+        }
         self._episode = response.episode
         return self._observation(), response.reward, self._episode.done, False, info
 
@@ -127,7 +132,11 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
     def _load(self, source: Source) -> list[kernel_pb2.Kernel]:
         if isinstance(source, Program):
             return [self._client.add_kernel(source)]
-        if isinstance(source, str) and source.split("/")[0] == "builtin" and not os.path.isfile(source):
+        if (
+            isinstance(source, str)
+            and source.split("/")[0] == "builtin"
+            and not os.path.isfile(source)
+        ):
             return self._client.list_kernels(source)
         return [self._client.add_kernel(Program(source))]
 

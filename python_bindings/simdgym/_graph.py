@@ -43,7 +43,10 @@ class KernelGraph:
         # The 0 at the end serves the nodes outside any loop, whose loop is -1.
         trip_counts = np.minimum([*graph.trip_counts, 0], _MAX_COUNT)[self._loops]
         self._nodes = _columns(
-            graph.node_type, texts[np.array(graph.node_text)], np.zeros_like(self._loops), trip_counts
+            graph.node_type,
+            texts[np.array(graph.node_text)],
+            np.zeros_like(self._loops),
+            trip_counts,
         )
         self._edges = _columns(graph.edge_flow, graph.edge_position)
         self._links = _columns(graph.edge_source, graph.edge_target)

@@ -51,13 +51,13 @@ Reply Kernel::Load(abi::Slot slot, std::string_view image) {
   Protect(start, content.size(), PROT_READ | PROT_EXEC);
   __builtin___clear_cache(reinterpret_cast<char*>(start),
                           reinterpret_cast<char*>(start) + content.size());
-  entries_[static_cast<size_t>(slot)] = start + header.entry;
+  loaded_[static_cast<size_t>(slot)] = {start + header.entry, content.size() / abi::kCopies};
   return {};
 }
 
 uint64_t Kernel::Trace() const {
   simdgym_trace_signature = 0;
-  reinterpret_cast<void (*)()>(entries_[static_cast<size_t>(abi::Slot::kTracer)])();
+  reinterpret_cast<void (*)()>(loaded_[static_cast<size_t>(abi::Slot::kTracer)].entry)();
   return simdgym_trace_signature;
 }
 

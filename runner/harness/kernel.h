@@ -20,8 +20,9 @@ class Kernel {
   Reply Load(abi::Slot slot, std::string_view image);
 
   /// Calls a slot's function `count` times on the memory as it is. Use it under Guarded.
-  void Call(abi::Slot slot, uint64_t count) const {
-    replay_(entries_[static_cast<size_t>(slot)], count);
+  void Call(abi::Slot slot, uint64_t count, size_t copy = 0) const {
+    const Loaded& loaded = loaded_[static_cast<size_t>(slot)];
+    replay_(loaded.entry + copy * loaded.copy_bytes, count);
   }
 
   /// One call of the tracer on the memory as it is. Returns the signature of its work.
@@ -33,10 +34,15 @@ class Kernel {
   Reply RunFromInput(abi::Slot slot, double time_limit_s, int rounding = kProgramRounding);
 
  private:
+  struct Loaded {
+    std::byte* entry;
+    size_t copy_bytes;
+  };
+
   abi::Replay replay_;
   std::byte* code_area_;
   Memory& memory_;
-  std::array<void*, 3> entries_{};
+  std::array<Loaded, 3> loaded_{};
 };
 
 /// The clock for budgets.

@@ -63,7 +63,6 @@ bool HasOtherThreads() {
   Kernel kernel(captured.replay, captured.code_area, memory);
   Verifier verifier(kernel);
   Timer timer(kernel);
-  std::vector<Sample> samples;
   Send({});
   while (true) {
     const std::string message = Receive();
@@ -82,10 +81,11 @@ bool HasOtherThreads() {
       case Operation::kVerify:
         Send(verifier.VerifyVariant(request.time_limit_s, request.may_round_differently));
         break;
-      case Operation::kMeasure: {
-        const Reply reply = timer.Measure(request, samples);
-        Send(reply,
-             {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(Sample)});
+      case Operation::kMeasure:
+      case Operation::kResume: {
+        const Reply reply = timer.Measure(request);
+        const std::span<const Sample> samples = timer.samples();
+        Send(reply, {reinterpret_cast<const char*>(samples.data()), samples.size_bytes()});
         break;
       }
     }

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "runner/statistics.h"
 #include "support/harness_abi.h"
 
 namespace simdgym::harness {
@@ -29,8 +30,11 @@ enum class Operation : uint8_t {
   kRunBaseline,
   /// Runs the variant and compares its output.
   kVerify,
-  /// The reply is followed by Samples.
+  /// The reply is followed by Samples. If there are none, the core is not quiet, and the harness
+  /// waits to be moved to another.
   kMeasure,
+  /// Goes on with that measurement, and replies in the same way.
+  kResume,
 };
 
 struct Request {
@@ -43,8 +47,7 @@ struct Request {
   bool baseline_only = false;
   double precision = 0;
   double budget_ns = 0;
-  /// What the probe reads on a quiet core, as far as is known.
-  double quiet_probe = 0;
+  QuietLevel quiet_level = {};
 };
 
 enum class Problem : uint8_t {
@@ -88,6 +91,7 @@ struct Reply {
 struct ImageHeader {
   /// The slot's address when the program is loaded at 0.
   uint64_t linked_at;
+  /// The content is kCopies copies of equal size. This is the function's place in each.
   uint32_t entry;
   uint32_t content_bytes;
   uint32_t fixup_count;

@@ -1,9 +1,9 @@
 #include "runner/harness/timer.h"
 
+#include <alloca.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <utility>
 
 #include "runner/harness/guard.h"
 #include "runner/harness/system.h"
@@ -14,14 +14,18 @@ namespace {
 
 using abi::Slot;
 
-// Short enough that both sides of a sample see the same machine, and that quiet windows fit it.
-constexpr double kSliceNs = 20'000;
-// New code gets faster for a while, as predictors learn it and the core leaves its idle state.
-constexpr double kWarmUpNs = 1'000'000;
 // Above this a call dwarfs the restore before it, and tracing would cost more than it saves.
 constexpr double kMaxTracedCallNs = 200'000;
 constexpr uint64_t kMaxCallsInSlice = 4096;
+// A variant up to this many times faster still fills its slice with one batch.
+constexpr uint64_t kPlannedSpeedup = 8;
 constexpr size_t kMaxSamples = size_t{1} << 17;
+constexpr int kWarmUpSlices = 8;
+
+// A layout is a copy of the code and a place on the stack. It lasts long enough for the predictors
+// to learn it. The stack's step reaches other pages, and every eighth of a page.
+constexpr size_t kSamplesPerLayout = 8;
+constexpr size_t kStackStepBytes = 3 * 4096 + 4096 / abi::kCopies;
 
 uint64_t CountToFillSlice(double each_ns) {
   return static_cast<uint64_t>(
@@ -62,12 +66,11 @@ uint64_t Timer::CountEqualCalls(uint64_t wanted, double time_limit_s) {
       if (kernel_.Trace() != signature || arch::AbnormalFloatFlags() != flags) return;
       if (count == 1 && memory.Equals(after_first)) {
         needs_restore_ = false;
-        count = wanted;
         return;
       }
     }
   });
-  return std::clamp<uint64_t>(uint64_t{count}, 1, wanted);
+  return needs_restore_ ? std::clamp<uint64_t>(uint64_t{count}, 1, wanted) : kMaxCallsInSlice;
 }
 
 void Timer::Plan(double rough_ns, double time_limit_s) {
@@ -76,73 +79,91 @@ void Timer::Plan(double rough_ns, double time_limit_s) {
   if (rough_ns > kMaxTracedCallNs) return;
   kernel_.memory().RestoreAll();
   Guarded(time_limit_s, [&] {
-    for (int i = 0; i < 8; ++i) rough_ns_ = std::min(rough_ns_, TimeSlice({Slot::kBaseline}));
+    for (int i = 0; i < kWarmUpSlices; ++i)
+      rough_ns_ = std::min(rough_ns_, TimeSlice(baseline_, 0));
   });
-  // A power of two, so that every process makes the same plan unless the time is on a boundary.
-  batch_ = CountEqualCalls(std::bit_floor(CountToFillSlice(rough_ns_)), time_limit_s);
+  max_batch_ = CountEqualCalls(
+      std::min(kMaxCallsInSlice, kPlannedSpeedup * CountToFillSlice(rough_ns_)), time_limit_s);
 }
 
-double Timer::TimeSlice(const Side& side) {
+double Timer::TimeSlice(const Side& side, size_t copy) {
   double ticks = 0;
   for (uint64_t i = 0; i < side.repeats; ++i) {
     if (needs_restore_) kernel_.memory().RestoreNoted();
     const uint64_t start = arch::Ticks();
-    kernel_.Call(side.slot, batch_);
+    kernel_.Call(side.slot, side.batch, copy);
     ticks += static_cast<double>(arch::Ticks() - start) - clock_overhead_ticks_;
   }
-  return std::max(ticks, 1.0) * ns_per_tick_ / static_cast<double>(side.repeats * batch_);
+  return std::max(ticks, 1.0) * ns_per_tick_ / static_cast<double>(side.repeats * side.batch);
 }
 
-void Timer::WarmUp(Side& baseline, Side& variant) {
+// By the fastest time so far, which is the one that every process arrives at.
+void Timer::FitSlice(Side& side, double call_ns) const {
+  side.fastest_ns = std::min(side.fastest_ns, call_ns);
+  const uint64_t calls = CountToFillSlice(side.fastest_ns);
+  side.batch = std::min(calls, max_batch_);
+  side.repeats = calls / side.batch;
+}
+
+void Timer::WarmUp() {
   Memory& memory = kernel_.memory();
-  if (needs_restore_ && batch_ > 1) {
-    for (const Side* side : {&baseline, &variant}) {
+  if (needs_restore_ && max_batch_ > 1) {
+    for (const Side* side : {&baseline_, &variant_}) {
       memory.RestoreAll();
-      kernel_.Call(side->slot, batch_);
+      kernel_.Call(side->slot, max_batch_);
       memory.NoteChanges();
     }
   }
   memory.RestoreAll();
-  if (rough_ns_ > kWarmUpNs) return;  // Verifying was warm-up enough.
-  std::array<double, 2> fastest = {kSliceNs * 2, kSliceNs * 2};
-  for (const double start = NowNs(); NowNs() - start < kWarmUpNs;) {
-    for (size_t i = 0; Side* side : {&baseline, &variant}) {
-      fastest[i] = std::min(fastest[i], TimeSlice(*side) * static_cast<double>(batch_));
-      side->repeats = CountToFillSlice(fastest[i++]);
-    }
-  }
+  if (rough_ns_ > kMaxTracedCallNs) return;  // Verifying was warm-up enough.
+  for (int i = 0; i < kWarmUpSlices; ++i) TakeSample(i % abi::kCopies);
 }
 
-void Timer::TakeSamples(const Request& request, std::vector<Sample>& samples) {
-  Side baseline{Slot::kBaseline};
-  Side variant{request.baseline_only ? Slot::kBaseline : Slot::kVariant};
-  WarmUp(baseline, variant);
-  StoppingRule rule(request.precision, request.budget_ns, request.quiet_probe);
-  const double start = NowNs();
-  double alarm_set = start;
-  double probe = arch::ReadQuietProbe();
-  while (samples.size() < kMaxSamples) {
-    Sample sample{};
-    sample.baseline_ns = TimeSlice(baseline);
-    const double between = arch::ReadQuietProbe();
-    sample.variant_ns = TimeSlice(variant);
-    const double before = std::exchange(probe, arch::ReadQuietProbe());
-    sample.probe = std::max({before, between, probe});
-    samples.push_back(sample);
+[[gnu::noinline]] Sample Timer::TakeSample(size_t layout) {
+  void* volatile padding = alloca(layout * kStackStepBytes + 1);
+  static_cast<void>(padding);
+  arch::LiftThrottle();
+  Sample sample{};
+  const double before = arch::ReadQuietProbe();
+  sample.baseline_ns = TimeSlice(baseline_, layout);
+  const double between = arch::ReadQuietProbe();
+  sample.variant_ns = TimeSlice(variant_, layout);
+  sample.probe = std::max({before, between, arch::ReadQuietProbe()});
+  FitSlice(baseline_, sample.baseline_ns);
+  FitSlice(variant_, sample.variant_ns);
+  return sample;
+}
 
+void Timer::TakeSamples(double time_limit_s) {
+  const size_t per_layout = rough_ns_ > kMaxTracedCallNs ? 1 : kSamplesPerLayout;
+  double alarm_set = NowNs();
+  while (samples_.size() < kMaxSamples) {
+    samples_.push_back(TakeSample(samples_.size() / per_layout % abi::kCopies));
     const double now = NowNs();
-    if (rule.ShouldStop(samples, now - start)) return;
-    if (now - alarm_set > request.time_limit_s * 1e9 / 4) {
-      SetAlarm(2 * request.time_limit_s);
+    const StoppingRule::Next next = rule_->After(samples_, now - start_ns_);
+    if (next == StoppingRule::Next::kTryAnotherCore) return;
+    if (next == StoppingRule::Next::kStop) break;
+    if (now - alarm_set > time_limit_s * 1e9 / 4) {
+      SetAlarm(2 * time_limit_s);
       alarm_set = now;
     }
   }
+  rule_.reset();
 }
 
-Reply Timer::Measure(const Request& request, std::vector<Sample>& samples) {
-  samples.clear();
-  samples.reserve(kMaxSamples);
-  return Guarded(2 * request.time_limit_s, [&] { TakeSamples(request, samples); });
+Reply Timer::Measure(const Request& request) {
+  return Guarded(2 * request.time_limit_s, [&] {
+    if (request.operation == Operation::kMeasure) {
+      baseline_ = {Slot::kBaseline};
+      variant_ = {request.baseline_only ? Slot::kBaseline : Slot::kVariant};
+      rule_.emplace(request.precision, request.budget_ns, request.quiet_level);
+      samples_.clear();
+      samples_.reserve(kMaxSamples);
+      WarmUp();
+      start_ns_ = NowNs();
+    }
+    TakeSamples(request.time_limit_s);
+  });
 }
 
 }  // namespace simdgym::harness

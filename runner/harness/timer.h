@@ -1,6 +1,8 @@
 // Times the baseline and a variant in alternating slices.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "runner/harness/kernel.h"
@@ -16,31 +18,45 @@ class Timer {
   /// `rough_ns` is the time of one cold call.
   void Plan(double rough_ns, double time_limit_s);
 
-  /// Takes samples until the request's precision or budget is reached.
-  Reply Measure(const Request& request, std::vector<Sample>& samples);
+  /// Starts or resumes a measurement, and samples until it is done or its core is noisy.
+  Reply Measure(const Request& request);
+
+  /// Empty unless the measurement is done.
+  std::span<const Sample> samples() const {
+    return std::span(samples_).first(rule_ ? 0 : samples_.size());
+  }
 
  private:
   struct Side {
     abi::Slot slot;
-    /// Batches in a slice.
+    /// Calls between two readings of the clock, and such batches in a slice.
+    uint64_t batch = 1;
     uint64_t repeats = 1;
+    double fastest_ns = std::numeric_limits<double>::infinity();
   };
 
   void Calibrate();
   uint64_t CountEqualCalls(uint64_t wanted, double time_limit_s);
   /// Nanoseconds for one call.
-  double TimeSlice(const Side& side);
-  void WarmUp(Side& baseline, Side& variant);
-  void TakeSamples(const Request& request, std::vector<Sample>& samples);
+  double TimeSlice(const Side& side, size_t copy);
+  void FitSlice(Side& side, double call_ns) const;
+  void WarmUp();
+  Sample TakeSample(size_t layout);
+  void TakeSamples(double time_limit_s);
 
   Kernel& kernel_;
   double ns_per_tick_ = 1;
   double clock_overhead_ticks_ = 0;
   double rough_ns_ = 0;
-  /// Calls between two readings of the clock.
-  uint64_t batch_ = 1;
+  uint64_t max_batch_ = 1;
   /// False if a second call does the same work as the first and changes nothing more.
   bool needs_restore_ = true;
+
+  Side baseline_{abi::Slot::kBaseline};
+  Side variant_{abi::Slot::kVariant};
+  std::optional<StoppingRule> rule_;
+  double start_ns_ = 0;
+  std::vector<Sample> samples_;
 };
 
 }  // namespace simdgym::harness

@@ -1,0 +1,34 @@
+import pytest
+from support import Cli, Server
+
+import simdgym
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _default_store(tmp_path_factory):
+    """Keeps the tests out of their user's own store."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), "--time-limit", "3") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with simdgym.Client(server.address) as connected:
+        yield connected
+
+
+@pytest.fixture
+def cli(server, tmp_path):
+    return Cli(tmp_path, "--server", server.address)
+
+
+@pytest.fixture
+def private_cli(tmp_path):
+    return Cli(tmp_path, "--store", tmp_path / "store")

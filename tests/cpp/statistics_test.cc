@@ -1,0 +1,132 @@
+#include "runner/statistics.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+#include <random>
+
+namespace simdgym {
+namespace {
+
+using Next = StoppingRule::Next;
+
+constexpr double kQuiet = 0.9;
+constexpr double kBusy = 1.6;
+constexpr double kSampleNs = 2 * kSliceNs;
+
+QuietLevel KnownLevel() {
+  QuietLevel level;
+  level.Learn(std::vector<double>(50, kQuiet));
+  return level;
+}
+
+// A core on which a neighbour slows the two sides by different amounts.
+class Simulation {
+ public:
+  Simulation(unsigned seed, double speedup, double busy_share, double jitter = 0.002)
+      : random_(seed), speedup_(speedup), busy_(busy_share), jitter_(0, jitter) {}
+
+  Sample operator()() {
+    const bool busy = busy_(random_);
+    return {1000 * (busy ? 1.2 : 1) * std::exp(jitter_(random_)),
+            1000 / speedup_ * (busy ? 1.3 : 1) * std::exp(jitter_(random_)), busy ? kBusy : kQuiet};
+  }
+
+ private:
+  std::mt19937 random_;
+  double speedup_;
+  std::bernoulli_distribution busy_;
+  std::normal_distribution<double> jitter_;
+};
+
+struct Sampled {
+  std::vector<Sample> samples;
+  int moves = 0;
+};
+
+Sampled SampleUntilDone(const std::function<Sample()>& draw, double precision = 0.003,
+                        double sample_ns = kSampleNs) {
+  StoppingRule rule(precision, 100e6, KnownLevel());
+  Sampled run;
+  for (Next next = Next::kSample; next != Next::kStop;) {
+    run.samples.push_back(draw());
+    next = rule.After(run.samples, static_cast<double>(run.samples.size()) * sample_ns);
+    run.moves += next == Next::kTryAnotherCore ? 1 : 0;
+  }
+  return run;
+}
+
+TEST(QuietLevel, IsTheLowestSteadyReading) {
+  QuietLevel level;
+  EXPECT_FALSE(level.IsQuiet(kQuiet));
+  std::vector<double> readings(100, kBusy);
+  readings[3] = 0.2;  // An interrupt in the probe's first half.
+  std::fill(readings.begin() + 50, readings.begin() + 70, kQuiet);
+  level.Learn(readings);
+  EXPECT_TRUE(level.IsQuiet(kQuiet * 1.03));
+  EXPECT_FALSE(level.IsQuiet(kQuiet * 1.1));
+}
+
+TEST(Estimate, FindsTheQuietRatioAmongBusySamples) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const double speedup = 0.2 + seed * 0.05;
+    const Sampled run = SampleUntilDone(Simulation(seed, speedup, seed % 10 / 11.0));
+    const Estimate estimate = EstimateSpeedup(run.samples, KnownLevel());
+    EXPECT_TRUE(estimate.quiet);
+    EXPECT_NEAR(estimate.speedup / speedup, 1, 0.005);
+    EXPECT_NEAR(estimate.baseline_ns, 1000, 5);
+    EXPECT_LT(estimate.error, 0.015);
+  }
+}
+
+TEST(Estimate, SwappingTheSidesInvertsIt) {
+  std::vector<Sample> samples = SampleUntilDone(Simulation(1, 1.7, 0.3, 0.02)).samples;
+  const Estimate forward = EstimateSpeedup(samples, KnownLevel());
+  for (Sample& sample : samples) std::swap(sample.baseline_ns, sample.variant_ns);
+  const Estimate backward = EstimateSpeedup(samples, KnownLevel());
+  EXPECT_NEAR(forward.speedup * backward.speedup, 1, 1e-12);
+  EXPECT_NEAR(forward.error, backward.error, 1e-12);
+}
+
+TEST(Estimate, WithoutAQuietWindowItSaysSoAndWidens) {
+  const Sampled run = SampleUntilDone(Simulation(1, 2, 1));
+  EXPECT_EQ(run.samples.size(), 100e6 / kSampleNs + 1);
+  EXPECT_GT(run.moves, 10);
+  const Estimate estimate = EstimateSpeedup(run.samples, KnownLevel());
+  EXPECT_FALSE(estimate.quiet);
+  EXPECT_GT(estimate.speedup * (1 + estimate.error), 2);
+}
+
+TEST(StoppingRule, SamplesLongerForMorePrecision) {
+  const Sampled loose = SampleUntilDone(Simulation(1, 2, 0, 0.01), 0.02);
+  EXPECT_EQ(loose.moves, 0);
+  EXPECT_GT(SampleUntilDone(Simulation(1, 2, 0, 0.01), 0.002).samples.size(),
+            2 * loose.samples.size());
+}
+
+TEST(StoppingRule, GivesUpEarlyOnAFarSlowerVariant) {
+  EXPECT_LT(SampleUntilDone(Simulation(1, 0.05, 1)).samples.size(),
+            SampleUntilDone(Simulation(1, 0.5, 1)).samples.size() / 4);
+}
+
+TEST(StoppingRule, CallsThatTakeSecondsGetThreeSamples) {
+  EXPECT_EQ(SampleUntilDone([] { return Sample{2e9, 1e9, kQuiet}; }, 0.003, 3e9).samples.size(), 3);
+  EXPECT_EQ(SampleUntilDone([] { return Sample{1e9, 2e10, kQuiet}; }, 0.003, 2e10).samples.size(),
+            1);
+}
+
+TEST(CombineProcesses, OutvotesAnOutlierAndIgnoresNoisyProcesses) {
+  std::vector<Estimate> estimates;
+  for (const double speedup : {1.2, 1.0, 1.001, 0.999, 1.002}) {
+    estimates.push_back({.speedup = speedup, .error = 0.01, .quiet = true});
+  }
+  estimates.insert(estimates.end(), 6, {.speedup = 3, .error = 0.1});
+  const Estimate combined = CombineProcesses(estimates);
+  EXPECT_NEAR(combined.speedup, 1.001, 1e-9);
+  EXPECT_TRUE(combined.quiet);
+  EXPECT_NEAR(CombineProcesses(std::span(estimates).first(1)).error, 0.01, 1e-9);
+}
+
+}  // namespace
+}  // namespace simdgym

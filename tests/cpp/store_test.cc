@@ -1,0 +1,87 @@
+#include "env/store.h"
+
+#include <gtest/gtest.h>
+
+#include "corpus/bundles.h"
+#include "env/catalog.h"
+#include "support/files.h"
+
+namespace simdgym {
+namespace {
+
+using internal::Measurement;
+
+class StoreTest : public testing::Test {
+ protected:
+  std::unique_ptr<Store> Open(int64_t limit_bytes = 1 << 30) {
+    return Store::Open(scratch_.path(), limit_bytes).value();
+  }
+
+  ScratchDirectory scratch_ = ScratchDirectory::Create().value();
+};
+
+Measurement Timed(double speedup, bool quiet) {
+  Measurement measurement;
+  measurement.set_outcome(v1::Result::OK);
+  measurement.set_speedup(speedup);
+  measurement.set_quiet(quiet);
+  return measurement;
+}
+
+TEST_F(StoreTest, AQuietMeasurementReplacesOneThatWasNotAndNeverTheReverse) {
+  const auto ours = Open();
+  const auto theirs = Open();
+  ours->Put("key", Timed(1, false));
+  EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 1);
+  theirs->Put("key", Timed(2, true));
+  EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 2);
+  ours->Put("key", Timed(3, false));
+  EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 2);
+  EXPECT_EQ(Open()->Find<Measurement>("key")->speedup(), 2);
+  ours->Put("key", Timed(4, true));
+  EXPECT_EQ(Open()->Find<Measurement>("key")->speedup(), 4);
+}
+
+TEST_F(StoreTest, EachKindOfRecordHasItsOwnKeys) {
+  Open()->Put("key", Timed(1, true));
+  EXPECT_EQ(Open()->Find<v1::Bundle>("key"), nullptr);
+}
+
+TEST_F(StoreTest, DropsTheOldestRecordsAtItsLimit) {
+  constexpr int64_t kLimit = 1 << 20;
+  v1::Bundle bundle;
+  bundle.add_files()->set_content(std::string(10'000, 'x'));
+  {
+    const auto store = Open(kLimit);
+    for (int i = 0; i < 500; ++i) store->Put(std::to_string(i), bundle);
+  }
+  EXPECT_LT(std::filesystem::file_size(scratch_.path() / "store.sqlite"), kLimit * 1.1);
+  const auto store = Open(kLimit);
+  EXPECT_EQ(store->Find<v1::Bundle>("0"), nullptr);
+  for (int i = 450; i < 500; ++i) EXPECT_NE(store->Find<v1::Bundle>(std::to_string(i)), nullptr);
+}
+
+TEST_F(StoreTest, AnotherMachineOrCompilerHasOtherKeys) {
+  const auto store = Open();
+  Cores cores(PlanCoresOfThisProcess());
+  WorkerPool workers(ProgramDirectory() / "simdgym-worker", cores, 60);
+  const auto key_on = [&](const std::string& platform) {
+    return Catalog(*store, workers, scratch_, {}, platform).Identify("builtin/dot", {})->key;
+  };
+  EXPECT_EQ(key_on("one"), key_on("one"));
+  EXPECT_NE(key_on("one"), key_on("two"));
+}
+
+// Stores and saved episodes hold ids.
+TEST(KernelId, NeverChanges) {
+  v1::Bundle bundle;
+  bundle.add_sources("a.c");
+  v1::File& file = *bundle.add_files();
+  file.set_path("a.c");
+  file.set_content("void loop(void) {}\n");
+  AddCodeletMain(bundle);
+  EXPECT_EQ(SealBundle(bundle), "");
+}
+
+}  // namespace
+}  // namespace simdgym

@@ -1,0 +1,143 @@
+"""Runs the real programs for the tests."""
+
+import json
+import re
+import subprocess
+import textwrap
+import time
+from pathlib import Path
+
+from simdgym.v1 import episode_pb2, gym_pb2
+
+ROOT = Path(__file__).parent.parent
+SIMDGYM = ROOT / "build/bin/simdgym"
+Result = episode_pb2.Result
+
+CODELET = """\
+int a[1000], b[1000];
+void init(void) { for (int i = 0; i < 1000; i++) b[i] = i; }
+void loop(void) {
+  for (int i = 0; i < 1000; i++) a[i] = 3 * b[i] + 1;
+}
+"""
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return value
+
+
+def _stat(pid):
+    try:
+        name, rest = Path(f"/proc/{pid}/stat").read_text().split("(", 1)[1].rsplit(")", 1)
+    except (OSError, IndexError):
+        return "", "Z", 0
+    return name, rest.split()[0], int(rest.split()[1])
+
+
+def is_running(pid):
+    return _stat(pid)[1] != "Z"
+
+
+def descendants(pid):
+    """Names by process id."""
+    found = {}
+    for entry in Path("/proc").glob("[0-9]*"):
+        name, state, parent = _stat(entry.name)
+        if parent == pid and state != "Z":
+            found |= {int(entry.name): name, **descendants(int(entry.name))}
+    return found
+
+
+class Server:
+    def __init__(self, folder, *flags, listen="127.0.0.1:0", store=None, prefix=()):
+        folder.mkdir(exist_ok=True)
+        self.log = folder / "server.log"
+        self.store = store or folder / "store"
+        command = [*prefix, SIMDGYM, "serve", "--listen", listen, "--store", self.store, *flags]
+        with self.log.open("w") as log:
+            # Elsewhere than its clients, whose files it must get as bundles.
+            self.process = subprocess.Popen(command, stderr=log, cwd="/")
+        self.address = wait_until(self._address)
+
+    def _address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"listening on (.*)\n", self.log.read_text())
+        return found and found[1]
+
+    def children(self, name):
+        return [pid for pid, found in descendants(self.process.pid).items() if found == name]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait(20)
+
+
+class Cli:
+    """The `simdgym` command, run in one folder."""
+
+    def __init__(self, folder, *flags):
+        self.folder = folder
+        self.flags = flags
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        )
+        return name
+
+    def run(self, command, *words):
+        words = [str(word) for word in (SIMDGYM, command, *self.flags, *words)]
+        return subprocess.run(words, cwd=self.folder, capture_output=True, timeout=120)
+
+    def output(self, command, *words):
+        done = self.run(command, *words)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout
+
+    def json(self, command, *words):
+        return json.loads(self.output(command, "--json", *words))
+
+    def refusal(self, command, *words):
+        done = self.run(command, *words)
+        assert (done.returncode, done.stdout) == (2, b""), done.stderr.decode()
+        return done.stderr.decode(errors="replace")
+
+    def step(self, kernel, width=4, interleave=2, *words):
+        return self.json(
+            "step", kernel, "--vf", width, "--if", interleave, "--budget-ms", 5, *words
+        )
+
+    def step_source(self, source, width=4, interleave=2, *words):
+        return self.step(self.write("kernel.c", source), width, interleave, *words)
+
+    def refuse_source(self, source, *words):
+        return self.refusal("step", self.write("kernel.c", source), "--vf", 4, "--if", 2, *words)
+
+
+def start(client, kernel, **settings):
+    settings.setdefault("measure", {"budget_ms": 5})
+    request = gym_pb2.ResetRequest(kernel=kernel, settings=episode_pb2.Settings(**settings))
+    return client.reset(request).episode
+
+
+def request(episode, width, interleave, **fields):
+    action = episode_pb2.Action(factors={"width": width, "interleave": interleave})
+    return gym_pb2.StepRequest(episode=episode, action=action, **fields)
+
+
+def step(client, episode, width=4, interleave=2, **fields):
+    return client.step(request(episode, width, interleave, **fields))
+
+
+def applied(result, loop=0):
+    factors = result["loops"][loop]["applied"]
+    return factors["width"], factors["interleave"]
