@@ -3,6 +3,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/Program.h>
+#include <sys/stat.h>
 
 #include "compiler/frontend.h"
 #include "compiler/reachability.h"
@@ -124,11 +125,11 @@ class ProgramBuilder {
       arguments.push_back(objects_.back());
     }
     arguments.insert(arguments.end(),
-                     {"-lm", harness, "-rpath", harness.parent_path(), "-o", output,
+                     {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
                       "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5"});
     const auto command = frontend_.LinkCommand(arguments);
     if (!command.ok()) return command.status();
-    return Run(*command);
+    return Run(*command, output);
   }
 
  private:
@@ -145,13 +146,17 @@ class ProgramBuilder {
     return WriteFile(objects_.back(), *object);
   }
 
-  absl::Status Run(const std::vector<std::string>& command) {
+  // Through standard output, since lld takes a % in its output's path for a placeholder.
+  absl::Status Run(const std::vector<std::string>& command, const std::string& output) {
     const std::string log = directory_ / "link.log";
     const std::vector<llvm::StringRef> words(command.begin(), command.end());
     std::string failure;
     const int status = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt,
-                                                 {llvm::StringRef(), log, log}, 0, 0, &failure);
-    if (status == 0) return absl::OkStatus();
+                                                 {llvm::StringRef(), output, log}, 0, 0, &failure);
+    if (status == 0) {
+      if (chmod(output.c_str(), S_IRWXU) == 0) return absl::OkStatus();
+      return Fault("cannot make {} executable: {}", output, ErrnoText());
+    }
     if (status < 0) return Fault("cannot run the linker {}: {}", command[0], failure);
     const std::string messages = ReadFile(log).value_or("");
     if (messages.find("No space left on device") != std::string::npos) return Fault("{}", messages);

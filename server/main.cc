@@ -140,4 +140,9 @@ int Main(int argc, char** argv) {
 }  // namespace simdgym
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws
-int main(int argc, char** argv) { return simdgym::Main(argc, argv); }
+int main(int argc, char** argv) {
+  const int status = simdgym::Main(argc, argv);
+  std::fflush(nullptr);
+  // Some of gRPC's threads outlive the server, and would race with the libraries' exit handlers.
+  std::quick_exit(status);
+}

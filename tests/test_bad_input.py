@@ -42,7 +42,7 @@ def test_a_flood_of_errors_still_arrives(cli):
         ("int a; void loop(void) { a++; }", [], "has no loop"),
         (CODELET, ["--loop", 5], "there is no loop 5"),
         ('#include "gone.h"\n' + CODELET, [], "'gone.h' file not found"),
-        ("void gone(void);" + codelet("gone();"), [], "undefined symbol: gone"),
+        ("void gone(void);\n" + codelet("gone();"), [], "undefined symbol: gone"),
         (
             "extern int b[99]; void loop(void) { for (int i = 0; i < 99; i++) b[i]++; }",
             [],

@@ -113,7 +113,7 @@ struct Path {
 };
 std::vector<int> Doubled(const std::vector<int>& values) {
   std::vector<int> result(values.size());
-  auto twice = [&] { for (size_t i = 0; i < values.size(); ++i) result[i] = 2 * values[i]; };
+  auto twice = [&] { for (std::size_t i = 0; i < values.size(); ++i) result[i] = 2 * values[i]; };
   twice();
   return result;
 }

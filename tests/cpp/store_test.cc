@@ -80,7 +80,7 @@ TEST(KernelId, NeverChanges) {
   file.set_path("a.c");
   file.set_content("void loop(void) {}\n");
   AddCodeletMain(bundle);
-  EXPECT_EQ(SealBundle(bundle), "");
+  EXPECT_EQ(SealBundle(bundle), "0da54e243e38f7b8bb4e26e0e05cba06");
 }
 
 }  // namespace

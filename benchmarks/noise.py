@@ -1,0 +1,82 @@
+"""Whether measurements repeat, and whether their intervals hold."""
+
+import random
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from common import Case, Result, difference, draw_cases, measure, new_server, report, spread
+
+SLOW_CALL_NS = 1e6
+CONFIRMING = {"processes": 9, "precision": 0.001, "budget_ms": 300}
+
+
+def measure_all(cases: list[Case], **settings: object) -> list[Result]:
+    """In a server of their own, so in processes that no other call of this shares."""
+    with new_server() as client:
+        return [measure(client, case, **settings) for case in cases]
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Keeps the clang command running, on whichever core is free."""
+    stop = threading.Event()
+    source = b"#include <map>\n#include <regex>\nbool f(char* s) { return regex_match(s, std::regex(s)); }"
+
+    def compile_until_stopped() -> None:
+        while not stop.is_set():
+            command = ["clang-22", "-O3", "-xc++", "-c", "-o/dev/null", "-"]
+            subprocess.run(command, input=source, check=True)
+
+    thread = threading.Thread(target=compile_until_stopped)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def report_repeats(figure: str, first: list[Result], second: list[Result]) -> None:
+    pairs = list(zip(first, second, strict=True))
+    not_quiet = np.mean([not result.quiet for result in first + second])
+    differences = [difference(a.speedup, b.speedup) for a, b in pairs]
+    report(figure, f"{spread(differences)}; {not_quiet:.0%} not quiet")
+    quiet = [d for d, (a, b) in zip(differences, pairs, strict=True) if a.quiet and b.quiet]
+    if quiet and not_quiet:
+        report("... where both were quiet", spread(quiet))
+
+
+def report_intervals(results: list[Result], confirmed: list[Result]) -> None:
+    pairs = zip(results, confirmed, strict=True)
+    contains = np.mean([r.speedup_low <= truth.speedup <= r.speedup_high for r, truth in pairs])
+    half_width = np.median([(r.speedup_high - r.speedup_low) / 2 / r.speedup for r in results])
+    report(
+        "Intervals that contain a long confirming measurement",
+        f"{contains:.1%}, at a median half-width of {half_width:.2%} (n = {len(results)})",
+    )
+
+
+def run(rng: random.Random) -> None:
+    drawn = draw_cases(12, rng)
+    results = measure_all(drawn)
+    same = np.mean([result.origin == Result.SAME_AS_BASELINE for result in results])
+    slow = sum(result.baseline_ns > SLOW_CALL_NS for result in results)
+    report("Left out as `SAME_AS_BASELINE`", f"{same:.0%} of {len(drawn)}")
+    report("Steps of kernels over 1 ms a call", str(slow))
+    timed = [pair for pair in zip(drawn, results, strict=True) if pair[1].origin == Result.MEASURED]
+    cases, first = map(list, zip(*timed, strict=True))
+    report_repeats("Two measurements in different processes", first, measure_all(cases))
+    with compiling():
+        report_repeats("The same with the other core compiling", measure_all(cases), measure_all(cases))
+
+    copies = measure_all([Case(case.kernel, 0) for case in drawn], time_identical_code=True)
+    within = np.mean([difference(result.speedup, 1) <= 0.01 for result in copies])
+    not_quiet = np.mean([not result.quiet for result in copies])
+    report(
+        "The baseline against a second copy, within 1%",
+        f"{within:.1%} (n = {len(copies)}); {not_quiet:.0%} not quiet",
+    )
+    report_intervals(first, measure_all(cases, **CONFIRMING))

@@ -1,0 +1,28 @@
+"""Measures the figures in docs/performance.md. Run nothing else meanwhile."""
+
+import argparse
+import random
+
+import memory
+import noise
+import speed
+from common import new_server
+
+PARTS = {"speed": speed.run, "noise": noise.run, "memory": memory.run}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, help="run one part")
+    parser.add_argument("--seed", type=int, default=0, help="for drawing the actions")
+    arguments = parser.parse_args()
+    with new_server() as client:
+        info = client.server_info()
+    print(f"{info.cpu}, {info.parallel_jobs} cores, {info.compiler}\n\n| Figure | Measured |\n|---|---|")
+    for name, part in PARTS.items():
+        if arguments.only in (None, name):
+            part(random.Random(arguments.seed))
+
+
+if __name__ == "__main__":
+    main()
