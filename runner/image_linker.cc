@@ -171,9 +171,11 @@ absl::StatusOr<std::string> ImageLinker::Link(const std::string& object, const s
   const uint64_t start =
       addresses_.lookup(abi::kCodeArea) + static_cast<size_t>(slot) * abi::kSlotBytes;
   Image image{.address = start, .entry_name = entry};
+  // JITLink still holds names after it has destroyed the graph.
+  const auto names = std::make_shared<llvm::orc::SymbolStringPool>();
   for (size_t copy = 0; copy < abi::kCopies; ++copy) {
     auto graph = jitlink::createLinkGraphFromObject(
-        llvm::MemoryBufferRef(object, "variant"), std::make_shared<llvm::orc::SymbolStringPool>());
+        llvm::MemoryBufferRef(object, "variant"), names);
     if (!graph) return Unusable("the code cannot be loaded: {}", llvm::toString(graph.takeError()));
     jitlink::link(std::move(*graph), std::make_unique<ImageContext>(addresses_, image));
     if (!image.error.empty()) return Unusable("the code cannot be loaded: {}", image.error);
