@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-
 import simdgym
 from simdgym.v1 import episode_pb2, gym_pb2
 

@@ -16,7 +16,9 @@ def descendant_megabytes(pid: int) -> float:
     total = 0.0
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
         for child in map(int, children.read_text().split()):
-            found = re.search(r"^Pss: +(\d+)", Path(f"/proc/{child}/smaps_rollup").read_text(), re.M)
+            found = re.search(
+                r"^Pss: +(\d+)", Path(f"/proc/{child}/smaps_rollup").read_text(), re.M
+            )
             total += (int(found[1]) / 1024 if found else 0) + descendant_megabytes(child)
     return total
 

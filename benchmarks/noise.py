@@ -10,7 +10,7 @@ import numpy as np
 from common import Case, Result, difference, draw_cases, measure, new_server, report, spread
 
 SLOW_CALL_NS = 1e6
-CONFIRMING = {"processes": 9, "precision": 0.001, "budget_ms": 300}
+CONFIRMING = {"processes": 7, "precision": 0.002}
 
 
 def measure_all(cases: list[Case], **settings: object) -> list[Result]:
@@ -70,7 +70,9 @@ def run(rng: random.Random) -> None:
     cases, first = map(list, zip(*timed, strict=True))
     report_repeats("Two measurements in different processes", first, measure_all(cases))
     with compiling():
-        report_repeats("The same with the other core compiling", measure_all(cases), measure_all(cases))
+        report_repeats(
+            "The same with the other core compiling", measure_all(cases), measure_all(cases)
+        )
 
     copies = measure_all([Case(case.kernel, 0) for case in drawn], time_identical_code=True)
     within = np.mean([difference(result.speedup, 1) <= 0.01 for result in copies])

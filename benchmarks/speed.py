@@ -7,6 +7,7 @@ from pathlib import Path
 import baseline
 import gymnasium
 import numpy as np
+import simdgym
 from common import (
     Case,
     Result,
@@ -20,8 +21,6 @@ from common import (
     spread,
     timed,
 )
-
-import simdgym
 
 
 def ratio(theirs: list[float], ours: list[float]) -> str:
@@ -63,7 +62,9 @@ def new_steps(rng: random.Random) -> None:
     report("Of those, not quiet", f"{np.mean([not row[2] for row in measured]):.0%}")
     mean_ratio = np.mean([row[3].seconds for row in rows]) / np.mean([row[0] for row in rows])
     report("New steps, by the mean", f"{mean_ratio:.1f}x")
-    report("The baseline's two runs of one binary", spread([difference(*r[3].call_ns) for r in rows]))
+    report(
+        "The baseline's two runs of one binary", spread([difference(*r[3].call_ns) for r in rows])
+    )
 
 
 def breakdown(rng: random.Random) -> None:
@@ -80,7 +81,9 @@ def breakdown(rng: random.Random) -> None:
                 later.append((seconds, response.result.times, baseline_step(helper, case)))
             seen.add(case.kernel)
     share = np.median(first) / np.median(first_baseline)
-    report("A new kernel's reset and first step", f"{share:.2f} baseline steps: {milliseconds(first)}")
+    report(
+        "A new kernel's reset and first step", f"{share:.2f} baseline steps: {milliseconds(first)}"
+    )
     parts = {
         name: [getattr(times, f"{name}_ms") / 1000 for _, times, _ in later]
         for name in ("compile", "verify", "measure")
@@ -94,7 +97,9 @@ def stored_steps(rng: random.Random) -> None:
     with new_server() as client:
         requests = [request_for(client, case) for case in draw_cases(10, rng)]
         seconds, _ = timed(lambda: list(client.step_batch(requests)))
-        report("New steps in a batch, first steps included", f"{len(requests) / seconds:.0f} a second")
+        report(
+            "New steps in a batch, first steps included", f"{len(requests) / seconds:.0f} a second"
+        )
         empty, single, batched = [], [], []
         batch = requests * 25
         for _ in range(10):
@@ -108,7 +113,10 @@ def stored_steps(rng: random.Random) -> None:
         "A stored step",
         f"{single_us / empty_us:.2f}x an empty call: {single_us:.0f} us against {empty_us:.0f} us",
     )
-    report("Stored steps in batches", f"{single_us / batched_us:.1f}x that rate: {batched_us:.1f} us each")
+    report(
+        "Stored steps in batches",
+        f"{single_us / batched_us:.1f}x that rate: {batched_us:.1f} us each",
+    )
 
 
 def run(rng: random.Random) -> None:

@@ -124,9 +124,8 @@ class ProgramBuilder {
       if (auto status = Add(file->content()); !status.ok()) return status;
       arguments.push_back(objects_.back());
     }
-    arguments.insert(arguments.end(),
-                     {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
-                      "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5"});
+    arguments.insert(arguments.end(), {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
+                                       "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5"});
     const auto command = frontend_.LinkCommand(arguments);
     if (!command.ok()) return command.status();
     return Run(*command, output);

@@ -8,10 +8,11 @@ namespace simdgym {
 namespace {
 
 constexpr double kDefaultPrecision = 0.003;
-constexpr double kDefaultBudgetMs = 100;
+constexpr double kDefaultBudgetMs = 250;
 // About 25 ms in all, which is less than the first worker takes to start.
-constexpr size_t kCalibrationTurns = 8;
-constexpr size_t kReadingsPerTurn = 2000;
+constexpr size_t kCalibrationTurns = 4;
+constexpr size_t kProbesPerTurn = 1500;
+constexpr size_t kPushesPerTurn = 400;
 
 void Record(const Estimate& estimate, internal::Measurement& measurement) {
   measurement.set_outcome(v1::Result::OK);
@@ -29,6 +30,7 @@ void KeepSamples(const std::vector<Sample>& samples, const Estimate& estimate, M
     kept.set_baseline_ns(sample.baseline_ns);
     kept.set_variant_ns(sample.variant_ns);
     kept.set_probe(sample.probe);
+    kept.set_throttle(sample.throttle);
   }
   for (const size_t used : estimate.used) measured.samples[first + used].set_used(true);
 }
@@ -43,12 +45,16 @@ v1::MeasureSettings WithDefaults(v1::MeasureSettings settings) {
 
 void Measurer::Calibrate() {
   const std::vector<int>& cores = cores_.plan().timing;
-  std::vector<double> readings(kReadingsPerTurn);
+  std::vector<Sample> readings;
   for (size_t turn = 0; turn < kCalibrationTurns; ++turn) {
     PinToCore(0, cores[turn % cores.size()]);
-    std::ranges::generate(readings, arch::ReadQuietProbe);
-    const std::scoped_lock lock(mutex_);
-    quiet_level_.Learn(readings);
+    readings.clear();
+    // Bare probes fit into the shortest of quiet moments.
+    while (readings.size() < kProbesPerTurn) readings.push_back({0, 0, arch::ReadQuietProbe()});
+    for (size_t push = 0; push < kPushesPerTurn && arch::HasThrottle(); ++push) {
+      readings.push_back({0, 0, arch::ReadQuietProbe(), arch::PushThrottle()});
+    }
+    LearnQuietLevel(readings);
   }
 }
 

@@ -174,8 +174,8 @@ absl::StatusOr<std::string> ImageLinker::Link(const std::string& object, const s
   // JITLink still holds names after it has destroyed the graph.
   const auto names = std::make_shared<llvm::orc::SymbolStringPool>();
   for (size_t copy = 0; copy < abi::kCopies; ++copy) {
-    auto graph = jitlink::createLinkGraphFromObject(
-        llvm::MemoryBufferRef(object, "variant"), names);
+    auto graph =
+        jitlink::createLinkGraphFromObject(llvm::MemoryBufferRef(object, "variant"), names);
     if (!graph) return Unusable("the code cannot be loaded: {}", llvm::toString(graph.takeError()));
     jitlink::link(std::move(*graph), std::make_unique<ImageContext>(addresses_, image));
     if (!image.error.empty()) return Unusable("the code cannot be loaded: {}", image.error);

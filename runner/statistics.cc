@@ -7,21 +7,24 @@
 namespace simdgym {
 namespace {
 
-constexpr size_t kSteadyReadings = 12;
-constexpr double kProbeTolerance = 1.05;
+// An interrupt can make one reading too low. A throttle reading spans much more time than a
+// probe's.
+constexpr size_t kSteadyProbes = 12;
+constexpr size_t kSteadyThrottles = 3;
+constexpr double kTolerance = 1.05;
 
 // Three give a median that one disturbed call cannot move.
 constexpr size_t kMinSamples = 3;
 // Quiet time for an estimate to count as quiet, and for it to have seen every layout.
-constexpr double kMinQuietNs = 32 * 2 * kSliceNs;
+constexpr double kMinQuietNs = 12 * 2 * kSliceNs;
 constexpr double kFullQuietNs = 64 * 2 * kSliceNs;
-// The share of the samples, the fastest, that an estimate uses.
-constexpr double kQuietShareUsed = 0.25;
-constexpr double kNoisyShareUsed = 0.02;
+// Where quiet moments are rare, the first is enough after this time.
+constexpr double kPatienceNs = 20e6;
 
 // What samples from one process cannot show. benchmarks/ checks the intervals that these give.
 constexpr double kProcessError = 0.011;
 constexpr double kSpreadWeight = 0.6;
+constexpr double kBarelyQuietError = 0.035;
 constexpr double kNoisyError = 0.12;
 
 // The default penalty clips rewards here.
@@ -56,6 +59,14 @@ double MedianError(const std::vector<double>& sorted) {
   return std::max(Quantile(sorted, 0.5 + reach) - median, median - Quantile(sorted, 0.5 - reach));
 }
 
+// The highest of the last `count` readings if they agree, else infinity.
+double SteadyLevel(std::span<const Sample> samples, double Sample::* reading, size_t count) {
+  constexpr double kNone = std::numeric_limits<double>::infinity();
+  if (samples.size() < count) return kNone;
+  const auto [low, high] = std::ranges::minmax(samples.last(count), {}, reading);
+  return low.*reading > 0 && high.*reading <= low.*reading * kTolerance ? high.*reading : kNone;
+}
+
 size_t CountToFill(double total_ns, const Sample& sample) {
   const double each_ns =
       std::max(kSliceNs, sample.baseline_ns) + std::max(kSliceNs, sample.variant_ns);
@@ -64,33 +75,32 @@ size_t CountToFill(double total_ns, const Sample& sample) {
 
 }  // namespace
 
-void QuietLevel::Learn(std::span<const double> readings) {
-  for (size_t end = kSteadyReadings; end <= readings.size(); ++end) {
-    if (readings[end - 1] >= level_) continue;
-    const auto [low, high] =
-        std::ranges::minmax(readings.subspan(end - kSteadyReadings, kSteadyReadings));
-    if (high <= low * kProbeTolerance) level_ = std::min(level_, high);
+void QuietLevel::Learn(std::span<const Sample> samples) {
+  for (size_t end = 1; end <= samples.size(); ++end) {
+    const std::span<const Sample> seen = samples.first(end);
+    probe_ = std::min(probe_, SteadyLevel(seen, &Sample::probe, kSteadyProbes));
+    if (seen.back().probe > probe_ * kTolerance) continue;
+    throttle_ = std::min(throttle_, SteadyLevel(seen, &Sample::throttle, kSteadyThrottles));
   }
 }
 
-void QuietLevel::Learn(std::span<const Sample> samples) {
-  std::vector<double> readings(samples.size());
-  std::ranges::transform(samples, readings.begin(), &Sample::probe);
-  Learn(readings);
-}
-
-bool QuietLevel::IsQuiet(double reading) const {
-  return std::isfinite(level_) && reading <= level_ * kProbeTolerance;
+bool QuietLevel::IsQuiet(const Sample& sample) const {
+  return std::isfinite(probe_) && sample.probe <= probe_ * kTolerance &&
+         (sample.throttle == 0 ||
+          (std::isfinite(throttle_) && sample.throttle <= throttle_ * kTolerance));
 }
 
 Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& level) {
   Estimate estimate;
   std::vector<size_t>& used = estimate.used;
   for (size_t i = 0; i < samples.size(); ++i) {
-    if (level.IsQuiet(samples[i].probe)) used.push_back(i);
+    if (level.IsQuiet(samples[i])) used.push_back(i);
   }
-  estimate.quiet = !used.empty() && used.size() >= CountToFill(kMinQuietNs, samples[used.back()]);
-  if (!estimate.quiet) {
+  const size_t quiet_count = used.size();
+  estimate.quiet = quiet_count > 0 && quiet_count >= CountToFill(kMinQuietNs, samples[used.back()]);
+  double unseen_error = estimate.quiet ? kProcessError : kBarelyQuietError;
+  if (quiet_count < kMinSamples) {
+    unseen_error = kNoisyError;
     used.resize(samples.size());
     std::iota(used.begin(), used.end(), 0);
   }
@@ -98,11 +108,9 @@ Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& leve
   const std::vector<double> all_ratios = Sorted(used, ratio_at);
 
   // Whatever the probe misses makes a slice slower, never faster.
-  const double share = estimate.quiet ? kQuietShareUsed : kNoisyShareUsed;
-  const auto wanted = static_cast<size_t>(share * static_cast<double>(used.size()));
   std::ranges::sort(used, {},
                     [&](size_t i) { return samples[i].baseline_ns * samples[i].variant_ns; });
-  used.resize(std::min(used.size(), std::max(wanted, kMinSamples)));
+  used.resize(std::min(used.size(), std::max(quiet_count / 4, kMinSamples)));
 
   const std::vector<double> ratios = Sorted(used, ratio_at);
   estimate.speedup = std::exp(Quantile(ratios, 0.5));
@@ -111,8 +119,8 @@ Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& leve
   estimate.sampling_error = MedianError(ratios);
   // Code that is sensitive to its layout in one process is so between processes too.
   const double spread = Quantile(all_ratios, 0.75) - Quantile(all_ratios, 0.25);
-  estimate.error = std::expm1(std::hypot(estimate.sampling_error, kSpreadWeight * spread,
-                                         estimate.quiet ? kProcessError : kNoisyError));
+  estimate.error =
+      std::expm1(std::hypot(estimate.sampling_error, kSpreadWeight * spread, unseen_error));
   return estimate;
 }
 
@@ -133,7 +141,7 @@ Estimate CombineProcesses(std::span<const Estimate> estimates) {
 }
 
 StoppingRule::Next StoppingRule::After(std::span<const Sample> samples, double elapsed_ns) {
-  const size_t quiet = level_.IsQuiet(samples.back().probe) ? 1 : 0;
+  const size_t quiet = level_.IsQuiet(samples.back()) ? 1 : 0;
   quiet_count_ += quiet;
   if (HasEnough(samples, elapsed_ns)) return Next::kStop;
 
@@ -143,7 +151,7 @@ StoppingRule::Next StoppingRule::After(std::span<const Sample> samples, double e
   }
   const bool noisy = static_cast<double>(window_quiet_count_) <
                      kMinWindowQuietShare * static_cast<double>(window_count_);
-  if (noisy) level_.Learn(samples.last(window_count_));
+  level_.Learn(samples.last(window_count_));
   window_start_ns_ = elapsed_ns;
   window_count_ = window_quiet_count_ = 0;
   return noisy ? Next::kTryAnotherCore : Next::kSample;
@@ -152,12 +160,13 @@ StoppingRule::Next StoppingRule::After(std::span<const Sample> samples, double e
 bool StoppingRule::HasEnough(std::span<const Sample> samples, double elapsed_ns) {
   always_far_slower_ &= samples.back().baseline_ns < kFarSlower * samples.back().variant_ns;
   if (always_far_slower_ && (elapsed_ns > std::min(kFarSlowerBudgetNs, budget_ns_) ||
-                             quiet_count_ > CountToFill(kMinQuietNs, samples.back()))) {
+                             quiet_count_ >= CountToFill(kFullQuietNs / 2, samples.back()))) {
     return true;
   }
   if (samples.size() < kMinSamples) return false;
   if (elapsed_ns > budget_ns_) return true;
-  if (quiet_count_ < std::max(next_check_, CountToFill(kFullQuietNs, samples.back()))) return false;
+  const double wanted_ns = elapsed_ns < kPatienceNs ? kFullQuietNs : kMinQuietNs;
+  if (quiet_count_ < std::max(next_check_, CountToFill(wanted_ns, samples.back()))) return false;
   next_check_ = quiet_count_ + quiet_count_ / 2;
   const Estimate estimate = EstimateSpeedup(samples, level_);
   return estimate.quiet && estimate.sampling_error <= precision_;

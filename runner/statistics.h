@@ -15,22 +15,25 @@ struct Sample {
   double variant_ns;
   /// The highest reading of the quiet-core probe before, between and after them.
   double probe;
+  /// How slowly vector work ran just before them; 0 if that was not measured.
+  double throttle = 0;
 };
 
 /// The time of a slice, unless one call takes longer.
 inline constexpr double kSliceNs = 20'000;
 
-/// What the probe reads on a quiet core: the lowest level at which it has been steady.
+/// What the probe and the throttle read on a quiet core: the lowest levels at which they have been
+/// steady.
 class QuietLevel {
  public:
-  void Learn(std::span<const double> readings);
   void Learn(std::span<const Sample> samples);
 
-  /// Until a level is known, no reading is quiet.
-  bool IsQuiet(double reading) const;
+  /// Until the probe's level is known, no sample is quiet.
+  bool IsQuiet(const Sample& sample) const;
 
  private:
-  double level_ = std::numeric_limits<double>::infinity();
+  double probe_ = std::numeric_limits<double>::infinity();
+  double throttle_ = std::numeric_limits<double>::infinity();
 };
 
 struct Estimate {

@@ -38,42 +38,52 @@ inline uint64_t Ticks() {
 
 inline constexpr bool kHasQuietProbe = true;
 
-/// The time of a block of nops over that of a chain of multiplies. The nops need the core's whole
-/// width and the chain almost none of it, so the ratio rises when the other hardware thread is
-/// busy, and does not move with the clock frequency.
-[[gnu::noinline]] inline double ReadQuietProbe() {
-  constexpr uint64_t kRounds = 96;
-  uint64_t rounds = kRounds;
+inline constexpr uint64_t kProbeRounds = 96;
+
+/// The ticks that a fixed number of cycles takes, whatever else the core does.
+[[gnu::always_inline]] inline double TimeMultiplyChain() {
+  uint64_t rounds = kProbeRounds;
   uint64_t product = 3;
   const uint64_t start = Ticks();
   asm volatile(".p2align 6; 1: .rept 8; imul %1, %1; .endr; dec %0; jnz 1b"
                : "+r"(rounds), "+r"(product)
                :
                : "cc");
-  const uint64_t middle = Ticks();
-  rounds = kRounds;
-  asm volatile(".p2align 6; 1: .rept 120; nop; .endr; dec %0; jnz 1b" : "+r"(rounds) : : "cc");
-  return static_cast<double>(Ticks() - middle) / static_cast<double>(middle - start);
+  return static_cast<double>(Ticks() - start);
 }
 
-/// Keeps the vector units busy for about 40 us. AMD's cores cap the work per cycle after a spell of
-/// light work, for milliseconds. Beside a scalar baseline, that slows a vector variant by up to
-/// half.
-[[gnu::noinline]] inline void LiftThrottle() {
-  static const bool throttles = __builtin_cpu_is("amd") && __builtin_cpu_supports("avx");
-  if (!throttles) return;
+/// The time of a block of nops over that of a chain of multiplies. The nops need the core's whole
+/// width and the chain almost none of it, so the ratio rises when the other hardware thread is
+/// busy, and does not move with the clock frequency.
+[[gnu::noinline]] inline double ReadQuietProbe() {
+  const double chain = TimeMultiplyChain();
+  uint64_t rounds = kProbeRounds;
+  const uint64_t start = Ticks();
+  asm volatile(".p2align 6; 1: .rept 120; nop; .endr; dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+  return static_cast<double>(Ticks() - start) / chain;
+}
+
+/// AMD's cores cap the work per cycle after a spell of light work, and when power is short.
+inline bool HasThrottle() { return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx"); }
+
+/// Keeps the vector units busy for about 10 us, which lifts the cap if done half of the time.
+/// Returns the cycles that this took, in arbitrary units. Only if HasThrottle.
+[[gnu::noinline]] inline double PushThrottle() {
   alignas(64) static std::array<float, 96> zeros{};
-  uint64_t rounds = 24'000;
+  uint64_t rounds = 6000;
+  const uint64_t start = Ticks();
   asm volatile(
       "vzeroall; .p2align 6; 1:"
-      ".irp i,0,1,2,3,4,5,6,7; vmulps 32*\\i(%1), %%ymm2, %%ymm0; vaddps %%ymm2, %%ymm2, %%ymm1; "
-      ".endr;"
+      ".irp i,0,1,2,3,4,5,6,7;"
+      "vmulps 32*\\i(%1), %%ymm2, %%ymm0; vaddps %%ymm2, %%ymm2, %%ymm1; .endr;"
       ".irp i,8,9,10,11; vmovaps %%ymm2, 32*\\i(%1); .endr;"
       "dec %0; jnz 1b; vzeroupper"
       : "+r"(rounds)
       : "r"(zeros.data())
       : "cc", "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
         "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+  const auto ticks = static_cast<double>(Ticks() - start);
+  return ticks / TimeMultiplyChain();
 }
 
 inline constexpr unsigned kDenormalFlag = 0x2;
@@ -127,7 +137,8 @@ inline uint64_t Ticks() {
 
 inline constexpr bool kHasQuietProbe = false;
 inline double ReadQuietProbe() { return 1; }
-inline void LiftThrottle() {}
+inline bool HasThrottle() { return false; }
+inline double PushThrottle() { return 0; }
 
 inline void ClearFloatFlags() { std::feclearexcept(FE_ALL_EXCEPT); }
 inline unsigned AbnormalFloatFlags() { return std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT); }

@@ -1,7 +1,7 @@
 import pytest
-from support import Cli, Server
-
 import simdgym
+
+from support import Cli, Server
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,7 @@
 """Bad input gets exit status 2 and a message that names the cause."""
 
 import pytest
+
 from support import CODELET
 
 HEADERS = "".join(

@@ -4,11 +4,11 @@ import math
 import random
 
 import pytest
-from support import Result, request, start, step
-from test_verification import LYING
-
 import simdgym
 from simdgym.v1 import episode_pb2, gym_pb2
+from test_verification import LYING
+
+from support import Result, request, start, step
 
 TWO_LOOPS = "builtin/variance"
 

@@ -7,10 +7,10 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
-from support import CODELET, descendants, is_running, wait_until
-
 import simdgym
+from gymnasium.utils.env_checker import check_env
+
+from support import CODELET, descendants, is_running, wait_until
 
 MARKED, TRIP_COUNT = 2, 3
 

@@ -3,10 +3,10 @@
 import subprocess
 
 import pytest
-from support import CODELET, applied, start, step
-
 import simdgym
 from simdgym.v1 import gym_pb2
+
+from support import CODELET, applied, start, step
 
 DOT = "builtin/dot"
 

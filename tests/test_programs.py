@@ -4,9 +4,9 @@ import shutil
 import subprocess
 
 import pytest
-from support import CODELET, applied, start, step
-
 import simdgym
+
+from support import CODELET, applied, start, step
 
 SCALE = """
 #include <stdio.h>

@@ -7,11 +7,14 @@ import threading
 
 import grpc
 import pytest
+import simdgym
 from google.protobuf import descriptor_pool, json_format, message_factory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
+from simdgym.v1 import gym_pb2_grpc
+
 from support import (
     CODELET,
     SIMDGYM,
@@ -25,9 +28,6 @@ from support import (
     step,
     wait_until,
 )
-
-import simdgym
-from simdgym.v1 import gym_pb2_grpc
 
 HANGS = CODELET.replace("void loop(void) {", "void loop(void) { while (*(volatile int*)a == 0) {}")
 

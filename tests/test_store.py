@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from support import CODELET, Cli, Result, Server, request, start, step
-
 import simdgym
+
+from support import CODELET, Cli, Result, Server, request, start, step
 
 
 def without_origin(result):

@@ -5,6 +5,7 @@ pointers overlap in one element, which scalar code gets away with and vector cod
 """
 
 import pytest
+
 from support import applied
 
 # Only the last iteration reads an element that the loop has stored.

@@ -146,7 +146,7 @@ class CommandLine {
     AddField<double>(app, "--precision", measure, &v1::MeasureSettings::set_precision,
                      "Sample until the relative error is this small (0.003)");
     AddField<double>(app, "--budget-ms", measure, &v1::MeasureSettings::set_budget_ms,
-                     "Or until this much time has passed (100)");
+                     "Or until this much time has passed (250)");
     AddField<uint32_t>(app, "--confirm", measure, &v1::MeasureSettings::set_processes,
                        "Measure in this many fresh processes");
     AddServerFlag(app, "--time-limit", "Seconds to reach the function, and for one call (30)");

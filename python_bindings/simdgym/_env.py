@@ -38,7 +38,7 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         grid: "full" (36 actions) or "paper" (26).
         penalty: The return of an episode that fails, and the floor for slow ones.
         precision: The relative error at which sampling stops. By default 0.003.
-        budget_ms: The time after which it stops anyway. By default 100.
+        budget_ms: The time after which it stops anyway. By default 250.
         store: The private server's folder for kernels and results.
     """
 

@@ -30,7 +30,8 @@ constexpr uint64_t kMaxFileBytes = uint64_t{64} << 20;
 // Going through syscall() also avoids names, such as `read`, that a kernel may give its globals.
 // The registers are cleared so that a kernel's own call cannot inherit the mark.
 template <typename A = long, typename B = long, typename C = long, typename D = long>
-[[gnu::noinline, gnu::zero_call_used_regs("all-gpr")]] long OwnCall(long number, A a = 0, B b = 0, C c = 0, D d = 0) {
+[[gnu::noinline, gnu::zero_call_used_regs("all-gpr")]] long OwnCall(long number, A a = 0, B b = 0,
+                                                                    C c = 0, D d = 0) {
   return syscall(number, a, b, c, d, kOwnCall, 0L);
 }
 

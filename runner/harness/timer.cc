@@ -21,6 +21,9 @@ constexpr uint64_t kMaxCallsInSlice = 4096;
 constexpr uint64_t kPlannedSpeedup = 8;
 constexpr size_t kMaxSamples = size_t{1} << 17;
 constexpr int kWarmUpSlices = 8;
+// The throttle is set anew each millisecond, so during longer slices it follows the kernel itself.
+constexpr double kMaxThrottledSampleNs = 1e6;
+constexpr double kPushShare = 1.2;
 
 // A layout is a copy of the code and a place on the stack. It lasts long enough for the predictors
 // to learn it. The stack's step reaches other pages, and every eighth of a page.
@@ -30,6 +33,19 @@ constexpr size_t kStackStepBytes = 3 * 4096 + 4096 / abi::kCopies;
 uint64_t CountToFillSlice(double each_ns) {
   return static_cast<uint64_t>(
       std::clamp(kSliceNs / std::max(each_ns, 1.0) + 0.5, 1.0, double{kMaxCallsInSlice}));
+}
+
+// Pushes for a little longer than a sample takes, and returns the mean reading.
+double LiftThrottle(double sample_ns) {
+  if (!arch::HasThrottle() || sample_ns > kMaxThrottledSampleNs) return 0;
+  const double end = NowNs() + kPushShare * sample_ns;
+  double sum = 0;
+  int count = 0;
+  do {
+    sum += arch::PushThrottle();
+    ++count;
+  } while (NowNs() < end);
+  return sum / count;
 }
 
 }  // namespace
@@ -122,13 +138,16 @@ void Timer::WarmUp() {
 [[gnu::noinline]] Sample Timer::TakeSample(size_t layout) {
   void* volatile padding = alloca(layout * kStackStepBytes + 1);
   static_cast<void>(padding);
-  arch::LiftThrottle();
   Sample sample{};
+  sample.throttle = LiftThrottle(sample_ns_);
+  const uint64_t start = arch::Ticks();
   const double before = arch::ReadQuietProbe();
   sample.baseline_ns = TimeSlice(baseline_, layout);
   const double between = arch::ReadQuietProbe();
   sample.variant_ns = TimeSlice(variant_, layout);
   sample.probe = std::max({before, between, arch::ReadQuietProbe()});
+  // An interrupt must not lengthen the next push.
+  sample_ns_ = std::min(2 * sample_ns_, static_cast<double>(arch::Ticks() - start) * ns_per_tick_);
   FitSlice(baseline_, sample.baseline_ns);
   FitSlice(variant_, sample.variant_ns);
   return sample;
@@ -157,6 +176,7 @@ Reply Timer::Measure(const Request& request) {
       baseline_ = {Slot::kBaseline};
       variant_ = {request.baseline_only ? Slot::kBaseline : Slot::kVariant};
       rule_.emplace(request.precision, request.budget_ns, request.quiet_level);
+      sample_ns_ = 2 * std::max(kSliceNs, rough_ns_);
       samples_.clear();
       samples_.reserve(kMaxSamples);
       WarmUp();

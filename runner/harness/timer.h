@@ -56,6 +56,7 @@ class Timer {
   Side variant_{abi::Slot::kVariant};
   std::optional<StoppingRule> rule_;
   double start_ns_ = 0;
+  double sample_ns_ = 0;
   std::vector<Sample> samples_;
 };
 

@@ -9,7 +9,6 @@ static_assert(!kHasQuietProbe);
 
 TEST(Portable, TicksAdvance) {
   const uint64_t start = Ticks();
-  LiftThrottle();
   const timespec pause{0, 1000};
   nanosleep(&pause, nullptr);
   EXPECT_GT(Ticks(), start);

@@ -17,7 +17,7 @@ constexpr double kSampleNs = 2 * kSliceNs;
 
 QuietLevel KnownLevel() {
   QuietLevel level;
-  level.Learn(std::vector<double>(50, kQuiet));
+  level.Learn(std::vector<Sample>(50, {0, 0, kQuiet}));
   return level;
 }
 
@@ -59,13 +59,16 @@ Sampled SampleUntilDone(const std::function<Sample()>& draw, double precision = 
 
 TEST(QuietLevel, IsTheLowestSteadyReading) {
   QuietLevel level;
-  EXPECT_FALSE(level.IsQuiet(kQuiet));
-  std::vector<double> readings(100, kBusy);
-  readings[3] = 0.2;  // An interrupt in the probe's first half.
-  std::fill(readings.begin() + 50, readings.begin() + 70, kQuiet);
+  EXPECT_FALSE(level.IsQuiet({0, 0, kQuiet}));
+  std::vector<Sample> readings(100, {0, 0, kBusy, 18});
+  readings[3].probe = 0.2;  // An interrupt in the probe's first half.
+  std::fill(readings.begin() + 50, readings.begin() + 70, Sample{0, 0, kQuiet, 12});
+  readings[65].throttle = 5;
   level.Learn(readings);
-  EXPECT_TRUE(level.IsQuiet(kQuiet * 1.03));
-  EXPECT_FALSE(level.IsQuiet(kQuiet * 1.1));
+  EXPECT_TRUE(level.IsQuiet({0, 0, kQuiet * 1.03, 12.2}));
+  EXPECT_TRUE(level.IsQuiet({0, 0, kQuiet, 0}));
+  EXPECT_FALSE(level.IsQuiet({0, 0, kQuiet * 1.1, 12}));
+  EXPECT_FALSE(level.IsQuiet({0, 0, kQuiet, 14}));
 }
 
 TEST(Estimate, FindsTheQuietRatioAmongBusySamples) {
