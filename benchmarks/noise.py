@@ -23,7 +23,7 @@ def measure_all(cases: list[Case], **settings: object) -> list[Result]:
 def compiling() -> Iterator[None]:
     """Keeps the clang command running, on whichever core is free."""
     stop = threading.Event()
-    source = b"#include <map>\n#include <regex>\nbool f(char* s) { return regex_match(s, std::regex(s)); }"
+    source = b"#include <regex>\nbool f(char* s) { return regex_match(s, std::regex(s)); }"
 
     def compile_until_stopped() -> None:
         while not stop.is_set():

@@ -18,9 +18,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with new_server() as client:
         info = client.server_info()
-    print(
-        f"{info.cpu}, {info.parallel_jobs} cores, {info.compiler}\n\n| Figure | Measured |\n|---|---|"
-    )
+    print(f"{info.cpu}, {info.parallel_jobs} cores, {info.compiler}\n")
+    print("| Figure | Measured |\n|---|---|")
     for name, part in PARTS.items():
         if arguments.only in (None, name):
             part(random.Random(arguments.seed))

@@ -30,8 +30,7 @@ bool IsBaseline(const VariantReport& report, const v1::MeasureSettings& settings
 }
 
 std::string SettingsKey(const v1::MeasureSettings& settings) {
-  const v1::MeasureSettings full = WithDefaults(settings);
-  return fmt::format("{},{},{}", full.precision(), full.budget_ms(), full.processes());
+  return fmt::format("{},{},{}", settings.precision(), settings.budget_ms(), settings.processes());
 }
 
 // By code, so that actions that compile alike share a measurement.
@@ -147,9 +146,9 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Request& request,
                                                     const internal::Variant& variant,
                                                     const Cancelled& cancelled) {
   const std::string key = MeasurementKey(request, variant.report());
-  Measurer::Job job{kernel, &variant, WithDefaults(request.settings), request.samples};
+  Measurer::Job job{kernel, &variant, request.settings, request.samples};
   if (IsBaseline(variant.report(), request.settings)) {
-    job = {kernel, nullptr, WithDefaults({}), false};
+    job = {kernel, nullptr, {}, false};
     job.settings.set_budget_ms(kBaselineBudgetMs);
   }
   const auto measure = [&]() -> absl::StatusOr<Found> {

@@ -8,11 +8,17 @@ namespace simdgym {
 namespace {
 
 constexpr double kDefaultPrecision = 0.003;
-constexpr double kDefaultBudgetMs = 250;
 // About 25 ms in all, which is less than the first worker takes to start.
 constexpr size_t kCalibrationTurns = 4;
 constexpr size_t kProbesPerTurn = 1500;
 constexpr size_t kPushesPerTurn = 400;
+
+constexpr double kSlowCallNs = 1e6;
+
+// Whoever asks for a precision, a budget or a confirmation wants the wait.
+bool UsesPatience(const v1::MeasureSettings& settings) {
+  return settings.precision() == 0 && settings.budget_ms() == 0 && settings.processes() == 0;
+}
 
 void Record(const Estimate& estimate, internal::Measurement& measurement) {
   measurement.set_outcome(v1::Result::OK);
@@ -37,12 +43,6 @@ void KeepSamples(const std::vector<Sample>& samples, const Estimate& estimate, M
 
 }  // namespace
 
-v1::MeasureSettings WithDefaults(v1::MeasureSettings settings) {
-  if (settings.precision() == 0) settings.set_precision(kDefaultPrecision);
-  if (settings.budget_ms() == 0) settings.set_budget_ms(kDefaultBudgetMs);
-  return settings;
-}
-
 void Measurer::Calibrate() {
   const std::vector<int>& cores = cores_.plan().timing;
   std::vector<Sample> readings;
@@ -54,7 +54,8 @@ void Measurer::Calibrate() {
     for (size_t push = 0; push < kPushesPerTurn && arch::HasThrottle(); ++push) {
       readings.push_back({0, 0, arch::ReadQuietProbe(), arch::PushThrottle()});
     }
-    LearnQuietLevel(readings);
+    const std::scoped_lock lock(mutex_);
+    quiet_level_.Learn(readings);
   }
 }
 
@@ -103,12 +104,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
     const auto move = [&] {
       if (lease->MoveOn()) PinToCore(host->pid(), lease->core());
     };
-    verdict = host->Measure({.operation = harness::Operation::kMeasure,
-                             .baseline_only = job.variant == nullptr,
-                             .precision = job.settings.precision(),
-                             .budget_ns = job.settings.budget_ms() * 1e6,
-                             .quiet_level = LearnQuietLevel({})},
-                            move, samples, cancelled);
+    verdict = host->Measure(RequestFor(job), move, samples, cancelled);
   }
   if (!verdict.ok()) return verdict.status();
   if (verdict->outcome != v1::Result::OK) {
@@ -117,16 +113,33 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
     return std::nullopt;
   }
   if (!confirming) hosts_.Keep({job.kernel, std::move(host)});
-  const Estimate estimate = EstimateSpeedup(samples, LearnQuietLevel(samples));
+  const double elapsed_ms = stopwatch.LapMs();
+  times.set_measure_ms(times.measure_ms() + elapsed_ms);
+  const Estimate estimate = Conclude(job, samples, elapsed_ms);
   if (job.keep_samples) KeepSamples(samples, estimate, measured);
-  times.set_measure_ms(times.measure_ms() + stopwatch.LapMs());
   return estimate;
 }
 
-QuietLevel Measurer::LearnQuietLevel(std::span<const Sample> samples) {
+harness::Request Measurer::RequestFor(const Job& job) {
+  const v1::MeasureSettings& settings = job.settings;
+  const std::scoped_lock lock(mutex_);
+  double budget_ms = settings.budget_ms() > 0 ? settings.budget_ms() : Patience::kLongBudgetMs;
+  if (UsesPatience(settings)) budget_ms = patience_.budget_ms();
+  return {.operation = harness::Operation::kMeasure,
+          .baseline_only = job.variant == nullptr,
+          .precision = settings.precision() > 0 ? settings.precision() : kDefaultPrecision,
+          .budget_ns = budget_ms * 1e6,
+          .quiet_level = quiet_level_};
+}
+
+Estimate Measurer::Conclude(const Job& job, std::span<const Sample> samples, double elapsed_ms) {
   const std::scoped_lock lock(mutex_);
   quiet_level_.Learn(samples);
-  return quiet_level_;
+  Estimate estimate = EstimateSpeedup(samples, quiet_level_);
+  // A slow kernel is long without any waiting.
+  const bool slow = estimate.baseline_ns > kSlowCallNs;
+  if (UsesPatience(job.settings) && !slow) patience_.Record(estimate.quiet, elapsed_ms);
+  return estimate;
 }
 
 }  // namespace simdgym

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "env/host_pool.h"
+#include "env/patience.h"
 #include "simdgym/internal/records.pb.h"
 
 namespace simdgym {
@@ -14,9 +15,6 @@ struct Measured {
   std::vector<v1::Sample> samples;
   v1::StepTimes times;
 };
-
-/// `settings` with its defaults filled in.
-v1::MeasureSettings WithDefaults(v1::MeasureSettings settings);
 
 /// Thread-safe.
 class Measurer {
@@ -31,7 +29,6 @@ class Measurer {
     std::shared_ptr<WarmKernel> kernel;
     /// Null to time the baseline alone.
     const internal::Variant* variant;
-    /// With its defaults.
     v1::MeasureSettings settings;
     bool keep_samples;
   };
@@ -42,12 +39,14 @@ class Measurer {
   absl::StatusOr<std::optional<Estimate>> MeasureInProcess(const Job& job, const HostSpec& spec,
                                                            Measured& measured,
                                                            const Cancelled& cancelled);
-  QuietLevel LearnQuietLevel(std::span<const Sample> samples);
+  harness::Request RequestFor(const Job& job);
+  Estimate Conclude(const Job& job, std::span<const Sample> samples, double elapsed_ms);
 
   Cores& cores_;
   HostPool hosts_;
   std::mutex mutex_;
   QuietLevel quiet_level_;
+  Patience patience_;
 };
 
 }  // namespace simdgym

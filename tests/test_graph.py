@@ -157,7 +157,8 @@ def test_networkx_reads_the_json(cli):
 
 
 def test_graphviz_reads_the_dot_whatever_the_names(cli):
-    ir = 'define void @"a\\22b\\5C <c>"({i8} %"x\\22y") { call void @"a\\22b\\5C <c>"({i8} %"x\\22y") ret void }'
+    signature = r'void @"a\22b\5C <c>"({i8} %"x\22y")'
+    ir = f"define {signature} {{ call {signature} ret void }}"
     dot = cli.output("graph", cli.write("module.ll", ir), "--format", "dot")
     plain = subprocess.run(["dot", "-Tplain"], input=dot, capture_output=True, check=True).stdout
     assert plain.count(b"\nnode ") == len(graph_of(cli, ir)["nodes"])

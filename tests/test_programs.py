@@ -64,7 +64,7 @@ def test_arguments_and_the_chosen_call_reach_the_program(cli):
         #include <stdlib.h>
         int a[999];
         void f(int n) { if (n != 42) abort(); for (int i = 0; i < 999; i++) a[i] += n; }
-        void g(int n) { if (n < 0) return; if (n != 3) abort(); for (int i = 0; i < 999; i++) a[i]++; }
+        void g(int n) { if (n >= 0 && n != 3) abort(); for (int i = 0; i < 999; i++) a[i]++; }
         int main(int argc, char** argv) { g(-1); g(argc); f(atoi(argv[2])); g(0); }
     """
     words = ["--arg", "two words", "--arg", "42", "--function"]
@@ -147,8 +147,8 @@ def test_overloads_are_listed(cli):
 def test_a_codelets_init_runs_first(cli, name, linkage):
     source = f"""
         static int a[999];
-        static int* p;
-        {linkage}void init(void) {{ p = (int*)__builtin_malloc(sizeof a); __builtin_memset(p, 1, sizeof a); }}
+        static int* volatile p;
+        {linkage}void init(void) {{ p = (int*)__builtin_calloc(sizeof a, 1); }}
         {linkage}void loop(void) {{ for (int i = 0; i < 999; i++) p[i] += a[i]++; }}
     """
     assert cli.step(cli.write(name, source))["outcome"] == "OK"

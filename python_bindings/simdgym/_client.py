@@ -25,7 +25,7 @@ class Client:
     It connects at the first call. A kernel that it added is sent again if the server has lost it.
 
     Args:
-        server: HOST:PORT or unix:PATH. By default a private server starts, and ends with the client.
+        server: HOST:PORT or unix:PATH. By default a private server runs until close().
         store: The private server's folder for kernels and results.
     """
 

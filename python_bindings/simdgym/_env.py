@@ -38,7 +38,7 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         grid: "full" (36 actions) or "paper" (26).
         penalty: The return of an episode that fails, and the floor for slow ones.
         precision: The relative error at which sampling stops. By default 0.003.
-        budget_ms: The time after which it stops anyway. By default 250.
+        budget_ms: The time after which it stops anyway. By default at most 250.
         store: The private server's folder for kernels and results.
     """
 
@@ -84,7 +84,7 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[spaces.GraphInstance, dict[str, Any]]:
-        """`options` may fix the "kernel", by name or position, and in "loop" episodes the "loop"."""
+        """`options` may fix the "kernel", by name or position, and the "loop"."""
         super().reset(seed=seed)
         options = options or {}
         if unknown := options.keys() - {"kernel", "loop"}:

@@ -27,7 +27,7 @@ class PrivateServer:
         lifeline, theirs = socket.socketpair()
         with theirs:
             # In a session of its own, so that Ctrl-C reaches only Python.
-            process = subprocess.Popen(command, stdin=theirs, start_new_session=True)
+            process = subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True)
         self.close = weakref.finalize(self, _stop, process, lifeline, os.getpid())
         self.address = _receive(lifeline)
         if not self.address.startswith("unix:"):

@@ -6,6 +6,8 @@
 #include <functional>
 #include <random>
 
+#include "env/patience.h"
+
 namespace simdgym {
 namespace {
 
@@ -117,6 +119,18 @@ TEST(StoppingRule, CallsThatTakeSecondsGetThreeSamples) {
   EXPECT_EQ(SampleUntilDone([] { return Sample{2e9, 1e9, kQuiet}; }, 0.003, 3e9).samples.size(), 3);
   EXPECT_EQ(SampleUntilDone([] { return Sample{1e9, 2e10, kQuiet}; }, 0.003, 2e10).samples.size(),
             1);
+}
+
+TEST(Patience, WaitsOutABurstButNotForEver) {
+  Patience patience;
+  int waits = 0;
+  for (int step = 0; step < 1000; ++step) {
+    waits += patience.budget_ms() == Patience::kLongBudgetMs ? 1 : 0;
+    patience.Record(/*quiet=*/false, patience.budget_ms());
+  }
+  EXPECT_EQ(waits, 20);
+  for (int step = 0; step < 2; ++step) patience.Record(/*quiet=*/true, 6);
+  EXPECT_EQ(patience.budget_ms(), Patience::kLongBudgetMs);
 }
 
 TEST(CombineProcesses, OutvotesAnOutlierAndIgnoresNoisyProcesses) {
