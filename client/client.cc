@@ -64,7 +64,7 @@ absl::StatusOr<Response> Client::Call(Method<Request, Response> method, const Re
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kCallDeadline);
   Response response;
-  const absl::Status status = FromGrpc(std::invoke(method, *stub_, &context, request, &response));
+  absl::Status status = FromGrpc(std::invoke(method, *stub_, &context, request, &response));
   if (status.ok()) return response;
 
   std::unique_lock lock(mutex_);

@@ -115,7 +115,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   if (!confirming) hosts_.Keep({job.kernel, std::move(host)});
   const double elapsed_ms = stopwatch.LapMs();
   times.set_measure_ms(times.measure_ms() + elapsed_ms);
-  const Estimate estimate = Conclude(job, samples, elapsed_ms);
+  Estimate estimate = Conclude(job, samples, elapsed_ms);
   if (job.keep_samples) KeepSamples(samples, estimate, measured);
   return estimate;
 }

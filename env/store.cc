@@ -84,12 +84,10 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& directory, in
 }
 
 fs::path Store::DefaultDirectory() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): called before threads start
   const char* cache = std::getenv("XDG_CACHE_HOME");
   if (cache != nullptr && *cache == '/') return fs::path(cache) / "simdgym";
   const char* home = std::getenv("HOME");
   const passwd* user = getpwuid(getuid());
-  // NOLINTEND(concurrency-mt-unsafe)
   if (home == nullptr || *home == '\0') home = user != nullptr ? user->pw_dir : "/";
   return fs::path(home) / ".cache" / "simdgym";
 }

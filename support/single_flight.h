@@ -19,7 +19,7 @@ class SingleFlight {
     std::unique_lock lock(mutex_);
     for (auto found = flights_.find(key); found != flights_.end(); found = flights_.find(key)) {
       const std::shared_ptr<Flight> flight = found->second;
-      const absl::Status waited = WaitUntil(landed_, lock, cancelled, [&] { return flight->done; });
+      absl::Status waited = WaitUntil(landed_, lock, cancelled, [&] { return flight->done; });
       if (!waited.ok()) return waited;
       if (!absl::IsCancelled(flight->result.status())) return flight->result;
     }

@@ -83,7 +83,7 @@ absl::StatusOr<v1::ListLoopsResponse> Jobs::Analyze(const fs::path& directory,
                                                     const WorkerRequest::Analyze& job) {
   const absl::StatusOr<internal::Unit> unit = BuildUnit(job.bundle(), job.settings());
   if (!unit.ok()) return unit.status();
-  const absl::Status written = WriteFile(directory / kUnitFile, unit->SerializeAsString());
+  absl::Status written = WriteFile(directory / kUnitFile, unit->SerializeAsString());
   if (!written.ok()) return written;
   return unit->listing();
 }
@@ -99,7 +99,7 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
   if (!linker.ok()) return linker.status();
   program.mutable_variables()->Add((*linker)->variables().begin(), (*linker)->variables().end());
 
-  const absl::Status built =
+  absl::Status built =
       MoveTo(*program.mutable_baseline(), BuildImage(directory, unit, {}, abi::Slot::kBaseline));
   if (!built.ok()) return built;
   absl::StatusOr<std::string> tracer = CompileTracer(unit);

@@ -114,7 +114,7 @@ void Append(std::string& bytes, const Plain& value) {
 template <typename Plain>
 Plain Take(std::string_view& bytes) {
   Plain value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

@@ -28,7 +28,7 @@ constexpr double kPushShare = 1.2;
 // A layout is a copy of the code and a place on the stack. It lasts long enough for the predictors
 // to learn it. The stack's step reaches other pages, and every eighth of a page.
 constexpr size_t kSamplesPerLayout = 8;
-constexpr size_t kStackStepBytes = 3 * 4096 + 4096 / abi::kCopies;
+constexpr size_t kStackStepBytes = size_t{3} * 4096 + 4096 / abi::kCopies;
 
 uint64_t CountToFillSlice(double each_ns) {
   return static_cast<uint64_t>(

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
-#include <span>
 
 namespace simdgym::harness {
 namespace {
@@ -110,45 +109,50 @@ std::vector<Verifier::Dispute> Verifier::FindDisputes(size_t most) const {
   return disputes;
 }
 
+bool Verifier::Dispute::IsExplained(long double least_sensitivity) const {
+  return Distance(expected, actual, element.kind) <=
+         kToleranceFactor * std::max(sensitivity, least_sensitivity);
+}
+
 const Verifier::Dispute* Verifier::Arbitrate(std::vector<Dispute>& disputes, double time_limit_s) {
-  const auto explained = [](const Dispute& dispute, long double least_sensitivity = 0) {
-    return Distance(dispute.expected, dispute.actual, dispute.element.kind) <=
-           kToleranceFactor * std::max(dispute.sensitivity, least_sensitivity);
-  };
   // The variant's own sensitivity counts too: its partial sums can be far larger.
   for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
     for (const Slot slot : {Slot::kBaseline, Slot::kVariant}) {
       // A loop that waits for convergence may never end in this mode.
       if (kernel_.RunFromInput(slot, time_limit_s, rounding).problem != Problem::kNone) continue;
+      bool all_explained = true;
       for (Dispute& dispute : disputes) {
         const auto [address, kind] = dispute.element;
         const long double usual = slot == Slot::kBaseline ? dispute.expected : dispute.actual;
         dispute.sensitivity =
             std::max(dispute.sensitivity, Distance(usual, ValueAt(address, kind), kind));
+        all_explained &= dispute.IsExplained(0);
       }
-      if (std::ranges::all_of(disputes, explained)) return nullptr;
+      if (all_explained) return nullptr;
     }
   }
+  return ArbitrateByNeighbours(disputes);
+}
 
-  for (auto begin = disputes.begin(); begin != disputes.end();) {
-    auto end = std::adjacent_find(begin, disputes.end(), [](const Dispute& a, const Dispute& b) {
-      return a.element.kind != b.element.kind ||
-             b.element.address - a.element.address > kMaxArrayGap;
-    });
-    if (end != disputes.end()) ++end;
-    const std::span<Dispute> array(begin, end);
+const Verifier::Dispute* Verifier::ArbitrateByNeighbours(std::span<const Dispute> disputes) {
+  const auto apart = [](const Dispute& a, const Dispute& b) {
+    return a.element.kind != b.element.kind || b.element.address - a.element.address > kMaxArrayGap;
+  };
+  while (!disputes.empty()) {
+    const size_t last = std::ranges::adjacent_find(disputes, apart) - disputes.begin();
+    const std::span<const Dispute> array = disputes.first(std::min(last + 1, disputes.size()));
+    disputes = disputes.subspan(array.size());
     long double typical = 0;
-    if (array.size() >= kMinArrayDisputes && begin->element.kind != ValueKind::kInteger) {
-      std::vector<long double> sensitivities;
-      for (const Dispute& dispute : array) sensitivities.push_back(dispute.sensitivity);
+    if (array.size() >= kMinArrayDisputes && array.front().element.kind != ValueKind::kInteger) {
+      std::vector<long double> sensitivities(array.size());
+      std::ranges::transform(array, sensitivities.begin(), &Dispute::sensitivity);
       const auto median = sensitivities.begin() + std::ssize(sensitivities) / 2;
       std::ranges::nth_element(sensitivities, median);
       typical = *median;
     }
     for (const Dispute& dispute : array) {
-      if (!explained(dispute, dispute.sensitivity > 0 ? typical : 0)) return &dispute;
+      if (!dispute.IsExplained(dispute.sensitivity > 0 ? typical : 0)) return &dispute;
     }
-    begin = end;
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 // Compares a variant's output with the baseline's. docs/rewards.md explains the tolerance.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "runner/harness/kernel.h"
@@ -25,12 +26,15 @@ class Verifier {
     long double actual;
     /// How far another rounding mode moved it.
     long double sensitivity = 0;
+
+    bool IsExplained(long double least_sensitivity) const;
   };
 
   Reply CheckBaselineRepeats(double time_limit_s);
   std::vector<Dispute> FindDisputes(size_t most) const;
   /// Returns the first dispute that rounding does not explain, or null.
   const Dispute* Arbitrate(std::vector<Dispute>& disputes, double time_limit_s);
+  static const Dispute* ArbitrateByNeighbours(std::span<const Dispute> disputes);
   Reply Report(Problem problem, const Dispute& dispute) const;
 
   Kernel& kernel_;

@@ -79,7 +79,7 @@ TEST(Cores, NeverHaveTwoUsersOrPassTheirLimits) {
     }
   };
   std::vector<std::jthread> threads;
-  for (unsigned seed = 0; seed < 12; ++seed) threads.emplace_back(work, seed);
+  while (threads.size() < 12) threads.emplace_back(work, threads.size());
 }
 
 TEST(Cores, AMeasurementMovesOnlyToAFreeCore) {

@@ -19,8 +19,7 @@ constexpr int kDrawnActions = 4;
 
 std::string Output(const std::string& command, const fs::path& directory) {
   const std::string line = fmt::format("cd '{}' && {} > output", directory.string(), command);
-  EXPECT_EQ(std::system(line.c_str()), 0)
-      << command;  // NOLINT(concurrency-mt-unsafe, *-command-processor)
+  EXPECT_EQ(std::system(line.c_str()), 0) << command;  // NOLINT(bugprone-command-processor)
   return ReadFile(directory / "output").value_or("");
 }
 
