@@ -8,6 +8,7 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_library(SECCOMP_LIBRARY seccomp REQUIRED)
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 
 # Only the two shared libraries are needed. Clang's own CMake package insists on all its tools.
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)

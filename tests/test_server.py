@@ -39,8 +39,10 @@ def add(client, folder, source):
 def test_a_client_steps_through_reflection_alone(server):
     with grpc.insecure_channel(server.address) as channel:
         database = ProtoReflectionDescriptorDatabase(channel)
-        assert "simdgym.v1.Gym" in database.get_services()
-        service = descriptor_pool.DescriptorPool(database).FindServiceByName("simdgym.v1.Gym")
+        assert {"simdgym.v1.Gym", "grpc.health.v1.Health"} <= set(database.get_services())
+        pool = descriptor_pool.DescriptorPool(database)
+        assert "Check" in pool.FindServiceByName("grpc.health.v1.Health").methods_by_name
+        service = pool.FindServiceByName("simdgym.v1.Gym")
 
         def call(name, fields):
             method = service.methods_by_name[name]
