@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ctime>
 
 namespace simdgym {
 namespace {
@@ -12,6 +13,16 @@ using internal::VariantReport;
 
 // For the baseline's time alone, which no reward depends on.
 constexpr double kBaselineBudgetMs = 2;
+
+// A result that was not quiet is tried again once it is this old.
+constexpr int64_t kRetryNoisyAfterSeconds = 600;
+
+std::shared_ptr<const Measurement> FindUsable(Store& store, const std::string& key) {
+  auto stored = store.Find<Measurement>(key);
+  const bool due = stored != nullptr && !IsSettled(*stored) &&
+                   std::time(nullptr) - stored->measured_at() > kRetryNoisyAfterSeconds;
+  return due ? nullptr : stored;
+}
 
 bool SetsFactors(const v1::Decision& decision) { return decision.factors().width() != 0; }
 
@@ -91,7 +102,7 @@ absl::Status Evaluator::Evaluate(const Request& request, v1::Result& result,
 bool Evaluator::Recall(const Request& request, const std::string& variant_key, v1::Result& result) {
   const auto report = store_.Find<VariantReport>(variant_key);
   if (report == nullptr) return false;
-  const auto measurement = store_.Find<Measurement>(MeasurementKey(request, *report));
+  const auto measurement = FindUsable(store_, MeasurementKey(request, *report));
   if (measurement == nullptr) return false;
   SetReport(*report, result);
   SetMeasurement(
@@ -152,7 +163,7 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Request& request,
     job.settings.set_budget_ms(kBaselineBudgetMs);
   }
   const auto measure = [&]() -> absl::StatusOr<Found> {
-    if (const auto stored = request.fresh ? nullptr : store_.Find<Measurement>(key)) {
+    if (const auto stored = request.fresh ? nullptr : FindUsable(store_, key)) {
       return Found{{*stored, {}, {}}, true};
     }
     absl::StatusOr<Measured> measured = measurer_.Measure(job, cancelled);

@@ -6,7 +6,7 @@ namespace simdgym {
 namespace {
 
 // With the warm kernels' descriptors, this stays within the usual limit of 1,024.
-constexpr size_t kMaxHosts = 256;
+constexpr size_t kMaxHosts = 192;
 
 }  // namespace
 

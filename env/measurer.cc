@@ -1,6 +1,7 @@
 #include "env/measurer.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "support/arch.h"
 
@@ -27,6 +28,7 @@ void Record(const Estimate& estimate, internal::Measurement& measurement) {
   measurement.set_speedup_high(estimate.speedup * (1 + estimate.error));
   measurement.set_baseline_ns(estimate.baseline_ns);
   measurement.set_quiet(estimate.quiet);
+  measurement.set_measured_at(std::time(nullptr));
 }
 
 void KeepSamples(const std::vector<Sample>& samples, const Estimate& estimate, Measured& measured) {
@@ -60,13 +62,15 @@ void Measurer::Calibrate() {
 }
 
 absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& cancelled) {
-  const absl::StatusOr<const HostSpec*> spec = job.kernel->Program(cancelled);
-  if (!spec.ok()) return spec.status();
   Measured measured;
   std::vector<Estimate> estimates;
   size_t used_samples = 0;
   while (estimates.size() < std::max(job.settings.processes(), 1U)) {
-    const auto estimate = MeasureInProcess(job, **spec, measured, cancelled);
+    auto estimate = MeasureInProcess(job, measured, cancelled);
+    if (measured.measurement.outcome() == v1::Result::TIMED_OUT) {
+      measured.measurement.Clear();  // It may have been the machine that stalled.
+      estimate = MeasureInProcess(job, measured, cancelled);
+    }
     if (!estimate.ok()) return estimate.status();
     if (!*estimate) return measured;
     estimates.push_back(**estimate);
@@ -78,7 +82,6 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
 }
 
 absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& job,
-                                                                   const HostSpec& spec,
                                                                    Measured& measured,
                                                                    const Cancelled& cancelled) {
   absl::StatusOr<Cores::Lease> lease = cores_.LeaseForTiming(cancelled);
@@ -89,7 +92,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   std::unique_ptr<Host> host = confirming ? nullptr : hosts_.Take(*job.kernel);
   if (host != nullptr && host->HasEnded()) host.reset();
   if (host == nullptr) {
-    auto started = Host::Start(spec, lease->core(), cancelled);
+    auto started = job.kernel->StartHost(lease->core(), cancelled);
     if (!started.ok()) return started.status();
     host = *std::move(started);
   }

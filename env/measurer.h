@@ -26,6 +26,7 @@ class Measurer {
   void Calibrate();
 
   struct Job {
+    /// Its program is built.
     std::shared_ptr<WarmKernel> kernel;
     /// Null to time the baseline alone.
     const internal::Variant* variant;
@@ -36,8 +37,7 @@ class Measurer {
 
  private:
   /// Adds to `measured`. Gives no estimate if the variant failed.
-  absl::StatusOr<std::optional<Estimate>> MeasureInProcess(const Job& job, const HostSpec& spec,
-                                                           Measured& measured,
+  absl::StatusOr<std::optional<Estimate>> MeasureInProcess(const Job& job, Measured& measured,
                                                            const Cancelled& cancelled);
   harness::Request RequestFor(const Job& job);
   Estimate Conclude(const Job& job, std::span<const Sample> samples, double elapsed_ms);

@@ -32,9 +32,10 @@ constexpr int kKindOf<internal::VariantReport> = 3;
 template <>
 constexpr int kKindOf<internal::Measurement> = 4;
 
-bool IsSettled(const google::protobuf::Message& /*record*/) { return true; }
-bool IsSettled(const internal::Measurement& measurement) {
-  return measurement.quiet() || measurement.outcome() != v1::Result::OK;
+using simdgym::IsSettled;
+template <typename Record>
+bool IsSettled(const Record& /*record*/) {
+  return true;
 }
 
 absl::Status RunAll(Database& database, std::initializer_list<const char*> statements) {
@@ -46,8 +47,11 @@ absl::Status RunAll(Database& database, std::initializer_list<const char*> state
 
 absl::Status SetUp(Database& database, const fs::path& file) {
   // Before anything is changed: a later release's file must stay as it is.
-  const absl::StatusOr<int64_t> version = database.Number("PRAGMA user_version");
+  const absl::StatusOr<int64_t> version = database.Number(
+      R"(SELECT iif(user_version = 0 AND EXISTS (SELECT 1 FROM sqlite_master), -1, user_version)
+         FROM pragma_user_version)");
   if (!version.ok()) return version.status();
+  if (*version < 0) return BadInput("{} is another program's database", file.string());
   if (*version != 0 && *version != Store::kFormatVersion) {
     return BadInput("{} has format version {}, and this simdgym reads version {}; upgrade it",
                     file.string(), *version, Store::kFormatVersion);
@@ -98,12 +102,15 @@ Store::Store(Database database, int64_t limit_bytes)
 template <typename Record>
 std::shared_ptr<const Record> Store::Find(const std::string& key) {
   const std::string recent_key = char{kKindOf<Record>} + key;
-  if (auto record = recent_.Find(recent_key)) return std::static_pointer_cast<const Record>(record);
+  const auto recent = recent_.Find(recent_key);
+  if (recent != nullptr && std::time(nullptr) <= recent->expires_at) {
+    return std::static_pointer_cast<const Record>(recent->record);
+  }
   const std::scoped_lock lock(mutex_);
   const std::optional<std::string> value = Read(kKindOf<Record>, key);
   auto record = std::make_shared<Record>();
   if (!value || !record->ParseFromString(*value)) return nullptr;
-  if (IsSettled(*record)) recent_.Put(recent_key, record, value->size() + kRecordOverheadBytes);
+  if (IsSettled(*record)) Remember(recent_key, record, value->size());
   return record;
 }
 
@@ -112,11 +119,16 @@ void Store::Put(const std::string& key, const Record& record) {
   const std::string value = record.SerializeAsString();
   const std::scoped_lock lock(mutex_);
   if (IsSettled(record)) {
-    recent_.Put(char{kKindOf<Record>} + key, std::make_shared<Record>(record),
-                value.size() + kRecordOverheadBytes);
+    Remember(char{kKindOf<Record>} + key, std::make_shared<Record>(record), value.size());
   }
   const absl::Status status = Write(kKindOf<Record>, key, value, IsSettled(record));
   if (!status.ok()) spdlog::warn("cannot write to the store: {}", MessageOf(status));
+}
+
+void Store::Remember(const std::string& recent_key,
+                     std::shared_ptr<const google::protobuf::Message> record, size_t bytes) {
+  const Recent recent{std::move(record), std::time(nullptr) + kRenewAfterSeconds};
+  recent_.Put(recent_key, std::make_shared<Recent>(recent), bytes + kRecordOverheadBytes);
 }
 
 std::optional<std::string> Store::Read(int kind, const std::string& key) {

@@ -13,6 +13,11 @@
 
 namespace simdgym {
 
+/// Whether measuring again could not improve on it.
+inline bool IsSettled(const internal::Measurement& measurement) {
+  return measurement.quiet() || measurement.outcome() != v1::Result::OK;
+}
+
 /// Thread-safe, and several processes may share a directory. A record is a v1::Bundle, a
 /// v1::ListLoopsResponse, an internal::VariantReport or an internal::Measurement; each type has its
 /// own keys. A failure to read or write is logged and counts as a miss: all can be made again.
@@ -37,7 +42,15 @@ class Store {
   void Put(const std::string& key, const Record& record);
 
  private:
+  struct Recent {
+    std::shared_ptr<const google::protobuf::Message> record;
+    /// When to read it from the file again, which renews its age there.
+    int64_t expires_at;
+  };
+
   Store(Database database, int64_t limit_bytes);
+  void Remember(const std::string& recent_key,
+                std::shared_ptr<const google::protobuf::Message> record, size_t bytes);
   std::optional<std::string> Read(int kind, const std::string& key);
   absl::Status Write(int kind, const std::string& key, const std::string& value, bool settled);
   absl::Status Trim();
@@ -46,7 +59,7 @@ class Store {
   Database database_;
   const int64_t limit_bytes_;
   // By kind, then key. Only settled records, which no other server will improve on.
-  LruCache<const google::protobuf::Message> recent_;
+  LruCache<const Recent> recent_;
 };
 
 }  // namespace simdgym

@@ -1,6 +1,12 @@
 #include "env/warm_kernel.h"
 
 namespace simdgym {
+namespace {
+
+constexpr double kSlowRefusalMs = 1000;
+constexpr double kRefusalSeconds = 60;
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<WarmKernel>> WarmKernel::Analyze(
     const v1::Bundle& bundle, const v1::CompileSettings& settings, const RunLimits& limits,
@@ -54,6 +60,22 @@ absl::StatusOr<std::shared_ptr<const v1::Graph>> WarmKernel::Graph(bool with_typ
     return graph = std::make_shared<v1::Graph>(std::move(*observation->mutable_graph()));
   };
   return graph_flight_.Run(with_types ? "types" : "", cancelled, build);
+}
+
+absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(int core, const Cancelled& cancelled) {
+  std::unique_lock lock(mutex_);
+  if (Clock::now() < refusal_expires_) return refusal_;
+  lock.unlock();
+  Stopwatch stopwatch;
+  absl::StatusOr<ScratchDirectory> directory = directory_.CreateChild();
+  if (!directory.ok()) return directory.status();
+  auto host = Host::Start(spec_, *std::move(directory), core, cancelled);
+  if (absl::IsFailedPrecondition(host.status()) && stopwatch.LapMs() > kSlowRefusalMs) {
+    lock.lock();
+    refusal_ = host.status();
+    refusal_expires_ = SecondsFromNow(kRefusalSeconds);
+  }
+  return host;
 }
 
 absl::StatusOr<v1::Observation> WarmKernel::Observe(const v1::ObservationRequest& parts,

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 
 #include "env/worker_pool.h"
 #include "runner/host.h"
@@ -31,6 +32,10 @@ class WarmKernel {
   absl::StatusOr<std::shared_ptr<const v1::Graph>> Graph(bool with_types,
                                                          const Cancelled& cancelled);
 
+  /// Starts the program; call Program first. A refusal that was slow in coming is repeated for a
+  /// while, so that a batch does not wait for it at every step.
+  absl::StatusOr<std::unique_ptr<Host>> StartHost(int core, const Cancelled& cancelled);
+
   /// For the source and the IR.
   absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
                                           const Decisions& decisions, const Cancelled& cancelled);
@@ -45,6 +50,10 @@ class WarmKernel {
   WorkerPool& workers_;
   const ScratchDirectory directory_;
   v1::ListLoopsResponse listing_;
+
+  std::mutex mutex_;
+  absl::Status refusal_;
+  Clock::time_point refusal_expires_;
 
   // Each of the members below a flight is touched only inside that flight, until it is set.
   SingleFlight<const HostSpec*> program_flight_;

@@ -1,6 +1,7 @@
 #include "env/worker_pool.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/wait.h>
 
 namespace simdgym {
 namespace {
@@ -8,6 +9,8 @@ namespace {
 // A worker that one large source has swollen is replaced.
 constexpr size_t kMaxIdleWorkerBytes = size_t{300} << 20;
 constexpr std::chrono::milliseconds kGraceToEnd{500};
+// The dynamic loader's exit status.
+constexpr int kCannotLoad = 127;
 
 }  // namespace
 
@@ -38,7 +41,7 @@ absl::StatusOr<internal::WorkerResponse> WorkerPool::Run(const internal::WorkerR
     end = worker->Stop(kGraceToEnd);
     spdlog::warn("a worker {}", DescribeEnd(end));
   }
-  if (KilledFromOutside(end) || request.has_version())
+  if (KilledFromOutside(end) || (WIFEXITED(end) && WEXITSTATUS(end) == kCannotLoad))
     return Fault("a worker {}", DescribeEnd(end));
   return BadInput("the compiler crashed or ran out of memory: it {}", DescribeEnd(end));
 }

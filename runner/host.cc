@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "runner/problem_text.h"
-#include "support/files.h"
 
 namespace simdgym {
 namespace {
@@ -26,14 +25,10 @@ constexpr double kCallsPerRequest = 16;
 constexpr std::chrono::milliseconds kGraceToEnd{500};
 constexpr size_t kErrorLogExcerpt = 400;
 
-std::filesystem::path DirectoryOf(const HostSpec& spec) {
-  return std::filesystem::path(spec.program.executable()).parent_path();
-}
+constexpr const char* kErrorLog = ".simdgym-stderr";
 
-std::filesystem::path ErrorLogOf(const HostSpec& spec) { return DirectoryOf(spec) / "stderr.log"; }
-
-std::string LastWordsOf(const HostSpec& spec) {
-  std::string log = ReadFile(ErrorLogOf(spec)).value_or("");
+std::string LastWordsIn(const ScratchDirectory& directory) {
+  std::string log = ReadFile(directory.path() / kErrorLog).value_or("");
   log.erase(0, log.size() - std::min(log.size(), kErrorLogExcerpt));
   std::ranges::replace_if(log, [](unsigned char c) { return std::isprint(c) == 0; }, ' ');
   log.erase(log.find_last_not_of(' ') + 1);
@@ -51,21 +46,21 @@ std::string ImportName(std::string_view image, int64_t index) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, int core,
-                                                  const Cancelled& cancelled) {
+absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchDirectory directory,
+                                                  int core, const Cancelled& cancelled) {
   Subprocess::Options options{
       .command = {spec.program.executable()},
       .channel_fd = harness::kChannelFd,
       // Lazy binding and restartable sequences would write to memory behind the kernel's back.
       .environment = {{"LD_BIND_NOW=1", "GLIBC_TUNABLES=glibc.pthread.rseq=0"}},
-      .directory = DirectoryOf(spec),
-      .error_log = ErrorLogOf(spec)};
+      .directory = directory.path(),
+      .error_log = directory.path() / kErrorLog};
   const auto& arguments = spec.bundle.run_arguments();
   options.command.insert(options.command.end(), arguments.begin(), arguments.end());
   absl::StatusOr<Subprocess> process = Subprocess::Start(options);
   if (!process.ok()) return process.status();
   PinToCore(process->pid(), core);
-  std::unique_ptr<Host> host(new Host(spec, *std::move(process)));
+  std::unique_ptr<Host> host(new Host(spec, std::move(directory), *std::move(process)));
   if (auto status = host->AwaitCapture(cancelled); !status.ok()) return status;
   if (auto status = host->RunBaseline(cancelled); !status.ok()) return status;
   return host;
@@ -104,7 +99,7 @@ absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
   const std::string memory_hint =
       end == 0 ? "" : fmt::format(" (its memory limit is {} MB)", spec_.limits.memory_mb);
   return Unusable("the program never calls '{}': it {}{}{}", function, DescribeEnd(end),
-                  memory_hint, LastWordsOf(spec_));
+                  memory_hint, LastWordsIn(directory_));
 }
 
 absl::Status Host::RunBaseline(const Cancelled& cancelled) {

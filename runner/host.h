@@ -8,6 +8,7 @@
 #include "runner/harness/protocol.h"
 #include "runner/statistics.h"
 #include "simdgym/internal/worker.pb.h"
+#include "support/files.h"
 #include "support/subprocess.h"
 
 namespace simdgym {
@@ -34,8 +35,10 @@ struct Verdict {
 /// replayed (kFailedPrecondition); the Host must not be used after one.
 class Host {
  public:
-  /// Runs the program up to the call, and then the baseline. `spec` must outlive the Host.
-  static absl::StatusOr<std::unique_ptr<Host>> Start(const HostSpec& spec, int core,
+  /// Runs the program in `directory` up to the call, and then the baseline. `spec` must outlive the
+  /// Host.
+  static absl::StatusOr<std::unique_ptr<Host>> Start(const HostSpec& spec,
+                                                     ScratchDirectory directory, int core,
                                                      const Cancelled& cancelled);
 
   pid_t pid() const { return process_.pid(); }
@@ -50,7 +53,8 @@ class Host {
                                   std::vector<Sample>& samples, const Cancelled& cancelled);
 
  private:
-  Host(const HostSpec& spec, Subprocess process) : spec_(spec), process_(std::move(process)) {}
+  Host(const HostSpec& spec, ScratchDirectory directory, Subprocess process)
+      : spec_(spec), directory_(std::move(directory)), process_(std::move(process)) {}
 
   absl::Status AwaitCapture(const Cancelled& cancelled);
   absl::Status RunBaseline(const Cancelled& cancelled);
@@ -62,6 +66,7 @@ class Host {
   std::string Describe(const harness::Reply& reply, double time_limit_s) const;
 
   const HostSpec& spec_;
+  const ScratchDirectory directory_;
   Subprocess process_;
   double variant_limit_s_ = 0;
   std::string reply_payload_;

@@ -159,6 +159,7 @@ StoppingRule::Next StoppingRule::After(std::span<const Sample> samples, double e
 
 bool StoppingRule::HasEnough(std::span<const Sample> samples, double elapsed_ns) {
   always_far_slower_ &= samples.back().baseline_ns < kFarSlower * samples.back().variant_ns;
+  if (samples.size() == 1) return false;  // One stall can make any variant look far slower.
   if (always_far_slower_ && (elapsed_ns > std::min(kFarSlowerBudgetNs, budget_ns_) ||
                              quiet_count_ >= CountToFill(kFullQuietNs / 2, samples.back()))) {
     return true;

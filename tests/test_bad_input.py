@@ -79,6 +79,7 @@ def test_the_cause_is_named(cli, source, words, message):
         ("", 'fputs("no input file", stderr); exit(1);', "it printed: no input file"),
         ("while (*(volatile int*)a == 0) {}", "", "longer than 3 s"),
         ("", "pause();", "did not call 'loop' within 3 s"),
+        ("char* volatile p = malloc(3L << 30);", "", "over the limit of 4096 MB"),
         ("", "char* volatile p = malloc(1L << 36); *p = 1;", "memory limit is 4096 MB"),
     ],
 )

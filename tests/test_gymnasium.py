@@ -1,6 +1,7 @@
 """simdgym/Vectorize-v0."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -119,6 +120,17 @@ def test_closing_ends_the_private_server():
     assert len(started) >= 2
     env.close()
     assert not any(map(is_running, started))
+
+
+def test_an_episode_outlives_its_private_server():
+    before = descendants(os.getpid())
+    with gymnasium.make("simdgym/Vectorize-v0") as env:
+        env.reset()
+        for pid, name in descendants(os.getpid()).items() - before.items():
+            if name == "simdgym-server":
+                os.kill(pid, signal.SIGKILL)
+                os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        assert env.step(3)[4]["outcome"] == "OK"
 
 
 def test_the_private_server_ends_when_python_is_killed():

@@ -73,6 +73,12 @@ def test_arguments_and_the_chosen_call_reach_the_program(cli):
     assert "SIGABRT" in cli.refuse_source(source, *words, "g", "--call", 3)
 
 
+def test_each_process_starts_in_a_folder_of_its_own(cli):
+    once = 'void init(void) { if (!fopen("made", "wx")) __builtin_trap();'
+    source = "#include <stdio.h>\n" + CODELET.replace("void init(void) {", once)
+    assert cli.step_source(source, 2, 1, "--confirm", 2)["outcome"] == "OK"
+
+
 def test_flags_that_do_not_apply_are_dropped_with_a_note(project):
     done = project.run("loops", "src/scale.c", "--function", "scale", *BUILD, "-O1", "-fgcc-only")
     assert done.returncode == 0

@@ -141,6 +141,16 @@ def test_cancelling_a_call_stops_its_kernel(tmp_path):
         wait_until(lambda: not server.children("program"))
 
 
+def test_a_program_that_hangs_is_started_once_for_a_batch(client, tmp_path):
+    starts = tmp_path / "starts"
+    count = f'void init(void) {{ FILE* f = fopen("{starts}", "a"); fputc(1, f); fclose(f);'
+    source = "#include <stdio.h>\n" + HANGS.replace("void init(void) {", count)
+    episode = start(client, add(client, tmp_path, source))
+    errors = dict(client.step_batch(request(episode, 2, 2**i) for i in range(5)))
+    assert {type(error) for error in errors.values()} == {simdgym.UnusableKernelError}
+    assert starts.stat().st_size <= client.server_info().parallel_measurements
+
+
 def test_killed_workers_and_programs_never_become_a_reward(server, client):
     episode = start(client, "builtin/quantize")
     step(client, episode, fresh=True)

@@ -97,6 +97,36 @@ def test_confirming_uses_fresh_processes(tmp_path):
     assert starts.stat().st_size == 3
 
 
+def test_an_old_measurement_that_was_not_quiet_is_tried_again(private_cli):
+    def stored_as(fields):
+        """A field that is appended to a serialized message overrides the earlier one."""
+        with (
+            closing(sqlite3.connect(private_cli.folder / "store/store.sqlite")) as database,
+            database,
+        ):
+            (value,) = database.execute("SELECT value FROM records WHERE kind = 4").fetchone()
+            database.execute(
+                "UPDATE records SET value = ?, settled = 0 WHERE kind = 4", [value + fields]
+            )
+        return private_cli.step("builtin/dot")["origin"]
+
+    not_quiet, quiet, measured_long_ago = b"\x40\x00", b"\x40\x01", b"\x48\x01"
+    private_cli.step("builtin/dot")
+    assert stored_as(not_quiet) == "STORED"
+    assert stored_as(quiet + measured_long_ago) == "STORED"
+    assert stored_as(not_quiet + measured_long_ago) == "MEASURED"
+    assert private_cli.step("builtin/dot")["origin"] == "STORED"
+
+
+def test_another_programs_database_is_refused_and_left_alone(private_cli):
+    file = private_cli.folder / private_cli.write("store/store.sqlite", b"")
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("CREATE TABLE notes (text)")
+    before = file.read_bytes()
+    assert "another program's" in private_cli.refusal("kernels")
+    assert file.read_bytes() == before
+
+
 def test_a_later_format_is_refused_and_left_alone(private_cli):
     private_cli.json("kernels")
     file = private_cli.folder / "store/store.sqlite"

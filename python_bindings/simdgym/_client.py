@@ -105,8 +105,8 @@ class Client:
             return second
 
     def _stub(self) -> gym_pb2_grpc.GymStub:
-        # A channel does not survive fork.
-        if self._connection is None or self._connection.pid != os.getpid():
+        if self._connection is None or self._connection.is_lost():
+            self.close()
             self._connection = _Connection(self._address, self._store)
         return self._connection.stub
 
@@ -128,7 +128,7 @@ class Client:
 
 class _Connection:
     def __init__(self, address: str | None, store: StrPath | None) -> None:
-        self.pid = os.getpid()
+        self._pid = os.getpid()
         self._server = None
         if address is None:
             self._server = PrivateServer(store)
@@ -136,8 +136,12 @@ class _Connection:
         self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
         self.stub = gym_pb2_grpc.GymStub(self._channel)
 
+    def is_lost(self) -> bool:
+        """A channel does not survive fork, and a private server may have been killed."""
+        return self._pid != os.getpid() or (self._server is not None and self._server.has_ended())
+
     def close(self) -> None:
-        if self.pid == os.getpid():
+        if self._pid == os.getpid():
             self._channel.close()
         if self._server is not None:
             self._server.close()

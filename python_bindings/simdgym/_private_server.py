@@ -27,13 +27,17 @@ class PrivateServer:
         lifeline, theirs = socket.socketpair()
         with theirs:
             # In a session of its own, so that Ctrl-C reaches only Python.
-            process = subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True)
-        self.close = weakref.finalize(self, _stop, process, lifeline, os.getpid())
+            self._process = subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True)
+        self.close = weakref.finalize(self, _stop, self._process, lifeline, os.getpid())
         self.address = _receive(lifeline)
         if not self.address.startswith("unix:"):
             self.close()
-            error = BadInputError if process.returncode == _EXIT_BAD_INPUT else ServerError
-            raise error(self.address or f"{command[0]} ended with status {process.returncode}")
+            status = self._process.returncode
+            error = BadInputError if status == _EXIT_BAD_INPUT else ServerError
+            raise error(self.address or f"{command[0]} ended with status {status}")
+
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
 
 
 def _find_program() -> str:

@@ -75,7 +75,8 @@ bool HasOtherThreads() {
         Send(kernel.Load(request.slot, rest));
         break;
       case Operation::kRunBaseline: {
-        const Reply reply = verifier.RunBaseline(request.time_limit_s);
+        const Reply reply =
+            verifier.RunBaseline(request.time_limit_s, start_request.memory_limit_bytes);
         if (reply.problem == Problem::kNone) timer.Plan(reply.baseline_ns, request.time_limit_s);
         Send(reply);
         break;

@@ -20,6 +20,8 @@ constexpr long double kToleranceFactor = 4;
 // array it is therefore raised to the median of its neighbours'.
 constexpr size_t kMinArrayDisputes = 8;
 constexpr ptrdiff_t kMaxArrayGap = 1024;
+// A neighbour may be another variable, of another magnitude.
+constexpr long double kMaxRaise = 1000;
 
 // The tracer gets this many times the limit for a variant.
 constexpr double kTracerTimeFactor = 3;
@@ -49,11 +51,12 @@ long double Distance(long double a, long double b, ValueKind kind) {
 
 }  // namespace
 
-Reply Verifier::RunBaseline(double time_limit_s) {
+Reply Verifier::RunBaseline(double time_limit_s, size_t memory_limit_bytes) {
   Memory& memory = kernel_.memory();
   memory.CaptureInput();
   Reply reply = kernel_.RunFromInput(Slot::kBaseline, time_limit_s);
   if (const size_t growth = memory.HeapGrowth(); growth > 0 && reply.problem == Problem::kNone) {
+    if (growth > memory_limit_bytes / 2) return {.problem = Problem::kOutOfMemory};
     // Make room beforehand, so that what the kernel allocates lies inside the snapshot.
     memory.RestoreAll();
     void* volatile room = std::malloc(2 * growth + kHeapSlack);
@@ -151,7 +154,7 @@ const Verifier::Dispute* Verifier::ArbitrateByNeighbours(std::span<const Dispute
       typical = *median;
     }
     for (const Dispute& dispute : array) {
-      if (!dispute.IsExplained(dispute.sensitivity > 0 ? typical : 0)) return &dispute;
+      if (!dispute.IsExplained(std::min(typical, kMaxRaise * dispute.sensitivity))) return &dispute;
     }
   }
   return nullptr;

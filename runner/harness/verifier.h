@@ -14,7 +14,7 @@ class Verifier {
   explicit Verifier(Kernel& kernel) : kernel_(kernel) {}
 
   /// Records the baseline's output, and checks that it gives the same again.
-  Reply RunBaseline(double time_limit_s);
+  Reply RunBaseline(double time_limit_s, size_t memory_limit_bytes);
 
   Reply VerifyVariant(double time_limit_s, bool may_round_differently);
 

@@ -118,7 +118,14 @@ TEST(StoppingRule, GivesUpEarlyOnAFarSlowerVariant) {
 TEST(StoppingRule, CallsThatTakeSecondsGetThreeSamples) {
   EXPECT_EQ(SampleUntilDone([] { return Sample{2e9, 1e9, kQuiet}; }, 0.003, 3e9).samples.size(), 3);
   EXPECT_EQ(SampleUntilDone([] { return Sample{1e9, 2e10, kQuiet}; }, 0.003, 2e10).samples.size(),
-            1);
+            2);
+}
+
+TEST(StoppingRule, OneStallDecidesNothing) {
+  int drawn = 0;
+  const Sampled run =
+      SampleUntilDone([&] { return Sample{1000, drawn++ == 0 ? 5e8 : 500, kBusy}; }, 0.003, 5e8);
+  EXPECT_NEAR(EstimateSpeedup(run.samples, KnownLevel()).speedup, 2, 1e-9);
 }
 
 TEST(Patience, WaitsOutABurstButNotForEver) {
