@@ -1,22 +1,62 @@
 """Whether measurements repeat, and whether their intervals hold."""
 
 import random
+import re
 import subprocess
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
-from common import Case, Result, difference, draw_cases, measure, new_server, report, spread
+import simdgym
+from common import (
+    ACTIONS,
+    Case,
+    Result,
+    difference,
+    draw_cases,
+    measure,
+    new_server,
+    report,
+    spread,
+)
+from simdgym.v1 import gym_pb2
 
-SLOW_CALL_NS = 1e6
+ENLARGED = ("dot", "polynomial", "saxpy", "table_lookup", "variance")
 CONFIRMING = {"processes": 7, "precision": 0.002}
 
 
 def measure_all(cases: list[Case], **settings: object) -> list[Result]:
     """In a server of their own, so in processes that no other call of this shares."""
     with new_server() as client:
-        return [measure(client, case, **settings) for case in cases]
+        files = {case.kernel for case in cases if case.kernel.endswith(".c")}
+        ids = {file: client.add_kernel(simdgym.Program(file)).id for file in files}
+        return [measure(client, Case(ids.get(k, k), action), **settings) for k, action in cases]
+
+
+def timed_cases(cases: list[Case]) -> tuple[list[Case], list[Result]]:
+    """Those whose code differs from the baseline's, each with a first result."""
+    pairs = zip(cases, measure_all(cases), strict=True)
+    timed = {case: result for case, result in pairs if result.origin == Result.MEASURED}
+    return list(timed), list(timed.values())
+
+
+def slow_kernels(rng: random.Random) -> None:
+    """No built-in kernel takes a millisecond, so these are some with longer arrays."""
+    with tempfile.TemporaryDirectory() as folder, new_server() as client:
+        drawn = []
+        for name in ENLARGED:
+            request = {"kernel": {"kernel": f"builtin/{name}"}, "observe": {"source": True}}
+            source = client.observe(gym_pb2.ObserveRequest(**request)).source
+            path = Path(folder, f"{name}.c")
+            path.write_bytes(re.sub(rb"\bN = \d+", b"N = 5000000", source))
+            drawn += [Case(str(path), action) for action in rng.sample(range(ACTIONS), 8)]
+        cases, first = timed_cases(drawn)
+        calls = [result.baseline_ns / 1e6 for result in first]
+        figure = f"Two measurements of kernels of {min(calls):.1f} to {max(calls):.0f} ms a call"
+        report_repeats(figure, first, measure_all(cases))
 
 
 @contextmanager
@@ -61,13 +101,8 @@ def report_intervals(results: list[Result], confirmed: list[Result]) -> None:
 
 def run(rng: random.Random) -> None:
     drawn = draw_cases(12, rng)
-    results = measure_all(drawn)
-    same = np.mean([result.origin == Result.SAME_AS_BASELINE for result in results])
-    slow = sum(result.baseline_ns > SLOW_CALL_NS for result in results)
-    report("Left out as `SAME_AS_BASELINE`", f"{same:.0%} of {len(drawn)}")
-    report("Steps of kernels over 1 ms a call", str(slow))
-    timed = [pair for pair in zip(drawn, results, strict=True) if pair[1].origin == Result.MEASURED]
-    cases, first = map(list, zip(*timed, strict=True))
+    cases, first = timed_cases(drawn)
+    report("Left out as `SAME_AS_BASELINE`", f"{1 - len(cases) / len(drawn):.0%} of {len(drawn)}")
     report_repeats("Two measurements in different processes", first, measure_all(cases))
     with compiling():
         report_repeats(
@@ -82,3 +117,4 @@ def run(rng: random.Random) -> None:
         f"{within:.1%} (n = {len(copies)}); {not_quiet:.0%} not quiet",
     )
     report_intervals(first, measure_all(cases, **CONFIRMING))
+    slow_kernels(rng)

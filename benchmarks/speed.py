@@ -44,11 +44,11 @@ def new_steps(rng: random.Random) -> None:
         gymnasium.make("simdgym/Vectorize-v0", episodes="kernel", store=store) as env,
         new_server() as helper,
     ):
-        # Under other settings, so that the kernels are warm and no drawn step has been seen.
-        client = env.unwrapped._client
+        # Action 0 warms each kernel up. Where it is drawn, it is no new step.
         for kernel in kernel_names():
-            client.step(request_for(client, Case(kernel, 0), measure={"time_identical_code": True}))
-        for case in draw_cases(8, rng):
+            env.reset(options={"kernel": kernel})
+            env.step(0)
+        for case in (case for case in draw_cases(8, rng) if case.action != 0):
             env.reset(options={"kernel": case.kernel})
             seconds, (*_, info) = timed(env.step, case.action)
             rows.append((seconds, info["origin"], info["quiet"], baseline_step(helper, case)))

@@ -5,8 +5,10 @@ import re
 import subprocess
 import textwrap
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from simdgym.v1 import episode_pb2, gym_pb2
 
 ROOT = Path(__file__).parent.parent
@@ -30,26 +32,19 @@ def wait_until(condition, seconds=20):
     return value
 
 
-def _stat(pid):
-    try:
-        name, rest = Path(f"/proc/{pid}/stat").read_text().split("(", 1)[1].rsplit(")", 1)
-    except (OSError, IndexError):
-        return "", "Z", 0
-    return name, rest.split()[0], int(rest.split()[1])
-
-
 def is_running(pid):
-    return _stat(pid)[1] != "Z"
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def descendants(pid):
     """Names by process id."""
     found = {}
-    for entry in Path("/proc").glob("[0-9]*"):
-        name, state, parent = _stat(entry.name)
-        if parent == pid and state != "Z":
-            found |= {int(entry.name): name, **descendants(int(entry.name))}
-    return found
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found[child.pid] = child.name()
+    return {pid: name for pid, name in found.items() if is_running(pid)}
 
 
 class Server:
