@@ -70,8 +70,9 @@ def milliseconds(seconds: Sequence[float]) -> str:
 
 
 def spread(differences: Sequence[float]) -> str:
-    median, p90 = 100 * np.percentile(differences, [50, 90])
-    return f"median {median:.2f}%, 90th percentile {p90:.2f}% (n = {len(differences)})"
+    median, p90, largest = 100 * np.percentile(differences, [50, 90, 100])
+    figures = f"median {median:.2f}%, 90th percentile {p90:.2f}%, largest {largest:.0f}%"
+    return f"{figures} (n = {len(differences)})"
 
 
 def difference(a: float, b: float) -> float:

@@ -110,7 +110,7 @@ std::shared_ptr<const Record> Store::Find(const std::string& key) {
   const std::optional<std::string> value = Read(kKindOf<Record>, key);
   auto record = std::make_shared<Record>();
   if (!value || !record->ParseFromString(*value)) return nullptr;
-  if (IsSettled(*record)) Remember(recent_key, record, value->size());
+  Remember(recent_key, record, value->size(), IsSettled(*record));
   return record;
 }
 
@@ -118,16 +118,20 @@ template <typename Record>
 void Store::Put(const std::string& key, const Record& record) {
   const std::string value = record.SerializeAsString();
   const std::scoped_lock lock(mutex_);
+  const std::string recent_key = char{kKindOf<Record>} + key;
   if (IsSettled(record)) {
-    Remember(char{kKindOf<Record>} + key, std::make_shared<Record>(record), value.size());
+    Remember(recent_key, std::make_shared<Record>(record), value.size(), /*settled=*/true);
+  } else {
+    recent_.Erase(recent_key);  // Only the file knows whether this one wins.
   }
   const absl::Status status = Write(kKindOf<Record>, key, value, IsSettled(record));
   if (!status.ok()) spdlog::warn("cannot write to the store: {}", MessageOf(status));
 }
 
 void Store::Remember(const std::string& recent_key,
-                     std::shared_ptr<const google::protobuf::Message> record, size_t bytes) {
-  const Recent recent{std::move(record), std::time(nullptr) + kRenewAfterSeconds};
+                     std::shared_ptr<const google::protobuf::Message> record, size_t bytes,
+                     bool settled) {
+  const Recent recent{std::move(record), std::time(nullptr) + (settled ? kRenewAfterSeconds : 1)};
   recent_.Put(recent_key, std::make_shared<Recent>(recent), bytes + kRecordOverheadBytes);
 }
 

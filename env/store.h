@@ -50,7 +50,8 @@ class Store {
 
   Store(Database database, int64_t limit_bytes);
   void Remember(const std::string& recent_key,
-                std::shared_ptr<const google::protobuf::Message> record, size_t bytes);
+                std::shared_ptr<const google::protobuf::Message> record, size_t bytes,
+                bool settled);
   std::optional<std::string> Read(int kind, const std::string& key);
   absl::Status Write(int kind, const std::string& key, const std::string& value, bool settled);
   absl::Status Trim();
@@ -58,7 +59,7 @@ class Store {
   std::mutex mutex_;
   Database database_;
   const int64_t limit_bytes_;
-  // By kind, then key. Only settled records, which no other server will improve on.
+  // By kind, then key. A record that another server may improve on expires within two seconds.
   LruCache<const Recent> recent_;
 };
 

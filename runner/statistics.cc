@@ -25,7 +25,7 @@ constexpr double kPatienceNs = 20e6;
 constexpr double kProcessError = 0.011;
 constexpr double kSpreadWeight = 0.6;
 constexpr double kBarelyQuietError = 0.035;
-constexpr double kNoisyError = 0.12;
+constexpr double kNoisyError = 0.2;
 
 // The default penalty clips rewards here.
 constexpr double kFarSlower = 0.1;
@@ -67,10 +67,13 @@ double SteadyLevel(std::span<const Sample> samples, double Sample::* reading, si
   return low.*reading > 0 && high.*reading <= low.*reading * kTolerance ? high.*reading : kNone;
 }
 
-size_t CountToFill(double total_ns, const Sample& sample) {
-  const double each_ns =
-      std::max(kSliceNs, sample.baseline_ns) + std::max(kSliceNs, sample.variant_ns);
-  return std::max(kMinSamples, static_cast<size_t>(total_ns / each_ns));
+double DurationOf(const Sample& sample) {
+  return std::max(kSliceNs, sample.baseline_ns) + std::max(kSliceNs, sample.variant_ns);
+}
+
+// `shortest_ns` is the duration of the shortest sample, which no stall has stretched.
+size_t CountToFill(double total_ns, double shortest_ns) {
+  return std::max(kMinSamples, static_cast<size_t>(total_ns / shortest_ns));
 }
 
 }  // namespace
@@ -97,7 +100,8 @@ Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& leve
     if (level.IsQuiet(samples[i])) used.push_back(i);
   }
   const size_t quiet_count = used.size();
-  estimate.quiet = quiet_count > 0 && quiet_count >= CountToFill(kMinQuietNs, samples[used.back()]);
+  const double shortest_ns = DurationOf(std::ranges::min(samples, {}, DurationOf));
+  estimate.quiet = quiet_count >= CountToFill(kMinQuietNs, shortest_ns);
   double unseen_error = estimate.quiet ? kProcessError : kBarelyQuietError;
   if (quiet_count < kMinSamples) {
     unseen_error = kNoisyError;
@@ -110,7 +114,7 @@ Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& leve
   // Whatever the probe misses makes a slice slower, never faster.
   std::ranges::sort(used, {},
                     [&](size_t i) { return samples[i].baseline_ns * samples[i].variant_ns; });
-  used.resize(std::min(used.size(), std::max(quiet_count / 4, kMinSamples)));
+  used.resize(std::min(used.size(), std::max(used.size() / 4, kMinSamples)));
 
   const std::vector<double> ratios = Sorted(used, ratio_at);
   estimate.speedup = std::exp(Quantile(ratios, 0.5));
@@ -143,6 +147,7 @@ Estimate CombineProcesses(std::span<const Estimate> estimates) {
 StoppingRule::Next StoppingRule::After(std::span<const Sample> samples, double elapsed_ns) {
   const size_t quiet = level_.IsQuiet(samples.back()) ? 1 : 0;
   quiet_count_ += quiet;
+  shortest_ns_ = std::min(shortest_ns_, DurationOf(samples.back()));
   if (HasEnough(samples, elapsed_ns)) return Next::kStop;
 
   window_quiet_count_ += quiet;
@@ -161,13 +166,13 @@ bool StoppingRule::HasEnough(std::span<const Sample> samples, double elapsed_ns)
   always_far_slower_ &= samples.back().baseline_ns < kFarSlower * samples.back().variant_ns;
   if (samples.size() == 1) return false;  // One stall can make any variant look far slower.
   if (always_far_slower_ && (elapsed_ns > std::min(kFarSlowerBudgetNs, budget_ns_) ||
-                             quiet_count_ >= CountToFill(kFullQuietNs / 2, samples.back()))) {
+                             quiet_count_ >= CountToFill(kFullQuietNs / 2, shortest_ns_))) {
     return true;
   }
-  if (samples.size() < kMinSamples) return false;
+  if (samples.size() < CountToFill(kMinQuietNs, shortest_ns_)) return false;
   if (elapsed_ns > budget_ns_) return true;
   const double wanted_ns = elapsed_ns < kPatienceNs ? kFullQuietNs : kMinQuietNs;
-  if (quiet_count_ < std::max(next_check_, CountToFill(wanted_ns, samples.back()))) return false;
+  if (quiet_count_ < std::max(next_check_, CountToFill(wanted_ns, shortest_ns_))) return false;
   next_check_ = quiet_count_ + quiet_count_ / 2;
   const Estimate estimate = EstimateSpeedup(samples, level_);
   return estimate.quiet && estimate.sampling_error <= precision_;

@@ -73,6 +73,7 @@ class StoppingRule {
   QuietLevel level_;
   size_t quiet_count_ = 0;
   size_t next_check_ = 0;
+  double shortest_ns_ = std::numeric_limits<double>::infinity();
   bool always_far_slower_ = true;
   // The samples since the core was last judged.
   double window_start_ns_ = 0;

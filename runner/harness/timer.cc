@@ -16,6 +16,7 @@ using abi::Slot;
 
 // Above this a call dwarfs the restore before it, and tracing would cost more than it saves.
 constexpr double kMaxTracedCallNs = 200'000;
+constexpr double kSurelyLongCallNs = 10e6;
 constexpr uint64_t kMaxCallsInSlice = 4096;
 // A variant up to this many times faster still fills its slice with one batch.
 constexpr uint64_t kPlannedSpeedup = 8;
@@ -92,12 +93,12 @@ uint64_t Timer::CountEqualCalls(uint64_t wanted, double time_limit_s) {
 void Timer::Plan(double rough_ns, double time_limit_s) {
   Calibrate();
   rough_ns_ = rough_ns;
-  if (rough_ns > kMaxTracedCallNs) return;
   kernel_.memory().RestoreAll();
-  Guarded(time_limit_s, [&] {
-    for (int i = 0; i < kWarmUpSlices; ++i)
-      rough_ns_ = std::min(rough_ns_, TimeSlice(baseline_, 0));
-  });
+  // A stall must not make a short kernel look long: its calls would be timed one by one.
+  for (int i = 0; i < kWarmUpSlices && rough_ns_ < kSurelyLongCallNs / (i + 1); ++i) {
+    Guarded(time_limit_s, [&] { rough_ns_ = std::min(rough_ns_, TimeSlice(baseline_, 0)); });
+  }
+  if (rough_ns_ > kMaxTracedCallNs) return;
   max_batch_ = CountEqualCalls(
       std::min(kMaxCallsInSlice, kPlannedSpeedup * CountToFillSlice(rough_ns_)), time_limit_s);
 }

@@ -67,7 +67,9 @@ Reply Verifier::RunBaseline(double time_limit_s, size_t memory_limit_bytes) {
   if (reply.problem != Problem::kNone) return reply;
   expected_ = memory.TakeSnapshot();
   memory.NoteChanges();
-  return CheckBaselineRepeats(time_limit_s);
+  Reply second = CheckBaselineRepeats(time_limit_s);
+  second.baseline_ns = std::min(second.baseline_ns, reply.baseline_ns);
+  return second;
 }
 
 Reply Verifier::CheckBaselineRepeats(double time_limit_s) {

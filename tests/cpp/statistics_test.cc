@@ -121,10 +121,10 @@ TEST(StoppingRule, CallsThatTakeSecondsGetThreeSamples) {
             2);
 }
 
-TEST(StoppingRule, OneStallDecidesNothing) {
+TEST(StoppingRule, StallsDecideNothing) {
   int drawn = 0;
-  const Sampled run =
-      SampleUntilDone([&] { return Sample{1000, drawn++ == 0 ? 5e8 : 500, kBusy}; }, 0.003, 5e8);
+  const auto draw = [&] { return Sample{1000, ++drawn == 1 || drawn == 3 ? 5e8 : 500, kQuiet}; };
+  const Sampled run = SampleUntilDone(draw, 0.003, 5e8);
   EXPECT_NEAR(EstimateSpeedup(run.samples, KnownLevel()).speedup, 2, 1e-9);
 }
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <thread>
+
 #include "corpus/bundles.h"
 #include "env/catalog.h"
 #include "support/files.h"
@@ -34,6 +36,7 @@ TEST_F(StoreTest, AQuietMeasurementReplacesOneThatWasNotAndNeverTheReverse) {
   ours->Put("key", Timed(1, false));
   EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 1);
   theirs->Put("key", Timed(2, true));
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
   EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 2);
   ours->Put("key", Timed(3, false));
   EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 2);
