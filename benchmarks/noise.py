@@ -25,6 +25,7 @@ from common import (
 from simdgym.v1 import gym_pb2
 
 ENLARGED = ("dot", "polynomial", "saxpy", "table_lookup", "variance")
+PATIENT_CASES = 80
 CONFIRMING = {"processes": 7, "precision": 0.002}
 
 
@@ -104,9 +105,11 @@ def run(rng: random.Random) -> None:
     cases, first = timed_cases(drawn)
     report("Left out as `SAME_AS_BASELINE`", f"{1 - len(cases) / len(drawn):.0%} of {len(drawn)}")
     report_repeats("Two measurements in different processes", first, measure_all(cases))
+    patient = [measure_all(cases[:PATIENT_CASES], budget_ms=1000) for _ in range(2)]
+    report_repeats("The same with a budget of 1 s", *patient)
     with compiling():
         report_repeats(
-            "The same with the other core compiling", measure_all(cases), measure_all(cases)
+            "Two measurements with the other core compiling", measure_all(cases), measure_all(cases)
         )
 
     copies = measure_all([Case(case.kernel, 0) for case in drawn], time_identical_code=True)

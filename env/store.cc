@@ -32,12 +32,6 @@ constexpr int kKindOf<internal::VariantReport> = 3;
 template <>
 constexpr int kKindOf<internal::Measurement> = 4;
 
-using simdgym::IsSettled;
-template <typename Record>
-bool IsSettled(const Record& /*record*/) {
-  return true;
-}
-
 absl::Status RunAll(Database& database, std::initializer_list<const char*> statements) {
   for (const char* sql : statements) {
     if (auto result = database.Run(sql); !result.ok()) return result.status();

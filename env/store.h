@@ -13,7 +13,8 @@
 
 namespace simdgym {
 
-/// Whether measuring again could not improve on it.
+/// Whether making a record again could not improve on it.
+inline bool IsSettled(const google::protobuf::Message& /*record*/) { return true; }
 inline bool IsSettled(const internal::Measurement& measurement) {
   return measurement.quiet() || measurement.outcome() != v1::Result::OK;
 }

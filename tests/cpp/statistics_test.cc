@@ -123,7 +123,10 @@ TEST(StoppingRule, CallsThatTakeSecondsGetThreeSamples) {
 
 TEST(StoppingRule, StallsDecideNothing) {
   int drawn = 0;
-  const auto draw = [&] { return Sample{1000, ++drawn == 1 || drawn == 3 ? 5e8 : 500, kQuiet}; };
+  const auto draw = [&] {
+    ++drawn;
+    return Sample{1000, drawn == 1 || drawn == 3 ? 5e8 : 500, kQuiet};
+  };
   const Sampled run = SampleUntilDone(draw, 0.003, 5e8);
   EXPECT_NEAR(EstimateSpeedup(run.samples, KnownLevel()).speedup, 2, 1e-9);
 }
