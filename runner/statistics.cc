@@ -89,8 +89,7 @@ void QuietLevel::Learn(std::span<const Sample> samples) {
 
 bool QuietLevel::IsQuiet(const Sample& sample) const {
   return std::isfinite(probe_) && sample.probe <= probe_ * kTolerance &&
-         (sample.throttle == 0 ||
-          (std::isfinite(throttle_) && sample.throttle <= throttle_ * kTolerance));
+         sample.throttle <= throttle_ * kTolerance;
 }
 
 Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& level) {

@@ -33,7 +33,8 @@ class QuietLevel {
 
  private:
   double probe_ = std::numeric_limits<double>::infinity();
-  double throttle_ = std::numeric_limits<double>::infinity();
+  // Never more than six cycles a round, however steadily a busy machine reads higher.
+  double throttle_ = 15.5;
 };
 
 struct Estimate {

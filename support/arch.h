@@ -63,11 +63,23 @@ inline constexpr uint64_t kProbeRounds = 96;
   return static_cast<double>(Ticks() - start) / chain;
 }
 
-/// AMD's cores cap the work per cycle after a spell of light work, and when power is short.
-inline bool HasThrottle() { return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx"); }
+inline std::array<uint32_t, 4> Cpuid(uint32_t leaf) {
+  std::array<uint32_t, 4> r{};
+  __get_cpuid_count(leaf, 0, &r[0], &r[1], &r[2], &r[3]);  // NOLINT(*-container-data-pointer)
+  return r;
+}
+
+/// AMD's cores cap the work per cycle after a spell of light work, and when power is short. CLWB
+/// came with Zen 2, the first whose vector units are as wide as PushThrottle assumes.
+inline bool HasThrottle() {
+  static const bool has =
+      __builtin_cpu_is("amd") && __builtin_cpu_supports("avx") && (Cpuid(7)[1] & bit_CLWB) != 0;
+  return has;
+}
 
 /// Keeps the vector units busy for about 10 us, which lifts the cap if done half of the time.
-/// Returns the cycles that this took, in arbitrary units. Only if HasThrottle.
+/// Returns its time over that of the multiply chain: 13 at five cycles a round. Only if
+/// HasThrottle.
 [[gnu::noinline]] inline double PushThrottle() {
   alignas(64) static std::array<float, 96> zeros{};
   uint64_t rounds = 6000;
@@ -96,12 +108,6 @@ inline void ClearFloatFlags() {
 /// The raised flags that mean values have left the range in which arithmetic has its usual speed.
 inline unsigned AbnormalFloatFlags() {
   return std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT) | (_mm_getcsr() & kDenormalFlag);
-}
-
-inline std::array<uint32_t, 4> Cpuid(uint32_t leaf) {
-  std::array<uint32_t, 4> r{};
-  __get_cpuid_count(leaf, 0, &r[0], &r[1], &r[2], &r[3]);  // NOLINT(*-container-data-pointer)
-  return r;
 }
 
 /// The vendor, family, model, stepping and instruction sets.

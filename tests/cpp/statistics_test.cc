@@ -73,6 +73,13 @@ TEST(QuietLevel, IsTheLowestSteadyReading) {
   EXPECT_FALSE(level.IsQuiet({0, 0, kQuiet, 14}));
 }
 
+TEST(QuietLevel, ASteadyNeighbourThatSlowsVectorWorkIsNotQuiet) {
+  QuietLevel level;
+  const Sample throttled{0, 0, kBusy, 25};
+  level.Learn(std::vector<Sample>(100, throttled));
+  EXPECT_FALSE(level.IsQuiet(throttled));
+}
+
 TEST(Estimate, FindsTheQuietRatioAmongBusySamples) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     const double speedup = 0.2 + seed * 0.05;
