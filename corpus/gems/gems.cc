@@ -1,0 +1,50 @@
+#include "corpus/gems/gems.h"
+
+#include <fmt/core.h>
+
+#include "corpus/gems/draw.h"
+#include "corpus/gems/name.h"
+#include "corpus/gems/reuse.h"
+#include "corpus/gems/source.h"
+
+namespace simdgym {
+namespace {
+
+std::string SplitOf(uint64_t index) {
+  if (index % 10 < 8) return "train";
+  return index % 10 == 8 ? "validation" : "test";
+}
+
+}  // namespace
+
+bool GemsDataset::IsName(std::string_view name) { return name.starts_with(gems::kPrefix); }
+
+absl::StatusOr<GemsDataset> GemsDataset::Parse(std::string_view name, CacheShape host) {
+  absl::StatusOr<gems::Name> parsed = gems::ParseName(name, host);
+  if (!parsed.ok()) return parsed.status();
+  return GemsDataset(std::make_shared<const gems::Name>(*std::move(parsed)));
+}
+
+uint64_t GemsDataset::size() const { return name_->index ? 1 : name_->count; }
+
+GeneratedKernel GemsDataset::Generate(uint64_t position) const {
+  const uint64_t index = name_->index.value_or(position);
+  const gems::Nest nest = gems::DrawNest(name_->options, name_->seed, index);
+  const gems::Reuse reuse = gems::ReuseOf(nest, name_->options.line);
+  const bool memory_bound = reuse.IsMemoryBound(name_->options.cache);
+
+  GeneratedKernel kernel;
+  kernel.name = fmt::format("{}/{}", name_->as_given, index);
+  kernel.id = fmt::format("{}/{}", name_->canonical, index);
+  kernel.file_name = fmt::format("gems_{}D_{}D_{}_{}S_{}_{}.c", nest.depth, nest.dimensions,
+                                 gems::kSizes[nest.size], nest.statement_count, name_->seed, index);
+  kernel.family = memory_bound ? "memory_bound" : "compute_bound";
+  kernel.split = SplitOf(index);
+  kernel.source = fmt::format("// {}\n// {}: the reuse distance is {} {} bytes.\n", kernel.id,
+                              kernel.family, memory_bound ? "at least" : "at most",
+                              memory_bound ? reuse.shortest : reuse.longest);
+  gems::AppendSource(nest, kernel.source);
+  return kernel;
+}
+
+}  // namespace simdgym
