@@ -1,4 +1,5 @@
 // Averages through pointers that might overlap, which takes a check at run time.
+// Variants: N=20000
 enum { N = 1000 };
 double storage[3 * N];
 double *left, *right, *middle;

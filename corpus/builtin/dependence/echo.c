@@ -1,4 +1,5 @@
 // Each sample adds half of the one eight places before it, which bounds the width.
+// Variants: DELAY=3, DELAY=32
 enum { N = 2048, DELAY = 8 };
 int dry[N], wet[N];
 

@@ -1,4 +1,5 @@
 // The inner product of two single-precision vectors.
+// Variants: N=50000
 enum { N = 2048 };
 float x[N], y[N], product;
 

@@ -1,4 +1,5 @@
 // y = a x + y in single precision.
+// Variants: N=100000
 enum { N = 2048 };
 float a = 0.75f, x[N], y[N];
 

@@ -1,4 +1,5 @@
 // One explicit step of the heat equation on a square plate.
+// Variants: N=400
 enum { N = 66 };
 float before[N][N], after[N][N];
 

@@ -1,4 +1,5 @@
 // Scales rows whose short lengths are known only at run time.
+// Variants: MAX_LENGTH=12
 enum { ROWS = 48, MAX_LENGTH = 40 };
 int lengths[ROWS];
 float input[ROWS][MAX_LENGTH], output[ROWS][MAX_LENGTH];
