@@ -80,19 +80,46 @@ absl::StatusOr<v1::ServerInfo> Client::GetServerInfo() {
   return Call(&v1::Gym::Stub::GetServerInfo, v1::GetServerInfoRequest());
 }
 
-absl::StatusOr<v1::ListKernelsResponse> Client::ListKernels(const std::string& dataset) {
-  v1::ListKernelsRequest request;
-  request.set_dataset(dataset);
-  return Call(&v1::Gym::Stub::ListKernels, request);
+absl::StatusOr<v1::ListKernelsResponse> Client::ListKernels(const v1::KernelSource& named) {
+  absl::StatusOr<v1::ListKernelsRequest> request = ListingRequest(named);
+  if (!request.ok()) return request.status();
+  return Uploader(named, /*trusted=*/server_.has_value()).Repeat(*request, [&] {
+    return Call(&v1::Gym::Stub::ListKernels, *request);
+  });
 }
 
-absl::StatusOr<v1::AddKernelResponse> Client::AddKernel(v1::AddKernelRequest request) {
-  absl::StatusOr<v1::AddKernelResponse> response = Upload(
-      request, /*trusted=*/server_.has_value(),
-      [this](const v1::AddKernelRequest& round) { return Call(&v1::Gym::Stub::AddKernel, round); });
+absl::StatusOr<std::vector<std::string>> Client::Load(const v1::KernelSource& named,
+                                                      v1::Kernel& kernel) {
+  if (!kernel.id().empty()) return std::vector<std::string>();
+  v1::AddKernelRequest request;
+  *request.mutable_source() = kernel.source();
+  const auto response = Uploader(named, /*trusted=*/server_.has_value()).Repeat(request, [&] {
+    return Call(&v1::Gym::Stub::AddKernel, request);
+  });
+  if (!response.ok()) return response.status();
+  kernel.set_id(response->kernel().id());
+  kernel.set_synthetic_inputs(response->kernel().synthetic_inputs());
+  kernel.set_reason(response->kernel().reason());
   const std::scoped_lock lock(mutex_);
-  if (response.ok()) uploads_[response->kernel().id()] = std::move(request);
-  return response;
+  uploads_[kernel.id()] = std::move(request);
+  return std::vector<std::string>(response->notes().begin(), response->notes().end());
+}
+
+absl::Status Client::Generate(const std::string& dataset,
+                              const std::function<absl::Status(const v1::File&)>& receive) {
+  grpc::ClientContext context;
+  v1::GenerateRequest request;
+  request.set_dataset(dataset);
+  const auto reader = stub_->Generate(&context, request);
+  absl::Status status;
+  for (v1::GenerateResponse some; status.ok() && reader->Read(&some);) {
+    for (const v1::File& codelet : some.codelets()) {
+      if (status.ok()) status = receive(codelet);
+    }
+  }
+  if (!status.ok()) context.TryCancel();
+  status.Update(FromGrpc(reader->Finish()));
+  return status;
 }
 
 absl::StatusOr<v1::ListLoopsResponse> Client::ListLoops(const v1::ListLoopsRequest& request) {

@@ -37,11 +37,19 @@ class Client {
   ~Client();
 
   absl::StatusOr<v1::ServerInfo> GetServerInfo();
-  absl::StatusOr<v1::ListKernelsResponse> ListKernels(const std::string& dataset);
 
-  /// Fills in the directory, if it is empty, and the files that the server asks for. Any server but
-  /// a private one gets only files under the folders that `request` names.
-  absl::StatusOr<v1::AddKernelResponse> AddKernel(v1::AddKernelRequest request);
+  /// `named` is what the user said: its path is a dataset of the server's, or a folder or a file of
+  /// the user's. An empty directory is the current one. Any server but a private one gets only
+  /// files under the folders that `named` names.
+  absl::StatusOr<v1::ListKernelsResponse> ListKernels(const v1::KernelSource& named);
+
+  /// Adds a kernel of that listing, unless the server has it, and fills in what that shows. Returns
+  /// notes for the user.
+  absl::StatusOr<std::vector<std::string>> Load(const v1::KernelSource& named, v1::Kernel& kernel);
+
+  /// Calls `receive` for each codelet of a generated dataset, until that fails.
+  absl::Status Generate(const std::string& dataset,
+                        const std::function<absl::Status(const v1::File&)>& receive);
 
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request);
   absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request);

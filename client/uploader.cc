@@ -3,7 +3,6 @@
 #include <google/protobuf/stubs/common.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "support/files.h"
 
@@ -12,82 +11,119 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each round goes one #include deeper, and clang stops at 200.
-constexpr int kMaxRounds = 256;
+constexpr size_t kMaxNotes = 5;
 
-std::vector<std::string> WordsOf(const v1::AddKernelRequest& request) {
-  std::vector<std::string> words(request.build_arguments().begin(),
-                                 request.build_arguments().end());
-  words.push_back(request.path());
+bool IsUtf8(const std::string& text) {
+  return google::protobuf::internal::IsStructurallyValidUTF8(text);
+}
+
+std::vector<std::string> PathsIn(const v1::KernelSource& named) {
+  std::vector<std::string> words = {named.path(), named.compile_commands()};
+  words.insert(words.end(), named.build_arguments().begin(), named.build_arguments().end());
+  words.insert(words.end(), named.input_files().begin(), named.input_files().end());
   return words;
 }
 
-absl::Status CheckEncoding(const v1::AddKernelRequest& request) {
-  std::vector<std::string> words = WordsOf(request);
-  words.insert(words.end(), request.run_arguments().begin(), request.run_arguments().end());
-  words.insert(words.end(), {request.directory(), request.function()});
-  for (const std::string& word : words) {
-    if (!google::protobuf::internal::IsStructurallyValidUTF8(word)) {
-      return BadInput("'{}' is not UTF-8, which paths and arguments must be", word);
-    }
-  }
-  return absl::OkStatus();
+absl::Status CheckEncoding(const v1::KernelSource& named) {
+  std::vector<std::string> words = PathsIn(named);
+  words.insert(words.end(), named.run_arguments().begin(), named.run_arguments().end());
+  words.insert(words.end(), {named.directory(), named.function()});
+  const auto bad = std::ranges::find_if_not(words, IsUtf8);
+  if (bad == words.end()) return absl::OkStatus();
+  return BadInput("'{}' is not UTF-8, which paths and arguments must be", *bad);
 }
 
-// The folders that the request names, and those of the files that it names.
-std::vector<fs::path> NamedFolders(const v1::AddKernelRequest& request) {
-  std::vector<fs::path> folders;
-  for (std::string_view word : WordsOf(request)) {
-    for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter", "-include"}) {
-      if (word.starts_with(flag)) word.remove_prefix(flag.size());
-    }
-    std::error_code error;
-    const fs::path path = fs::canonical(fs::path(request.directory()) / word, error);
-    if (word.empty() || error) continue;
-    folders.push_back(fs::is_directory(path, error) ? path : path.parent_path());
-  }
-  return folders;
-}
-
-bool IsUnderAny(const fs::path& file, const std::vector<fs::path>& folders) {
+// A file of the user's under a folder that is called "builtin" still wins.
+bool IsServersDataset(const std::string& name, const fs::path& path) {
   std::error_code ignored;
-  const fs::path real = fs::canonical(file, ignored);
-  return std::ranges::any_of(folders, [&](const fs::path& folder) {
-    return std::ranges::mismatch(folder, real).in1 == folder.end();
-  });
+  return name == "builtin" ||
+         ((name.starts_with("builtin/") || name.starts_with("gems:")) && !fs::exists(path, ignored));
+}
+
+// Hidden files and folders are left out, and links to folders are not followed.
+absl::Status ListFolder(const fs::path& folder, v1::ListKernelsRequest::Folder& listing) {
+  std::error_code error;
+  const size_t prefix = (folder / "").native().size();
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    const std::string path = entry->path().native().substr(prefix);
+    std::error_code ignored;
+    if (entry->path().filename().native().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory(ignored)) {
+      // No file has the changed name, so the server lists it as one that cannot be read.
+      std::string name = path;
+      if (!IsUtf8(name)) std::ranges::replace_if(name, [](char c) { return (c & 0x80) != 0; }, '?');
+      listing.add_paths(name);
+    }
+  }
+  if (error) return BadInput("cannot list {}: {}", folder.string(), error.message());
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<v1::AddKernelResponse> Upload(v1::AddKernelRequest& request, bool trusted,
-                                             const AddKernelCall& add) {
+absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& named) {
   std::error_code error;
-  if (request.directory().empty()) request.set_directory(fs::current_path(error));
-  if (auto status = CheckEncoding(request); !status.ok()) return status;
-  const std::vector<fs::path> folders = NamedFolders(request);
-  std::vector<std::string> notes;
-  for (int round = 0; round < kMaxRounds; ++round) {
-    absl::StatusOr<v1::AddKernelResponse> response = add(request);
-    if (!response.ok()) return response;
-    if (response->has_kernel()) {
-      response->mutable_notes()->Add(notes.begin(), notes.end());
-      return response;
+  v1::ListKernelsRequest request;
+  v1::KernelSource& source = *request.mutable_source() = named;
+  if (source.directory().empty()) source.set_directory(fs::current_path(error));
+  if (auto status = CheckEncoding(source); !status.ok()) return status;
+  const fs::path path = fs::path(source.directory()) / source.path();
+  if (IsServersDataset(source.path(), path)) {
+    source.clear_path();
+    source.clear_directory();
+    if (source.call() == 1) source.clear_call();
+    if (source.ByteSizeLong() > 0) {
+      return BadInput("{} takes no function, call, seed, arguments, files or compiler flags", named.path());
     }
-    for (const std::string& path : response->needed_files()) {
-      const bool exists = fs::is_regular_file(path, error);
-      if (!exists || !(trusted || IsUnderAny(path, folders))) {
-        if (exists) notes.push_back(fmt::format("did not send {}: name its folder with -I", path));
-        request.add_absent_files(path);
-        continue;
-      }
-      absl::StatusOr<std::string> content = ReadFile(path);
-      if (!content.ok()) return BadInput("{}", MessageOf(content.status()));
-      v1::File& file = *request.add_files();
-      file.set_path(path);
-      file.set_content(*std::move(content));
-    }
+    request.clear_source();
+    request.set_dataset(named.path());
+  } else if (fs::is_directory(path, error)) {
+    if (auto status = ListFolder(path, *request.mutable_folder()); !status.ok()) return status;
   }
-  return Fault("the server still asks for files after {} rounds", kMaxRounds);
+  return request;
+}
+
+Uploader::Uploader(const v1::KernelSource& named, bool trusted) : trusted_(trusted) {
+  for (std::string_view word : PathsIn(named)) {
+    for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter", "-include"}) {
+      if (word.starts_with(flag)) word.remove_prefix(flag.size());
+    }
+    std::error_code error;
+    const fs::path path = fs::canonical(fs::path(named.directory()) / word, error);
+    if (word.empty() || error) continue;
+    folders_.push_back(fs::is_directory(path, error) ? path : path.parent_path());
+  }
+}
+
+void Uploader::Answer(const std::string& path, v1::SentFiles& sent) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) {
+    sent.add_absent(path);
+    return;
+  }
+  const auto holds_it = [&](const fs::path& folder) {
+    return std::ranges::mismatch(folder, fs::canonical(path, ignored)).in1 == folder.end();
+  };
+  absl::StatusOr<std::string> content = trusted_ || std::ranges::any_of(folders_, holds_it)
+                                            ? ReadFile(path)
+                                            : BadInput("did not send {}: name its folder with -I", path);
+  if (!content.ok()) {
+    if (notes_.size() < kMaxNotes) notes_.push_back(MessageOf(content.status()));
+    sent.add_absent(path);
+    return;
+  }
+  sent_bytes_ += content->size();
+  v1::File& file = *sent.add_files();
+  file.set_path(path);
+  file.set_content(*std::move(content));
+}
+
+absl::Status Uploader::WithNotes(const absl::Status& status) const {
+  std::string message = MessageOf(status);
+  for (const std::string& note : notes_) message.append("\nnote: ").append(note);
+  return {status.code(), message};
 }
 
 }  // namespace simdgym

@@ -60,10 +60,11 @@ void BundleFileSystem::Replace(const std::string& path, llvm::StringRef content)
 
 llvm::ErrorOr<llvm::vfs::Status> BundleFileSystem::status(const llvm::Twine& path) {
   const std::string absolute = Absolute(path);
+  const std::optional<std::string> relative = InBundle(absolute);
   if (const auto file = files_.find(absolute); file != files_.end()) {
+    if (relative) used_.insert(*relative);
     return MakeStatus(path, absolute, file_type::regular_file, file->second.size());
   }
-  const std::optional<std::string> relative = InBundle(absolute);
   if (!relative)
     return ProxyFileSystem::status(fs::path(path.str()).is_absolute() ? path : absolute);
   // Any folder may exist on the client, so all do here; clang then asks for the files in them.

@@ -26,6 +26,9 @@ class BundleFileSystem : public llvm::vfs::ProxyFileSystem {
   /// Paths under the root, relative to it, that clang looked for in vain.
   const std::set<std::string>& missing() const { return missing_; }
 
+  /// The bundle's files that clang looked at.
+  const std::set<std::string>& used() const { return used_; }
+
   /// The folders, relative to the root, up to which a ".." led on the way to a file.
   const std::set<std::string>& climbed_to() const { return climbed_to_; }
 
@@ -38,6 +41,7 @@ class BundleFileSystem : public llvm::vfs::ProxyFileSystem {
  private:
   llvm::StringMap<llvm::StringRef> files_;  // By absolute path.
   std::set<std::string> missing_;
+  std::set<std::string> used_;
   std::set<std::string> climbed_to_;
 };
 

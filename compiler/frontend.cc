@@ -19,11 +19,15 @@
 namespace simdgym {
 namespace {
 
-std::vector<std::string> FlagsFor(const v1::Bundle& bundle, const v1::CompileSettings& settings) {
+std::vector<std::string> FlagsFor(const std::string& source, const v1::Bundle& bundle,
+                                  const v1::CompileSettings& settings) {
   const std::string target_flag(arch::kTargetFlag);
   std::vector<std::string> flags = {SIMDGYM_CLANG_PATH, "-O3", "-w", "-fPIE",
                                     target_flag + "native"};
-  llvm::append_range(flags, bundle.compile_flags());
+  const auto own =
+      std::ranges::find(bundle.source_flags(), source, &v1::Bundle::SourceFlags::source);
+  llvm::append_range(flags,
+                     own == bundle.source_flags().end() ? bundle.compile_flags() : own->flags());
   if (!settings.target().empty()) flags.push_back(target_flag + settings.target());
   if (settings.fp() == v1::FAST) flags.emplace_back("-ffast-math");
   return flags;
@@ -173,7 +177,7 @@ class KernelAction : public clang::ASTFrontendAction {
 class Frontend::Compilation {
  public:
   Compilation(const Frontend& frontend, const std::string& source) {
-    std::vector<std::string> flags = frontend.flags_;
+    std::vector<std::string> flags = FlagsFor(source, frontend.bundle_, frontend.settings_);
     flags.push_back(source.starts_with('-') || source.starts_with('@') ? "./" + source : source);
     clang::CreateInvocationOptions options;
     options.Diags = diagnostics_.engine();
@@ -216,7 +220,7 @@ class Frontend::Compilation {
 
 Frontend::Frontend(const v1::Bundle& bundle, const v1::CompileSettings& settings)
     : bundle_(bundle),
-      flags_(FlagsFor(bundle, settings)),
+      settings_(settings),
       files_(llvm::makeIntrusiveRefCnt<BundleFileSystem>(bundle)) {}
 
 Frontend::~Frontend() = default;
@@ -241,7 +245,7 @@ absl::StatusOr<ParsedKernel> Frontend::ParseKernel(llvm::LLVMContext& context) {
 
 absl::StatusOr<std::vector<std::string>> Frontend::LinkCommand(
     const std::vector<std::string>& arguments) {
-  std::vector<std::string> flags = flags_;
+  std::vector<std::string> flags = FlagsFor(bundle_.sources(0), bundle_, settings_);
   if (llvm::any_of(bundle_.sources(), IsCxxSource)) flags.emplace_back("--driver-mode=g++");
   llvm::append_range(flags, llvm::ArrayRef<const char*>{"-fuse-ld=lld", "-pie", "-x", "none"});
   llvm::append_range(flags, arguments);

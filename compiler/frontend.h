@@ -65,7 +65,7 @@ class Frontend {
   class Compilation;
 
   const v1::Bundle& bundle_;
-  std::vector<std::string> flags_;
+  const v1::CompileSettings settings_;
   llvm::IntrusiveRefCntPtr<BundleFileSystem> files_;
 };
 

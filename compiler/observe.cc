@@ -33,6 +33,7 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                             const LoopFactors& factors) {
   v1::Observation observation;
   if (parts.source()) observation.set_source(InjectPragmas(unit, factors));
+  if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
   if (!parts.graph() && !parts.ir()) return observation;
 
   absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);

@@ -1,8 +1,13 @@
 #include "corpus/builtin.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
+#include <unordered_map>
 
 #include "corpus/bundles.h"
 
@@ -19,25 +24,57 @@ constexpr std::initializer_list<Codelet> kCodelets = {
 #include "builtin_codelets.inc"
 };
 
+// A line such as "// Variants: T=double, T=int16_t N=100" gives one more kernel for each item.
+constexpr std::string_view kVariantsLine = "// Variants: ";
+
 // By family, so that similar kernels never lie on both sides of a split.
 const char* SplitOf(std::string_view family) {
-  if (family == "stride" || family == "string") return "validation";
+  if (family == "signal" || family == "stride" || family == "string") return "validation";
   if (family == "stencil" || family == "dense_algebra" || family == "image") return "test";
   return "train";
 }
 
-BuiltinKernel Load(const Codelet& codelet) {
-  BuiltinKernel builtin;
-  v1::File& file = *builtin.bundle.add_files();
-  file.set_path(fmt::format("{}.c", codelet.name));
-  file.set_content(codelet.source);
-  builtin.bundle.add_sources(file.path());
-  AddCodeletMain(builtin.bundle);
+// Changes `typedef TYPE X;` or `X = NUMBER`, and adds the value to the name.
+void SetParameter(const std::string& parameter, const std::string& value, std::string& name,
+                  std::string& source) {
+  const bool is_number = absl::ascii_isdigit(value.front());
+  const std::regex definition(is_number ? "\\b" + parameter + " = (\\d+)"
+                                        : "typedef (\\w+) " + parameter + ";");
+  std::smatch found;
+  if (std::regex_search(source, found, definition)) {
+    source.replace(found.position(1), found.length(1), value);
+  }
+  name += "_" + (is_number ? absl::AsciiStrToLower(parameter) + value
+                           : std::string(absl::StripSuffix(value, "_t")));
+}
+
+BuiltinKernel Load(const char* family, const std::string& name, const std::string& source) {
+  BuiltinKernel builtin{{}, CodeletBundle(name + ".c", source)};
   builtin.kernel.set_id(SealBundle(builtin.bundle));
-  builtin.kernel.set_name(fmt::format("{}/{}", kBuiltinDataset, codelet.name));
-  builtin.kernel.set_family(codelet.family);
-  builtin.kernel.set_split(SplitOf(codelet.family));
+  builtin.kernel.set_name(fmt::format("{}/{}", kBuiltinDataset, name));
+  builtin.kernel.set_family(family);
+  builtin.kernel.set_split(SplitOf(family));
   return builtin;
+}
+
+void LoadVariants(const Codelet& codelet, std::vector<BuiltinKernel>& kernels) {
+  std::string plain = codelet.source;
+  std::string variants;
+  if (const size_t start = plain.find(kVariantsLine); start != std::string::npos) {
+    const size_t length = plain.find('\n', start) - start;
+    variants = plain.substr(start, length).substr(kVariantsLine.size());
+    plain.erase(start, length + 1);
+  }
+  kernels.push_back(Load(codelet.family, codelet.name, plain));
+  for (const auto variant : absl::StrSplit(variants, ',', absl::SkipWhitespace())) {
+    std::string name = codelet.name;
+    std::string source = plain;
+    for (const auto setting : absl::StrSplit(variant, ' ', absl::SkipEmpty())) {
+      const std::pair<std::string, std::string> parts = absl::StrSplit(setting, '=');
+      SetParameter(parts.first, parts.second, name, source);
+    }
+    kernels.push_back(Load(codelet.family, name, source));
+  }
 }
 
 }  // namespace
@@ -45,17 +82,22 @@ BuiltinKernel Load(const Codelet& codelet) {
 const std::vector<BuiltinKernel>& BuiltinKernels() {
   static const auto* const kernels = [] {
     auto* loaded = new std::vector<BuiltinKernel>;
-    std::ranges::transform(kCodelets, std::back_inserter(*loaded), Load);
+    for (const Codelet& codelet : kCodelets) LoadVariants(codelet, *loaded);
     return loaded;
   }();
   return *kernels;
 }
 
 const BuiltinKernel* FindBuiltinKernel(std::string_view name_or_id) {
-  for (const BuiltinKernel& builtin : BuiltinKernels()) {
-    if (builtin.kernel.name() == name_or_id || builtin.kernel.id() == name_or_id) return &builtin;
-  }
-  return nullptr;
+  static const auto* const index = [] {
+    auto* made = new std::unordered_map<std::string_view, const BuiltinKernel*>;
+    for (const BuiltinKernel& builtin : BuiltinKernels()) {
+      (*made)[builtin.kernel.name()] = (*made)[builtin.kernel.id()] = &builtin;
+    }
+    return made;
+  }();
+  const auto found = index->find(name_or_id);
+  return found == index->end() ? nullptr : found->second;
 }
 
 }  // namespace simdgym

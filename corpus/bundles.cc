@@ -39,6 +39,21 @@ void AddCodeletMain(v1::Bundle& bundle) {
   bundle.add_entry_points("init");
 }
 
+v1::Bundle CodeletBundle(const std::string& file_name, const std::string& source) {
+  v1::Bundle bundle;
+  v1::File& file = *bundle.add_files();
+  file.set_path(file_name);
+  file.set_content(source);
+  bundle.add_sources(file_name);
+  AddCodeletMain(bundle);
+  return bundle;
+}
+
+std::string KernelName(const v1::KernelSource& source) {
+  const std::string stem = std::filesystem::path(source.path()).stem();
+  return source.function().empty() ? stem : stem + ":" + source.function();
+}
+
 std::string SealBundle(v1::Bundle& bundle) {
   std::ranges::sort(*bundle.mutable_files(), {}, &v1::File::path);
   // A bundle has no maps, so its fields are always written in the same order.

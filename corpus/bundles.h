@@ -11,6 +11,12 @@ namespace simdgym {
 /// `init`, if there is one, and then `loop`.
 void AddCodeletMain(v1::Bundle& bundle);
 
+/// The program of a codelet that includes only system headers.
+v1::Bundle CodeletBundle(const std::string& file_name, const std::string& source);
+
+/// The file's stem, and the function if one is named.
+std::string KernelName(const v1::KernelSource& source);
+
 /// Puts the files in order and returns the kernel's id. Ids are stored, so this must not change.
 std::string SealBundle(v1::Bundle& bundle);
 

@@ -1,135 +1,145 @@
 #include "corpus/upload.h"
 
-#include <llvm/Support/JSON.h>
-
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "compiler/bundle_file_system.h"
-#include "compiler/flags.h"
 #include "compiler/frontend.h"
-#include "corpus/bundles.h"
+#include "corpus/entry.h"
+#include "corpus/project.h"
 
 namespace simdgym {
 namespace {
 
 namespace fs = std::filesystem;
+using Files = std::map<std::string, const std::string*>;
 
-// Everything here is named by its absolute path on the client.
-struct Upload {
-  BuildArguments build;
-  std::map<fs::path, std::string_view> files = {};
-  std::set<fs::path> absent = {};
-};
-
-absl::StatusOr<Upload> ReadRequest(const v1::AddKernelRequest& request) {
-  const fs::path directory = fs::path("/") / request.directory();
-  const auto absolute = [&](const std::string& path) {
-    return (directory / path).lexically_normal();
-  };
-  const fs::path source = absolute(request.path());
+absl::StatusOr<Build> ReadBuild(const v1::KernelSource& named, const ClientFiles& files) {
+  const fs::path source = files.Absolute(named.path());
   if (!IsSource(source) && source.extension() != ".ll") {
     return BadInput("'{}' is not a C or C++ source (.c, .cc, .cpp, .cxx) or LLVM IR (.ll)",
-                    request.path());
+                    named.path());
   }
-  absl::StatusOr<BuildArguments> build = ParseBuildArguments(
-      {request.build_arguments().begin(), request.build_arguments().end()}, directory);
-  if (!build.ok()) return build.status();
+  absl::StatusOr<BuildArguments> arguments = ParseBuildArguments(
+      {named.build_arguments().begin(), named.build_arguments().end()}, files.directory());
+  if (!arguments.ok()) return arguments.status();
   // A pattern such as *.c names the function's own source again.
-  std::erase(build->sources, source);
-  build->sources.insert(build->sources.begin(), source);
-
-  Upload upload{.build = *std::move(build)};
-  for (const v1::File& file : request.files()) upload.files[absolute(file.path())] = file.content();
-  for (const std::string& path : request.absent_files()) upload.absent.insert(absolute(path));
-  return upload;
+  std::vector<fs::path> sources = {source};
+  for (const fs::path& other : arguments->sources) {
+    if (!llvm::is_contained(sources, other)) sources.push_back(other);
+  }
+  arguments->sources = sources;
+  return Build{*std::move(arguments)};
 }
 
 // The files that the command line itself names.
-std::vector<fs::path> NamedFiles(const BuildArguments& build) {
-  std::vector<fs::path> files = build.sources;
-  for (const auto* flags : {&build.compile, &build.link}) {
-    for (const Flag& flag : *flags) {
-      if (flag.path_is_file) files.push_back(flag.path);
-    }
+absl::StatusOr<Files> NamedFiles(const Build& build, ClientFiles& files) {
+  std::vector<fs::path> paths = build.arguments.sources;
+  for (const Flag& flag : build.AllFlags()) {
+    if (flag.path_is_file) paths.push_back(flag.path);
   }
-  return files;
-}
-
-v1::Bundle BundleUnder(const fs::path& root, const Upload& upload) {
-  const auto relative = [&](const fs::path& path) {
-    return path.lexically_relative(root).string();
-  };
-  const auto add_flags = [&](const std::vector<Flag>& flags, auto& words) {
-    for (const Flag& flag : flags) {
-      words.Add(flag.words.begin(), flag.words.end());
-      if (!flag.path.empty()) words.Add(relative(flag.path));
-    }
-  };
-  v1::Bundle bundle;
-  for (const auto& [path, content] : upload.files) {
-    v1::File& file = *bundle.add_files();
-    file.set_path(relative(path));
-    file.set_content(std::string(content));
+  Files named;
+  for (const fs::path& path : paths) {
+    const absl::StatusOr<const std::string*> content = files.Require(path);
+    if (!content.ok()) return content.status();
+    named[path] = *content;
   }
-  for (const fs::path& source : upload.build.sources) bundle.add_sources(relative(source));
-  add_flags(upload.build.compile, *bundle.mutable_compile_flags());
-  add_flags(upload.build.link, *bundle.mutable_link_flags());
-  return bundle;
+  return named;
 }
 
 // The deepest folder that holds all that the build touches.
-fs::path RootOf(const Upload& upload, const std::set<std::string>& climbed_to) {
-  fs::path root = upload.build.sources.front().parent_path();
+fs::path RootOf(const Build& build, const Files& used, const std::set<std::string>& climbed_to) {
+  fs::path root = build.arguments.sources.front().parent_path();
   const auto widen = [&](const fs::path& folder) {
     while (std::ranges::mismatch(root, folder).in1 != root.end()) root = root.parent_path();
   };
-  for (const auto& [path, content] : upload.files) widen(path.parent_path());
-  for (const Flag& flag : upload.build.compile) {
-    if (!flag.path.empty()) widen(flag.path);
+  for (const auto& [path, content] : used) widen(fs::path(path).parent_path());
+  for (const Flag& flag : build.AllFlags()) {
+    if (!flag.path.empty() && !flag.path_is_file) widen(flag.path);
   }
   for (const std::string& folder : climbed_to) widen("/" + folder);
   return root;
 }
 
+// With the headers that the sources include, and no other file.
+absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) {
+  absl::StatusOr<Files> used = NamedFiles(build, files);
+  if (!used.ok() || !files.complete()) return used.status();
+  const v1::Bundle in_place = build.BundleUnder("/", files.all());
+  Frontend frontend(in_place, {});
+  if (auto status = frontend.ScanIncludes(); !status.ok()) return status;
+  for (const std::string& path : frontend.files().missing()) files.Find("/" + path);
+  for (const std::string& path : frontend.files().used()) (*used)["/" + path] = files.Find("/" + path);
+  bundle = build.BundleUnder(RootOf(build, *used, frontend.files().climbed_to()), *used);
+  return absl::OkStatus();
+}
+
+// The program runs in a folder of its own. A file from outside the client's working directory goes
+// there under its name alone, and an argument that names it is changed to match.
+absl::Status AddInputs(const v1::KernelSource& named, ClientFiles& files, v1::Bundle& bundle) {
+  *bundle.mutable_run_arguments() = named.run_arguments();
+  for (const std::string& given : named.input_files()) {
+    fs::path path = files.Absolute(given).lexically_relative(files.Absolute(""));
+    if (*path.begin() == "..") path = path.filename();
+    if (std::ranges::count(bundle.inputs(), path.string(), &v1::File::path) > 0) {
+      return BadInput("two input files would both be called {}", path.string());
+    }
+    v1::File& input = *bundle.add_inputs();
+    input.set_path(path);
+    input.set_content(*files.Find(given));
+    for (std::string& word : *bundle.mutable_run_arguments()) {
+      if (word == given || word.ends_with("=" + given)) {
+        word.replace(word.size() - given.size(), given.size(), path);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Resolve(const v1::KernelSource& named, ClientFiles& files,
+                     internal::Resolution& resolution) {
+  absl::StatusOr<Build> build = ReadBuild(named, files);
+  if (!build.ok()) return build.status();
+  const fs::path source = build->arguments.sources.front();
+  const absl::StatusOr<Files> sources = NamedFiles(*build, files);
+  if (!sources.ok()) return sources.status();
+  for (const std::string& input : named.input_files()) {
+    if (auto content = files.Require(input); !content.ok()) return content.status();
+  }
+  const std::optional<Recording> recording = FindRecording(source, files);
+  if (!files.complete()) return absl::OkStatus();
+  if (!IsSource(source)) {
+    *resolution.mutable_bundle() =
+        Build{{{source}}}.BundleUnder(source.parent_path(), {*sources->find(source)});
+    return absl::OkStatus();
+  }
+
+  absl::Status status;
+  if (!named.compile_commands().empty()) {
+    status = AddProject(named.compile_commands(), named.function(), files, *build);
+  }
+  v1::Bundle bundle;
+  if (status.ok() && files.complete()) status = Gather(*build, files, bundle);
+  if (!status.ok() || !files.complete()) return status;
+  bundle.set_function(named.function());
+  bundle.set_skipped_calls(std::max(named.call(), 1U) - 1);
+  std::vector<std::string>& notes = build->arguments.notes;
+  status = AddInputs(named, files, bundle);
+  if (status.ok()) status = SupplyMain(recording, files, named.seed(), bundle, notes);
+  if (!status.ok()) return status;
+  // Both may quote a source, in any encoding.
+  bundle.set_cannot_run(DecodeText(bundle.cannot_run()));
+  for (const std::string& note : notes) resolution.add_notes(DecodeText(note));
+  *resolution.mutable_bundle() = std::move(bundle);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request) {
-  const absl::StatusOr<Upload> upload = ReadRequest(request);
-  if (!upload.ok()) return upload.status();
+  ClientFiles files(request.source().directory(), request.sent());
   internal::Resolution resolution;
-  for (const fs::path& path : NamedFiles(upload->build)) {
-    if (upload->absent.contains(path)) return BadInput("cannot read {}", path.string());
-    if (!upload->files.contains(path)) resolution.add_needed_files(path);
-  }
-  if (!resolution.needed_files().empty()) return resolution;
-
-  const fs::path& source = upload->build.sources.front();
-  if (!IsSource(source)) {
-    const Upload alone{.build = {.sources = {source}}, .files = {*upload->files.find(source)}};
-    *resolution.mutable_bundle() = BundleUnder(source.parent_path(), alone);
-    return resolution;
-  }
-
-  const v1::Bundle in_place = BundleUnder("/", *upload);
-  Frontend frontend(in_place, {});
-  if (auto status = frontend.ScanIncludes(); !status.ok()) return status;
-  for (const std::string& missing : frontend.files().missing()) {
-    const std::string path = "/" + missing;
-    if (llvm::json::isUTF8(path) && !upload->absent.contains(path)) {
-      resolution.add_needed_files(path);
-    }
-  }
-  if (!resolution.needed_files().empty()) return resolution;
-
-  v1::Bundle& bundle = *resolution.mutable_bundle() =
-      BundleUnder(RootOf(*upload, frontend.files().climbed_to()), *upload);
-  bundle.set_function(request.function());
-  *bundle.mutable_run_arguments() = request.run_arguments();
-  bundle.set_skipped_calls(std::max(request.call(), 1U) - 1);
-  if (request.function().empty()) AddCodeletMain(bundle);
-  resolution.mutable_notes()->Add(upload->build.notes.begin(), upload->build.notes.end());
+  if (auto status = Resolve(request.source(), files, resolution); !status.ok()) return status;
+  resolution.mutable_needed_files()->Add(files.needed().begin(), files.needed().end());
   return resolution;
 }
 

@@ -6,6 +6,7 @@
 #include "corpus/builtin.h"
 #include "corpus/bundles.h"
 #include "env/episode.h"
+#include "env/generated.h"
 #include "support/hash.h"
 
 namespace simdgym {
@@ -51,13 +52,24 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
 
   v1::Kernel& kernel = *response.mutable_kernel();
   kernel.set_id(SealBundle(*resolution.mutable_bundle()));
-  kernel.set_name(std::filesystem::path(request.path()).stem());
-  if (!request.function().empty()) kernel.mutable_name()->append(":" + request.function());
+  kernel.set_name(KernelName(request.source()));
+  kernel.set_synthetic_inputs(resolution.bundle().synthetic_inputs());
+  kernel.set_reason(resolution.bundle().cannot_run());
   store_.Put(kernel.id(), resolution.bundle());
   return response;
 }
 
-absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const std::string& dataset) {
+absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsRequest& request,
+    const Cancelled& cancelled) {
+  if (request.has_source()) {
+    internal::WorkerRequest job;
+    *job.mutable_list() = request;
+    absl::StatusOr<internal::WorkerResponse> listed = workers_.Run(job, cancelled);
+    if (!listed.ok()) return listed.status();
+    return std::move(*listed->mutable_dataset());
+  }
+  const std::string& dataset = request.dataset();
+  if (GemsDataset::IsName(dataset)) return ListGenerated(dataset);
   v1::ListKernelsResponse response;
   for (const BuiltinKernel& builtin : BuiltinKernels()) {
     if (dataset.empty() || dataset == kBuiltinDataset || dataset == builtin.kernel.name()) {
@@ -73,12 +85,21 @@ absl::StatusOr<Subject> Catalog::Identify(const std::string& kernel,
   if (kernel.empty()) return BadInput("the request names no kernel");
   if (auto status = CheckCompileSettings(settings); !status.ok()) return status;
   Subject subject{kernel, settings, platform_hash_};
-  if (!IsId(kernel)) {
+  std::string content_id;
+  if (GemsDataset::IsName(kernel)) {
+    const absl::StatusOr<GeneratedKernel> generated = FirstGenerated(kernel);
+    if (!generated.ok()) return generated.status();
+    auto bundle = std::make_shared<v1::Bundle>(CodeletBundle(generated->file_name, generated->source));
+    content_id = SealBundle(*bundle);
+    subject.kernel_id = generated->id;
+    subject.generated = std::move(bundle);
+  } else if (!IsId(kernel)) {
     const BuiltinKernel* builtin = FindBuiltinKernel(kernel);
     if (builtin == nullptr) return NoSuchBuiltin(kernel);
     subject.kernel_id = builtin->kernel.id();
   }
-  subject.key.append(subject.kernel_id).append(std::to_string(settings.fp()));
+  subject.key.append(content_id.empty() ? subject.kernel_id : content_id);
+  subject.key.append(std::to_string(settings.fp()));
   subject.key.append(settings.target()).append("/");
   return subject;
 }
@@ -101,7 +122,8 @@ absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Analyze(const Subject& subj
                                                              const Cancelled& cancelled) {
   if (auto kernel = warm_.Find(subject.key)) return kernel;
   const BuiltinKernel* builtin = FindBuiltinKernel(subject.kernel_id);
-  const auto added = builtin == nullptr ? store_.Find<v1::Bundle>(subject.kernel_id) : nullptr;
+  std::shared_ptr<const v1::Bundle> added = subject.generated;
+  if (builtin == nullptr && added == nullptr) added = store_.Find<v1::Bundle>(subject.kernel_id);
   if (builtin == nullptr && added == nullptr) {
     return absl::NotFoundError(
         fmt::format("the server does not know the kernel {}; add it again", subject.kernel_id));

@@ -15,6 +15,8 @@ struct Subject {
   v1::CompileSettings settings;
   /// These, the compiler and the machine: the start of every key that belongs to the subject.
   std::string key;
+  /// For a kernel that is made from its name.
+  std::shared_ptr<const v1::Bundle> generated = nullptr;
 };
 
 /// Thread-safe.
@@ -27,9 +29,10 @@ class Catalog {
   absl::StatusOr<v1::AddKernelResponse> Add(const v1::AddKernelRequest& request,
                                             const Cancelled& cancelled);
 
-  static absl::StatusOr<v1::ListKernelsResponse> List(const std::string& dataset);
+  absl::StatusOr<v1::ListKernelsResponse> List(const v1::ListKernelsRequest& request,
+                                               const Cancelled& cancelled);
 
-  /// `kernel` is an id or "builtin/NAME". Whether the server has that id shows later.
+  /// `kernel` is an id, or the name of one that the server has. Whether it has an id shows later.
   absl::StatusOr<Subject> Identify(const std::string& kernel,
                                    const v1::CompileSettings& settings) const;
 

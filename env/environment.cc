@@ -78,6 +78,11 @@ size_t Environment::StepsInParallel() const {
   return cores_.plan().jobs + cores_.plan().measurements;
 }
 
+absl::StatusOr<v1::ListKernelsResponse> Environment::ListKernels(
+    const v1::ListKernelsRequest& request, const Cancelled& cancelled) {
+  return catalog_->List(request, cancelled);
+}
+
 absl::StatusOr<v1::AddKernelResponse> Environment::AddKernel(const v1::AddKernelRequest& request,
                                                              const Cancelled& cancelled) {
   return catalog_->Add(request, cancelled);
@@ -163,7 +168,7 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
   }
   const bool exports = parts.graph_export() != v1::ObservationRequest::NO_EXPORT;
   const bool needs_graph = parts.graph() || exports;
-  const bool needs_text = parts.source() || parts.ir();
+  const bool needs_text = parts.source() || parts.ir() || parts.bundle();
   absl::StatusOr<v1::Observation> observation = v1::Observation();
   if (!needs_graph && !needs_text) return observation;
   const auto kernel = catalog_->Warm(subject, cancelled);

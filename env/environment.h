@@ -25,6 +25,8 @@ class Environment {
 
   const v1::ServerInfo& info() const { return info_; }
 
+  absl::StatusOr<v1::ListKernelsResponse> ListKernels(const v1::ListKernelsRequest& request,
+                                                      const Cancelled& cancelled);
   absl::StatusOr<v1::AddKernelResponse> AddKernel(const v1::AddKernelRequest& request,
                                                   const Cancelled& cancelled);
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request,

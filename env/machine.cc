@@ -40,6 +40,13 @@ std::string CacheSizes(int core) {
   }
 }
 
+CacheShape HostCache() {
+  const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  const long line = sysconf(_SC_LEVEL2_CACHE_LINESIZE);
+  if (bytes <= 0 || line <= 0) return {512 << 10, 64};
+  return {static_cast<uint64_t>(bytes), static_cast<uint64_t>(line)};
+}
+
 std::string CpuIdentity(int core) { return arch::CpuSignature() + CacheSizes(core); }
 
 std::vector<std::string> AvailableConfinement() {

@@ -29,6 +29,7 @@ absl::StatusOr<std::shared_ptr<WarmKernel>> WarmKernel::Analyze(
 absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) {
   return program_flight_.Run("", cancelled, [&]() -> absl::StatusOr<const HostSpec*> {
     if (spec_.program.has_baseline()) return &spec_;
+    if (!spec_.bundle.cannot_run().empty()) return Unusable("{}", spec_.bundle.cannot_run());
     internal::WorkerRequest request;
     request.mutable_build_program();
     auto response = Run(std::move(request), cancelled);

@@ -36,7 +36,7 @@ class WarmKernel {
   /// while, so that a batch does not wait for it at every step.
   absl::StatusOr<std::unique_ptr<Host>> StartHost(int core, const Cancelled& cancelled);
 
-  /// For the source and the IR.
+  /// For all but the graph.
   absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
                                           const Decisions& decisions, const Cancelled& cancelled);
 

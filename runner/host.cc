@@ -48,6 +48,10 @@ std::string ImportName(std::string_view image, int64_t index) {
 
 absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchDirectory directory,
                                                   int core, const Cancelled& cancelled) {
+  for (const v1::File& input : spec.bundle.inputs()) {
+    absl::Status written = WriteFile(directory.path() / input.path(), input.content());
+    if (!written.ok()) return written;
+  }
   Subprocess::Options options{
       .command = {spec.program.executable()},
       .channel_fd = harness::kChannelFd,

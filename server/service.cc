@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "env/batch.h"
+#include "env/generated.h"
 
 namespace simdgym {
 namespace {
@@ -32,10 +33,17 @@ grpc::Status GymService::GetServerInfo(grpc::ServerContext* /*context*/,
   return grpc::Status::OK;
 }
 
-grpc::Status GymService::ListKernels(grpc::ServerContext* /*context*/,
+grpc::Status GymService::ListKernels(grpc::ServerContext* context,
                                      const v1::ListKernelsRequest* request,
                                      v1::ListKernelsResponse* response) {
-  return Answer(Catalog::List(request->dataset()), response);
+  return Answer(environment_.ListKernels(*request, CancellationOf(context)), response);
+}
+
+grpc::Status GymService::Generate(grpc::ServerContext* /*context*/,
+                                  const v1::GenerateRequest* request,
+                                  grpc::ServerWriter<v1::GenerateResponse>* writer) {
+  return ToGrpc(simdgym::Generate(
+      *request, [writer](const v1::GenerateResponse& some) { return writer->Write(some); }));
 }
 
 grpc::Status GymService::AddKernel(grpc::ServerContext* context,

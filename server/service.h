@@ -14,6 +14,8 @@ class GymService final : public v1::Gym::Service {
                              v1::ServerInfo* response) override;
   grpc::Status ListKernels(grpc::ServerContext* context, const v1::ListKernelsRequest* request,
                            v1::ListKernelsResponse* response) override;
+  grpc::Status Generate(grpc::ServerContext* context, const v1::GenerateRequest* request,
+                        grpc::ServerWriter<v1::GenerateResponse>* writer) override;
   grpc::Status AddKernel(grpc::ServerContext* context, const v1::AddKernelRequest* request,
                          v1::AddKernelResponse* response) override;
   grpc::Status ListLoops(grpc::ServerContext* context, const v1::ListLoopsRequest* request,

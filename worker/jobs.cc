@@ -6,6 +6,7 @@
 #include "compiler/program.h"
 #include "compiler/tracer.h"
 #include "compiler/variant.h"
+#include "corpus/dataset.h"
 #include "corpus/upload.h"
 #include "support/files.h"
 
@@ -60,6 +61,9 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
   }
   if (request.has_resolve()) {
     return MoveTo(*response.mutable_resolution(), ResolveUpload(request.resolve()));
+  }
+  if (request.has_list()) {
+    return MoveTo(*response.mutable_dataset(), ListClientDataset(request.list()));
   }
   if (request.has_analyze()) {
     return MoveTo(*response.mutable_listing(), Analyze(directory, request.analyze()));

@@ -6,35 +6,12 @@
 namespace simdgym::cli {
 namespace {
 
-// A folder of the user's that is called "builtin" still wins.
-bool IsBuiltin(const std::string& name) {
-  std::error_code ignored;
-  return name == "builtin" ||
-         (name.starts_with("builtin/") && !std::filesystem::is_regular_file(name, ignored));
-}
-
-absl::StatusOr<v1::Kernel> Add(Client& client, const v1::AddKernelRequest& source) {
-  const absl::StatusOr<v1::AddKernelResponse> added = client.AddKernel(source);
-  if (!added.ok()) return added.status();
-  for (const std::string& note : added->notes()) fmt::print(stderr, "simdgym: note: {}\n", note);
-  return added->kernel();
-}
-
-// The name or id under which the server knows the command line's kernel.
-absl::StatusOr<v1::ListLoopsRequest> KernelOf(Client& client, const Options& options) {
-  const v1::AddKernelRequest& source = options.source;
+absl::StatusOr<v1::ListLoopsRequest> SubjectOf(Client& client, const Options& options) {
+  const absl::StatusOr<v1::Kernel> kernel = KernelOf(client, options);
+  if (!kernel.ok()) return kernel.status();
   v1::ListLoopsRequest request;
+  request.set_kernel(kernel->id());
   *request.mutable_compile() = options.settings.compile();
-  if (!IsBuiltin(source.path())) {
-    const absl::StatusOr<v1::Kernel> kernel = Add(client, source);
-    if (!kernel.ok()) return kernel.status();
-    request.set_kernel(kernel->id());
-  } else if (!source.function().empty() || !source.build_arguments().empty() ||
-             !source.run_arguments().empty() || source.call() > 1) {
-    return BadInput("a built-in kernel takes no --function, --call, --arg or compiler flags");
-  } else {
-    request.set_kernel(source.path());
-  }
   return request;
 }
 
@@ -57,25 +34,14 @@ absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string&
   return client.Step(step);
 }
 
-absl::Status Kernels(Client& client, const Options& options) {
-  if (IsBuiltin(options.source.path())) {
-    return Show(client.ListKernels(options.source.path()), options);
-  }
-  const absl::StatusOr<v1::Kernel> kernel = Add(client, options.source);
-  if (!kernel.ok()) return kernel.status();
-  v1::ListKernelsResponse list;
-  *list.add_kernels() = *kernel;
-  return Show<v1::ListKernelsResponse>(list, options);
-}
-
 absl::Status Loops(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListLoopsRequest> kernel = KernelOf(client, options);
+  const absl::StatusOr<v1::ListLoopsRequest> kernel = SubjectOf(client, options);
   if (!kernel.ok()) return kernel.status();
   return Show(client.ListLoops(*kernel), options);
 }
 
 absl::Status Step(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListLoopsRequest> kernel = KernelOf(client, options);
+  const absl::StatusOr<v1::ListLoopsRequest> kernel = SubjectOf(client, options);
   if (!kernel.ok()) return kernel.status();
   const auto response = ResetAndStep(client, kernel->kernel(), options.settings, options.step);
   if (!response.ok()) return response.status();
@@ -83,7 +49,7 @@ absl::Status Step(Client& client, const Options& options) {
 }
 
 absl::Status Graph(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListLoopsRequest> kernel = KernelOf(client, options);
+  const absl::StatusOr<v1::ListLoopsRequest> kernel = SubjectOf(client, options);
   if (!kernel.ok()) return kernel.status();
   v1::ObserveRequest request;
   *request.mutable_observe() = options.observe;

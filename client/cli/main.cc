@@ -26,7 +26,10 @@ class CommandLine {
     AddCommand("demo", "Play a few episodes", Demo);
     app_.add_subcommand("serve", "Run a server");
     options_.source.set_path("builtin");
-    AddSource(AddCommand("kernels", "List a dataset's kernels", Kernels), "DATASET");
+    CLI::App& kernels = AddCommand("kernels", "List a dataset's kernels", Kernels);
+    AddSource(kernels, "DATASET", "builtin, gems:SEED, a folder, a manifest or one kernel");
+    kernels.add_flag("--check", options_.check, "Compile and run each, to see which are usable");
+    AddGenerate(AddCommand("generate", "Write generated kernels as codelets", Generate));
     AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
     AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
     AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
@@ -93,26 +96,51 @@ class CommandLine {
     app.add_option_function<std::string>(name, forward, help);
   }
 
-  CLI::Option* AddSource(CLI::App& app, const char* name) {
-    v1::AddKernelRequest& source = options_.source;
+  CLI::Option* AddSource(CLI::App& app, const char* name, const char* help) {
+    v1::KernelSource& source = options_.source;
     app.footer("After --, give the program's other sources and its clang flags.");
     app.add_option("--function", *source.mutable_function(), "The function to tune in the file");
-    AddField<uint32_t>(app, "--call", &source, &v1::AddKernelRequest::set_call,
+    AddField<uint32_t>(app, "--call", &source, &v1::KernelSource::set_call,
                        "Which of its calls to capture (1)")
         ->check(CLI::Range(1U, UINT32_MAX));
+    AddList(app, "--arg", *source.mutable_run_arguments(), "An argument for the program");
+    AddList(app, "--input", *source.mutable_input_files(), "A file that the program reads");
+    app.add_option("-p,--compile-commands", *source.mutable_compile_commands(),
+                   "The project's compile_commands.json, or its folder");
+    AddSeed(app, "For an input that has to be made up (0)");
+    return app.add_option(name, *source.mutable_path(), help);
+  }
+
+  static void AddList(CLI::App& app, const char* name,
+                      google::protobuf::RepeatedPtrField<std::string>& list,
+                      const std::string& help) {
     app.add_option_function<std::vector<std::string>>(
-           "--arg",
-           [&](const auto& words) {
-             source.mutable_run_arguments()->Add(words.begin(), words.end());
-           },
-           "An argument for the program; repeat it for more")
+           name, [&](const auto& words) { list.Add(words.begin(), words.end()); },
+           help + "; repeat it for more")
         ->allow_extra_args(false);
-    return app.add_option(name, *source.mutable_path(),
-                          "builtin/NAME, a codelet, or a source with --function");
+  }
+
+  void AddSeed(CLI::App& app, const char* help) {
+    AddField<uint64_t>(app, "--seed", &options_.source, &v1::KernelSource::set_seed, help)
+        ->check(CLI::NonNegativeNumber);
+  }
+
+  void AddGenerate(CLI::App& app) {
+    std::vector<std::string>& settings = options_.generator_options;
+    app.add_option_function<std::string>(
+        "--count", [&](const std::string& count) { settings.push_back("count=" + count); },
+        "How many kernels (1000)");
+    AddSeed(app, "Names them, as in gems:SEED (0)");
+    app.add_option_function<std::vector<std::string>>(
+        "--with", [&](const auto& more) { settings.insert(settings.end(), more.begin(), more.end()); },
+        "KEY=VALUE, such as depth=2, bound=memory or cache=1M");
+    app.add_option("--out", options_.out, "The folder for the codelets")->required();
   }
 
   CLI::App& AddKernel(CLI::App& app) {
-    AddSource(app, "KERNEL")->required();
+    AddSource(app, "KERNEL", "builtin/NAME, gems:SEED/N, a codelet, or a source with --function")
+        ->required();
+    app.add_option("--name", options_.name, "If KERNEL is a dataset, which of its kernels");
     v1::CompileSettings* compile = options_.settings.mutable_compile();
     AddChoice(app, "--fp", compile, &v1::CompileSettings::set_fp,
               {{"pragma", v1::PRAGMA}, {"strict", v1::STRICT}, {"fast", v1::FAST}},

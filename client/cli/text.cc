@@ -54,6 +54,17 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
   return table;
 }
 
+void PrintNote(std::string_view note) { fmt::print(stderr, "simdgym: note: {}\n", note); }
+
+std::string Gist(const std::string& message) {
+  // Clang may begin with the chain of includes, and the linker's message with a question.
+  const size_t error = message.find("error: ");
+  const size_t start = error == std::string::npos ? 0 : message.rfind('\n', error) + 1;
+  std::string line = message.substr(start, message.find('\n', start) - start);
+  if (!line.ends_with('?') || line.size() == message.size()) return line;
+  return line + " " + Gist(message.substr(start + line.size() + 1));
+}
+
 std::string ToText(const v1::Factors& factors) {
   if (factors.width() == 0) return "auto";
   return fmt::format("{} x {}", factors.width(), factors.interleave());
@@ -62,9 +73,15 @@ std::string ToText(const v1::Factors& factors) {
 std::string ToText(const v1::ListKernelsResponse& list) {
   std::vector<std::vector<std::string>> rows = {{"kernel", "family", "split"}};
   for (const v1::Kernel& kernel : list.kernels()) {
-    rows.push_back({kernel.name(), kernel.family(), kernel.split()});
+    rows.push_back({kernel.name(), kernel.family(), kernel.split(),
+                    kernel.synthetic_inputs() ? "synthetic inputs" : ""});
   }
-  return Table(rows);
+  std::string text = Table(rows);
+  if (!list.unusable().empty()) text += fmt::format("\n{} cannot be used:\n", list.unusable_size());
+  for (const v1::Kernel& kernel : list.unusable()) {
+    text += fmt::format("{}: {}\n", kernel.name(), Gist(kernel.reason()));
+  }
+  return text;
 }
 
 std::string ToText(const v1::ListLoopsResponse& listing) {

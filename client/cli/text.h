@@ -13,6 +13,12 @@ namespace simdgym::cli {
 /// Writes to standard output, and fails if that is full or closed.
 absl::Status Print(std::string_view text);
 
+/// To standard error.
+void PrintNote(std::string_view note);
+
+/// The line of a long message that says the most.
+std::string Gist(const std::string& message);
+
 /// Aligns the cells in columns.
 std::string Table(const std::vector<std::vector<std::string>>& rows);
 

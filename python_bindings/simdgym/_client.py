@@ -1,15 +1,16 @@
 """The gRPC client."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import grpc
 
 from simdgym import _errors
 from simdgym._private_server import PrivateServer
-from simdgym._program import Program, StrPath, request_for, upload
+from simdgym._program import Program, StrPath, listing_request, source_of
+from simdgym._uploader import Uploader
 from simdgym.v1 import gym_pb2, gym_pb2_grpc, kernel_pb2
 
 _Response = TypeVar("_Response")
@@ -32,6 +33,7 @@ class Client:
     def __init__(self, server: str | None = None, store: StrPath | None = None) -> None:
         self._address = server
         self._store = store
+        self._uploader = Uploader(trusted=server is None)
         self._uploads: dict[str, gym_pb2.AddKernelRequest] = {}
         self._connection: _Connection | None = None
 
@@ -52,15 +54,31 @@ class Client:
     def server_info(self) -> gym_pb2.ServerInfo:
         return self._call("GetServerInfo", gym_pb2.GetServerInfoRequest(), gym_pb2.ServerInfo)
 
-    def list_kernels(self, dataset: str = "builtin") -> list[kernel_pb2.Kernel]:
-        request = gym_pb2.ListKernelsRequest(dataset=dataset)
-        return list(self._call("ListKernels", request, gym_pb2.ListKernelsResponse).kernels)
+    def list_kernels(self, dataset: StrPath | Program = "builtin") -> list[kernel_pb2.Kernel]:
+        """Compiles nothing. Files that give no kernel come last, each with its `reason`."""
+        request = listing_request(dataset if isinstance(dataset, Program) else Program(dataset))
+        self._uploader.allow(request.source)
+        response = self._uploader.repeat(
+            request.sent, lambda: self._call("ListKernels", request, gym_pb2.ListKernelsResponse)
+        )
+        return [*response.kernels, *response.unusable]
 
-    def add_kernel(self, program: Program) -> kernel_pb2.Kernel:
-        request = request_for(program, Path.cwd())
-        kernel = upload(request, self._address is None, self._add)
-        self._uploads[kernel.id] = request
-        return kernel
+    def add_kernel(self, kernel: Program | kernel_pb2.Kernel) -> kernel_pb2.Kernel:
+        """Gives the kernel its id. One from list_kernels keeps its name, family and split."""
+        if isinstance(kernel, Program):
+            kernel = kernel_pb2.Kernel(source=source_of(kernel))
+            self._uploader.allow(kernel.source)
+        if kernel.id:
+            return kernel
+        request = gym_pb2.AddKernelRequest(source=kernel.source)
+        response = self._uploader.repeat(request.sent, lambda: self._add(request))
+        added = response.kernel
+        added.MergeFrom(kernel)
+        # A made-up input has its own field, and would warn of every kernel in some datasets.
+        for note in response.notes[:-1] if added.synthetic_inputs else response.notes:
+            warnings.warn(f"{kernel.source.path}: {note}", stacklevel=2)
+        self._uploads[added.id] = request
+        return added
 
     def list_loops(self, request: gym_pb2.ListLoopsRequest) -> gym_pb2.ListLoopsResponse:
         return self._call("ListLoops", request, gym_pb2.ListLoopsResponse, request.kernel)

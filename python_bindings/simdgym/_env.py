@@ -10,13 +10,13 @@ import gymnasium
 from gymnasium import spaces
 
 from simdgym._client import Client
+from simdgym._dataset import Dataset, Source
 from simdgym._errors import BadInputError
 from simdgym._graph import KernelGraph, graph_space
 from simdgym._program import Program, StrPath
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
 _Value = TypeVar("_Value")
-Source = StrPath | Program
 
 _Settings = episode_pb2.Settings
 _MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop": _Settings.LOOP}
@@ -29,9 +29,11 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
     """Choose each loop's vectorization and interleave factors; see docs/python.md.
 
     Args:
-        dataset: "builtin", "builtin/NAME", a codelet's path, a Program, or a list of these.
+        dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
+            or a list of these.
         server: HOST:PORT or unix:PATH. By default a private server starts.
         observation: "graph".
+        split: Draw only "train", "validation" or "test" kernels.
         episodes: "sequential", "kernel" or "loop".
         fp: "pragma", "strict" or "fast".
         target: A -march value that the server's CPU can run. By default "native".
@@ -48,6 +50,7 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         server: str | None = None,
         observation: str = "graph",
         *,
+        split: str | None = None,
         episodes: str = "sequential",
         fp: str = "pragma",
         target: str = "",
@@ -72,14 +75,15 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         )
         if not self._sources:
             raise BadInputError("the dataset is empty")
+        self._split = split
         self._client = Client(server, store)
         self._graphs: dict[str, KernelGraph] = {}
         self._kernel = kernel_pb2.Kernel()
         self._episode = episode_pb2.Episode(done=True)
 
     @cached_property
-    def _kernels(self) -> list[kernel_pb2.Kernel]:
-        return [kernel for source in self._sources for kernel in self._load(source)]
+    def _dataset(self) -> Dataset:
+        return Dataset(self._client, self._sources, self._split, self._settings.compile)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -90,7 +94,9 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         if unknown := options.keys() - {"kernel", "loop"}:
             raise BadInputError(f"unknown options {sorted(unknown)}; there are 'kernel' and 'loop'")
         self._episode = episode_pb2.Episode(done=True)
-        self._kernel = self._pick_kernel(options.get("kernel"))
+        wanted = options.get("kernel")
+        dataset = self._dataset
+        self._kernel = dataset.draw(self.np_random) if wanted is None else dataset.find(wanted)
         request = gym_pb2.ResetRequest(kernel=self._kernel.id, settings=self._settings)
         if "loop" in options:
             request.settings.loop = options["loop"]
@@ -103,7 +109,7 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
                 del self._graphs[next(iter(self._graphs))]
             self._graphs[self._kernel.id] = KernelGraph(response.observation.graph)
         self._episode = response.episode
-        return self._observation(), {"kernel": self._kernel.name}
+        return self._observation(), self._kernel_info()
 
     def step(
         self, action: SupportsIndex
@@ -116,10 +122,7 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         response = self._client.step(
             gym_pb2.StepRequest(episode=self._episode, action=episode_pb2.Action(index=index))
         )
-        info = {
-            "kernel": self._kernel.name,
-            **_describe(response.result, self._episode.next_loops[0]),
-        }
+        info = self._kernel_info() | _describe(response.result, self._episode.next_loops[0])
         self._episode = response.episode
         return self._observation(), response.reward, self._episode.done, False, info
 
@@ -129,24 +132,8 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
     def _observation(self) -> spaces.GraphInstance:
         return self._graphs[self._kernel.id].marking(self._episode.next_loops)
 
-    def _load(self, source: Source) -> list[kernel_pb2.Kernel]:
-        if isinstance(source, Program):
-            return [self._client.add_kernel(source)]
-        if (
-            isinstance(source, str)
-            and source.split("/")[0] == "builtin"
-            and not os.path.isfile(source)
-        ):
-            return self._client.list_kernels(source)
-        return [self._client.add_kernel(Program(source))]
-
-    def _pick_kernel(self, wanted: str | int | None) -> kernel_pb2.Kernel:
-        if wanted is None:
-            return self._kernels[self.np_random.integers(len(self._kernels))]
-        for position, kernel in enumerate(self._kernels):
-            if wanted in (position, kernel.name):
-                return kernel
-        raise BadInputError(f"the dataset has no kernel {wanted!r}")
+    def _kernel_info(self) -> dict[str, Any]:
+        return {"kernel": self._kernel.name, "synthetic_inputs": self._kernel.synthetic_inputs}
 
     def _pick_loop(self) -> int:
         request = gym_pb2.ListLoopsRequest(kernel=self._kernel.id, compile=self._settings.compile)

@@ -1,24 +1,19 @@
-"""A user's program, and how its files reach a server."""
+"""A user's program or dataset, as the server is told of it."""
 
 import os
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from simdgym._errors import BadInputError, ServerError
+from simdgym._errors import BadInputError
 from simdgym.v1 import gym_pb2, kernel_pb2
 
 StrPath = str | os.PathLike[str]
 
-# Each round goes one #include deeper, and clang stops at 200.
-_MAX_ROUNDS = 256
-_PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include")
-
 
 @dataclass(frozen=True)
 class Program:
-    """A C or C++ source and the function to tune in it.
+    """A C or C++ source and the function to tune in it; or a folder, with what all its kernels get.
 
     Attributes:
         path: The source that defines the function.
@@ -26,6 +21,9 @@ class Program:
         build_arguments: The program's other sources and its clang flags.
         run_arguments: The program's command line.
         call: Which call of the function to capture, from 1.
+        input_files: Files that the program reads.
+        compile_commands: The project's compile_commands.json, or its folder.
+        seed: For an input that has to be made up.
     """
 
     path: StrPath
@@ -33,67 +31,52 @@ class Program:
     build_arguments: Sequence[StrPath] = ()
     run_arguments: Sequence[str] = ()
     call: int = 1
+    input_files: Sequence[StrPath] = ()
+    compile_commands: StrPath = ""
+    seed: int = 0
 
     def __post_init__(self) -> None:
-        if isinstance(self.build_arguments, str) or isinstance(self.run_arguments, str):
-            raise BadInputError("build_arguments and run_arguments are lists of words, not strings")
+        for name in ("build_arguments", "run_arguments", "input_files"):
+            if isinstance(getattr(self, name), str | os.PathLike):
+                raise BadInputError(f"{name} takes lists of words, not strings")
         if self.call < 1:
             raise BadInputError(f"calls count from 1, so there is no call {self.call}")
 
 
-def request_for(program: Program, directory: Path) -> gym_pb2.AddKernelRequest:
+def source_of(program: Program) -> kernel_pb2.KernelSource:
     try:
-        return gym_pb2.AddKernelRequest(
-            directory=str(directory),
+        return kernel_pb2.KernelSource(
+            directory=os.getcwd(),
             path=os.fspath(program.path),
             function=program.function,
-            build_arguments=[os.fspath(word) for word in program.build_arguments],
+            build_arguments=map(os.fspath, program.build_arguments),
             run_arguments=program.run_arguments,
-            call=program.call,
+            call=program.call if program.call > 1 else 0,
+            input_files=map(os.fspath, program.input_files),
+            compile_commands=os.fspath(program.compile_commands),
+            seed=program.seed,
         )
     except UnicodeError as error:
         raise BadInputError(f"paths and arguments must be UTF-8: {error}") from None
 
 
-def upload(
-    request: gym_pb2.AddKernelRequest,
-    trusted: bool,
-    add: Callable[[gym_pb2.AddKernelRequest], gym_pb2.AddKernelResponse],
-) -> kernel_pb2.Kernel:
-    """Calls `add` until the server needs no more files, and leaves them all in `request`.
-
-    Unless the server is trusted, it gets only files under the folders that the request names.
-    """
-    folders = _named_folders(request)
-    for _ in range(_MAX_ROUNDS):
-        response = add(request)
-        if response.HasField("kernel"):
-            for note in response.notes:
-                warnings.warn(f"{request.path}: {note}", stacklevel=3)
-            return response.kernel
-        for name in response.needed_files:
-            if not os.path.isfile(name):
-                request.absent_files.append(name)
-            elif trusted or folders.intersection(Path(name).resolve().parents):
-                request.files.append(kernel_pb2.File(path=name, content=_read(name)))
-            else:
-                warnings.warn(f"did not send {name}: name its folder with -I", stacklevel=3)
-                request.absent_files.append(name)
-    raise ServerError(f"the server still asks for files after {_MAX_ROUNDS} rounds")
+def listing_request(program: Program) -> gym_pb2.ListKernelsRequest:
+    name = os.fspath(program.path)
+    if name == "builtin" or (name.startswith(("builtin/", "gems:")) and not os.path.exists(name)):
+        if program != Program(program.path):
+            raise BadInputError(f"{name} takes no function, call, seed, arguments, files or flags")
+        return gym_pb2.ListKernelsRequest(dataset=name)
+    request = gym_pb2.ListKernelsRequest(source=source_of(program))
+    if os.path.isdir(name):
+        request.folder.SetInParent()
+        request.folder.paths.extend(_files_under(name))
+    return request
 
 
-def _read(name: str) -> bytes:
-    try:
-        return Path(name).read_bytes()
-    except OSError as error:
-        raise BadInputError(f"cannot read {name}: {error.strerror}") from None
-
-
-def _named_folders(request: gym_pb2.AddKernelRequest) -> set[Path]:
-    folders = set()
-    for word in [request.path, *request.build_arguments]:
-        name = next((word[len(flag) :] for flag in _PATH_FLAGS if word.startswith(flag)), word)
-        path = Path(request.directory, name)
-        if name and os.path.exists(path):
-            folders.add(path.resolve() if path.is_dir() else path.resolve().parent)
-    return folders
+def _files_under(folder: str) -> Iterator[str]:
+    """Hidden ones are left out. One whose name is not UTF-8 gets a name that cannot be read."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in files:
+            if not name.startswith("."):
+                yield str(Path(parent, name).relative_to(folder)).encode(errors="replace").decode()

@@ -1,0 +1,120 @@
+// The commands that deal in datasets, and how a command line's words become kernels.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "client/cli/commands.h"
+#include "client/cli/progress.h"
+#include "client/cli/text.h"
+#include "support/files.h"
+#include "support/json.h"
+
+namespace simdgym::cli {
+namespace {
+
+constexpr int kMaxNamesInMessage = 5;
+
+void SetAsideUnusable(v1::ListKernelsResponse& list) {
+  for (v1::Kernel& kernel : std::exchange(*list.mutable_kernels(), {})) {
+    (kernel.reason().empty() ? list.mutable_kernels() : list.mutable_unusable())->Add(std::move(kernel));
+  }
+}
+
+absl::StatusOr<v1::Kernel> Pick(const v1::ListKernelsResponse& list, const Options& options) {
+  const std::string& dataset = options.source.path();
+  // A seed alone names its first kernel.
+  const bool is_plain = list.kernels_size() == 1 || dataset.starts_with("gems:");
+  if (options.name.empty() && is_plain && !list.kernels().empty()) return list.kernels(0);
+  for (const auto* kernels : {&list.kernels(), &list.unusable()}) {
+    const auto found = std::ranges::find(*kernels, options.name, &v1::Kernel::name);
+    if (found != kernels->end() && found->reason().empty()) return *found;
+    if (found != kernels->end()) return BadInput("{}: {}", found->name(), found->reason());
+  }
+  if (list.kernels().empty()) return BadInput("{} holds no usable kernel", dataset);
+  std::vector<std::string> names;
+  for (int i = 0; i < std::min(list.kernels_size(), kMaxNamesInMessage); ++i) {
+    names.push_back(list.kernels(i).name());
+  }
+  return BadInput("{} holds {} kernel(s){}; choose one with --name, such as {}", dataset,
+                  list.kernels_size(),
+                  options.name.empty() ? "" : fmt::format(", but not '{}'", options.name),
+                  fmt::join(names, ", "));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options) {
+  absl::StatusOr<v1::ListKernelsResponse> list = client.ListKernels(options.source);
+  if (!list.ok()) return list;
+  std::ranges::for_each(list->notes(), PrintNote);
+  if (list->kernels().empty() && list->unusable().empty()) {
+    return BadInput("{} holds no C or C++ source", options.source.path());
+  }
+  return list;
+}
+
+absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options) {
+  const absl::StatusOr<v1::ListKernelsResponse> list = DatasetOf(client, options);
+  if (!list.ok()) return list.status();
+  absl::StatusOr<v1::Kernel> kernel = Pick(*list, options);
+  if (!kernel.ok()) return kernel;
+  const auto notes = client.Load(options.source, *kernel);
+  if (!notes.ok()) return notes.status();
+  std::ranges::for_each(*notes, PrintNote);
+  return kernel;
+}
+
+absl::Status CheckKernel(Client& client, const Options& options, v1::Kernel& kernel) {
+  absl::Status status = client.Load(options.source, kernel).status();
+  if (status.ok() && kernel.reason().empty()) {
+    v1::Settings settings;
+    settings.set_mode(v1::Settings::KERNEL);
+    *settings.mutable_compile() = options.settings.compile();
+    v1::StepRequest baseline;
+    baseline.mutable_action()->set_index(0);
+    status = ResetAndStep(client, kernel.id(), settings, baseline).status();
+  }
+  if (ExitStatusOf(status) != kExitBadInput) return status;
+  kernel.set_reason(MessageOf(status));
+  return absl::OkStatus();
+}
+
+absl::Status Kernels(Client& client, const Options& options) {
+  absl::StatusOr<v1::ListKernelsResponse> list = DatasetOf(client, options);
+  if (!list.ok()) return list.status();
+  auto& kernels = *list->mutable_kernels();
+  absl::Status status;
+  if (options.check) {
+    const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
+    if (!info.ok()) return info.status();
+    Progress progress("kernels", kernels.size());
+    status = ForEachInParallel(kernels.size(), info->parallel_jobs(), [&](size_t i) {
+      absl::Status checked = CheckKernel(client, options, kernels[static_cast<int>(i)]);
+      progress.Advance();
+      return checked;
+    });
+  } else if (kernels.size() == 1 && kernels[0].source().path() == options.source.path()) {
+    // One file is soon loaded, and nothing else would show that it exists.
+    status = client.Load(options.source, kernels[0]).status();
+  }
+  if (!status.ok()) return status;
+  SetAsideUnusable(*list);
+  return Print(options.json ? ToJson(*list) : ToText(*list));
+}
+
+absl::Status Generate(Client& client, const Options& options) {
+  std::string dataset = fmt::format("gems:{}", options.source.seed());
+  for (const std::string& option : options.generator_options) dataset += "," + option;
+  size_t count = 0;
+  absl::Status status = client.Generate(dataset, [&](const v1::File& codelet) {
+    ++count;
+    const std::filesystem::path name = std::filesystem::path(codelet.path()).filename();
+    return WriteFile(options.out / name, codelet.content());
+  });
+  if (!status.ok()) return status;
+  return Print(options.json ? fmt::format("{{\"count\": {}}}\n", count)
+                            : fmt::format("wrote {} kernels to {}\n", count, options.out));
+}
+
+}  // namespace simdgym::cli

@@ -1,0 +1,64 @@
+#include "client/cli/progress.h"
+
+#include <unistd.h>
+
+#include <thread>
+#include <vector>
+
+namespace simdgym::cli {
+namespace {
+
+constexpr size_t kBarWidth = 30;
+constexpr double kTerminalSeconds = 0.2;
+constexpr double kLogSeconds = 10;
+
+}  // namespace
+
+Progress::Progress(std::string unit, size_t total, size_t done)
+    : unit_(std::move(unit)),
+      total_(total),
+      done_before_(done),
+      is_terminal_(isatty(STDERR_FILENO) != 0),
+      done_(done),
+      next_drawing_(SecondsFromNow(is_terminal_ ? kTerminalSeconds : kLogSeconds)) {}
+
+Progress::~Progress() {
+  if (is_drawn_) std::fputs("\r\033[K", stderr);
+}
+
+void Progress::Advance(size_t count) {
+  const std::scoped_lock lock(mutex_);
+  done_ = std::min(done_ + count, total_);
+  if (Clock::now() < next_drawing_ || done_ <= done_before_) return;
+  next_drawing_ = SecondsFromNow(is_terminal_ ? kTerminalSeconds : kLogSeconds);
+  const double spent = std::chrono::duration<double>(Clock::now() - start_).count();
+  const auto left = static_cast<int64_t>(spent * static_cast<double>(total_ - done_) /
+                                         static_cast<double>(done_ - done_before_));
+  const std::string line = fmt::format("[{:<{}}] {} of {} {}, {}:{:02}:{:02} left",
+                                       std::string(kBarWidth * done_ / total_, '#'), kBarWidth,
+                                       done_, total_, unit_, left / 3600, left / 60 % 60, left % 60);
+  fmt::print(stderr, fmt::runtime(is_terminal_ ? "\r{}\033[K" : "{}\n"), line);
+  is_drawn_ = is_terminal_;
+}
+
+absl::Status ForEachInParallel(size_t count, size_t threads,
+                               const std::function<absl::Status(size_t)>& work) {
+  std::mutex mutex;
+  size_t next = 0;
+  absl::Status status;
+  const auto run = [&] {
+    for (std::unique_lock lock(mutex); next < count && status.ok();) {
+      const size_t index = next++;
+      lock.unlock();
+      const absl::Status result = work(index);
+      lock.lock();
+      status.Update(result);
+    }
+  };
+  std::vector<std::jthread> pool;
+  while (pool.size() < std::min(count, std::max<size_t>(threads, 1))) pool.emplace_back(run);
+  pool.clear();
+  return status;
+}
+
+}  // namespace simdgym::cli

@@ -1,0 +1,40 @@
+// Long work, spread over threads, with a progress bar on standard error.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "support/errors.h"
+#include "support/waiting.h"
+
+namespace simdgym::cli {
+
+/// Thread-safe. A terminal gets a bar that is redrawn; a log gets a line now and then.
+class Progress {
+ public:
+  /// `done` were done before, and say nothing about the time left.
+  Progress(std::string unit, size_t total, size_t done = 0);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void Advance(size_t count = 1);
+
+ private:
+  const std::string unit_;
+  const size_t total_;
+  const size_t done_before_;
+  const bool is_terminal_;
+  const Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  size_t done_;
+  Clock::time_point next_drawing_;
+  bool is_drawn_ = false;
+};
+
+/// Calls `work` for 0 to `count` - 1, in order, on `threads` threads. Stops at the first error.
+absl::Status ForEachInParallel(size_t count, size_t threads,
+                               const std::function<absl::Status(size_t)>& work);
+
+}  // namespace simdgym::cli

@@ -1,0 +1,135 @@
+#include "corpus/entry.h"
+
+#include <llvm/IR/DiagnosticHandler.h>
+#include <llvm/Linker/Linker.h>
+
+#include <array>
+
+#include "compiler/flags.h"
+#include "compiler/frontend.h"
+#include "corpus/bundles.h"
+#include "corpus/inputs/flatten.h"
+#include "corpus/inputs/synthesize.h"
+#include "corpus/main_text.h"
+#include "corpus/outline.h"
+
+namespace simdgym {
+namespace {
+
+// What compilers took when LORE's programs were written.
+constexpr std::array<const char*, 6> kOldC = {
+    "-std=c99",          "-Wno-return-mismatch", "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int", "-Wno-int-conversion",  "-Wno-incompatible-pointer-types"};
+
+// These two spare most bundles a parse.
+bool SurelyHasMain(const v1::Bundle& bundle) {
+  return std::ranges::any_of(bundle.files(), [&](const v1::File& file) {
+    if (llvm::is_contained(bundle.link_flags(), file.path())) {
+      return file.content().find(std::string_view("\0main\0", 6)) != std::string::npos;
+    }
+    if (!llvm::is_contained(bundle.sources(), file.path())) return false;
+    const Outline outline = OutlineOf(file.content());
+    const Outline::Function* main = outline.Find("main");
+    return main != nullptr && !main->is_conditional;
+  });
+}
+
+bool MayLackVariables(const v1::Bundle& bundle) {
+  return std::ranges::any_of(bundle.files(), [](const v1::File& file) {
+    return file.content().find("extern") != std::string::npos;
+  });
+}
+
+// A library may define what the sources lack.
+bool HasLibraries(const v1::Bundle& bundle) {
+  return std::ranges::any_of(bundle.link_flags(), [](const std::string& f) { return f != "-lm"; });
+}
+
+absl::StatusOr<ParsedKernel> ParseOldOrNew(v1::Bundle& bundle, llvm::LLVMContext& context) {
+  absl::StatusOr<ParsedKernel> parsed = Frontend(bundle, {}).ParseKernel(context);
+  if (parsed.ok() || IsCxxSource(bundle.sources(0))) return parsed;
+  v1::Bundle old = bundle;
+  old.mutable_compile_flags()->Assign(kOldC.begin(), kOldC.end());
+  old.mutable_compile_flags()->MergeFrom(bundle.compile_flags());
+  absl::StatusOr<ParsedKernel> second = Frontend(old, {}).ParseKernel(context);
+  if (second.ok()) bundle = std::move(old);
+  return std::move(second.status().message().size() < parsed.status().message().size() ? second
+                                                                                       : parsed);
+}
+
+// All the sources as one module, with the function under its name.
+absl::StatusOr<ParsedKernel> ParseAll(v1::Bundle& bundle, llvm::LLVMContext& context) {
+  absl::StatusOr<ParsedKernel> parsed = ParseOldOrNew(bundle, context);
+  if (!parsed.ok()) return parsed;
+  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
+  Frontend frontend(bundle, {});
+  llvm::Function& kernel = *parsed->source.module->getFunction(parsed->symbol);
+  if (kernel.hasLocalLinkage()) kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  for (const std::string& source : llvm::drop_begin(bundle.sources())) {
+    absl::StatusOr<ParsedSource> other = frontend.Parse(source, context);
+    if (!other.ok()) return other.status();
+    if (llvm::Linker::linkModules(*parsed->source.module, std::move(other->module))) {
+      return BadInput("{} defines a name that another source defines too", source);
+    }
+  }
+  return parsed;
+}
+
+bool Defines(const llvm::Module& module, std::initializer_list<const char*> symbols) {
+  return llvm::any_of(symbols, [&](const char* symbol) {
+    const llvm::Function* function = module.getFunction(symbol);
+    return function != nullptr && !function->isDeclaration();
+  });
+}
+
+absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, uint64_t seed,
+                              v1::Bundle& bundle, std::vector<std::string>& notes) {
+  const auto backend = Backend::For(parsed.source.backend);
+  if (!backend.ok()) return backend.status();
+  const auto main =
+      inputs::Synthesize(*parsed.source.module->getFunction(parsed.symbol), **backend, seed);
+  if (absl::IsFailedPrecondition(main.status())) {
+    return Unusable("nothing calls '{}', and no input could be made up for it: {}",
+                    bundle.function(), MessageOf(main.status()));
+  }
+  if (!main.ok()) return main.status();
+  AddMainSource(prelude + main->text, {"-fno-strict-aliasing"}, bundle);
+  bundle.set_synthetic_inputs(true);
+  notes.push_back(main->summary);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SupplyMain(const std::optional<Recording>& recording, ClientFiles& files,
+                        uint64_t seed, v1::Bundle& bundle, std::vector<std::string>& notes) {
+  const bool is_codelet = bundle.function().empty();
+  if (is_codelet) bundle.set_function("loop");
+  if (SurelyHasMain(bundle)) return absl::OkStatus();
+  if (is_codelet && (!MayLackVariables(bundle) || HasLibraries(bundle))) {
+    AddCodeletMain(bundle);
+    return absl::OkStatus();
+  }
+
+  llvm::LLVMContext context;
+  absl::StatusOr<ParsedKernel> parsed = ParseAll(bundle, context);
+  if (!parsed.ok()) return parsed.status();
+  const llvm::Module& module = *parsed->source.module;
+  if (Defines(module, {"main"})) return absl::OkStatus();
+  const bool has_data = llvm::none_of(module.globals(), inputs::IsMissing) ||
+                        Defines(module, {"init", "_Z4initv"});
+  if (bundle.function() == "loop" && module.getFunction(parsed->symbol)->arg_empty() && has_data) {
+    AddCodeletMain(bundle);
+    return absl::OkStatus();
+  }
+
+  const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);
+  absl::Status status = recording && is_codelet
+                            ? AddRecordedMain(*recording, files, module, prelude, bundle)
+                            : AddSyntheticMain(*parsed, prelude, seed, bundle, notes);
+  if (!absl::IsFailedPrecondition(status)) return status;
+  bundle.set_cannot_run(MessageOf(status));
+  return absl::OkStatus();
+}
+
+}  // namespace simdgym

@@ -1,0 +1,156 @@
+#include "corpus/outline.h"
+
+#include <clang/Basic/LangOptions.h>
+#include <clang/Lex/Lexer.h>
+
+#include <algorithm>
+
+namespace simdgym {
+namespace {
+
+struct Token {
+  llvm::StringRef text;
+  bool is_word;
+  bool is_conditional;
+};
+using Tokens = llvm::ArrayRef<Token>;
+
+constexpr llvm::StringRef kScop = "#pragma scop";
+
+bool Has(Tokens tokens, std::initializer_list<llvm::StringRef> words) {
+  return llvm::any_of(tokens, [&](const Token& t) { return llvm::is_contained(words, t.text); });
+}
+
+// The tokens outside directives, and kScop. The includes go to the outline.
+std::vector<Token> Lex(const std::string& source, Outline& outline) {
+  clang::LangOptions language;
+  language.LineComment = language.CPlusPlus = language.CPlusPlus11 = language.CPlusPlus14 = true;
+  language.RawStringLiterals = true;
+  clang::Lexer lexer({}, language, source.data(), source.data(), source.data() + source.size());
+  std::vector<Token> tokens;
+  std::vector<llvm::StringRef> directive;
+  int conditions = 0;
+  const auto end_directive = [&] {
+    if (directive.size() > 1 && directive[1].starts_with("if")) ++conditions;
+    if (directive.size() > 1 && directive[1] == "endif") --conditions;
+    if (directive.size() > 2 && directive[2] == "scop") tokens.push_back({kScop, false, false});
+    if (directive.size() > 2 && directive[1] == "include") {
+      const llvm::StringRef name(directive[2].data(), directive.back().end() - directive[2].data());
+      outline.includes.push_back(name.trim("<>\"").str());
+    }
+    directive.clear();
+  };
+  for (clang::Token token; lexer.LexFromRawLexer(token), token.isNot(clang::tok::eof);) {
+    const llvm::StringRef text(lexer.getBufferLocation() - token.getLength(), token.getLength());
+    if (token.isAtStartOfLine()) end_directive();
+    if (!directive.empty() || (token.isAtStartOfLine() && token.is(clang::tok::hash))) {
+      directive.push_back(text);
+    } else {
+      tokens.push_back({text, token.is(clang::tok::raw_identifier), conditions > 0});
+    }
+  }
+  end_directive();
+  return tokens;
+}
+
+// The length of the group that the first token opens.
+size_t GroupLength(Tokens tokens, llvm::StringRef close) {
+  size_t length = 1;
+  for (int depth = 1; depth > 0 && length < tokens.size(); ++length) {
+    if (tokens[length].text == tokens[0].text) ++depth;
+    if (tokens[length].text == close) --depth;
+  }
+  return length;
+}
+
+// The word before the last list of parameters. Macros and attributes may come before that.
+std::string FunctionNameIn(Tokens head) {
+  std::string name;
+  for (size_t i = 1; i < head.size(); ++i) {
+    if (head[i].text == ":" && !name.empty()) break;
+    if (head[i].text == "=" && head[0].text != "template") return "";
+    if (head[i].text != "(") continue;
+    const Token& word = head[i - 1];
+    if (word.is_word && !word.text.starts_with("__") &&
+        !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
+      name = word.text;
+      for (size_t at = i - 1; at >= 2 && head[at - 1].text == "::" && head[at - 2].is_word; at -= 2) {
+        name.insert(0, head[at - 2].text.str() + "::");
+      }
+    }
+    i += GroupLength(head.drop_front(i), ")") - 1;
+  }
+  return name;
+}
+
+// What to put before the names in a namespace's or a class's braces; nothing if it is neither.
+std::optional<std::string> ScopeOpenedBy(Tokens head) {
+  if (Has(head, {"enum", "="})) return std::nullopt;
+  if (!Has(head, {"namespace", "struct", "class", "extern"})) return std::nullopt;
+  const Tokens named = head.take_while([](const Token& t) { return t.text != ":" && t.text != "final"; });
+  if (named.empty() || !named.back().is_word || Has(named.back(), {"namespace", "struct"})) return "";
+  return named.back().text.str() + "::";
+}
+
+void FindFunctions(Tokens tokens, Outline& outline) {
+  std::vector<std::string> scopes = {""};
+  Tokens last_signature;  // An old-style definition declares its parameters before the brace.
+  for (size_t start = 0, i = 0; i < tokens.size(); ++i) {
+    const llvm::StringRef text = tokens[i].text;
+    const bool ends_label = text == ":" && i > 0 && Has(tokens[i - 1], {"public", "protected", "private"});
+    if (text != ";" && text != "{" && text != "}" && !ends_label) continue;
+    Tokens head = tokens.slice(start, i - start);
+    if (Has(head, {"("})) last_signature = head;
+    if (text == "}" && scopes.size() > 1) scopes.pop_back();
+    if (text == "{") {
+      if (head.empty()) head = std::exchange(last_signature, {});
+      const std::string name = FunctionNameIn(head);
+      if (const auto scope = name.empty() ? ScopeOpenedBy(head) : std::nullopt) {
+        scopes.push_back(scopes.back() + *scope);
+      } else {
+        const Tokens body = tokens.slice(i, GroupLength(tokens.drop_front(i), "}"));
+        i += body.size() - 1;
+        last_signature = {};
+        if (!name.empty()) {
+          outline.functions.push_back({.name = scopes.back() + name,
+                                       .is_static = Has(head, {"static"}),
+                                       .is_noinline = Has(head, {"noinline", "__noinline__"}),
+                                       .is_conditional = body.front().is_conditional,
+                                       .has_loop = Has(body, {"for", "while"}),
+                                       .has_scop = Has(body, {kScop})});
+        }
+      }
+    }
+    start = i + 1;
+  }
+}
+
+void FindNames(Tokens tokens, Outline& outline) {
+  std::string access;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (!tokens[i].is_word) continue;
+    outline.identifiers.insert(tokens[i].text.str());
+    if (i >= 2 && tokens[i - 2].is_word && Has(tokens[i - 1], {".", "->"})) {
+      outline.member_accesses.insert(access.append(tokens[i - 1].text).append(tokens[i].text));
+    } else {
+      access = tokens[i].text;
+    }
+  }
+}
+
+}  // namespace
+
+const Outline::Function* Outline::Find(std::string_view name) const {
+  const auto found = std::ranges::find(functions, name, &Function::name);
+  return found == functions.end() ? nullptr : &*found;
+}
+
+Outline OutlineOf(const std::string& source) {
+  Outline outline;
+  const std::vector<Token> tokens = Lex(source, outline);
+  FindFunctions(tokens, outline);
+  FindNames(tokens, outline);
+  return outline;
+}
+
+}  // namespace simdgym
