@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/Regex.h>
 
 #include <array>
 
@@ -51,6 +52,13 @@ absl::StatusOr<ParsedKernel> ParseOldOrNew(v1::Bundle& bundle, llvm::LLVMContext
   v1::Bundle old = bundle;
   old.mutable_compile_flags()->Assign(kOldC.begin(), kOldC.end());
   old.mutable_compile_flags()->MergeFrom(bundle.compile_flags());
+  // A variable such as `exp` clashes with clang's built-in function, even with no header.
+  static const llvm::Regex clash("redefinition of '([a-z0-9_]+)' as different kind");
+  const std::string errors = MessageOf(parsed.status());
+  for (const llvm::StringRef line : llvm::split(errors, '\n')) {
+    llvm::SmallVector<llvm::StringRef> name;
+    if (clash.match(line, &name)) old.add_compile_flags("-fno-builtin-" + name[1].str());
+  }
   absl::StatusOr<ParsedKernel> second = Frontend(old, {}).ParseKernel(context);
   if (second.ok()) bundle = std::move(old);
   return std::move(second.status().message().size() < parsed.status().message().size() ? second
@@ -125,7 +133,7 @@ absl::Status SupplyMain(const std::optional<Recording>& recording, ClientFiles& 
 
   const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);
   absl::Status status = recording && is_codelet
-                            ? AddRecordedMain(*recording, files, module, prelude, bundle)
+                            ? AddRecordedMain(*recording, files, module, prelude, bundle, notes)
                             : AddSyntheticMain(*parsed, prelude, seed, bundle, notes);
   if (!absl::IsFailedPrecondition(status)) return status;
   bundle.set_cannot_run(MessageOf(status));

@@ -87,8 +87,8 @@ absl::StatusOr<std::vector<RecordedValue>> ValuesOf(const Recording& recording,
 
 class RecordedMain {
  public:
-  RecordedMain(const Recording& recording, ClientFiles& files, v1::Bundle& bundle)
-      : recording_(recording), files_(files), bundle_(bundle) {}
+  RecordedMain(const Recording& recording, ClientFiles& files, v1::Bundle& bundle, std::vector<std::string>& notes)
+      : recording_(recording), files_(files), bundle_(bundle), notes_(notes) {}
 
   absl::StatusOr<std::string> Write(const llvm::Module& module) {
     auto values = ValuesOf(recording_, files_);
@@ -124,12 +124,6 @@ class RecordedMain {
     }
   }
 
-  absl::StatusOr<const std::string*> Read(const fs::path& path) {
-    const std::string* content = files_.Find(path);
-    if (content == nullptr) return Unusable("{} is missing", path.filename().string());
-    return content;
-  }
-
   // Returns the name of an array that holds the content and one more byte.
   std::string Embed(const std::string& content) {
     const std::string name = fmt::format("simdgym_data{}", embedded_++);
@@ -153,14 +147,14 @@ class RecordedMain {
       const uint64_t size = number(image.size);
       if (size == 0) continue;
       const fs::path path = FileOf(recording_, image.suffix);
-      const auto content = Read(path);
-      if (!content.ok()) return content.status();
-      if ((*content)->size() != size) {
+      const std::string* content = files_.Find(path);
+      if (content == nullptr) return Unusable("{} is missing", path.filename().string());
+      if (content->size() != size) {
         return Unusable("{} has {} bytes, but {} were recorded", path.filename().string(),
-                        (*content)->size(), size);
+                        content->size(), size);
       }
       ranges[address] = address + size;
-      copies += fmt::format("  __builtin_memcpy((void*){:#x}, {}, {});\n", address, Embed(**content),
+      copies += fmt::format("  __builtin_memcpy((void*){:#x}, {}, {});\n", address, Embed(*content),
                             size);
     }
     uint64_t mapped = 0;  // Two images may share a page.
@@ -175,9 +169,12 @@ class RecordedMain {
 
   absl::Status FillArray(const RecordedValue& array, const std::string& place) {
     const fs::path path = ArrayFile(recording_, array);
-    const auto content = Read(path);
-    if (!content.ok()) return content.status();
-    const absl::StatusOr<std::string> rows = PackRecordedArray(array, **content, path.filename());
+    const std::string* content = files_.Find(path);
+    if (content == nullptr) {  // LORE leaves out an array that the loop only writes.
+      notes_.push_back(fmt::format("there is no {}, so '{}' holds zeros", path.filename().string(), place));
+      return absl::OkStatus();
+    }
+    const absl::StatusOr<std::string> rows = PackRecordedArray(array, *content, path.filename());
     if (!rows.ok()) return rows.status();
     std::string element = place;
     std::string in_range = "1";
@@ -192,6 +189,7 @@ class RecordedMain {
   const Recording& recording_;
   ClientFiles& files_;
   v1::Bundle& bundle_;
+  std::vector<std::string>& notes_;
   /// C expressions, by their names in the recording.
   std::map<std::string, std::string> places_;
   std::string globals_;
@@ -225,8 +223,8 @@ std::optional<Recording> FindRecording(const fs::path& codelet, ClientFiles& fil
 
 absl::Status AddRecordedMain(const Recording& recording, ClientFiles& files,
                              const llvm::Module& module, const std::string& prelude,
-                             v1::Bundle& bundle) {
-  const absl::StatusOr<std::string> text = RecordedMain(recording, files, bundle).Write(module);
+                             v1::Bundle& bundle, std::vector<std::string>& notes) {
+  const absl::StatusOr<std::string> text = RecordedMain(recording, files, bundle, notes).Write(module);
   if (!text.ok()) return Unusable("its recorded input is not whole: {}", MessageOf(text.status()));
   std::vector<std::string> flags(bundle.compile_flags().begin(), bundle.compile_flags().end());
   flags.insert(flags.end(), {"-Dloop=simdgym_unused_loop", "-include", bundle.sources(0)});

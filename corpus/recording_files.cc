@@ -50,7 +50,7 @@ bool PackValue(StringRef& rest, bool is_char, std::string& packed) {
 
 absl::StatusOr<std::vector<RecordedValue>> ReadRecordedValues(const std::string& bytes,
                                                               const std::string& file) {
-  static const llvm::Regex macro(R"(^#[ \t]*define()[ \t]+([A-Za-z0-9_]+)()[ \t](.*)$)");
+  static const llvm::Regex macro("^# *define() +([A-Za-z0-9_]+)() (.*)$");
   static const llvm::Regex definition(R"(^([^=[]*[ *])([A-Za-z0-9_]+) *((\[[^]]*\])*) *(=(.*))?;$)");
   static const llvm::Regex comment(R"(/\*([^*]|\*+[^*/])*\*+/|//[^)"
                                    "\n]*");

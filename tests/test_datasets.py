@@ -47,7 +47,8 @@ def test_every_builtin_variant_differs_from_the_others(client):
 
     sources = {kernel.name: source(kernel) for kernel in client.list_kernels()}
     assert len(set(sources.values())) == len(sources)
-    assert sources["builtin/dot_double"] == sources["builtin/dot"].replace(b"float T", b"double T")
+    longer = sources["builtin/saxpy"].replace(b"N = 2048", b"N = 100000")
+    assert sources["builtin/saxpy_n100000"] == longer
 
 
 def test_a_folder_of_codelets_with_some_that_cannot_be_used(cli):

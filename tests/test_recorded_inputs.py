@@ -12,7 +12,7 @@ CODELET = """\
 #include <stdlib.h>
 struct run { float* values; int my_length; };
 extern struct run* restrict in_run;
-extern int* restrict on_stack;
+extern int* restrict the_stack;
 extern const long* in_data;
 extern int i, index;
 extern float gain, grid[2][3], out[100];
@@ -24,7 +24,7 @@ void loop()
 #pragma scop
     for(i = 0; i < in_run -> my_length; i++) out[i] = in_run -> values[i] * gain;
 #pragma endscop
-    if (i != 100 || out[99] != -49.5 || index != -3 || *on_stack != 77 || *in_data != 5 ||
+    if (i != 100 || out[99] != -49.5 || index != -3 || *the_stack != 77 || *in_data != 5 ||
         grid[1][2] != 0.25 || marks[0] != '\\t' || marks[1] != '\\n' || marks[2] != '7' ||
         marks[3] != (char)0xe9 || huge[0] != 18446744073709551614u) abort();
     return 0;
@@ -42,7 +42,7 @@ unsigned long long huge_[1];
 POINTERS = f"""\
 #define in_run_values_ (void *){HEAP + 16:#x}
 #define in_run_ (void *){HEAP:#x}
-#define on_stack_ (void *){STACK + 4:#x}
+#define the_stack_ (void *){STACK + 4:#x}
 #define in_data_ (void *){DATA:#x}
 
 void *minimumHeapAddress =  (void *){HEAP:#x};
@@ -106,7 +106,6 @@ def test_a_recording_as_an_editor_saves_it(cli, files):
     [
         (f"{NAME}_1.ptrderefout.hd", b"short", "has 5 bytes, but 416 were recorded"),
         (f"{NAME}_1.ptrderefout.st", None, "ptrderefout.st is missing"),
-        (f"dataFile/{NAME}_1.grid.dat", None, "grid.dat is missing"),
         (f"dataFile/{NAME}_1.grid.dat", b"0\t0\t1\n1\tx\n", "row 2 of"),
         (f"dataFile/{NAME}_1.grid.dat", b"0\t3\t1\n", "index of grid is out of range"),
         (f"{NAME}_1.h", b'int i_ = system("x");', "no recorded value"),
@@ -116,6 +115,13 @@ def test_a_damaged_recording_is_named(cli, files, file, content, reason):
     files[f"input/{file}"] = content
     listing = check(cli, {name: data for name, data in files.items() if data is not None})
     assert reason in listing["unusable"][0]["reason"]
+
+
+def test_an_array_with_no_file_holds_zeros(cli, files):
+    del files[f"input/dataFile/{NAME}_1.grid.dat"]
+    files[f"loops/{NAME}_loop.c"] = CODELET.replace("!= 0.25", "!= 0").encode()
+    assert check(cli, files)["unusable"] == []
+    assert b"'grid' holds zeros" in cli.run("loops", "my set").stderr
 
 
 def test_a_codelet_named_alone_finds_its_recording(private_cli, cli, files):

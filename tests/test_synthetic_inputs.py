@@ -163,7 +163,7 @@ def test_a_member_function_on_vectors(client, cli):
         struct Mixer {
           std::vector<float> levels;
           void Add(const std::vector<float>& more) {
-            size_t i = 0;
+            int i = 0;
             for (float& level : levels) level += more.at(i++);
           }
         };"""

@@ -81,6 +81,18 @@ void RuleChanger::Change(const std::vector<int>& suspects, int64_t extent,
   if (Below(4) == 0) Change(suspects, extent, rules);
 }
 
+bool RuleChanger::Shorten(std::vector<Rule>& rules) const {
+  bool shortened = false;
+  for (size_t i = 0; i < rules.size(); ++i) {
+    const Slot& slot = code_.slots[i];
+    if (slot.kind != Slot::Kind::kInteger || (slot.roles & Slot::kLimit) == 0) continue;
+    if (rules[i].base < 4) continue;
+    rules[i].base /= 2;
+    shortened = true;
+  }
+  return shortened;
+}
+
 int64_t RuleChanger::NewNumber(int64_t now, int64_t extent, const std::vector<Rule>& rules) {
   const auto near = [&](int64_t number) { return number + OneOf<int64_t>({0, 0, -1, -2, 1}); };
   if (extent > 0 && Below(2) == 0) return near(Below(4) == 0 ? extent / 2 : extent);

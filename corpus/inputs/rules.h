@@ -25,6 +25,9 @@ class RuleChanger {
   /// that a run has left, or 0.
   void Change(const std::vector<int>& suspects, int64_t extent, std::vector<SimdgymRule>& rules);
 
+  /// Halves the loops' limits. Returns whether there was one to halve.
+  bool Shorten(std::vector<SimdgymRule>& rules) const;
+
   size_t Below(size_t count) { return random_() % count; }
 
  private:

@@ -28,6 +28,7 @@ constexpr int kMaxTrials = 6000;
 // Trials without progress, before it settles for a sound input or starts again without one.
 constexpr int kPatienceWhenSound = 120;
 constexpr int kPatience = 400;
+constexpr int kRepairs = 16;
 
 struct Trial {
   Choices choices;
@@ -81,7 +82,12 @@ class Search {
   Trial Climb(const Budget& budget) {
     budget_ = budget;
     steps_ = 0;
-    const Trial start = Try(first_);
+    Trial start = Try(first_);
+    // Such trials cost the most, so chance is not left to end them.
+    while (start.report.too_long && steps_ < budget.steps_in_all &&
+           changer_.Shorten(start.choices.rules)) {
+      start = Try(start.choices);
+    }
     Trial best = start;
     Trial current = start;
     int stale = 0;
@@ -91,12 +97,11 @@ class Search {
         current = start;
         stale = 0;
       }
-      const std::vector<int> suspects = SuspectsOf(current);
-      if (suspects.empty()) break;
-      Choices choices = current.choices;
-      changer_.Change(suspects, extent_, choices.rules);
-      if (std::ranges::equal(choices.rules, current.choices.rules, inputs::operator==)) continue;
-      Trial next = Try(std::move(choices));
+      std::optional<Trial> changed = TryNeighbour(current);
+      if (!changed) continue;
+      Trial next = Repair(*std::move(changed), current);
+      // A loop that a longer run would fill is as full as it can be.
+      if (best.flaw.empty() && next.report.too_long) stale += kPatienceWhenSound / 4;
       if (next.score > current.score) stale = 0;
       if (next.score >= current.score) current = std::move(next);
       if (current.score > best.score) best = current;
@@ -108,11 +113,38 @@ class Search {
   const std::string& obstacle() const { return obstacle_; }
 
  private:
+  std::optional<Trial> TryNeighbour(const Trial& trial) {
+    const std::vector<int> suspects = SuspectsOf(trial);
+    if (suspects.empty()) return std::nullopt;
+    Choices choices = trial.choices;
+    changer_.Change(suspects, extent_, choices.rules);
+    if (std::ranges::equal(choices.rules, trial.choices.rules, inputs::operator==)) {
+      return std::nullopt;
+    }
+    return Try(std::move(choices));
+  }
+
+  // A change that opens the way to more code may fail there, until a second change mends that.
+  Trial Repair(Trial trial, const Trial& before) {
+    const auto gets_further = [&](const Trial& other) {
+      for (size_t i = 0; i < other.report.reached.size(); ++i) {
+        if (other.report.reached[i] && !before.report.reached[i]) return true;
+      }
+      return false;
+    };
+    if (!before.report.problem.empty() || !gets_further(trial)) return trial;
+    for (int i = 0; i < kRepairs && !trial.report.problem.empty() && !trial.report.too_long; ++i) {
+      std::optional<Trial> next = TryNeighbour(trial);
+      if (next && next->score >= trial.score && gets_further(*next)) trial = *std::move(next);
+    }
+    return trial;
+  }
+
   Trial Try(Choices choices) {
     while (true) {
       LazyMemory memory(code_, choices);
       RunReport report = RunChecked(code_, memory, choices, budget_.steps_in_run);
-      steps_ += kStepsToSetUp + report.steps + memory.bytes_in_use() / 16;
+      steps_ += kStepsToSetUp + report.steps + memory.bytes_in_use() / 8;
       if (report.joined_range) continue;
       ran_too_long_ |= report.too_long;
       if (report.extent > 0) extent_ = report.extent;
