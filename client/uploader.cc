@@ -36,15 +36,16 @@ absl::Status CheckEncoding(const v1::KernelSource& named) {
 // A file of the user's under a folder that is called "builtin" still wins.
 bool IsServersDataset(const std::string& name, const fs::path& path) {
   std::error_code ignored;
-  return name == "builtin" ||
-         ((name.starts_with("builtin/") || name.starts_with("gems:")) && !fs::exists(path, ignored));
+  return name == "builtin" || ((name.starts_with("builtin/") || name.starts_with("gems:")) &&
+                               !fs::exists(path, ignored));
 }
 
 // Hidden files and folders are left out, and links to folders are not followed.
 absl::Status ListFolder(const fs::path& folder, v1::ListKernelsRequest::Folder& listing) {
   std::error_code error;
   const size_t prefix = (folder / "").native().size();
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
+                                         error);
   for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
     const std::string path = entry->path().native().substr(prefix);
     std::error_code ignored;
@@ -75,7 +76,8 @@ absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& na
     source.clear_directory();
     if (source.call() == 1) source.clear_call();
     if (source.ByteSizeLong() > 0) {
-      return BadInput("{} takes no function, call, seed, arguments, files or compiler flags", named.path());
+      return BadInput("{} takes no function, call, seed, arguments, files or compiler flags",
+                      named.path());
     }
     request.clear_source();
     request.set_dataset(named.path());
@@ -106,9 +108,10 @@ void Uploader::Answer(const std::string& path, v1::SentFiles& sent) {
   const auto holds_it = [&](const fs::path& folder) {
     return std::ranges::mismatch(folder, fs::canonical(path, ignored)).in1 == folder.end();
   };
-  absl::StatusOr<std::string> content = trusted_ || std::ranges::any_of(folders_, holds_it)
-                                            ? ReadFile(path)
-                                            : BadInput("did not send {}: name its folder with -I", path);
+  absl::StatusOr<std::string> content =
+      trusted_ || std::ranges::any_of(folders_, holds_it)
+          ? ReadFile(path)
+          : BadInput("did not send {}: name its folder with -I", path);
   if (!content.ok()) {
     if (notes_.size() < kMaxNotes) notes_.push_back(MessageOf(content.status()));
     sent.add_absent(path);

@@ -29,7 +29,8 @@ class Uploader {
         response->mutable_notes()->Add(notes_.begin(), notes_.end());
         return response;
       }
-      for (const std::string& path : response->needed_files()) Answer(path, *request.mutable_sent());
+      for (const std::string& path : response->needed_files())
+        Answer(path, *request.mutable_sent());
       if (sent_bytes_ > kMaxBytes) {
         return OverLimit("the files to send are over the limit of {} MB", kMaxBytes >> 20);
       }

@@ -33,16 +33,16 @@ bool IsIrrelevant(const llvm::opt::Arg& arg, llvm::StringRef text) {
   return IsAnyOf(arg, {opt::OPT_Action_Group, opt::OPT_o, opt::OPT_M_Group, opt::OPT_W_Group,
                        opt::OPT_R_Group, opt::OPT_DebugInfo_Group, opt::OPT_pedantic_Group,
                        opt::OPT_v, opt::OPT_pipe, opt::OPT_fuse_ld_EQ, opt::OPT_save_temps_EQ}) ||
-         StartsWithAny(text, {"-fdiagnostics-", "-fcolor-", "-fsave-optimization", "-ftime-",
-                              "-Wp,-M"}) ||
+         StartsWithAny(
+             text, {"-fdiagnostics-", "-fcolor-", "-fsave-optimization", "-ftime-", "-Wp,-M"}) ||
          text == "-O3";
 }
 
 const char* ReasonToDrop(const llvm::opt::Arg& arg, llvm::StringRef text) {
   // Clang knows the last ones, but refuses GCC's values for them.
-  if (IsAnyOf(arg, {opt::OPT_UNKNOWN, opt::OPT_clang_ignored_gcc_optimization_f_Group,
-                    opt::OPT_clang_ignored_f_Group, opt::OPT_clang_ignored_m_Group,
-                    opt::OPT__param}) ||
+  if (IsAnyOf(arg,
+              {opt::OPT_UNKNOWN, opt::OPT_clang_ignored_gcc_optimization_f_Group,
+               opt::OPT_clang_ignored_f_Group, opt::OPT_clang_ignored_m_Group, opt::OPT__param}) ||
       arg.getOption().hasFlag(opt::Unsupported) ||
       StartsWithAny(text, {"-mfpmath=both", "-mfpmath=sse+", "-mtune=intel", "-fabi-version"})) {
     return "clang does not have it";

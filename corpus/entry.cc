@@ -124,8 +124,8 @@ absl::Status SupplyMain(const std::optional<Recording>& recording, ClientFiles& 
   if (!parsed.ok()) return parsed.status();
   const llvm::Module& module = *parsed->source.module;
   if (Defines(module, {"main"})) return absl::OkStatus();
-  const bool has_data = llvm::none_of(module.globals(), inputs::IsMissing) ||
-                        Defines(module, {"init", "_Z4initv"});
+  const bool has_data =
+      llvm::none_of(module.globals(), inputs::IsMissing) || Defines(module, {"init", "_Z4initv"});
   if (bundle.function() == "loop" && module.getFunction(parsed->symbol)->arg_empty() && has_data) {
     AddCodeletMain(bundle);
     return absl::OkStatus();

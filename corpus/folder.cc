@@ -54,10 +54,10 @@ std::vector<std::string> KernelFunctions(const Source& source, const std::string
   }
   if (source.outline.Find("loop") != nullptr) return {""};
   using Test = bool (*)(const Function&);
-  for (const Test test : std::initializer_list<Test>{
-           [](const Function& f) { return f.has_scop; },
-           [](const Function& f) { return f.has_loop && f.is_noinline; },
-           [](const Function& f) { return f.has_loop; }}) {
+  for (const Test test :
+       std::initializer_list<Test>{[](const Function& f) { return f.has_scop; },
+                                   [](const Function& f) { return f.has_loop && f.is_noinline; },
+                                   [](const Function& f) { return f.has_loop; }}) {
     std::vector<std::string> names;
     for (const Function& function : source.outline.functions) {
       if (function.name != "main" && test(function) && !llvm::is_contained(names, function.name)) {
@@ -109,9 +109,10 @@ class Lister {
       const std::string name = source.path.string();
       const bool lore_driver = name.ends_with("_main.c") &&
                                !LoreName(name.substr(0, name.size() - 6) + "loop.c").empty();
-      const bool utility = polybench_ != nullptr &&
-                           source.path.parent_path() == polybench_->path.parent_path();
-      if (!used.contains(&source) && !lore_driver && !utility) List(source, BuildWith(source, helpers[i]));
+      const bool utility =
+          polybench_ != nullptr && source.path.parent_path() == polybench_->path.parent_path();
+      if (!used.contains(&source) && !lore_driver && !utility)
+        List(source, BuildWith(source, helpers[i]));
     }
   }
 
@@ -138,11 +139,13 @@ class Lister {
     by_stem_[source.path.stem()].push_back(&source);
     for (const Function& function : source.outline.functions) {
       std::vector<const Source*>& definers = by_function_[function.name];
-      if (!function.is_static && !llvm::is_contained(definers, &source)) definers.push_back(&source);
+      if (!function.is_static && !llvm::is_contained(definers, &source))
+        definers.push_back(&source);
     }
   }
 
-  // The sources that go with the headers that it includes, or that alone define a name that it uses.
+  // The sources that go with the headers that it includes, or that alone define a name that it
+  // uses.
   Helpers HelpersOf(const Source& program) const {
     Helpers helpers;
     helpers.insert(&program);

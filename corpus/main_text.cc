@@ -27,7 +27,8 @@ std::string DefineMissingFunctions(const llvm::Module& module) {
   for (const llvm::Function& function : module) {
     if (!function.isDeclaration() || IsRuntimeFunction(function.getName().str())) continue;
     text += fmt::format(
-        "void simdgym_missing{0}(void) {1};\nvoid simdgym_missing{0}(void) {{ __builtin_trap(); }}\n",
+        "void simdgym_missing{0}(void) {1};\nvoid simdgym_missing{0}(void) {{ __builtin_trap(); "
+        "}}\n",
         count++, SymbolLabel(function.getName()));
   }
   return text;

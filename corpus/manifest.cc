@@ -123,7 +123,8 @@ absl::Status ListTable(const toml::table& table, Entry defaults, const Words& mo
   for (const toml::node& node : *entries) {
     v1::Kernel kernel = KernelFor(*node.as_table(), defaults, more_arguments);
     if (kernel.reason().empty() && !names.insert(kernel.name()).second) {
-      kernel.set_reason(fmt::format("line {}: another kernel has its name", node.source().begin.line));
+      kernel.set_reason(
+          fmt::format("line {}: another kernel has its name", node.source().begin.line));
     }
     *(kernel.reason().empty() ? response.add_kernels() : response.add_unusable()) = kernel;
   }

@@ -74,7 +74,8 @@ std::string FunctionNameIn(Tokens head) {
     if (word.is_word && !word.text.starts_with("__") &&
         !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
       name = word.text;
-      for (size_t at = i - 1; at >= 2 && head[at - 1].text == "::" && head[at - 2].is_word; at -= 2) {
+      for (size_t at = i - 1; at >= 2 && head[at - 1].text == "::" && head[at - 2].is_word;
+           at -= 2) {
         name.insert(0, head[at - 2].text.str() + "::");
       }
     }
@@ -87,8 +88,10 @@ std::string FunctionNameIn(Tokens head) {
 std::optional<std::string> ScopeOpenedBy(Tokens head) {
   if (Has(head, {"enum", "="})) return std::nullopt;
   if (!Has(head, {"namespace", "struct", "class", "extern"})) return std::nullopt;
-  const Tokens named = head.take_while([](const Token& t) { return t.text != ":" && t.text != "final"; });
-  if (named.empty() || !named.back().is_word || Has(named.back(), {"namespace", "struct"})) return "";
+  const Tokens named =
+      head.take_while([](const Token& t) { return t.text != ":" && t.text != "final"; });
+  if (named.empty() || !named.back().is_word || Has(named.back(), {"namespace", "struct"}))
+    return "";
   return named.back().text.str() + "::";
 }
 
@@ -97,7 +100,8 @@ void FindFunctions(Tokens tokens, Outline& outline) {
   Tokens last_signature;  // An old-style definition declares its parameters before the brace.
   for (size_t start = 0, i = 0; i < tokens.size(); ++i) {
     const llvm::StringRef text = tokens[i].text;
-    const bool ends_label = text == ":" && i > 0 && Has(tokens[i - 1], {"public", "protected", "private"});
+    const bool ends_label =
+        text == ":" && i > 0 && Has(tokens[i - 1], {"public", "protected", "private"});
     if (text != ";" && text != "{" && text != "}" && !ends_label) continue;
     Tokens head = tokens.slice(start, i - start);
     if (Has(head, {"("})) last_signature = head;

@@ -24,9 +24,8 @@ constexpr int kMaxBlindParses = 32;
 // The last identifier before the parameters: "resize" in "image::resize<int>(float)".
 std::string PlainName(const std::string& symbol) {
   const std::string readable = llvm::demangle(symbol);
-  const llvm::StringRef name = llvm::StringRef(readable).take_until([](char c) {
-    return c == '(' || c == '<' || c == '[';
-  });
+  const llvm::StringRef name =
+      llvm::StringRef(readable).take_until([](char c) { return c == '(' || c == '<' || c == '['; });
   return name.substr(name.find_last_of(": ") + 1).str();
 }
 
@@ -241,7 +240,8 @@ absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& 
   std::string error;
   const auto database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
       text, error, clang::tooling::JSONCommandLineSyntax::Gnu);
-  if (database == nullptr) return BadInput("{} holds no compile commands: {}", file.string(), error);
+  if (database == nullptr)
+    return BadInput("{} holds no compile commands: {}", file.string(), error);
 
   std::set<fs::path> seen;
   for (const clang::tooling::CompileCommand& command : database->getAllCompileCommands()) {

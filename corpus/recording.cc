@@ -49,7 +49,8 @@ static void simdgym_map(unsigned long at, unsigned long bytes) {
 #define SIMDGYM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 )";
 
-constexpr const char* kArrayLoop = R"(  for (unsigned long simdgym_at = 0; simdgym_at + 1 < sizeof {0};) {{
+constexpr const char* kArrayLoop =
+    R"(  for (unsigned long simdgym_at = 0; simdgym_at + 1 < sizeof {0};) {{
     struct {{ unsigned long long at[{1}]; long long integer; double real; }} simdgym_row;
     __builtin_memcpy(&simdgym_row, {0} + simdgym_at, sizeof simdgym_row);
     simdgym_at += sizeof simdgym_row;
@@ -87,7 +88,8 @@ absl::StatusOr<std::vector<RecordedValue>> ValuesOf(const Recording& recording,
 
 class RecordedMain {
  public:
-  RecordedMain(const Recording& recording, ClientFiles& files, v1::Bundle& bundle, std::vector<std::string>& notes)
+  RecordedMain(const Recording& recording, ClientFiles& files, v1::Bundle& bundle,
+               std::vector<std::string>& notes)
       : recording_(recording), files_(files), bundle_(bundle), notes_(notes) {}
 
   absl::StatusOr<std::string> Write(const llvm::Module& module) {
@@ -161,7 +163,8 @@ class RecordedMain {
     for (const auto& [begin, end] : ranges) {
       const uint64_t first = std::max(mapped, llvm::alignDown(begin, kMappingBytes));
       mapped = std::max(mapped, llvm::alignTo(end, kMappingBytes));
-      if (first < mapped) body_ += fmt::format("  simdgym_map({:#x}, {});\n", first, mapped - first);
+      if (first < mapped)
+        body_ += fmt::format("  simdgym_map({:#x}, {});\n", first, mapped - first);
     }
     body_ += copies;
     return absl::OkStatus();
@@ -171,7 +174,8 @@ class RecordedMain {
     const fs::path path = ArrayFile(recording_, array);
     const std::string* content = files_.Find(path);
     if (content == nullptr) {  // LORE leaves out an array that the loop only writes.
-      notes_.push_back(fmt::format("there is no {}, so '{}' holds zeros", path.filename().string(), place));
+      notes_.push_back(
+          fmt::format("there is no {}, so '{}' holds zeros", path.filename().string(), place));
       return absl::OkStatus();
     }
     const absl::StatusOr<std::string> rows = PackRecordedArray(array, *content, path.filename());
@@ -182,7 +186,8 @@ class RecordedMain {
       in_range += fmt::format(" && simdgym_row.at[{}] < SIMDGYM_COUNT({})", i, element);
       element += fmt::format("[simdgym_row.at[{}]]", i);
     }
-    body_ += fmt::format(fmt::runtime(kArrayLoop), Embed(*rows), array.rank, in_range, place, element);
+    body_ +=
+        fmt::format(fmt::runtime(kArrayLoop), Embed(*rows), array.rank, in_range, place, element);
     return absl::OkStatus();
   }
 
@@ -213,7 +218,8 @@ std::optional<Recording> FindRecording(const fs::path& codelet, ClientFiles& fil
     const Recording recording{files.Absolute(codelet.parent_path() / folder), name + "_1"};
     if (files.Find(FileOf(recording, ".h")) == nullptr) continue;
     for (const Image& image : kImages) files.Find(FileOf(recording, image.suffix));
-    for (const RecordedValue& value : ValuesOf(recording, files).value_or(std::vector<RecordedValue>())) {
+    for (const RecordedValue& value :
+         ValuesOf(recording, files).value_or(std::vector<RecordedValue>())) {
       if (value.rank > 0) files.Find(ArrayFile(recording, value));
     }
     return recording;
@@ -224,7 +230,8 @@ std::optional<Recording> FindRecording(const fs::path& codelet, ClientFiles& fil
 absl::Status AddRecordedMain(const Recording& recording, ClientFiles& files,
                              const llvm::Module& module, const std::string& prelude,
                              v1::Bundle& bundle, std::vector<std::string>& notes) {
-  const absl::StatusOr<std::string> text = RecordedMain(recording, files, bundle, notes).Write(module);
+  const absl::StatusOr<std::string> text =
+      RecordedMain(recording, files, bundle, notes).Write(module);
   if (!text.ok()) return Unusable("its recorded input is not whole: {}", MessageOf(text.status()));
   std::vector<std::string> flags(bundle.compile_flags().begin(), bundle.compile_flags().end());
   flags.insert(flags.end(), {"-Dloop=simdgym_unused_loop", "-include", bundle.sources(0)});

@@ -15,7 +15,8 @@ std::string ConstantFor(StringRef text) {
   const std::string sign = text.consume_front("-") ? "-" : "";
   if (text == "inf") return sign + "__builtin_inf()";
   if (text == "nan") return sign + "__builtin_nan(\"\")";
-  static const llvm::Regex number("^(0x[0-9a-fA-F]+|[0-9.]+([eE][-+]?[0-9]+)?|'([^\\']|\\\\.+)')[uUlLfF]*$");
+  static const llvm::Regex number(
+      "^(0x[0-9a-fA-F]+|[0-9.]+([eE][-+]?[0-9]+)?|'([^\\']|\\\\.+)')[uUlLfF]*$");
   return number.match(text) ? sign + text.str() : "";
 }
 
@@ -51,7 +52,8 @@ bool PackValue(StringRef& rest, bool is_char, std::string& packed) {
 absl::StatusOr<std::vector<RecordedValue>> ReadRecordedValues(const std::string& bytes,
                                                               const std::string& file) {
   static const llvm::Regex macro("^# *define() +([A-Za-z0-9_]+)() (.*)$");
-  static const llvm::Regex definition(R"(^([^=[]*[ *])([A-Za-z0-9_]+) *((\[[^]]*\])*) *(=(.*))?;$)");
+  static const llvm::Regex definition(
+      R"(^([^=[]*[ *])([A-Za-z0-9_]+) *((\[[^]]*\])*) *(=(.*))?;$)");
   static const llvm::Regex comment(R"(/\*([^*]|\*+[^*/])*\*+/|//[^)"
                                    "\n]*");
   std::string text = DecodeText(bytes);
@@ -72,7 +74,8 @@ absl::StatusOr<std::vector<RecordedValue>> ReadRecordedValues(const std::string&
                parts[1].contains("char") || parts[1].contains("int8")};
     }
     if (value.value.empty() == (value.rank == 0)) {
-      return Unusable("{} has a line that is no recorded value: {}", file, line.take_front(80).str());
+      return Unusable("{} has a line that is no recorded value: {}", file,
+                      line.take_front(80).str());
     }
     values.push_back(std::move(value));
   }

@@ -10,7 +10,8 @@ namespace simdgym {
 namespace {
 
 bool IsInSharedRuntime(const std::string& symbol) {
-  static const std::array libraries = {dlopen("libc.so.6", RTLD_LAZY), dlopen("libm.so.6", RTLD_LAZY),
+  static const std::array libraries = {dlopen("libc.so.6", RTLD_LAZY),
+                                       dlopen("libm.so.6", RTLD_LAZY),
                                        dlopen("libstdc++.so.6", RTLD_LAZY)};
   return std::ranges::any_of(libraries, [&](void* library) {
     return library != nullptr && dlsym(library, symbol.c_str()) != nullptr;

@@ -68,7 +68,8 @@ absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) 
   Frontend frontend(in_place, {});
   if (auto status = frontend.ScanIncludes(); !status.ok()) return status;
   for (const std::string& path : frontend.files().missing()) files.Find("/" + path);
-  for (const std::string& path : frontend.files().used()) (*used)["/" + path] = files.Find("/" + path);
+  for (const std::string& path : frontend.files().used())
+    (*used)["/" + path] = files.Find("/" + path);
   bundle = build.BundleUnder(RootOf(build, *used, frontend.files().climbed_to()), *used);
   return absl::OkStatus();
 }

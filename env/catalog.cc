@@ -60,7 +60,7 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
 }
 
 absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsRequest& request,
-    const Cancelled& cancelled) {
+                                                      const Cancelled& cancelled) {
   if (request.has_source()) {
     internal::WorkerRequest job;
     *job.mutable_list() = request;
@@ -89,7 +89,8 @@ absl::StatusOr<Subject> Catalog::Identify(const std::string& kernel,
   if (GemsDataset::IsName(kernel)) {
     const absl::StatusOr<GeneratedKernel> generated = FirstGenerated(kernel);
     if (!generated.ok()) return generated.status();
-    auto bundle = std::make_shared<v1::Bundle>(CodeletBundle(generated->file_name, generated->source));
+    auto bundle =
+        std::make_shared<v1::Bundle>(CodeletBundle(generated->file_name, generated->source));
     content_id = SealBundle(*bundle);
     subject.kernel_id = generated->id;
     subject.generated = std::move(bundle);

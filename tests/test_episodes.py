@@ -156,7 +156,7 @@ def test_every_builtin_kernel_steps_in_one_batch(client):
         for kernel in kernels
     ]
     responses = dict(client.step_batch(steps))
-    assert len(responses) == len(kernels) >= 20
+    assert len(responses) == len(kernels) >= 150
     for index, response in responses.items():
         assert response.episode.kernel_id == kernels[index].id
         assert response.result.outcome == Result.OK, kernels[index].name

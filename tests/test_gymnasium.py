@@ -47,7 +47,7 @@ def test_check_env_passes_in_the_other_modes(make, arguments):
 def test_the_mark_moves_from_loop_to_loop(make):
     env = make(dataset="builtin/variance")
     first, info = env.reset()
-    assert info == {"kernel": "builtin/variance"}
+    assert info == {"kernel": "builtin/variance", "synthetic_inputs": False}
     second, reward, terminated, truncated, info = env.step(np.int64(12))
     assert (terminated, truncated, info["loop"], info["applied_width"]) == (False, False, 0, 4)
     assert reward == pytest.approx(1 - 1 / info["speedup"])

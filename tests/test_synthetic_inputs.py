@@ -64,7 +64,9 @@ CODELETS = {
 
 
 def add(client, cli, source, name="kernel.c", function="", **more):
-    return client.add_kernel(simdgym.Program(cli.folder / cli.write(name, source), function, **more))
+    return client.add_kernel(
+        simdgym.Program(cli.folder / cli.write(name, source), function, **more)
+    )
 
 
 def run_under_sanitizers(client, kernel, folder):
@@ -127,6 +129,7 @@ def test_the_seed_decides_the_input(client, cli):
         (lore("int i; void f(int)", "for (i = 0; i < 99; i++) f(i);"), "calls 'f'"),
         (lore("int i; float a[99]", "for (i = 0; i < 99; i++) a[i] /= 0;"), "infinite"),
         (lore("int i, n; int a[9]", "for (i = n; i < n; i++) a[0]++;"), "never run"),
+        (lore("long i, a[99]; char* p", "for (i = 0; i < 99; i++) a[i] = (long)p;"), "as a number"),
     ],
     ids=lambda value: "" if "{" in value else value,
 )

@@ -145,3 +145,15 @@ def test_a_variant_that_crashes_or_hangs_is_a_result(cli, after, outcome, detail
     assert (result["outcome"], result["reward"]) == (outcome, -9)
     assert detail in result["detail"]
     assert cli.step("kernel.c", 1, 1, "--function", "work", "--fresh")["outcome"] == "OK"
+
+
+def test_errno_is_no_output(cli):
+    source = """\
+        #include <math.h>
+        double x[512], y[512];
+        void init(void) { for (int i = 0; i < 512; i++) x[i] = i % 3 - 1; }
+        void loop(void) {
+          for (int i = 0; i < 512; i++) y[i] = x[i] < 1e-9 ? -9 : 3 * log10(x[i]) + 1;
+        }"""
+    result = cli.step_source(source)
+    assert (result["outcome"], result["loops"][0]["applied"]["width"]) == ("OK", 4)

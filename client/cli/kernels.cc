@@ -17,7 +17,8 @@ constexpr int kMaxNamesInMessage = 5;
 
 void SetAsideUnusable(v1::ListKernelsResponse& list) {
   for (v1::Kernel& kernel : std::exchange(*list.mutable_kernels(), {})) {
-    (kernel.reason().empty() ? list.mutable_kernels() : list.mutable_unusable())->Add(std::move(kernel));
+    (kernel.reason().empty() ? list.mutable_kernels() : list.mutable_unusable())
+        ->Add(std::move(kernel));
   }
 }
 

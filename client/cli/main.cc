@@ -132,7 +132,8 @@ class CommandLine {
         "How many kernels (1000)");
     AddSeed(app, "Names them, as in gems:SEED (0)");
     app.add_option_function<std::vector<std::string>>(
-        "--with", [&](const auto& more) { settings.insert(settings.end(), more.begin(), more.end()); },
+        "--with",
+        [&](const auto& more) { settings.insert(settings.end(), more.begin(), more.end()); },
         "KEY=VALUE, such as depth=2, bound=memory or cache=1M");
     app.add_option("--out", options_.out, "The folder for the codelets")->required();
   }

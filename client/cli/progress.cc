@@ -34,9 +34,9 @@ void Progress::Advance(size_t count) {
   const double spent = std::chrono::duration<double>(Clock::now() - start_).count();
   const auto left = static_cast<int64_t>(spent * static_cast<double>(total_ - done_) /
                                          static_cast<double>(done_ - done_before_));
-  const std::string line = fmt::format("[{:<{}}] {} of {} {}, {}:{:02}:{:02} left",
-                                       std::string(kBarWidth * done_ / total_, '#'), kBarWidth,
-                                       done_, total_, unit_, left / 3600, left / 60 % 60, left % 60);
+  const std::string line = fmt::format(
+      "[{:<{}}] {} of {} {}, {}:{:02}:{:02} left", std::string(kBarWidth * done_ / total_, '#'),
+      kBarWidth, done_, total_, unit_, left / 3600, left / 60 % 60, left % 60);
   fmt::print(stderr, fmt::runtime(is_terminal_ ? "\r{}\033[K" : "{}\n"), line);
   is_drawn_ = is_terminal_;
 }

@@ -27,6 +27,19 @@ bool IsDereferenced(const Value& address) {
   });
 }
 
+// Only differences and alignment are the same in the checked run and in the program.
+bool IsUsedAsNumber(const llvm::PtrToIntInst& address) {
+  return llvm::any_of(address.users(), [](const llvm::User* user) {
+    if (llvm::all_of(user->operand_values(), llvm::IsaPred<llvm::PtrToIntInst>)) return false;
+    const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(user);
+    const auto* small = operation == nullptr
+                            ? nullptr
+                            : llvm::dyn_cast<llvm::ConstantInt>(operation->getOperand(1));
+    return small == nullptr || small->getValue().ugt(64) ||
+           !llvm::is_contained({Instruction::And, Instruction::URem}, operation->getOpcode());
+  });
+}
+
 bool HasPointer(const llvm::FunctionType& type) {
   return llvm::any_of(type.subtypes(), std::mem_fn(&llvm::Type::isPtrOrPtrVectorTy));
 }
@@ -86,6 +99,8 @@ class Checker {
       Allocate(local->getArraySize(), builder_.getInt64(SizeOf(local->getAllocatedType())));
     } else if (auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction)) {
       CheckComparison(*compare);
+    } else if (auto* number = llvm::dyn_cast<llvm::PtrToIntInst>(&instruction)) {
+      FaultIf(builder_.getInt1(IsUsedAsNumber(*number)), "uses a pointer as a number");
     } else if (llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(instruction)) {
       CheckConversion(instruction);
     } else if (instruction.isBinaryOp() && instruction.getType()->isIntOrIntVectorTy()) {
@@ -179,8 +194,8 @@ class Checker {
   void CheckConversion(Instruction& conversion) {
     Value* real = conversion.getOperand(0);
     const bool is_signed = llvm::isa<llvm::FPToSIInst>(conversion);
-    const double limit =
-        std::ldexp(is_signed ? 0.5 : 1, static_cast<int>(conversion.getType()->getScalarSizeInBits()));
+    const double limit = std::ldexp(is_signed ? 0.5 : 1,
+                                    static_cast<int>(conversion.getType()->getScalarSizeInBits()));
     Value* low = llvm::ConstantFP::get(real->getType(), is_signed ? -limit - 1 : -1);
     Value* high = llvm::ConstantFP::get(real->getType(), limit);
     Value* below = builder_.CreateFCmpULE(real, low);
@@ -256,8 +271,9 @@ class Checker {
     llvm::Type* word = builder_.getInt64Ty();
     std::vector<Value*> arguments = {function_.getArg(1), builder_.getInt32(code_.sites.size())};
     for (Value* value : values) {
-      arguments.push_back(value->getType()->isPointerTy() ? builder_.CreatePtrToInt(value, word)
-                                                          : builder_.CreateZExtOrTrunc(value, word));
+      arguments.push_back(value->getType()->isPointerTy()
+                              ? builder_.CreatePtrToInt(value, word)
+                              : builder_.CreateZExtOrTrunc(value, word));
     }
     arguments.resize(5, builder_.getInt64(0));
     code_.sites.push_back(std::move(site));
@@ -272,7 +288,9 @@ class Checker {
     Replace(at_->getType()->isVoidTy() ? nullptr : llvm::Constant::getNullValue(at_->getType()));
   }
 
-  uint64_t SizeOf(llvm::Type* type) const { return function_.getDataLayout().getTypeAllocSize(type); }
+  uint64_t SizeOf(llvm::Type* type) const {
+    return function_.getDataLayout().getTypeAllocSize(type);
+  }
 
   // A function's address becomes null: nothing may be called through it anyway.
   void NumberVariables() {

@@ -128,8 +128,8 @@ bool IsMissing(const llvm::GlobalVariable& variable) {
 
 bool IsInput(const llvm::GlobalVariable& variable) {
   if (variable.isDeclaration()) return IsMissing(variable);
-  return !variable.isConstant() && !variable.hasLocalLinkage() && !variable.isDiscardableIfUnused() &&
-         variable.getInitializer()->isNullValue();
+  return !variable.isConstant() && !variable.hasLocalLinkage() &&
+         !variable.isDiscardableIfUnused() && variable.getInitializer()->isNullValue();
 }
 
 }  // namespace simdgym::inputs

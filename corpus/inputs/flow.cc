@@ -57,7 +57,8 @@ Flow::Flow(llvm::Function& function, SlotMap& map)
     MarkLoop(*loop);
     const std::set<int> tested = SourcesOf(ExitsOf(*loop)).slots;
     in_tests_.insert(tested.begin(), tested.end());
-    const bool free = llvm::any_of(tested, [&](int slot) { return map_.slots()[slot].stored.empty(); });
+    const bool free =
+        llvm::any_of(tested, [&](int slot) { return map_.slots()[slot].stored.empty(); });
     free_depths[loop] = free_depths[loop->getParentLoop()] + (free ? 1 : 0);
     free_depth_ = std::max(free_depth_, free_depths[loop]);
   }

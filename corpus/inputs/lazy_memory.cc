@@ -28,8 +28,8 @@ LazyMemory::LazyMemory(const CheckedCode& code, const Choices& choices)
     : code_(code), choices_(choices), slots_read_(code.slots.size()) {
   for (llvm::GlobalVariable* variable : code.variables) {
     llvm::Type* type = variable->getValueType();
-    const auto size =
-        static_cast<int64_t>(type->isSized() ? variable->getDataLayout().getTypeAllocSize(type) : 0);
+    const auto size = static_cast<int64_t>(
+        type->isSized() ? variable->getDataLayout().getTypeAllocSize(type) : 0);
     const bool open_ended = size == 0 && variable->isDeclaration();
     objects_.push_back({.bounds = {0, open_ended ? kMaxBufferBytes : size},
                         .variable = variable,
@@ -133,7 +133,8 @@ bool LazyMemory::MakeUp(Address address, int slot_index) {
   } else {
     SimdgymFill(value.data(), choices_.rules[slot_index], SaltOf(address.object), address.offset,
                 slot.bytes, slot.kind == Slot::Kind::kFloat ? 1 : 0);
-    Span& span = object.spans.try_emplace(slot_index, address.offset, address.offset, 0).first->second;
+    Span& span =
+        object.spans.try_emplace(slot_index, address.offset, address.offset, 0).first->second;
     span = {std::min(span.first, address.offset), std::max(span.last, address.offset),
             std::gcd(span.stride, address.offset - span.last)};
   }
@@ -188,11 +189,12 @@ void LazyMemory::ReadInitializer(const Object& object, int64_t offset, const Slo
     std::memcpy(to, number->getValue().getRawData(), slot.bytes);
   } else if (value != nullptr && type->isPointerTy()) {
     llvm::APInt into(64, 0);
-    const auto target = llvm::find(
-        code_.variables, value->stripAndAccumulateConstantOffsets(layout, into, true));
+    const auto target =
+        llvm::find(code_.variables, value->stripAndAccumulateConstantOffsets(layout, into, true));
     if (target == code_.variables.end()) return;
     const uint64_t pointer =
-        Address{static_cast<uint64_t>(target - code_.variables.begin()), into.getSExtValue()}.pointer();
+        Address{static_cast<uint64_t>(target - code_.variables.begin()), into.getSExtValue()}
+            .pointer();
     std::memcpy(to, &pointer, sizeof pointer);
   }
 }
@@ -241,8 +243,13 @@ void LazyMemory::AddFills(uint64_t number, int slot_index, Plan& plan) const {
     const bool own = (*owners & ~kWritten) == OwnerNumber(slot_index);
     const bool fills = own || (extends && std::count(owners, owners + slot.bytes, 0) == slot.bytes);
     if (fills && !extends) {
-      plan.fills.push_back({{number, offset}, stride, 0, choices_.rules[slot_index],
-                            SaltOf(number), slot.bytes, slot.kind == Slot::Kind::kFloat});
+      plan.fills.push_back({{number, offset},
+                            stride,
+                            0,
+                            choices_.rules[slot_index],
+                            SaltOf(number),
+                            slot.bytes,
+                            slot.kind == Slot::Kind::kFloat});
     }
     if (fills) ++plan.fills.back().count;
     extends = fills;

@@ -58,7 +58,8 @@ std::vector<Rule> FirstRules(const CheckedCode& code) {
   for (const Slot& slot : code.slots) {
     Rule rule = Constant(kRangeBytes);
     if (slot.kind == Slot::Kind::kFloat) rule = FirstFloatRule(slot);
-    if (slot.kind == Slot::Kind::kInteger) rule = FirstIntegerRule(slot, Fit(UsualSize(code), slot));
+    if (slot.kind == Slot::Kind::kInteger)
+      rule = FirstIntegerRule(slot, Fit(UsualSize(code), slot));
     rules.push_back(rule);
   }
   return rules;

@@ -57,7 +57,8 @@ double Fullness(double amount, double ample) {
 }
 
 double ShareOf(const std::vector<bool>& sites) {
-  return static_cast<double>(std::ranges::count(sites, true)) / static_cast<double>(sites.size() + 1);
+  return static_cast<double>(std::ranges::count(sites, true)) /
+         static_cast<double>(sites.size() + 1);
 }
 
 std::string FlawOf(const RunReport& report) {
@@ -133,7 +134,8 @@ class Search {
       return false;
     };
     if (!before.report.problem.empty() || !gets_further(trial)) return trial;
-    for (int i = 0; i < kRepairs && !trial.report.problem.empty() && !trial.report.too_long; ++i) {
+    for (int i = 0; i < kRepairs && steps_ < budget_.steps_in_all; ++i) {
+      if (trial.report.problem.empty() || trial.report.too_long) break;
       std::optional<Trial> next = TryNeighbour(trial);
       if (next && next->score >= trial.score && gets_further(*next)) trial = *std::move(next);
     }
@@ -144,7 +146,7 @@ class Search {
     while (true) {
       LazyMemory memory(code_, choices);
       RunReport report = RunChecked(code_, memory, choices, budget_.steps_in_run);
-      steps_ += kStepsToSetUp + report.steps + memory.bytes_in_use() / 8;
+      steps_ += kStepsToSetUp + report.steps + memory.bytes_in_use() / 6;
       if (report.joined_range) continue;
       ran_too_long_ |= report.too_long;
       if (report.extent > 0) extent_ = report.extent;
@@ -182,7 +184,8 @@ class Search {
       if (trial.choices.rules[slot] == first_.rules[slot]) continue;
       Choices choices = trial.choices;
       choices.rules[slot] = first_.rules[slot];
-      if (Trial other = Try(std::move(choices)); other.score >= trial.score) trial = std::move(other);
+      if (Trial other = Try(std::move(choices)); other.score >= trial.score)
+        trial = std::move(other);
     }
     return trial;
   }

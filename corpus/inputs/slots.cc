@@ -112,7 +112,8 @@ int SlotMap::NodeOf(const llvm::Value* pointer) {
 int SlotMap::MemberOf(const llvm::GEPOperator& address) {
   int node = NodeOf(address.getPointerOperand());
   const auto enter = [&](llvm::StructType* record, uint64_t member) {
-    node = Child(node, static_cast<int64_t>(layout_.getStructLayout(record)->getElementOffset(member)));
+    node = Child(node,
+                 static_cast<int64_t>(layout_.getStructLayout(record)->getElementOffset(member)));
   };
   // A constant address is a number of bytes, which only the variable's type explains.
   const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(address.getPointerOperand());

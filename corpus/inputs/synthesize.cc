@@ -65,8 +65,8 @@ class MainWriter {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     for (const llvm::Argument& argument : kernel.args()) {
-      const size_t object =
-          llvm::find(code_.variables, flat_.arguments[argument.getArgNo()]) - code_.variables.begin();
+      const size_t object = llvm::find(code_.variables, flat_.arguments[argument.getArgNo()]) -
+                            code_.variables.begin();
       const auto type = ParameterType(argument.getType(), argument.hasSExtAttr());
       if (!type.ok()) return type.status();
       parameters.push_back(*type);
@@ -77,7 +77,8 @@ class MainWriter {
       DeclareCopy(parameters.back(), argument, object);
     }
     if (parameters.empty()) parameters.emplace_back("void");
-    Add("void simdgym_kernel({}) {};\n", fmt::join(parameters, ", "), SymbolLabel(kernel.getName()));
+    Add("void simdgym_kernel({}) {};\n", fmt::join(parameters, ", "),
+        SymbolLabel(kernel.getName()));
     for (size_t object = 0; object < plan_.objects.size(); ++object) Declare(object);
     AddTables();
     Add(fmt::runtime(kMain), fmt::join(arguments, ", "));

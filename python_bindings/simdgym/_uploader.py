@@ -25,7 +25,12 @@ class Uploader:
 
     def allow(self, named: kernel_pb2.KernelSource) -> None:
         """`named` must come from the user, not from a server."""
-        for word in [named.path, named.compile_commands, *named.build_arguments, *named.input_files]:
+        for word in [
+            named.path,
+            named.compile_commands,
+            *named.build_arguments,
+            *named.input_files,
+        ]:
             name = next((word[len(flag) :] for flag in _PATH_FLAGS if word.startswith(flag)), word)
             path = Path(named.directory, name)
             if name and os.path.exists(path):

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <cfenv>
 #include <chrono>
 #include <cstdio>
@@ -76,6 +77,8 @@ Reply Kernel::RunFromInput(abi::Slot slot, double time_limit_s, int rounding) {
     elapsed_ns = NowNs() - start;
     std::fflush(nullptr);  // Buffered output is I/O too; this makes it show.
   });
+  // No output: vector code may call `log` for lanes that are masked off.
+  errno = 0;
   reply.baseline_ns = elapsed_ns;
   return reply;
 }

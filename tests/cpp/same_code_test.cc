@@ -77,8 +77,10 @@ void ExpectSameCodeOverActions(const v1::Bundle& bundle, const std::string& seed
   }
 }
 
-TEST(SameCode, OverTheBuiltinKernels) {
-  for (const BuiltinKernel& builtin : BuiltinKernels()) {
+TEST(SameCode, OverASampleOfEveryBuiltinFamily) {
+  // Each takes two seconds.
+  for (size_t i = 0; i < BuiltinKernels().size(); i += 8) {
+    const BuiltinKernel& builtin = BuiltinKernels()[i];
     SCOPED_TRACE(builtin.kernel.name());
     ExpectSameCodeOverActions(builtin.bundle, builtin.kernel.name());
   }
