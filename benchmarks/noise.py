@@ -101,7 +101,7 @@ def report_intervals(results: list[Result], confirmed: list[Result]) -> None:
 
 
 def run(rng: random.Random) -> None:
-    drawn = draw_cases(12, rng)
+    drawn = draw_cases(1, rng)
     cases, first = timed_cases(drawn)
     report("Left out as `SAME_AS_BASELINE`", f"{1 - len(cases) / len(drawn):.0%} of {len(drawn)}")
     report_repeats("Two measurements in different processes", first, measure_all(cases))

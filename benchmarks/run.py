@@ -3,12 +3,13 @@
 import argparse
 import random
 
+import listing
 import memory
 import noise
 import speed
 from common import new_server
 
-PARTS = {"speed": speed.run, "noise": noise.run, "memory": memory.run}
+PARTS = {"speed": speed.run, "noise": noise.run, "memory": memory.run, "listing": listing.run}
 
 
 def main() -> None:

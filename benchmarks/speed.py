@@ -44,11 +44,10 @@ def new_steps(rng: random.Random) -> None:
         gymnasium.make("simdgym/Vectorize-v0", episodes="kernel", store=store) as env,
         new_server() as helper,
     ):
-        # Action 0 warms each kernel up. Where it is drawn, it is no new step.
-        for kernel in kernel_names():
-            env.reset(options={"kernel": kernel})
+        # Action 0 warms a kernel up. Where it is drawn, it is no new step.
+        for case in (case for case in draw_cases(1, rng) if case.action != 0):
+            env.reset(options={"kernel": case.kernel})
             env.step(0)
-        for case in (case for case in draw_cases(8, rng) if case.action != 0):
             env.reset(options={"kernel": case.kernel})
             seconds, (*_, info) = timed(env.step, case.action)
             rows.append((seconds, info["origin"], info["quiet"], baseline_step(helper, case)))
@@ -72,7 +71,8 @@ def breakdown(rng: random.Random) -> None:
     first, first_baseline, later = [], [], []
     with new_server() as client, new_server() as helper:
         seen = set()
-        for case in draw_cases(6, rng):
+        kernels = kernel_names()[::3]
+        for case in (case for case in draw_cases(2, rng) if case.kernel in kernels):
             seconds, response = timed(lambda c=case: client.step(request_for(client, c)))
             if case.kernel not in seen:
                 first.append(seconds)
@@ -95,7 +95,7 @@ def breakdown(rng: random.Random) -> None:
 
 def stored_steps(rng: random.Random) -> None:
     with new_server() as client:
-        requests = [request_for(client, case) for case in draw_cases(10, rng)]
+        requests = [request_for(client, case) for case in draw_cases(1, rng)]
         seconds, _ = timed(lambda: list(client.step_batch(requests)))
         report(
             "New steps in a batch, first steps included", f"{len(requests) / seconds:.0f} a second"

@@ -102,7 +102,19 @@ absl::StatusOr<std::vector<std::string>> Client::Load(const v1::KernelSource& na
   kernel.set_reason(response->kernel().reason());
   const std::scoped_lock lock(mutex_);
   uploads_[kernel.id()] = std::move(request);
-  return std::vector<std::string>(response->notes().begin(), response->notes().end());
+  std::vector<std::string> notes(response->notes().begin(), response->notes().end());
+  if (!response->input_summary().empty()) notes.push_back(response->input_summary());
+  return notes;
+}
+
+absl::StatusOr<std::string> Client::AddBundle(const v1::Bundle& bundle) {
+  v1::AddKernelRequest request;
+  *request.mutable_bundle() = bundle;
+  const auto response = Call(&v1::Gym::Stub::AddKernel, request);
+  if (!response.ok()) return response.status();
+  const std::scoped_lock lock(mutex_);
+  uploads_[response->kernel().id()] = std::move(request);
+  return response->kernel().id();
 }
 
 absl::Status Client::Generate(const std::string& dataset,
@@ -139,8 +151,12 @@ absl::StatusOr<v1::Observation> Client::Observe(const v1::ObserveRequest& reques
               request.has_episode() ? request.episode().kernel_id() : request.kernel().kernel());
 }
 
-absl::Status Client::StepBatch(const v1::StepBatchRequest& request, const Receiver& receive) {
+absl::Status Client::StepBatch(const v1::StepBatchRequest& request, const Receiver& receive,
+                               Clock::time_point deadline) {
   grpc::ClientContext context;
+  if (deadline != Clock::time_point::max()) {
+    context.set_deadline(std::chrono::system_clock::now() + (deadline - Clock::now()));
+  }
   const auto reader = stub_->StepBatch(&context, request);
   for (v1::StepBatchResponse items; reader->Read(&items);) {
     for (const v1::StepBatchResponse::Item& item : items.items()) {

@@ -47,6 +47,9 @@ class Client {
   /// notes for the user.
   absl::StatusOr<std::vector<std::string>> Load(const v1::KernelSource& named, v1::Kernel& kernel);
 
+  /// Returns its id.
+  absl::StatusOr<std::string> AddBundle(const v1::Bundle& bundle);
+
   /// Calls `receive` for each codelet of a generated dataset, until that fails.
   absl::Status Generate(const std::string& dataset,
                         const std::function<absl::Status(const v1::File&)>& receive);
@@ -56,9 +59,11 @@ class Client {
   absl::StatusOr<v1::StepResponse> Step(const v1::StepRequest& request);
   absl::StatusOr<v1::Observation> Observe(const v1::ObserveRequest& request);
 
-  /// Calls `receive` once for each step, with its position, as the steps end.
+  /// Calls `receive` once for each step, with its position, as the steps end. At the deadline the
+  /// server drops the rest, and the result is kDeadlineExceeded.
   using Receiver = std::function<void(size_t, const absl::StatusOr<v1::StepResponse>&)>;
-  absl::Status StepBatch(const v1::StepBatchRequest& request, const Receiver& receive);
+  absl::Status StepBatch(const v1::StepBatchRequest& request, const Receiver& receive,
+                         Clock::time_point deadline = Clock::time_point::max());
 
  private:
   Client(std::string address, std::optional<Subprocess> server);

@@ -1,10 +1,9 @@
 #include "client/uploader.h"
 
-#include <google/protobuf/stubs/common.h>
-
 #include <algorithm>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace simdgym {
 namespace {
@@ -12,10 +11,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxNotes = 5;
-
-bool IsUtf8(const std::string& text) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(text);
-}
 
 std::vector<std::string> PathsIn(const v1::KernelSource& named) {
   std::vector<std::string> words = {named.path(), named.compile_commands()};

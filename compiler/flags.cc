@@ -47,7 +47,7 @@ const char* ReasonToDrop(const llvm::opt::Arg& arg, llvm::StringRef text) {
       StartsWithAny(text, {"-mfpmath=both", "-mfpmath=sse+", "-mtune=intel", "-fabi-version"})) {
     return "clang does not have it";
   }
-  if (IsAnyOf(arg, {opt::OPT_O_Group})) return "the baseline is -O3";
+  if (IsAnyOf(arg, {opt::OPT_O_Group, opt::OPT_fno_vectorize})) return "the baseline is -O3";
   if (StartsWithAny(text, {"-flto", "-fwhole-program"})) return "each source is compiled alone";
   if (StartsWithAny(text, {"-fsanitize", "-fprofile-", "-fcoverage-", "-ftest-coverage",
                            "-finstrument-", "-fxray-", "--coverage", "-coverage", "-pg"})) {

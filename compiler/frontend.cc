@@ -28,6 +28,11 @@ std::vector<std::string> FlagsFor(const std::string& source, const v1::Bundle& b
       std::ranges::find(bundle.source_flags(), source, &v1::Bundle::SourceFlags::source);
   llvm::append_range(flags,
                      own == bundle.source_flags().end() ? bundle.compile_flags() : own->flags());
+  // One command line serves a program's C and C++ sources alike.
+  const bool is_cxx = IsCxxSource(source) || llvm::is_contained(flags, "c++");
+  std::erase_if(flags, [&](llvm::StringRef flag) {
+    return flag.starts_with("-std=") && flag.contains("++") != is_cxx;
+  });
   if (!settings.target().empty()) flags.push_back(target_flag + settings.target());
   if (settings.fp() == v1::FAST) flags.emplace_back("-ffast-math");
   return flags;
@@ -114,7 +119,10 @@ class KernelConsumer : public clang::MultiplexConsumer {
       finder_.TagLoops(*context.getTranslationUnitDecl());  // For lambdas outside functions.
       kernel = finder_.FindKernel(bundle_->function());
       if (!kernel.ok()) {
-        result_ = kernel.status();
+        const bool may_be_elsewhere =
+            bundle_->sources_size() > 1 && bundle_->entry_points().empty();
+        result_ = BadInput("{}{}", MessageOf(kernel.status()),
+                           may_be_elsewhere ? " (only the first source is searched)" : "");
         return;
       }
       parsed.symbol = Require(**kernel);

@@ -38,7 +38,4 @@ class ClientFiles {
   std::set<std::string> needed_;
 };
 
-/// UTF-8 with no byte order mark, from that, UTF-16 or Latin-1.
-std::string DecodeText(const std::string& bytes);
-
 }  // namespace simdgym

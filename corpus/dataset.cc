@@ -5,6 +5,7 @@
 #include "corpus/bundles.h"
 #include "corpus/folder.h"
 #include "corpus/manifest.h"
+#include "corpus/outline.h"
 #include "corpus/project.h"
 
 namespace simdgym {
@@ -39,10 +40,13 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
   }
   if (path.extension() == ".toml") return ListManifest(path, named, files, response);
   if (path.extension() == ".json") return ListProject(named, files, response);
-  if (!IsSource(path)) {
-    // Tells a folder that does not exist from a file of the wrong kind.
-    const auto content = files.Require(path);
-    if (!content.ok() || !files.complete()) return content.status();
+  const absl::StatusOr<const std::string*> text = files.Require(path);
+  if (!text.ok() || !files.complete()) return text.status();
+  if (IsSource(path) && named.function().empty() &&
+      !OutlineOf(**text).identifiers.contains("loop")) {
+    ListFunctions(named, {path}, files, response);
+    if (!response.kernels().empty()) return absl::OkStatus();
+    response.Clear();  // The compiler says more about what the file lacks.
   }
   v1::Kernel& kernel = *response.add_kernels();
   kernel.set_name(KernelName(named));

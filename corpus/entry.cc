@@ -13,6 +13,7 @@
 #include "corpus/inputs/synthesize.h"
 #include "corpus/main_text.h"
 #include "corpus/outline.h"
+#include "support/text.h"
 
 namespace simdgym {
 namespace {
@@ -21,6 +22,8 @@ namespace {
 constexpr std::array<const char*, 6> kOldC = {
     "-std=c99",          "-Wno-return-mismatch", "-Wno-implicit-function-declaration",
     "-Wno-implicit-int", "-Wno-int-conversion",  "-Wno-incompatible-pointer-types"};
+
+constexpr const char* kHideMain = "-Dmain=simdgym_unused_main";
 
 // These two spare most bundles a parse.
 bool SurelyHasMain(const v1::Bundle& bundle) {
@@ -90,8 +93,16 @@ bool Defines(const llvm::Module& module, std::initializer_list<const char*> symb
   });
 }
 
+bool HasOwnData(const ParsedKernel& codelet) {
+  const llvm::Module& module = *codelet.source.module;
+  return module.getFunction(codelet.symbol)->arg_empty() &&
+         (llvm::none_of(module.globals(), inputs::IsMissing) ||
+          Defines(module, {"init", "_Z4initv"}));
+}
+
 absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, uint64_t seed,
-                              v1::Bundle& bundle, std::vector<std::string>& notes) {
+                              internal::Resolution& resolution) {
+  v1::Bundle& bundle = *resolution.mutable_bundle();
   const auto backend = Backend::For(parsed.source.backend);
   if (!backend.ok()) return backend.status();
   const auto main =
@@ -103,18 +114,23 @@ absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, 
   if (!main.ok()) return main.status();
   AddMainSource(prelude + main->text, {"-fno-strict-aliasing"}, bundle);
   bundle.set_synthetic_inputs(true);
-  notes.push_back(main->summary);
+  resolution.set_input_summary(DecodeText(main->summary));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status SupplyMain(const std::optional<Recording>& recording, ClientFiles& files,
-                        uint64_t seed, v1::Bundle& bundle, std::vector<std::string>& notes) {
+absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recording>& recording,
+                        ClientFiles& files, internal::Resolution& resolution) {
+  v1::Bundle& bundle = *resolution.mutable_bundle();
   const bool is_codelet = bundle.function().empty();
   if (is_codelet) bundle.set_function("loop");
-  if (SurelyHasMain(bundle)) return absl::OkStatus();
-  if (is_codelet && (!MayLackVariables(bundle) || HasLibraries(bundle))) {
+  if (named.synthetic()) {
+    bundle.add_compile_flags(kHideMain);
+    for (auto& own : *bundle.mutable_source_flags()) own.add_flags(kHideMain);
+  } else if (SurelyHasMain(bundle)) {
+    return absl::OkStatus();
+  } else if (is_codelet && (!MayLackVariables(bundle) || HasLibraries(bundle))) {
     AddCodeletMain(bundle);
     return absl::OkStatus();
   }
@@ -124,19 +140,17 @@ absl::Status SupplyMain(const std::optional<Recording>& recording, ClientFiles& 
   if (!parsed.ok()) return parsed.status();
   const llvm::Module& module = *parsed->source.module;
   if (Defines(module, {"main"})) return absl::OkStatus();
-  const bool has_data =
-      llvm::none_of(module.globals(), inputs::IsMissing) || Defines(module, {"init", "_Z4initv"});
-  if (bundle.function() == "loop" && module.getFunction(parsed->symbol)->arg_empty() && has_data) {
+  if (!named.synthetic() && bundle.function() == "loop" && HasOwnData(*parsed)) {
     AddCodeletMain(bundle);
     return absl::OkStatus();
   }
 
   const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);
-  absl::Status status = recording && is_codelet
-                            ? AddRecordedMain(*recording, files, module, prelude, bundle, notes)
-                            : AddSyntheticMain(*parsed, prelude, seed, bundle, notes);
+  absl::Status status = recording && is_codelet && !named.synthetic()
+                            ? AddRecordedMain(*recording, files, module, prelude, resolution)
+                            : AddSyntheticMain(*parsed, prelude, named.seed(), resolution);
   if (!absl::IsFailedPrecondition(status)) return status;
-  bundle.set_cannot_run(MessageOf(status));
+  bundle.set_cannot_run(DecodeText(MessageOf(status)));
   return absl::OkStatus();
 }
 

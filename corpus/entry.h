@@ -2,17 +2,17 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "corpus/recording.h"
+#include "simdgym/internal/worker.pb.h"
 
 namespace simdgym {
 
-/// A codelet that defines its data gets the usual `main`. One that does not, and any other function
-/// that nothing calls, gets one with the recorded input or else with one made up from `seed`. If
-/// there is no such input the bundle says so, and this is no error.
-absl::Status SupplyMain(const std::optional<Recording>& recording, ClientFiles& files,
-                        uint64_t seed, v1::Bundle& bundle, std::vector<std::string>& notes);
+/// Changes the bundle of `resolution`. A codelet that defines its data gets the usual `main`. One
+/// that does not, and any other function that nothing calls, gets one with the recorded input or
+/// else with one that is made up. If there is no such input the bundle says so, and this is no
+/// error.
+absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recording>& recording,
+                        ClientFiles& files, internal::Resolution& resolution);
 
 }  // namespace simdgym

@@ -98,26 +98,47 @@ class Lister {
     for (const Source& source : sources_) Index(source);
     for (const fs::path& header : headers) headers_[header.filename()].push_back(header);
     std::vector<Helpers> helpers(listed);
-    llvm::DenseSet<const Source*> used;
+    // A program's helpers are not listed, unless its loops are all in them. It then drives them.
+    llvm::DenseSet<const Source*> hidden;
+    llvm::DenseMap<const Source*, size_t> drivers;
     for (size_t i = 0; i < listed; ++i) {
-      helpers[i] = HelpersOf(sources_[i]);
-      if (!sources_[i].IsLibrary()) used.insert(helpers[i].begin(), helpers[i].end());
+      const Source& source = sources_[i];
+      if (IsScaffolding(source)) hidden.insert(&source);
+      helpers[i] = HelpersOf(source);
+      if (hidden.contains(&source) || source.IsLibrary() || helpers[i].empty()) continue;
+      if (!KernelFunctions(source, named_.function()).empty()) {
+        hidden.insert(helpers[i].begin(), helpers[i].end());
+        continue;
+      }
+      hidden.insert(&source);
+      for (const Source* helper : helpers[i]) drivers.try_emplace(helper, i);
     }
     for (size_t i = 0; i < listed; ++i) {
       const Source& source = sources_[i];
-      // LORE's own drivers and PolyBench's utilities are no programs to tune.
-      const std::string name = source.path.string();
-      const bool lore_driver = name.ends_with("_main.c") &&
-                               !LoreName(name.substr(0, name.size() - 6) + "loop.c").empty();
-      const bool utility =
-          polybench_ != nullptr && source.path.parent_path() == polybench_->path.parent_path();
-      if (!used.contains(&source) && !lore_driver && !utility)
+      if (const auto driver = drivers.find(&source); driver != drivers.end()) {
+        Helpers program = helpers[driver->second];
+        program.remove(&source);
+        program.insert(&sources_[driver->second]);
+        if (!IsScaffolding(source)) List(source, BuildWith(source, program));
+      } else if (!hidden.contains(&source)) {
         List(source, BuildWith(source, helpers[i]));
+      }
     }
   }
 
  private:
   using Helpers = llvm::SetVector<const Source*>;
+  using ByFolder = std::unordered_map<std::string, const Source*>;
+
+  // LORE's own drivers, and PolyBench's utilities.
+  bool IsScaffolding(const Source& source) const {
+    if (polybench_ != nullptr && source.path.parent_path() == polybench_->path.parent_path())
+      return true;
+    const std::string name = source.path;
+    const std::string_view suffix = "main.c";
+    return name.ends_with(suffix) &&
+           !LoreName(name.substr(0, name.size() - suffix.size()) + "loop.c").empty();
+  }
 
   // The folder may be a part of PolyBench.
   void FindOuterPolyBench() {
@@ -136,10 +157,10 @@ class Lister {
   void Index(const Source& source) {
     if (!source.IsLibrary()) return;
     if (source.path.string().ends_with(kPolyBenchHelper)) polybench_ = &source;
-    by_stem_[source.path.stem()].push_back(&source);
+    by_stem_[source.path.stem()][source.path.parent_path()] = &source;
     for (const Function& function : source.outline.functions) {
       std::vector<const Source*>& definers = by_function_[function.name];
-      if (!function.is_static && !llvm::is_contained(definers, &source))
+      if (!function.is_static && (definers.empty() || definers.back() != &source))
         definers.push_back(&source);
     }
   }
@@ -157,7 +178,7 @@ class Lister {
         if (namesakes == by_stem_.end() || HeaderFor(include, user).empty()) continue;
         found.push_back(Nearest(namesakes->second, user));
       }
-      for (const std::string& name : user.outline.identifiers) {
+      for (const std::string& name : user.outline.calls) {
         const auto definers = by_function_.find(name);
         if (definers == by_function_.end() || definers->second.size() != 1) continue;
         const Source* definer = definers->second.front();
@@ -180,11 +201,10 @@ class Lister {
     });
   }
 
-  static const Source* Nearest(const std::vector<const Source*>& sources, const Source& user) {
-    for (const Source* source : sources) {
-      if (source->path.parent_path() == user.path.parent_path()) return source;
-    }
-    return sources.size() == 1 ? sources.front() : nullptr;
+  static const Source* Nearest(const ByFolder& sources, const Source& user) {
+    if (sources.size() == 1) return sources.begin()->second;
+    const auto beside = sources.find(user.path.parent_path());
+    return beside == sources.end() ? nullptr : beside->second;
   }
 
   // The one beside the source, or else the folder's only one of that name. Empty if neither.
@@ -254,7 +274,7 @@ class Lister {
   std::vector<Source> sources_;
   const Source* polybench_ = nullptr;
   std::unordered_map<std::string, int> stem_counts_;
-  std::unordered_map<std::string, std::vector<const Source*>> by_stem_;
+  std::unordered_map<std::string, ByFolder> by_stem_;
   std::unordered_map<std::string, std::vector<const Source*>> by_function_;
   std::unordered_map<std::string, std::vector<fs::path>> headers_;  // By file name, in order.
 };

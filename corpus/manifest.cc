@@ -4,6 +4,7 @@
 
 #include "compiler/flags.h"
 #include "corpus/bundles.h"
+#include "support/text.h"
 
 namespace simdgym {
 namespace {
@@ -52,13 +53,16 @@ struct Entry {
     } else if (key == "call") {
       source.set_call(number);
       if (number < 1 || number > UINT32_MAX) expected = "a number from 1";
+    } else if (key == "synthetic") {
+      source.set_synthetic(node.value_or(false));
+      if (!node.is_boolean()) expected = "true or false";
     } else if (key == "seed") {
       source.set_seed(number);
       if (number < 0) expected = "a number from 0";
     } else {
       return BadInput(
           "line {}: there is no key '{}'; there are name, sources, function, flags, arguments, "
-          "inputs, call, seed, compile_commands, family and split",
+          "inputs, call, synthetic, seed, compile_commands, family and split",
           node.source().begin.line, key);
     }
     const std::string& split = kernel.split();
@@ -146,6 +150,7 @@ absl::Status ListManifest(const fs::path& path, const v1::KernelSource& named, C
   Entry defaults;
   defaults.kernel.mutable_source()->set_directory(files.Absolute(path).parent_path());
   defaults.kernel.mutable_source()->set_seed(named.seed());
+  defaults.kernel.mutable_source()->set_synthetic(named.synthetic());
   absl::Status status;
   try {
     status = ListTable(toml::parse(DecodeText(**text)), defaults, *more_arguments, response);

@@ -21,6 +21,24 @@ bool Has(Tokens tokens, std::initializer_list<llvm::StringRef> words) {
   return llvm::any_of(tokens, [&](const Token& t) { return llvm::is_contained(words, t.text); });
 }
 
+// `conditions` has, for each open #if, where its branch starts, or kInFirstBranch. Every branch is
+// read, but where each opens the same brace only the first may count.
+void FollowCondition(llvm::StringRef directive, std::vector<size_t>& conditions,
+                     std::vector<Token>& tokens) {
+  constexpr size_t kInFirstBranch = SIZE_MAX;
+  if (directive.starts_with("if")) conditions.push_back(kInFirstBranch);
+  if (conditions.empty() || (!directive.starts_with("el") && directive != "endif")) return;
+  if (conditions.back() != kInFirstBranch) {
+    const Tokens branch = Tokens(tokens).drop_front(conditions.back());
+    if (std::ranges::count(branch, "{", &Token::text) !=
+        std::ranges::count(branch, "}", &Token::text)) {
+      tokens.resize(conditions.back());
+    }
+  }
+  conditions.back() = tokens.size();
+  if (directive == "endif") conditions.pop_back();
+}
+
 // The tokens outside directives, and kScop. The includes go to the outline.
 std::vector<Token> Lex(const std::string& source, Outline& outline) {
   clang::LangOptions language;
@@ -29,10 +47,9 @@ std::vector<Token> Lex(const std::string& source, Outline& outline) {
   clang::Lexer lexer({}, language, source.data(), source.data(), source.data() + source.size());
   std::vector<Token> tokens;
   std::vector<llvm::StringRef> directive;
-  int conditions = 0;
+  std::vector<size_t> conditions;
   const auto end_directive = [&] {
-    if (directive.size() > 1 && directive[1].starts_with("if")) ++conditions;
-    if (directive.size() > 1 && directive[1] == "endif") --conditions;
+    if (directive.size() > 1) FollowCondition(directive[1], conditions, tokens);
     if (directive.size() > 2 && directive[2] == "scop") tokens.push_back({kScop, false, false});
     if (directive.size() > 2 && directive[1] == "include") {
       const llvm::StringRef name(directive[2].data(), directive.back().end() - directive[2].data());
@@ -46,7 +63,7 @@ std::vector<Token> Lex(const std::string& source, Outline& outline) {
     if (!directive.empty() || (token.isAtStartOfLine() && token.is(clang::tok::hash))) {
       directive.push_back(text);
     } else {
-      tokens.push_back({text, token.is(clang::tok::raw_identifier), conditions > 0});
+      tokens.push_back({text, token.is(clang::tok::raw_identifier), !conditions.empty()});
     }
   }
   end_directive();
@@ -63,6 +80,13 @@ size_t GroupLength(Tokens tokens, llvm::StringRef close) {
   return length;
 }
 
+// The word that ends `tokens`, with the scopes that are written before it.
+std::string QualifiedName(Tokens tokens) {
+  const bool is_scoped =
+      tokens.size() > 2 && tokens.end()[-2].text == "::" && tokens.end()[-3].is_word;
+  return (is_scoped ? QualifiedName(tokens.drop_back(2)) + "::" : "") + tokens.back().text.str();
+}
+
 // The word before the last list of parameters. Macros and attributes may come before that.
 std::string FunctionNameIn(Tokens head) {
   std::string name;
@@ -73,11 +97,7 @@ std::string FunctionNameIn(Tokens head) {
     const Token& word = head[i - 1];
     if (word.is_word && !word.text.starts_with("__") &&
         !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
-      name = word.text;
-      for (size_t at = i - 1; at >= 2 && head[at - 1].text == "::" && head[at - 2].is_word;
-           at -= 2) {
-        name.insert(0, head[at - 2].text.str() + "::");
-      }
+      name = QualifiedName(head.take_front(i));
     }
     i += GroupLength(head.drop_front(i), ")") - 1;
   }
@@ -92,7 +112,7 @@ std::optional<std::string> ScopeOpenedBy(Tokens head) {
       head.take_while([](const Token& t) { return t.text != ":" && t.text != "final"; });
   if (named.empty() || !named.back().is_word || Has(named.back(), {"namespace", "struct"}))
     return "";
-  return named.back().text.str() + "::";
+  return QualifiedName(named) + "::";
 }
 
 void FindFunctions(Tokens tokens, Outline& outline) {
@@ -134,6 +154,8 @@ void FindNames(Tokens tokens, Outline& outline) {
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (!tokens[i].is_word) continue;
     outline.identifiers.insert(tokens[i].text.str());
+    if (i + 1 < tokens.size() && tokens[i + 1].text == "(")
+      outline.calls.insert(tokens[i].text.str());
     if (i >= 2 && tokens[i - 2].is_word && Has(tokens[i - 1], {".", "->"})) {
       outline.member_accesses.insert(access.append(tokens[i - 1].text).append(tokens[i].text));
     } else {

@@ -3,7 +3,9 @@
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/JSON.h>
+#include <llvm/Support/StringSaver.h>
 
 #include <algorithm>
 
@@ -11,6 +13,7 @@
 #include "compiler/frontend.h"
 #include "corpus/outline.h"
 #include "corpus/symbols.h"
+#include "support/text.h"
 
 namespace simdgym {
 namespace {
@@ -29,12 +32,36 @@ std::string PlainName(const std::string& symbol) {
   return name.substr(name.find_last_of(": ") + 1).str();
 }
 
+absl::StatusOr<BuildArguments> ArgumentsOf(const std::vector<std::string>& command,
+                                           const fs::path& source, const fs::path& directory,
+                                           ClientFiles& files) {
+  std::vector<std::string> words;
+  const bool cxx_driver =
+      fs::path(command.front()).filename().string().find("++") != std::string::npos;
+  if (cxx_driver && !IsCxxSource(source)) words = {"-xc++", "-lstdc++"};
+  for (const std::string& word : llvm::drop_begin(command)) {
+    if (!word.starts_with('@')) {
+      words.push_back(word);
+      continue;
+    }
+    const absl::StatusOr<const std::string*> more = files.Require(directory / word.substr(1));
+    if (!more.ok()) return more.status();
+    if (*more == nullptr) continue;
+    llvm::BumpPtrAllocator memory;
+    llvm::StringSaver saver(memory);
+    llvm::SmallVector<const char*> expanded;
+    llvm::cl::TokenizeGNUCommandLine(DecodeText(**more), saver, expanded);
+    llvm::append_range(words, expanded);
+  }
+  return ParseBuildArguments(words, directory);
+}
+
 class Project {
  public:
   Project(std::vector<CompileCommand> commands, ClientFiles& files, Build& build)
       : commands_(std::move(commands)), files_(files), build_(build) {}
 
-  absl::Status Assemble(const std::string& function) {
+  absl::Status Assemble(const v1::KernelSource& named) {
     if (auto status = AdoptFirstSource(); !status.ok()) return status;
     const std::vector<Flag> user_flags = build_.arguments.compile;
     for (const CompileCommand& command : commands_) {
@@ -43,9 +70,14 @@ class Project {
       flags.insert(flags.end(), user_flags.begin(), user_flags.end());
       std::set<fs::path> seen;
       AskForHeaders(command.source, flags, seen);
+      for (const Outline::Function& function : OutlineAt(command.source).functions) {
+        if (!function.is_static) own_functions_.insert(function.name);
+      }
     }
     if (!files_.complete()) return absl::OkStatus();
-    if (auto status = AddMain(function); !status.ok()) return status;
+    if (!named.synthetic()) {
+      if (auto status = AddMain(named.function()); !status.ok()) return status;
+    }
     // A source that the project lacks is compiled like the function's.
     if (build_.own_flags.contains(sources().front())) {
       build_.arguments.compile = build_.own_flags[sources().front()];
@@ -119,8 +151,10 @@ class Project {
     }
     if (callers.size() == 1) mains = callers;
     if (mains.size() > 1) {
-      return BadInput("the project has several programs; add one of these as a source: {}",
-                      fmt::join(mains, ", "));
+      return BadInput(
+          "the project has several programs; make the input up with --synthetic, or add one of "
+          "these as a source: {}",
+          fmt::join(mains, ", "));
     }
     for (const std::string& main : mains) {
       sources().emplace_back(main);
@@ -170,8 +204,9 @@ class Project {
       const std::string name = value.getName().str();
       if (!value.isDeclarationForLinker()) {
         if (!value.hasLocalLinkage()) symbols.defined.insert(name);
-      } else if (llvm::isa<llvm::Function>(value) ? !IsRuntimeFunction(name)
-                                                  : !IsRuntimeVariable(name)) {
+      } else if (llvm::isa<llvm::Function>(value)
+                     ? own_functions_.contains(name) || !IsRuntimeFunction(name)
+                     : !IsRuntimeVariable(name)) {
         symbols.used.insert(name);
       }
     }
@@ -219,6 +254,8 @@ class Project {
   ClientFiles& files_;
   Build& build_;
   std::map<fs::path, Outline> outlines_;
+  // A project's `random` or `error` wins over the C library's.
+  std::set<std::string> own_functions_;
   std::map<fs::path, Symbols> symbols_;
 };
 
@@ -249,19 +286,16 @@ absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& 
     const fs::path source = files.Absolute(directory / command.Filename);
     if (!IsSource(source) || command.CommandLine.empty() || !seen.insert(source).second) continue;
     files.Find(source);
-    commands.push_back(
-        {source, ParseBuildArguments({command.CommandLine.begin() + 1, command.CommandLine.end()},
-                                     directory)});
+    commands.push_back({source, ArgumentsOf(command.CommandLine, source, directory, files)});
   }
   if (commands.empty()) return BadInput("{} has no command for a C or C++ source", file.string());
   return commands;
 }
 
-absl::Status AddProject(const fs::path& compile_commands, const std::string& function,
-                        ClientFiles& files, Build& build) {
-  auto commands = ReadCompileCommands(compile_commands, files);
+absl::Status AddProject(const v1::KernelSource& named, ClientFiles& files, Build& build) {
+  auto commands = ReadCompileCommands(named.compile_commands(), files);
   if (!commands.ok() || !files.complete()) return commands.status();
-  return Project(*std::move(commands), files, build).Assemble(function);
+  return Project(*std::move(commands), files, build).Assemble(named);
 }
 
 }  // namespace simdgym

@@ -20,7 +20,6 @@ absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const std::files
 
 /// Adds to `build` the project's `main`, the sources that define what the program uses, and each
 /// source's flags. Does nothing while `files` is not complete.
-absl::Status AddProject(const std::filesystem::path& compile_commands, const std::string& function,
-                        ClientFiles& files, Build& build);
+absl::Status AddProject(const v1::KernelSource& named, ClientFiles& files, Build& build);
 
 }  // namespace simdgym

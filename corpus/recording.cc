@@ -88,9 +88,11 @@ absl::StatusOr<std::vector<RecordedValue>> ValuesOf(const Recording& recording,
 
 class RecordedMain {
  public:
-  RecordedMain(const Recording& recording, ClientFiles& files, v1::Bundle& bundle,
-               std::vector<std::string>& notes)
-      : recording_(recording), files_(files), bundle_(bundle), notes_(notes) {}
+  RecordedMain(const Recording& recording, ClientFiles& files, internal::Resolution& resolution)
+      : recording_(recording),
+        files_(files),
+        bundle_(*resolution.mutable_bundle()),
+        resolution_(resolution) {}
 
   absl::StatusOr<std::string> Write(const llvm::Module& module) {
     auto values = ValuesOf(recording_, files_);
@@ -174,7 +176,7 @@ class RecordedMain {
     const fs::path path = ArrayFile(recording_, array);
     const std::string* content = files_.Find(path);
     if (content == nullptr) {  // LORE leaves out an array that the loop only writes.
-      notes_.push_back(
+      resolution_.add_notes(
           fmt::format("there is no {}, so '{}' holds zeros", path.filename().string(), place));
       return absl::OkStatus();
     }
@@ -194,7 +196,7 @@ class RecordedMain {
   const Recording& recording_;
   ClientFiles& files_;
   v1::Bundle& bundle_;
-  std::vector<std::string>& notes_;
+  internal::Resolution& resolution_;
   /// C expressions, by their names in the recording.
   std::map<std::string, std::string> places_;
   std::string globals_;
@@ -229,9 +231,9 @@ std::optional<Recording> FindRecording(const fs::path& codelet, ClientFiles& fil
 
 absl::Status AddRecordedMain(const Recording& recording, ClientFiles& files,
                              const llvm::Module& module, const std::string& prelude,
-                             v1::Bundle& bundle, std::vector<std::string>& notes) {
-  const absl::StatusOr<std::string> text =
-      RecordedMain(recording, files, bundle, notes).Write(module);
+                             internal::Resolution& resolution) {
+  v1::Bundle& bundle = *resolution.mutable_bundle();
+  const absl::StatusOr<std::string> text = RecordedMain(recording, files, resolution).Write(module);
   if (!text.ok()) return Unusable("its recorded input is not whole: {}", MessageOf(text.status()));
   std::vector<std::string> flags(bundle.compile_flags().begin(), bundle.compile_flags().end());
   flags.insert(flags.end(), {"-Dloop=simdgym_unused_loop", "-include", bundle.sources(0)});

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "corpus/client_files.h"
+#include "simdgym/internal/worker.pb.h"
 
 namespace simdgym {
 
@@ -27,6 +28,6 @@ std::optional<Recording> FindRecording(const std::filesystem::path& codelet, Cli
 /// codelet's. kFailedPrecondition says which file is missing or damaged.
 absl::Status AddRecordedMain(const Recording& recording, ClientFiles& files,
                              const llvm::Module& module, const std::string& prelude,
-                             v1::Bundle& bundle, std::vector<std::string>& notes);
+                             internal::Resolution& resolution);
 
 }  // namespace simdgym

@@ -3,7 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
-#include "corpus/client_files.h"
+#include "support/text.h"
 
 namespace simdgym {
 namespace {

@@ -6,6 +6,7 @@
 #include "compiler/frontend.h"
 #include "corpus/entry.h"
 #include "corpus/project.h"
+#include "support/text.h"
 
 namespace simdgym {
 namespace {
@@ -16,8 +17,9 @@ using Files = std::map<std::string, const std::string*>;
 absl::StatusOr<Build> ReadBuild(const v1::KernelSource& named, const ClientFiles& files) {
   const fs::path source = files.Absolute(named.path());
   if (!IsSource(source) && source.extension() != ".ll") {
-    return BadInput("'{}' is not a C or C++ source (.c, .cc, .cpp, .cxx) or LLVM IR (.ll)",
-                    named.path());
+    return BadInput(
+        "'{}' is not a C or C++ source (.c, .cc, .cpp, .cxx) or LLVM IR (.ll){}", named.path(),
+        source.extension().string().starts_with(".h") ? "; name a source that includes it" : "");
   }
   absl::StatusOr<BuildArguments> arguments = ParseBuildArguments(
       {named.build_arguments().begin(), named.build_arguments().end()}, files.directory());
@@ -116,29 +118,51 @@ absl::Status Resolve(const v1::KernelSource& named, ClientFiles& files,
 
   absl::Status status;
   if (!named.compile_commands().empty()) {
-    status = AddProject(named.compile_commands(), named.function(), files, *build);
+    status = AddProject(named, files, *build);
   }
   v1::Bundle bundle;
   if (status.ok() && files.complete()) status = Gather(*build, files, bundle);
   if (!status.ok() || !files.complete()) return status;
   bundle.set_function(named.function());
   bundle.set_skipped_calls(std::max(named.call(), 1U) - 1);
-  std::vector<std::string>& notes = build->arguments.notes;
-  status = AddInputs(named, files, bundle);
-  if (status.ok()) status = SupplyMain(recording, files, named.seed(), bundle, notes);
-  if (!status.ok()) return status;
-  // Both may quote a source, in any encoding.
-  bundle.set_cannot_run(DecodeText(bundle.cannot_run()));
-  for (const std::string& note : notes) resolution.add_notes(DecodeText(note));
   *resolution.mutable_bundle() = std::move(bundle);
-  return absl::OkStatus();
+  for (const std::string& note : build->arguments.notes) resolution.add_notes(DecodeText(note));
+  status = AddInputs(named, files, *resolution.mutable_bundle());
+  return status.ok() ? SupplyMain(named, recording, files, resolution) : status;
+}
+
+// A bundle from a client must be one that Resolve could have made.
+absl::Status CheckBundle(const v1::Bundle& bundle) {
+  for (const auto* files : {&bundle.files(), &bundle.inputs()}) {
+    for (const v1::File& file : *files) {
+      const fs::path path = file.path();
+      if (path.empty() || path.is_absolute() || llvm::is_contained(path, "..")) {
+        return BadInput("the bundle's path '{}' leaves its folder", file.path());
+      }
+    }
+  }
+  if (bundle.sources().empty()) return BadInput("the bundle has no source");
+  std::vector<std::string> words(bundle.compile_flags().begin(), bundle.compile_flags().end());
+  for (const std::string& source : bundle.sources()) {
+    if (std::ranges::count(bundle.files(), source, &v1::File::path) == 0) {
+      return BadInput("the bundle lacks its source {}", source);
+    }
+  }
+  llvm::append_range(words, bundle.link_flags());
+  for (const auto& own : bundle.source_flags()) llvm::append_range(words, own.flags());
+  return ParseBuildArguments(words, "/").status();
 }
 
 }  // namespace
 
 absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request) {
-  ClientFiles files(request.source().directory(), request.sent());
   internal::Resolution resolution;
+  if (request.has_bundle()) {
+    if (auto status = CheckBundle(request.bundle()); !status.ok()) return status;
+    *resolution.mutable_bundle() = request.bundle();
+    return resolution;
+  }
+  ClientFiles files(request.source().directory(), request.sent());
   if (auto status = Resolve(request.source(), files, resolution); !status.ok()) return status;
   resolution.mutable_needed_files()->Add(files.needed().begin(), files.needed().end());
   return resolution;

@@ -48,6 +48,7 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
   v1::AddKernelResponse response;
   *response.mutable_needed_files() = resolution.needed_files();
   *response.mutable_notes() = resolution.notes();
+  response.set_input_summary(resolution.input_summary());
   if (!resolution.has_bundle()) return response;
 
   v1::Kernel& kernel = *response.mutable_kernel();

@@ -53,6 +53,7 @@ std::string MeasurementKey(const Evaluator::Request& request, const VariantRepor
 
 void SetReport(const VariantReport& report, v1::Result& result) {
   *result.mutable_loops() = report.loops();
+  result.set_code_id(report.code_id());
   result.set_reorders_fp(std::ranges::any_of(report.loops(), &v1::LoopResult::reorders_fp));
 }
 
@@ -127,7 +128,7 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Request& request,
   const bool compiles =
       request.settings.time_identical_code() || std::ranges::any_of(request.decisions, SetsFactors);
   absl::StatusOr<internal::Variant> variant =
-      compiles ? (*kernel)->Compile(request.decisions, cancelled) : baseline;
+      compiles ? Compile(request, **kernel, **spec, variant_key, cancelled) : baseline;
   if (absl::IsInvalidArgument(variant.status()) || absl::IsResourceExhausted(variant.status())) {
     return CompileFailure(request, variant.status());
   }
@@ -150,6 +151,20 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Request& request,
   times.set_prepare_ms(times.prepare_ms() + prepare_ms);
   times.set_compile_ms(compile_ms);
   return result;
+}
+
+absl::StatusOr<internal::Variant> Evaluator::Compile(const Request& request, WarmKernel& kernel,
+                                                     const HostSpec& spec,
+                                                     const std::string& variant_key,
+                                                     const Cancelled& cancelled) {
+  // An image fits only the program that it was linked for.
+  const std::string key = spec.program.executable() + variant_key;
+  if (const auto recent = variants_.Find(key)) return *recent;
+  absl::StatusOr<internal::Variant> variant = kernel.Compile(request.decisions, cancelled);
+  if (variant.ok()) {
+    variants_.Put(key, std::make_shared<internal::Variant>(*variant), variant->ByteSizeLong());
+  }
+  return variant;
 }
 
 absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Request& request,

@@ -34,12 +34,18 @@ class Evaluator {
   bool Recall(const Request& request, const std::string& variant_key, v1::Result& result);
   absl::StatusOr<v1::Result> Compute(const Request& request, const std::string& variant_key,
                                      const Cancelled& cancelled);
+  absl::StatusOr<internal::Variant> Compile(const Request& request, WarmKernel& kernel,
+                                            const HostSpec& spec, const std::string& variant_key,
+                                            const Cancelled& cancelled);
   absl::StatusOr<Found> Measure(const Request& request, const std::shared_ptr<WarmKernel>& kernel,
                                 const internal::Variant& variant, const Cancelled& cancelled);
 
   Store& store_;
   Catalog& catalog_;
   Measurer& measurer_;
+  // So that confirming a result does not compile it again.
+  static constexpr size_t kRecentVariantBytes = size_t{48} << 20;
+  LruCache<const internal::Variant> variants_{kRecentVariantBytes};
   SingleFlight<v1::Result> evaluations_;
   SingleFlight<Found> measurements_;
 };

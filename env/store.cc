@@ -132,12 +132,13 @@ void Store::Remember(const std::string& recent_key,
 std::optional<std::string> Store::Read(int kind, const std::string& key) {
   const std::string hash = HashOf({key});
   const int64_t now = std::time(nullptr);
-  auto value = database_.Run("SELECT value FROM records WHERE kind = ? AND key = ?", {kind, hash});
+  auto value = database_.Run("SELECT value FROM records WHERE kind = ? AND key = ?",
+                             {kind, Database::Blob{hash}});
   if (!value.ok()) spdlog::warn("cannot read from the store: {}", MessageOf(value.status()));
   if (!value.ok() || !*value) return std::nullopt;
   database_
       .Run("UPDATE records SET used_at = ? WHERE kind = ? AND key = ? AND used_at < ?",
-           {now, kind, hash, now - kRenewAfterSeconds})
+           {now, kind, Database::Blob{hash}, now - kRenewAfterSeconds})
       .IgnoreError();
   return *std::move(value);
 }
@@ -148,7 +149,8 @@ absl::Status Store::Write(int kind, const std::string& key, const std::string& v
       R"(INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
          SET value = excluded.value, settled = excluded.settled, used_at = excluded.used_at
          WHERE excluded.settled >= settled)",
-      {kind, HashOf({key}), value, int64_t{settled}, std::time(nullptr)});
+      {kind, Database::Blob{HashOf({key})}, Database::Blob{value}, int64_t{settled},
+       std::time(nullptr)});
   return written.ok() ? Trim() : written.status();
 }
 

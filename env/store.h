@@ -6,9 +6,9 @@
 #include <mutex>
 #include <string>
 
-#include "env/database.h"
 #include "simdgym/internal/records.pb.h"
 #include "simdgym/v1/gym.pb.h"
+#include "support/database.h"
 #include "support/lru_cache.h"
 
 namespace simdgym {

@@ -8,9 +8,12 @@ list(TRANSFORM internal_protos APPEND .proto OUTPUT_VARIABLE internal_files)
 set(message_sources ${public_protos} ${internal_protos})
 list(TRANSFORM message_sources REPLACE "(.+)" "${out}/\\1.pb.cc")
 set(service_source ${out}/simdgym/v1/gym.grpc.pb.cc)
+# Unless the headers are outputs too, what includes them is rebuilt one run too late.
+set(headers ${message_sources} ${service_source})
+list(TRANSFORM headers REPLACE "cc$" "h")
 
 add_custom_command(
-  OUTPUT ${message_sources} ${service_source}
+  OUTPUT ${message_sources} ${service_source} ${headers}
   COMMAND protobuf::protoc --cpp_out=${out} ${public_files} ${internal_files}
   COMMAND protobuf::protoc --grpc_out=${out}
           --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> simdgym/v1/gym.proto

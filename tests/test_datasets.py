@@ -135,6 +135,21 @@ def test_a_folder_of_small_programs_and_a_library(cli):
     }
 
 
+def test_a_program_whose_loops_are_in_other_files(cli):
+    cli.write("set/main.c", "void gain(int*, int); int x[99]; int main(void) { gain(x, 99); }")
+    cli.write("set/dsp.c", SCALE.format("gain"))
+    cli.write("set/codelet.c", "float gain;\n" + CODELET)
+    listing = cli.json("kernels", "set", "--check")
+    assert by_name(listing["kernels"], "synthetic_inputs") == {"codelet": False, "dsp": False}
+    assert listing["unusable"] == []
+
+
+def test_a_file_lists_its_functions(cli):
+    branches = "#if A\nvoid f(int* x) {\n#else\nvoid f(long* x) {\n#endif\nwhile (*x--) {} }\n"
+    cli.write("a.cc", f"namespace a::b {{\n{branches}{SCALE.format('g')} }}")
+    assert list(by_name(cli.json("kernels", "a.cc")["kernels"], "id")) == ["a:a::b::f", "a:a::b::g"]
+
+
 MANIFEST = """\
 # Café
 version = 1

@@ -122,3 +122,22 @@ def test_faulty_commands(cli, content, message):
 
 def test_a_source_that_the_project_lacks(project):
     assert "have none for" in project.refusal("loops", project.write("a.c", "int a;"), *AMPLIFY)
+
+
+def test_commands_as_a_makefile_has_them(cli):
+    commands = {
+        "kernel.c": "g++ -std=c++17 -fno-tree-vectorize @flags.rsp -c kernel.c",
+        "main.c": "gcc -std=c11 -c main.c",
+        "util.c": "gcc -c util.c",
+    }
+    entries = [{"directory": ".", "file": f, "command": c} for f, c in commands.items()]
+    cli.write("compile_commands.json", json.dumps(entries))
+    cli.write("flags.rsp", '"-DSTEP=(1 + 2)"')
+    cli.write("kernel.c", 'extern "C" void f(int* x, int n) { while (n--) x[n] += STEP; }')
+    cli.write("util.c", "int alarm(int n) { return n; }")
+    cli.write(
+        "main.c",
+        "int alarm(int), x[999]; void f(int*, int); int main(void) { if (alarm(9)) f(x, 999); }",
+    )
+    result = cli.step("kernel.c", 0, 0, "--function", "f", "-p", ".")
+    assert result["loops"][0]["applied"]["width"] > 1

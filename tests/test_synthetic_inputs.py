@@ -171,3 +171,28 @@ def test_a_member_function_on_vectors(client, cli):
           }
         };"""
     assert_steps(client, add(client, cli, source, "kernel.cc", "Mixer::Add"))
+
+
+def test_a_new_buffer_is_output(client, cli):
+    source = """\
+        #include <vector>
+        std::vector<float> Twice(const std::vector<float>& in) {
+          std::vector<float> out(in.size());
+          for (unsigned i = 0; i < in.size(); i++) out[i] = 2 * in[i];
+          return out;
+        }"""
+    assert_steps(client, add(client, cli, source, "kernel.cc", "Twice"))
+
+
+def test_a_variable_that_a_constructor_sets_is_not_taken_for_zero(client, cli):
+    source = """\
+        int Step() { return 9; }
+        static const int hop = Step();
+        void f(int* y, const int* x, int n) { for (int i = 0; i < n; i++) y[i] = x[i + hop]; }"""
+    assert "'hop', which is set up before main" in add(client, cli, source, "k.cc", "f").reason
+
+
+def test_a_main_can_be_passed_over(cli):
+    source = "void f(int* x, int n) { while (n--) x[n]++; } int main(void) { return 0; }"
+    assert "never calls 'f'" in cli.refuse_source(source)
+    assert cli.step_source(source, 4, 2, "--synthetic")["outcome"] == "OK"

@@ -107,6 +107,9 @@ class CommandLine {
     AddList(app, "--input", *source.mutable_input_files(), "A file that the program reads");
     app.add_option("-p,--compile-commands", *source.mutable_compile_commands(),
                    "The project's compile_commands.json, or its folder");
+    app.add_flag_callback(
+        "--synthetic", [&] { source.set_synthetic(true); },
+        "Make the input up, even if there is a main");
     AddSeed(app, "For an input that has to be made up (0)");
     return app.add_option(name, *source.mutable_path(), help);
   }

@@ -55,6 +55,7 @@ struct Site {
   int bytes = 0;
   /// For the head and the foot of an innermost loop.
   int loop = -1;
+  /// What is written or allocated here can be part of the output.
   bool is_result = false;
   /// For kFault: what the function does, and the number that an index had to stay below.
   std::string problem = {};

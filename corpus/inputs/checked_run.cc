@@ -56,7 +56,8 @@ class Run {
       case Kind::kSet:
         return Copy(index, a, b, c);
       case Kind::kAllocate:
-        result = memory_.Allocate(std::min(a, kMaxCopyBytes * 4) * std::min(b, kMaxCopyBytes * 4));
+        result = memory_.Allocate(std::min(a, kMaxCopyBytes * 4) * std::min(b, kMaxCopyBytes * 4),
+                                  site.is_result);
         return result != 0;
       case Kind::kRange:
         report_.joined_range = memory_.JoinRange(a, b, choices_);

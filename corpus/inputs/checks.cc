@@ -130,7 +130,8 @@ class Checker {
       return;
     }
     Value* value = store->getValueOperand();
-    if (type->isFPOrFPVectorTy()) {
+    // A search for a minimum may well start from infinity.
+    if (type->isFPOrFPVectorTy() && !llvm::isa<llvm::Constant>(value)) {
       FaultIf(builder_.createIsFPClass(value, llvm::fcNan | llvm::fcInf | llvm::fcSubnormal),
               "stores a float that is infinite, denormal or not a number");
     }
@@ -248,7 +249,8 @@ class Checker {
   }
 
   void Allocate(Value* count, Value* size) {
-    Replace(builder_.CreateIntToPtr(Report({Kind::kAllocate}, {count, size}), builder_.getPtrTy()));
+    const Site site{.kind = Kind::kAllocate, .is_result = !llvm::isa<llvm::AllocaInst>(at_)};
+    Replace(builder_.CreateIntToPtr(Report(site, {count, size}), builder_.getPtrTy()));
   }
 
   // Only a run that gets here fails: an error path that is never taken does no harm.

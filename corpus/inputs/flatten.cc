@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -11,6 +12,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "compiler/reachability.h"
 #include "corpus/symbols.h"
 
 namespace simdgym::inputs {
@@ -73,6 +75,40 @@ void PromoteLocals(llvm::Function& function) {
   }
 }
 
+llvm::DenseSet<const llvm::Value*> VariablesIn(const FunctionSet& functions) {
+  llvm::DenseSet<const llvm::Value*> variables;
+  for (llvm::Function* function : functions) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      for (const llvm::Value* operand : instruction.operand_values()) {
+        const auto* variable =
+            llvm::dyn_cast<llvm::GlobalVariable>(operand->stripInBoundsConstantOffsets());
+        if (variable != nullptr && !variable->isConstant()) variables.insert(variable);
+      }
+    }
+  }
+  return variables;
+}
+
+// The program runs its constructors before main, and a checked run does not.
+absl::Status CheckConstructors(llvm::Function& kernel) {
+  const llvm::GlobalVariable* list = kernel.getParent()->getNamedGlobal("llvm.global_ctors");
+  if (list == nullptr) return absl::OkStatus();
+  const auto used = VariablesIn(ReachableFrom(kernel, Follow::kReferences));
+  for (const llvm::Value* entry : list->getInitializer()->operand_values()) {
+    auto* constructor =
+        llvm::dyn_cast<llvm::Function>(llvm::cast<llvm::User>(entry)->getOperand(1));
+    if (constructor == nullptr) continue;
+    const auto set = VariablesIn(ReachableFrom(*constructor, Follow::kCalls));
+    for (const llvm::GlobalVariable& variable : kernel.getParent()->globals()) {
+      if (used.contains(&variable) && set.contains(&variable) && !variable.isDeclaration()) {
+        return Unusable("it uses '{}', which is set up before main",
+                        llvm::demangle(variable.getName()));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 llvm::GlobalVariable* AddVariable(llvm::Module& module, llvm::Type* type, const std::string& name) {
   return new llvm::GlobalVariable(module, type, /*isConstant=*/false,
                                   llvm::GlobalValue::ExternalLinkage, nullptr, name);
@@ -82,6 +118,7 @@ llvm::GlobalVariable* AddVariable(llvm::Module& module, llvm::Type* type, const 
 
 absl::StatusOr<FlatKernel> Flatten(llvm::Function& kernel) {
   if (kernel.isVarArg()) return Unusable("it takes variable arguments");
+  if (auto status = CheckConstructors(kernel); !status.ok()) return status;
   llvm::Module& module = *kernel.getParent();
   llvm::IRBuilder<> builder(module.getContext());
   llvm::Type* pointer = builder.getPtrTy();

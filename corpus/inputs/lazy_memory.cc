@@ -199,12 +199,12 @@ void LazyMemory::ReadInitializer(const Object& object, int64_t offset, const Slo
   }
 }
 
-uint64_t LazyMemory::Allocate(uint64_t bytes) {
+uint64_t LazyMemory::Allocate(uint64_t bytes, bool on_heap) {
   if (bytes > kMaxBytes || objects_.size() >= kMaxObjects) {
     problem_ = "allocates too much";
     return 0;
   }
-  objects_.push_back({.bounds = {0, static_cast<int64_t>(bytes)}, .is_local = true});
+  objects_.push_back({.bounds = {0, static_cast<int64_t>(bytes)}, .is_local = !on_heap});
   return Address{objects_.size() - 1, 0}.pointer();
 }
 
@@ -225,7 +225,7 @@ bool LazyMemory::JoinRange(uint64_t begin, uint64_t end, Choices& choices) const
 Plan LazyMemory::MakePlan() const {
   Plan plan{.objects = {}, .fills = {}, .pointers = pointers_};
   for (size_t i = 0; i < objects_.size(); ++i) {
-    plan.objects.push_back(objects_[i].is_local ? Plan::Extent{} : objects_[i].used);
+    plan.objects.push_back(objects_[i].is_input ? objects_[i].used : Plan::Extent{});
     for (const auto& [slot, span] : objects_[i].spans) AddFills(i, slot, plan);
   }
   return plan;

@@ -38,7 +38,7 @@ class LazyMemory {
   std::byte* Touch(uint64_t pointer, int64_t bytes, int slot, bool writes);
 
   /// For locals and the heap. Returns 0 on failure.
-  uint64_t Allocate(uint64_t bytes);
+  uint64_t Allocate(uint64_t bytes, bool on_heap);
   bool IsOutput(uint64_t pointer) const { return !objects_[Address::Of(pointer).object].is_local; }
 
   /// If the two point into unrelated buffers, makes the second the end of the first in `choices`.

@@ -74,8 +74,7 @@ class Client:
         response = self._uploader.repeat(request.sent, lambda: self._add(request))
         added = response.kernel
         added.MergeFrom(kernel)
-        # A made-up input has its own field, and would warn of every kernel in some datasets.
-        for note in response.notes[:-1] if added.synthetic_inputs else response.notes:
+        for note in response.notes:
             warnings.warn(f"{kernel.source.path}: {note}", stacklevel=2)
         self._uploads[added.id] = request
         return added

@@ -24,6 +24,7 @@ class Program:
         input_files: Files that the program reads.
         compile_commands: The project's compile_commands.json, or its folder.
         seed: For an input that has to be made up.
+        synthetic: Make the input up even if the program has a main, or the codelet data.
     """
 
     path: StrPath
@@ -34,6 +35,7 @@ class Program:
     input_files: Sequence[StrPath] = ()
     compile_commands: StrPath = ""
     seed: int = 0
+    synthetic: bool = False
 
     def __post_init__(self) -> None:
         for name in ("build_arguments", "run_arguments", "input_files"):
@@ -49,12 +51,13 @@ def source_of(program: Program) -> kernel_pb2.KernelSource:
             directory=os.getcwd(),
             path=os.fspath(program.path),
             function=program.function,
-            build_arguments=map(os.fspath, program.build_arguments),
+            build_arguments=[os.fspath(word) for word in program.build_arguments],
             run_arguments=program.run_arguments,
             call=program.call if program.call > 1 else 0,
-            input_files=map(os.fspath, program.input_files),
+            input_files=[os.fspath(path) for path in program.input_files],
             compile_commands=os.fspath(program.compile_commands),
             seed=program.seed,
+            synthetic=program.synthetic,
         )
     except UnicodeError as error:
         raise BadInputError(f"paths and arguments must be UTF-8: {error}") from None
