@@ -1,8 +1,24 @@
 simdgym_library(client
   SOURCES client.cc uploader.cc
   USES simdgym_grpc simdgym_support)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sweep/report.html)
+file(READ sweep/report.html text)
+file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"page(@text@)page\"" @ONLY)
+
+simdgym_library(sweep
+  SOURCES sweep/actions_file.cc sweep/csv.cc sweep/measure.cc sweep/metrics.cc sweep/report.cc
+          sweep/sweep.cc sweep/sweep_file.cc sweep/tables.cc
+  USES simdgym_client simdgym_database simdgym_rules)
+target_include_directories(simdgym_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+simdgym_library(tune
+  SOURCES tune/comparison.cc tune/patch.cc tune/plain_build.cc tune/process.cc tune/search.cc
+          tune/tune.cc
+  USES simdgym_client simdgym_rules)
+
 simdgym_program(simdgym
-  SOURCES cli/commands.cc cli/demo.cc cli/doctor.cc cli/kernels.cc cli/main.cc cli/progress.cc
-          cli/text.cc
-  USES simdgym_client CLI11::CLI11)
+  SOURCES cli/commands.cc cli/demo.cc cli/doctor.cc cli/eval.cc cli/kernels.cc cli/main.cc
+          cli/progress.cc cli/sweep.cc cli/text.cc cli/tune.cc
+  USES simdgym_sweep simdgym_tune CLI11::CLI11)
 add_dependencies(simdgym simdgym-server)

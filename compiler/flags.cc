@@ -135,12 +135,4 @@ absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string
   return result;
 }
 
-bool IsCxxSource(const fs::path& path) {
-  const fs::path extension = path.extension();
-  return extension == ".cc" || extension == ".cpp" || extension == ".cxx" || extension == ".c++" ||
-         extension == ".C";
-}
-
-bool IsSource(const fs::path& path) { return path.extension() == ".c" || IsCxxSource(path); }
-
 }  // namespace simdgym

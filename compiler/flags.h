@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/bundle_rules.h"
 #include "support/errors.h"
 
 namespace simdgym {
@@ -29,8 +30,5 @@ struct BuildArguments {
 /// compiler or build something that this machine cannot run.
 absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string>& arguments,
                                                    const std::filesystem::path& directory);
-
-bool IsCxxSource(const std::filesystem::path& path);
-bool IsSource(const std::filesystem::path& path);
 
 }  // namespace simdgym

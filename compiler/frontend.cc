@@ -14,27 +14,14 @@
 #include "compiler/bundle_file_system.h"
 #include "compiler/flags.h"
 #include "compiler/loop_finder.h"
-#include "support/arch.h"
 
 namespace simdgym {
 namespace {
 
 std::vector<std::string> FlagsFor(const std::string& source, const v1::Bundle& bundle,
                                   const v1::CompileSettings& settings) {
-  const std::string target_flag(arch::kTargetFlag);
-  std::vector<std::string> flags = {SIMDGYM_CLANG_PATH, "-O3", "-w", "-fPIE",
-                                    target_flag + "native"};
-  const auto own =
-      std::ranges::find(bundle.source_flags(), source, &v1::Bundle::SourceFlags::source);
-  llvm::append_range(flags,
-                     own == bundle.source_flags().end() ? bundle.compile_flags() : own->flags());
-  // One command line serves a program's C and C++ sources alike.
-  const bool is_cxx = IsCxxSource(source) || llvm::is_contained(flags, "c++");
-  std::erase_if(flags, [&](llvm::StringRef flag) {
-    return flag.starts_with("-std=") && flag.contains("++") != is_cxx;
-  });
-  if (!settings.target().empty()) flags.push_back(target_flag + settings.target());
-  if (settings.fp() == v1::FAST) flags.emplace_back("-ffast-math");
+  std::vector<std::string> flags = {SIMDGYM_CLANG_PATH, "-w", "-fPIE"};
+  llvm::append_range(flags, CompileFlagsFor(source, bundle, settings));
   return flags;
 }
 

@@ -133,21 +133,8 @@ absl::Status Resolve(const v1::KernelSource& named, ClientFiles& files,
 
 // A bundle from a client must be one that Resolve could have made.
 absl::Status CheckBundle(const v1::Bundle& bundle) {
-  for (const auto* files : {&bundle.files(), &bundle.inputs()}) {
-    for (const v1::File& file : *files) {
-      const fs::path path = file.path();
-      if (path.empty() || path.is_absolute() || llvm::is_contained(path, "..")) {
-        return BadInput("the bundle's path '{}' leaves its folder", file.path());
-      }
-    }
-  }
-  if (bundle.sources().empty()) return BadInput("the bundle has no source");
+  if (auto status = CheckPaths(bundle); !status.ok()) return status;
   std::vector<std::string> words(bundle.compile_flags().begin(), bundle.compile_flags().end());
-  for (const std::string& source : bundle.sources()) {
-    if (std::ranges::count(bundle.files(), source, &v1::File::path) == 0) {
-      return BadInput("the bundle lacks its source {}", source);
-    }
-  }
   llvm::append_range(words, bundle.link_flags());
   for (const auto& own : bundle.source_flags()) llvm::append_range(words, own.flags());
   return ParseBuildArguments(words, "/").status();

@@ -1,5 +1,6 @@
 simdgym_library(env
-  SOURCES actions.cc batch.cc catalog.cc core_plan.cc cores.cc environment.cc episode.cc
+  SOURCES batch.cc catalog.cc core_plan.cc cores.cc environment.cc episode.cc
           evaluator.cc generated.cc host_pool.cc machine.cc measurer.cc store.cc warm_kernel.cc
           worker_pool.cc
-  USES simdgym_corpus simdgym_database simdgym_graph_export simdgym_runner spdlog::spdlog)
+  USES simdgym_corpus simdgym_database simdgym_graph_export simdgym_rules simdgym_runner
+       spdlog::spdlog)

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "env/actions.h"
+#include "support/actions.h"
 
 namespace simdgym {
 namespace {

@@ -1,6 +1,6 @@
 set(public_protos simdgym/v1/episode simdgym/v1/graph simdgym/v1/gym simdgym/v1/kernel)
 set(internal_protos simdgym/internal/doctor simdgym/internal/exports simdgym/internal/records
-                    simdgym/internal/worker)
+                    simdgym/internal/reports simdgym/internal/worker)
 set(out ${CMAKE_CURRENT_BINARY_DIR})
 
 list(TRANSFORM public_protos APPEND .proto OUTPUT_VARIABLE public_files)

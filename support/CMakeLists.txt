@@ -6,3 +6,5 @@ simdgym_library(support
   SOURCES channel.cc files.cc hash.cc subprocess.cc text.cc
   USES absl::cleanup absl::statusor absl::strings fmt::fmt OpenSSL::Crypto Threads::Threads)
 simdgym_library(database SOURCES database.cc USES simdgym_support SQLite::SQLite3)
+# What the API's messages mean, on which the server and its clients must agree.
+simdgym_library(rules SOURCES actions.cc bundle_rules.cc USES simdgym_proto simdgym_support)

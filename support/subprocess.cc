@@ -67,7 +67,8 @@ void SetUpDescriptors(const Subprocess::Options& options, int child_socket,
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, options.channel_fd);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   }
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, options.output_log.c_str(),
+                                   O_WRONLY | O_CREAT | O_TRUNC, 0600);
   if (!options.error_log.empty()) {
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, options.error_log.c_str(),
                                      O_WRONLY | O_CREAT | O_TRUNC, 0600);
@@ -113,8 +114,8 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Options& options) {
   if (options.environment) environment = CStrings(*options.environment);
   pid_t pid = 0;
   const int error = SpawnThread::Run([&] {
-    return posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(),
-                       options.environment ? environment.data() : environ);
+    return posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(),
+                        options.environment ? environment.data() : environ);
   });
   if (error != 0) return Fault("cannot start {}: {}", options.command[0], ErrnoText(error));
   return Subprocess(pid, std::move(ours));

@@ -20,13 +20,15 @@ namespace simdgym {
 class Subprocess {
  public:
   struct Options {
+    /// A program with no slash is looked for in $PATH.
     std::vector<std::string> command;
     /// The child's descriptor for its end of the channel.
     int channel_fd = STDIN_FILENO;
     /// NAME=value entries. Unset means this process's.
     std::optional<std::vector<std::string>> environment = std::nullopt;
     std::filesystem::path directory = {};
-    /// Where standard error goes. Empty means this process's. Standard output is discarded.
+    std::filesystem::path output_log = "/dev/null";
+    /// Where standard error goes. Empty means this process's.
     std::filesystem::path error_log = {};
   };
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "client/client.h"
+#include "client/sweep/sweep_file.h"
 
 namespace simdgym::cli {
 
@@ -21,15 +22,46 @@ struct Options {
   v1::Settings settings;
   v1::StepRequest step;
   v1::ObservationRequest observe;
+
+  /// For `sweep`: "kernel", "loop" or "both"; which shard, from 1; and the observations to store.
+  std::string mode = "kernel";
+  int shard = 1;
+  int shard_count = 1;
+  std::vector<std::string> observations = {"graph"};
+
+  /// For the commands that read sweeps.
+  std::vector<std::string> sweeps;
+  std::vector<std::string> actions;
+  std::string scored_mode;
+  std::string split;
+  bool best = false;
+
+  /// For `tune`.
+  double seconds = 60;
+  std::string compiler;
 };
 
 absl::Status Demo(Client& client, const Options& options);
 absl::Status Doctor(Client& client, const Options& options);
+absl::Status EvalLive(Client& client, const Options& options);
 absl::Status Generate(Client& client, const Options& options);
 absl::Status Graph(Client& client, const Options& options);
 absl::Status Kernels(Client& client, const Options& options);
 absl::Status Loops(Client& client, const Options& options);
+absl::Status Observe(Client& client, const Options& options);
 absl::Status Step(Client& client, const Options& options);
+absl::Status Sweep(Client& client, const Options& options);
+absl::Status Tune(Client& client, const Options& options);
+
+/// These need no server.
+absl::Status Eval(const Options& options);
+absl::Status Export(const Options& options);
+absl::Status Merge(const Options& options);
+absl::Status Report(const Options& options);
+
+/// Gives the server a kernel that a sweep holds, and returns its id.
+absl::StatusOr<std::string> AddFromSweep(Client& client, sweep::SweepFile& file,
+                                         const std::string& kernel);
 
 /// Lists DATASET, and prints its notes.
 absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options);
@@ -37,9 +69,9 @@ absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options&
 /// Loads KERNEL, and prints its notes.
 absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options);
 
-/// Loads a kernel of DATASET and runs its baseline. If the kernel is at fault, that is no error:
-/// its reason is set.
-absl::Status CheckKernel(Client& client, const Options& options, v1::Kernel& kernel);
+/// Shows whether a loaded kernel can be stepped.
+absl::Status RunBaseline(Client& client, const std::string& kernel,
+                         const v1::CompileSettings& compile);
 
 /// Starts an episode of `kernel` and takes `step`, whose episode need not be set, in it.
 absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string& kernel,

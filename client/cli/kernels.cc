@@ -43,6 +43,15 @@ absl::StatusOr<v1::Kernel> Pick(const v1::ListKernelsResponse& list, const Optio
                   fmt::join(names, ", "));
 }
 
+// If the kernel is at fault, that is no error: its reason is set.
+absl::Status CheckKernel(Client& client, const Options& options, v1::Kernel& kernel) {
+  absl::Status status = client.Load(options.source, kernel).status();
+  if (status.ok()) status = RunBaseline(client, kernel.id(), options.settings.compile());
+  if (ExitStatusOf(status) != kExitBadInput) return status;
+  kernel.set_reason(MessageOf(status));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options) {
@@ -66,19 +75,14 @@ absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options) {
   return kernel;
 }
 
-absl::Status CheckKernel(Client& client, const Options& options, v1::Kernel& kernel) {
-  absl::Status status = client.Load(options.source, kernel).status();
-  if (status.ok() && kernel.reason().empty()) {
-    v1::Settings settings;
-    settings.set_mode(v1::Settings::KERNEL);
-    *settings.mutable_compile() = options.settings.compile();
-    v1::StepRequest baseline;
-    baseline.mutable_action()->set_index(0);
-    status = ResetAndStep(client, kernel.id(), settings, baseline).status();
-  }
-  if (ExitStatusOf(status) != kExitBadInput) return status;
-  kernel.set_reason(MessageOf(status));
-  return absl::OkStatus();
+absl::Status RunBaseline(Client& client, const std::string& kernel,
+                         const v1::CompileSettings& compile) {
+  v1::Settings settings;
+  settings.set_mode(v1::Settings::KERNEL);
+  *settings.mutable_compile() = compile;
+  v1::StepRequest baseline;
+  baseline.mutable_action()->set_index(0);
+  return ResetAndStep(client, kernel, settings, baseline).status();
 }
 
 absl::Status Kernels(Client& client, const Options& options) {
@@ -92,7 +96,7 @@ absl::Status Kernels(Client& client, const Options& options) {
     Progress progress("kernels", kernels.size());
     status = ForEachInParallel(kernels.size(), info->parallel_jobs(), [&](size_t i) {
       absl::Status checked = CheckKernel(client, options, kernels[static_cast<int>(i)]);
-      progress.Advance();
+      progress.Advance(1);
       return checked;
     });
   } else if (kernels.size() == 1 && kernels[0].source().path() == options.source.path()) {

@@ -19,16 +19,16 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void Advance(size_t count = 1);
+  void Advance(double amount);
 
  private:
   const std::string unit_;
-  const size_t total_;
-  const size_t done_before_;
+  const double total_;
+  const double done_before_;
   const bool is_terminal_;
   const Clock::time_point start_ = Clock::now();
   std::mutex mutex_;
-  size_t done_;
+  double done_;
   Clock::time_point next_drawing_;
   bool is_drawn_ = false;
 };

@@ -14,4 +14,7 @@ absl::Status CheckFactors(const v1::Factors& factors, v1::Settings::Grid grid);
 
 absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, v1::Settings::Grid grid);
 
+/// The action for factors that CheckFactors accepts.
+int IndexOf(const v1::Factors& factors);
+
 }  // namespace simdgym

@@ -1,4 +1,4 @@
-#include "env/actions.h"
+#include "support/actions.h"
 
 #include <fmt/format.h>
 
@@ -50,6 +50,15 @@ absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, v1::Settings::Gr
   factors.set_width(WidthsOf(grid)[pair / kInterleaves.size()]);
   factors.set_interleave(kInterleaves[pair % kInterleaves.size()]);
   return factors;
+}
+
+int IndexOf(const v1::Factors& factors) {
+  if (factors.width() == 0) return 0;
+  const auto position = [](int factor) {
+    return std::ranges::find(kPowersOfTwo, factor) - kPowersOfTwo.begin();
+  };
+  return static_cast<int>(1 + position(factors.width()) * std::ssize(kInterleaves) +
+                          position(factors.interleave()));
 }
 
 }  // namespace simdgym

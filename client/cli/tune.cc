@@ -1,0 +1,53 @@
+// `simdgym tune`.
+
+#include "client/tune/tune.h"
+
+#include "client/cli/commands.h"
+#include "client/cli/text.h"
+#include "support/json.h"
+
+namespace simdgym::cli {
+namespace {
+
+std::string Figure(const internal::Speedup& speedup) {
+  return fmt::format("{:.3f}x (95%: {:.3f} to {:.3f})", speedup.speedup(), speedup.low(),
+                     speedup.high());
+}
+
+std::string ReportText(const internal::TuneReport& report) {
+  std::vector<std::vector<std::string>> rows = {{"loop", "line", "pragma"}};
+  for (const internal::TuneReport::Loop& loop : report.loops()) {
+    rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
+                    loop.factors().width() == 0 ? "none" : ToText(loop.factors()), loop.reason()});
+  }
+  std::string text = Table(rows) + "\n";
+  if (report.has_function()) text += fmt::format("The function: {}\n", Figure(report.function()));
+  if (report.has_program()) {
+    const bool is_clear = report.program().low() > 1 || report.program().high() < 1;
+    text += fmt::format("The whole program: {}{}, built by {}\n", Figure(report.program()),
+                        is_clear ? "" : ", which is no measurable change", report.command());
+  }
+  if (report.has_function_with_reordering()) {
+    text += fmt::format("With floats reordered (--fp pragma), the function: {}\n",
+                        Figure(report.function_with_reordering()));
+  }
+  for (const std::string& note : report.notes()) text += fmt::format("Note: {}.\n", note);
+  if (report.patch().empty())
+    return text + fmt::format("No patch was written: {}.\n", report.reason());
+  return text + fmt::format("Wrote {}; apply it in {}, with git apply or patch -p1.\n",
+                            report.patch(), report.folder());
+}
+
+}  // namespace
+
+absl::Status Tune(Client& client, const Options& options) {
+  const absl::StatusOr<v1::Kernel> kernel = KernelOf(client, options);
+  if (!kernel.ok()) return kernel.status();
+  const auto tell = [](const std::string& stage) { fmt::print(stderr, "simdgym: {}\n", stage); };
+  const absl::StatusOr<internal::TuneReport> report = tune::Tune(
+      client, *kernel, {options.settings, options.seconds, options.compiler, options.out, tell});
+  if (!report.ok()) return report.status();
+  return Print(options.json ? ToJson(*report) : ReportText(*report));
+}
+
+}  // namespace simdgym::cli

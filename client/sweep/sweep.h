@@ -1,0 +1,67 @@
+// Every action's result for the kernels of a dataset.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "simdgym/internal/reports.pb.h"
+#include "simdgym/v1/gym.pb.h"
+
+namespace simdgym::sweep {
+
+/// In place of a loop's index, for an action that goes to every tunable loop.
+inline constexpr int kAllLoops = -1;
+
+struct Row {
+  v1::Factors factors;
+  v1::Result result;
+  /// It was measured again in fresh processes, and `result` is that second measurement.
+  bool confirmed = false;
+};
+
+/// One choice that an agent has to make: for a kernel, or for one of its loops.
+struct Task {
+  /// Whether the action's code reorders floats where -O3's does not.
+  bool AddsReordering(int action) const;
+  /// Whether its result is free of the luck of being the best of many: confirmed, or exact.
+  bool IsTrusted(int action) const;
+  /// The fastest of those that are trusted, and the first of equals.
+  int Best(bool may_reorder) const;
+
+  std::string kernel;
+  int loop = kAllLoops;
+  /// By action.
+  std::vector<Row> rows = {};
+};
+
+struct Kernel {
+  /// Its reason is set if it failed.
+  v1::Kernel kernel;
+  /// In its dataset.
+  int64_t position = 0;
+  bool finished = false;
+  v1::ListLoopsResponse listing = {};
+};
+
+/// The machine, the compiler and the settings, by name.
+using Facts = std::map<std::string, std::string>;
+
+struct Sweep {
+  internal::SweepSummary Summary() const;
+  /// Those of the facts that an episode needs, in kernel mode.
+  v1::Settings Settings() const;
+
+  Facts facts;
+  /// In order of position; and so are the tasks.
+  std::vector<Kernel> kernels;
+  std::vector<Task> tasks;
+};
+
+/// The facts that Sweep::Settings reads.
+Facts FactsOf(const v1::Settings& settings);
+
+/// `settings`, with the mode and the loop of a task.
+v1::Settings SettingsFor(int loop, v1::Settings settings);
+
+}  // namespace simdgym::sweep

@@ -1,0 +1,225 @@
+#include "client/tune/tune.h"
+
+#include "client/tune/comparison.h"
+#include "client/tune/patch.h"
+#include "client/tune/plain_build.h"
+#include "client/tune/search.h"
+
+namespace simdgym::tune {
+namespace {
+
+// Of the time, for finding what reordering would add.
+constexpr double kReorderingShare = 0.2;
+constexpr double kRunLimitSeconds = 120;
+// A program is slower if its interval says so, or if it seems to be by this much.
+constexpr double kSlower = 0.98;
+
+internal::Speedup SpeedupOf(const v1::Result& result) {
+  internal::Speedup speedup;
+  speedup.set_speedup(result.speedup());
+  speedup.set_low(result.speedup_low());
+  speedup.set_high(result.speedup_high());
+  return speedup;
+}
+
+absl::StatusOr<v1::Observation> SourceWith(Client& client, const v1::Episode& episode,
+                                           bool bundle) {
+  v1::ObserveRequest request;
+  *request.mutable_episode() = episode;
+  request.mutable_observe()->set_source(true);
+  request.mutable_observe()->set_bundle(bundle);
+  return client.Observe(request);
+}
+
+class Tuner {
+ public:
+  Tuner(Client& client, const TuneOptions& options, Search search, v1::Observation original,
+        PlainBuild build)
+      : client_(client),
+        options_(options),
+        strict_(options.settings.compile().fp() == v1::STRICT),
+        search_(std::move(search)),
+        original_(std::move(original)),
+        build_(std::move(build)) {}
+
+  absl::StatusOr<internal::TuneReport> Run(const PatchTarget& target) {
+    absl::Status status = Find();
+    if (status.ok() && strict_ && !pragmas_.empty()) status = DropWhatReordersWhenInlined();
+    if (status.ok() && !pragmas_.empty()) status = ConfirmAgain();
+    if (status.ok() && !pragmas_.empty()) status = CheckProgram();
+    if (status.ok() && !pragmas_.empty()) status = WritePatch(target);
+    if (!status.ok()) return status;
+    if (pragmas_.empty() && report_.reason().empty())
+      report_.set_reason("no pragma makes the function faster");
+    for (const v1::Loop& loop : search_.listing().loops()) {
+      internal::TuneReport::Loop& line = *report_.add_loops();
+      line.set_index(loop.index());
+      line.set_line(loop.line());
+      if (pragmas_.contains(loop.index())) {
+        *line.mutable_factors() = pragmas_.at(loop.index());
+      } else {
+        line.set_reason(dropped_.contains(loop.index()) ? dropped_.at(loop.index())
+                                                        : search_.WhyNotChanged(loop.index()));
+      }
+    }
+    return report_;
+  }
+
+ private:
+  absl::Status Find() {
+    options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
+    const Clock::time_point deadline = SecondsFromNow(options_.seconds);
+    const absl::StatusOr<Candidate> best = search_.Improve(
+        search_.baseline(), !strict_,
+        strict_ ? SecondsFromNow(options_.seconds * (1 - kReorderingShare)) : deadline);
+    if (!best.ok()) return best.status();
+    pragmas_ = best->pragmas;
+    if (search_.ran_out_of_time())
+      report_.add_notes("the search ran out of time; more --seconds may find more");
+    if (!search_.saw_reordering_gain()) return absl::OkStatus();
+    // On a copy, whose findings are not the patch's.
+    const absl::StatusOr<Candidate> freer = Search(search_).Improve(
+        *best, /*may_reorder=*/true,
+        std::max(deadline, SecondsFromNow(options_.seconds * kReorderingShare)));
+    if (!freer.ok()) return freer.status();
+    if (freer->result.reorders_fp() && freer->result.speedup() > best->result.speedup()) {
+      *report_.mutable_function_with_reordering() = SpeedupOf(freer->result);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> SourceFor(const Pragmas& pragmas) {
+    const auto observation = SourceWith(client_, search_.EpisodeFor(pragmas), /*bundle=*/false);
+    if (!observation.ok()) return observation.status();
+    return observation->source();
+  }
+
+  // Once inlined, a sum in memory can become one in a register, which the hint then reorders.
+  absl::Status DropWhatReordersWhenInlined() {
+    Pragmas kept;
+    for (const auto& [loop, factors] : Pragmas(pragmas_)) {
+      kept[loop] = factors;
+      const absl::StatusOr<std::string> source = SourceFor(kept);
+      const absl::StatusOr<bool> reorders =
+          source.ok() ? build_.HintsReorderFloats(*source) : source.status();
+      if (!reorders.ok()) return reorders.status();
+      if (!*reorders) continue;
+      const absl::StatusOr<bool> already = build_.HintsReorderFloats(original_.source());
+      if (!already.ok()) return already.status();
+      if (*already) {
+        report_.add_notes(
+            "the source's own hints reorder floats, so the whole program was not checked for that");
+        return absl::OkStatus();
+      }
+      kept.erase(loop);
+      dropped_[loop] = "its best pragma reorders floats once the function is inlined";
+    }
+    pragmas_ = kept;
+    return absl::OkStatus();
+  }
+
+  // The search kept the best of several confirmations, so one more gives the figure.
+  absl::Status ConfirmAgain() {
+    const absl::StatusOr<Candidate> again = search_.Confirm(pragmas_, /*fresh=*/true);
+    if (!again.ok()) return again.status();
+    *report_.mutable_function() = SpeedupOf(again->result);
+    if (again->result.speedup() * kSlower < 1)
+      Reject("the gain did not hold when it was measured again");
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckProgram() {
+    options_.tell("building and running the program, with and without the patch");
+    report_.set_command(build_.Command());
+    const absl::StatusOr<std::string> source = SourceFor(pragmas_);
+    if (!source.ok()) return source.status();
+    const auto original = build_.Build("original", original_.source());
+    const auto patched = original.ok() ? build_.Build("patched", *source) : original;
+    if (!patched.ok()) return patched.status();
+    const auto& arguments = original_.bundle().run_arguments();
+    const absl::StatusOr<Comparison> comparison =
+        Compare(*original, *patched, {arguments.begin(), arguments.end()}, kRunLimitSeconds);
+    if (absl::IsResourceExhausted(comparison.status())) {
+      Reject(
+          fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
+                      kRunLimitSeconds));
+      return absl::OkStatus();
+    }
+    if (!comparison.ok()) return comparison.status();
+    const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
+    if (speedup.high() < 1 || speedup.speedup() < kSlower) Reject("the patched program is slower");
+    JudgeOutput(comparison->output);
+    return absl::OkStatus();
+  }
+
+  void JudgeOutput(Comparison::Output output) {
+    using Output = Comparison::Output;
+    if (output == Output::kDifferent && strict_) {
+      Reject("the patched program's output differs");
+    } else if (output == Output::kDifferent) {
+      report_.add_notes(
+          "the program's output differs; the function's own is within its rounding error");
+    } else if (output == Output::kSame) {
+      report_.add_notes("the program's output is the same");
+    } else {
+      report_.add_notes(
+          fmt::format("the program's output {}, so only its exit status and the function's own "
+                      "output were compared",
+                      output == Output::kNone ? "is empty" : "varies from run to run"));
+    }
+  }
+
+  void Reject(const std::string& reason) {
+    report_.set_reason(reason);
+    for (const auto& [loop, factors] : std::exchange(pragmas_, {})) {
+      dropped_[loop] = fmt::format("{} x {} was dropped", factors.width(), factors.interleave());
+    }
+  }
+
+  absl::Status WritePatch(const PatchTarget& target) {
+    const absl::StatusOr<std::string> source = SourceFor(pragmas_);
+    const absl::StatusOr<std::string> patch =
+        source.ok() ? Diff(target.path, original_.source(), *source) : source;
+    if (!patch.ok()) return patch.status();
+    report_.set_patch(options_.patch);
+    report_.set_folder(target.folder);
+    return WriteFile(options_.patch, *patch);
+  }
+
+  Client& client_;
+  const TuneOptions& options_;
+  const bool strict_;
+  Search search_;
+  const v1::Observation original_;
+  PlainBuild build_;
+  Pragmas pragmas_;
+  /// Why a loop lost the pragma that the search gave it.
+  std::map<int, std::string> dropped_;
+  internal::TuneReport report_;
+};
+
+}  // namespace
+
+absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
+                                          const TuneOptions& options) {
+  // The server's strict mode is a flag that the user's command lacks. So this compiles as that
+  // command does, and passes over the actions that reorder.
+  v1::Settings settings = options.settings;
+  if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
+  absl::StatusOr<Search> search = Search::Start(client, kernel.id(), settings);
+  if (!search.ok()) return search.status();
+  const auto original = SourceWith(client, search->EpisodeFor({}), /*bundle=*/true);
+  if (!original.ok()) return original.status();
+  const std::string file = std::filesystem::path(search->listing().file()).lexically_normal();
+  const auto target = TargetOf(kernel.source(), original->bundle(), file, original->source());
+  if (!target.ok()) return target.status();
+  std::error_code ignored;
+  if (std::filesystem::equivalent(options.patch, target->folder / target->path, ignored)) {
+    return BadInput("--patch names the file for the patch, and would overwrite the source");
+  }
+  auto build = PlainBuild::Create(original->bundle(), file, settings.compile(), options.compiler);
+  if (!build.ok()) return build.status();
+  return Tuner(client, options, *std::move(search), *original, *std::move(build)).Run(*target);
+}
+
+}  // namespace simdgym::tune

@@ -1,0 +1,26 @@
+// From a kernel to a patch that is known to help. docs/tune.md describes the steps.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "client/client.h"
+#include "simdgym/internal/reports.pb.h"
+
+namespace simdgym::tune {
+
+struct TuneOptions {
+  /// With STRICT, no pragma of the patch reorders floats under the plain clang command.
+  v1::Settings settings;
+  double seconds;
+  std::string compiler;
+  std::filesystem::path patch;
+  /// Told of each stage.
+  std::function<void(const std::string&)> tell;
+};
+
+/// `kernel` is loaded. Writes the patch only if there is one that passed every check.
+absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
+                                          const TuneOptions& options);
+
+}  // namespace simdgym::tune

@@ -1,0 +1,137 @@
+"""Patches. The gains here are several-fold, so that no noise can hide them."""
+
+import subprocess
+
+import pytest
+
+# The loop's own pragma holds it back, which any machine will notice.
+PROGRAM = """\
+#include <stdio.h>
+unsigned char x[4096]; // café
+static void work(int n) {
+\t#pragma clang loop vectorize_width(1) interleave_count(1)
+\tfor (int i = 0; i < n; i++) x[i] = (x[i] + i) ^ 85;
+}
+int main(int argc, char** argv) {
+  for (int i = 0; i < 2000; i++) work(4095 + argc);
+  printf("%d\\n", x[77]);
+}"""
+SUM = """\
+#include <stdio.h>
+float x[2000];
+static float sum(int n) {
+  float s = 0;
+  for (int i = 0; i < n; i++) s += x[i];
+  return s;
+}
+int main(int argc, char** argv) {
+  float total = 0;
+  for (int i = 0; i < 2000; i++) x[i] = 1.0f / (i + argc);
+  for (int i = 0; i < 2000; i++) total += x[i] = sum(1999 + argc) / 4000;
+  printf("%.9g\\n", total);
+}
+"""
+
+
+def tune(cli, *words):
+    return cli.json("tune", "--patch", "out.patch", "--seconds", 2, "--budget-ms", 3, *words)
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content"),
+    [
+        (
+            ["git", "apply"],
+            "src/my work.c",
+            b"\xef\xbb\xbf" + PROGRAM.replace("\n", "\r\n").encode(),
+        ),
+        (["patch", "-p1", "-i"], 'src/a "b".c', PROGRAM.replace("\n", "\r\n").encode("latin-1")),
+    ],
+    ids=["git", "patch"],
+)
+def test_a_patch_changes_the_pragma_and_no_other_byte(cli, command, name, content):
+    path = cli.folder / cli.write(name, content)
+    report = tune(cli, name, "--function", "work")
+    assert path.read_bytes() == content
+    assert report["program"]["low"] > 1
+    assert "the program's output is the same" in report["notes"]
+    subprocess.run([*command, "out.patch"], cwd=cli.folder, check=True)
+    factors = report["loops"][0]["factors"]
+    pragma = "vectorize_width({width}) interleave_count({interleave})".format(**factors)
+    old = b"vectorize_width(1) interleave_count(1)"
+    assert path.read_bytes() == content.replace(old, pragma.encode()) != content
+
+    if tune(cli, name, "--function", "work")["patch"]:
+        subprocess.run([*command, "out.patch"], cwd=cli.folder, check=True)
+    assert path.read_bytes().count(b"#pragma") == 1
+
+
+def test_floats_keep_their_order_unless_told_otherwise(cli):
+    strict = tune(cli, cli.write("sum.c", SUM))
+    assert (strict["patch"], strict["reason"]) == ("", "no pragma makes the function faster")
+    assert "reorder floats" in strict["loops"][0]["reason"]
+    assert strict["function_with_reordering"]["low"] > 1
+    assert not (cli.folder / "out.patch").exists()
+    assert tune(cli, "sum.c", "--fp", "pragma")["patch"] == "out.patch"
+    assert "\n+  #pragma clang loop vectorize_width(" in (cli.folder / "out.patch").read_text()
+
+
+def test_a_pragma_that_would_reorder_once_inlined_is_dropped(cli):
+    # Alone, the function does not know that `add` is set, and only its other copy runs.
+    source = """\
+        unsigned char x[4096];
+        float y[4096], total;
+        static void work(int n, int add) {
+          float s = 0;
+          #pragma clang loop vectorize_width(1) interleave_count(1)
+          for (int i = 0; i < n; i++) {
+            x[i] = (x[i] + i) ^ 85;
+            if (__builtin_constant_p(add)) s += y[i];
+          }
+          total = s;
+        }
+        int main(int argc, char** argv) { work(4095 + argc, 1); }"""
+    report = tune(cli, cli.write("a.c", source))
+    assert report["patch"] == ""
+    assert "once the function is inlined" in report["loops"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("effect", "reason"),
+    [
+        ('printf("%d", __LINE__);', "output differs"),
+        ("return __LINE__;", "output differs"),
+        ("usleep(100000 * (__LINE__ - 9));", "is slower"),
+    ],
+)
+def test_the_whole_program_is_checked(cli, effect, reason):
+    # The patch moves every later line down by one.
+    source = f"""\
+        #include <stdio.h>
+        #include <unistd.h>
+        unsigned char x[4096];
+        void work(int n) {{
+          _Pragma("clang loop vectorize(disable) unroll(disable)")
+          for (int i = 0; i < n; i++) x[i] = (x[i] + i) ^ 85;
+        }}
+        int main(int argc, char** argv) {{
+          work(4095 + argc); {effect}
+        }}"""
+    report = tune(cli, cli.write("a.c", source))
+    assert (report["patch"], reason in report["reason"]) == ("", True), report
+
+
+def test_a_loop_that_cannot_gain_says_why(cli):
+    source = "int x[999]; void loop(void) { for (int i = 1; i < 999; i++) x[i] += x[x[i - 1]]; }"
+    text = cli.output("tune", cli.write("a.c", source), "--patch", "p", "--seconds", 2).decode()
+    assert "No patch was written" in text
+    assert "no action changes its code: " in text
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["--patch", "a.c"], "overwrite the source"), (["--patch", "p", "--cc", "gcc"], "no clang")],
+)
+def test_a_bad_command(cli, words, message):
+    assert message in cli.refusal("tune", cli.write("a.c", SUM), *words)
+    assert (cli.folder / "a.c").read_text() == SUM
