@@ -45,7 +45,7 @@ def timed_cases(cases: list[Case]) -> tuple[list[Case], list[Result]]:
 
 
 def slow_kernels(rng: random.Random) -> None:
-    """No built-in kernel takes a millisecond, so these are some with longer arrays."""
+    """Built-in kernels take under a millisecond, so these are some with longer arrays."""
     with tempfile.TemporaryDirectory() as folder, new_server() as client:
         drawn = []
         for name in ENLARGED:

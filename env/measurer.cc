@@ -136,9 +136,12 @@ harness::Request Measurer::RequestFor(const Job& job) {
 }
 
 Estimate Measurer::Conclude(const Job& job, std::span<const Sample> samples, double elapsed_ms) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   quiet_level_.Learn(samples);
-  Estimate estimate = EstimateSpeedup(samples, quiet_level_);
+  const QuietLevel level = quiet_level_;
+  lock.unlock();
+  Estimate estimate = EstimateSpeedup(samples, level);
+  lock.lock();
   // A slow kernel is long without any waiting.
   const bool slow = estimate.baseline_ns > kSlowCallNs;
   if (UsesPatience(job.settings) && !slow) patience_.Record(estimate.quiet, elapsed_ms);

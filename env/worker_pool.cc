@@ -8,7 +8,6 @@ namespace {
 
 // A worker that one large source has swollen is replaced.
 constexpr size_t kMaxIdleWorkerBytes = size_t{300} << 20;
-constexpr std::chrono::milliseconds kGraceToEnd{500};
 // The dynamic loader's exit status.
 constexpr int kCannotLoad = 127;
 
@@ -38,7 +37,7 @@ absl::StatusOr<internal::WorkerResponse> WorkerPool::Run(const internal::WorkerR
       return absl::Status(static_cast<absl::StatusCode>(response.error_code()),
                           response.error_message());
     }
-    end = worker->Stop(kGraceToEnd);
+    end = worker->Stop(Subprocess::kGraceToEnd);
     spdlog::warn("a worker {}", DescribeEnd(end));
   }
   if (KilledFromOutside(end) || (WIFEXITED(end) && WEXITSTATUS(end) == kCannotLoad))

@@ -22,7 +22,6 @@ constexpr double kMinVariantLimitS = 2;
 // The harness keeps its own time limits. The server's are for when the kernel has broken it; they
 // allow for the many calls that one request may make.
 constexpr double kCallsPerRequest = 16;
-constexpr std::chrono::milliseconds kGraceToEnd{500};
 constexpr size_t kErrorLogExcerpt = 400;
 
 constexpr const char* kErrorLog = ".simdgym-stderr";
@@ -91,7 +90,7 @@ absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
     return Unusable("'{}' cannot be replayed: {}", function, Describe(reply, 0));
   }
 
-  const int end = process_.Stop(kGraceToEnd);
+  const int end = process_.Stop(Subprocess::kGraceToEnd);
   if (reply.number > 0) {
     return Unusable("the program calls '{}' {} time(s), so there is no call {}", function,
                     reply.number, spec_.bundle.skipped_calls() + 1);
@@ -172,7 +171,7 @@ absl::StatusOr<Reply> Host::Exchange(const Request& request, std::string_view pa
   if (absl::IsCancelled(message.status())) return message.status();
   if (absl::IsDeadlineExceeded(message.status())) return Reply{.problem = Problem::kTimeLimit};
   if (!message.ok() || message->size() < sizeof(Reply)) {
-    const int end = process_.Stop(kGraceToEnd);
+    const int end = process_.Stop(Subprocess::kGraceToEnd);
     if (KilledFromOutside(end)) return KilledError();
     return Reply{.problem = Problem::kSignal, .number = WIFSIGNALED(end) ? WTERMSIG(end) : SIGABRT};
   }

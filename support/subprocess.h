@@ -19,6 +19,9 @@ namespace simdgym {
 ///   child->channel().Send("hello");
 class Subprocess {
  public:
+  /// Enough for a child that is already ending.
+  static constexpr std::chrono::milliseconds kGraceToEnd{500};
+
   struct Options {
     /// A program with no slash is looked for in $PATH.
     std::vector<std::string> command;

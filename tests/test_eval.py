@@ -111,6 +111,7 @@ def test_the_metrics(swept):
     assert (
         oracles["best reorders"]["speedup"] == oracles["family sums"]["speedup"] == pytest.approx(4)
     )
+    assert scores(evaluation, "without reordering")["constant"]["failures"] == 1
     only_test = swept.json("eval", "s", "--split", "test")
     assert only_test["policies"] == list(scores(evaluation, "split test").values())[:-1]
 
@@ -136,6 +137,7 @@ def test_a_lucky_draw_is_not_the_oracle(swept):
     )
     query(swept.folder / "s", lucky)
     assert scores(swept.json("eval", "s"))["oracle"]["speedup"] == pytest.approx(2)
+    assert agent(swept, "kernel,action\nflat,3")["speedup"] == 1
 
 
 SAVED = f"My agent;;\r\n;;\r\nKERNEL ; VF;If\r\nCAFé;1,0;2\r\n;;\r\n'{HOSTILE};2;2\r\n\r\nFlat;0;0"

@@ -59,7 +59,7 @@ def test_a_sweep_holds_every_action_and_stands_alone(cli, private_cli):
     [(ir,)] = query(path, "SELECT value FROM observations WHERE (kernel, kind) = ('sum', 'ir')")
     assert b"fadd" in ir
     live = private_cli.json("eval", "my sweep", "--live")
-    assert scores(live)["oracle"]["speedup"] >= scores(live)["constant"]["speedup"]
+    assert scores(live)["oracle"]["accuracy"] == scores(live)["O3"]["speedup"] == 1
     assert "measured afresh" in live["notes"][-1]
     assert query(path, "SELECT * FROM measurements") == before
 
@@ -72,7 +72,7 @@ def test_live_scores_do_not_come_from_the_file(cli):
 
 
 def test_a_sweep_that_is_killed_goes_on_and_has_every_row_once(cli):
-    expected = write_chains(cli, 12)
+    expected = write_chains(cli, 40)
     path = cli.folder / "s"
     command = [str(word) for word in (SIMDGYM, "sweep", *cli.flags, "set", "--out", path, *QUICK)]
     rng = random.Random(0)
@@ -86,7 +86,7 @@ def test_a_sweep_that_is_killed_goes_on_and_has_every_row_once(cli):
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGKILL):
         with subprocess.Popen(command, cwd=cli.folder, stderr=subprocess.PIPE) as sweep:
             wait_until(lambda done=len(kept): count() > done)
-            time.sleep(rng.uniform(0, 0.05))
+            time.sleep(rng.uniform(0, 0.02))
             sweep.send_signal(stop)
             assert (b"the same command" in sweep.stderr.read()) == (stop == signal.SIGINT)
         rows = query(path, "SELECT * FROM measurements")
@@ -100,16 +100,19 @@ def test_a_sweep_that_is_killed_goes_on_and_has_every_row_once(cli):
 
 
 def test_a_file_that_cannot_grow_gives_an_error_and_still_opens(cli):
+    write_chains(cli, 1)
+    cli.output("sweep", "set", "--out", "s", *QUICK)
     expected = write_chains(cli, 8)
+    limit = (cli.folder / "s").stat().st_size + 20_000
     done = subprocess.run(
         [str(word) for word in (SIMDGYM, "sweep", *cli.flags, "set", "--out", "s", *QUICK)],
         cwd=cli.folder,
         capture_output=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert done.returncode == 1
     assert b"cannot write to" in done.stderr
-    assert 0 < cli.json("eval", "s")["sweep"]["measurements"] < len(expected)
+    assert ACTIONS <= cli.json("eval", "s")["sweep"]["measurements"] < len(expected)
     assert cli.json("sweep", "set", "--out", "s", *QUICK)["measurements"] == len(expected)
 
 
@@ -120,12 +123,15 @@ def test_a_sweep_does_not_go_on_with_other_settings_or_sources(cli):
     for words, message in (
         (["set", "--fp", "strict"], "its fp is pragma, not strict"),
         (["set", "--mode", "loop"], "its mode is kernel, not loop"),
+        (["set", "--fresh"], "its fresh is off, not on"),
         (["set", "--", "-DA"], "its dataset is"),
         (["builtin"], "its dataset is"),
     ):
         assert message in cli.refusal("sweep", "--out", "s", *QUICK, *words)
     cli.write("set/k0.c", CHAIN.format(99))
     assert "k0 has changed" in cli.refusal("sweep", "set", "--out", "s", *QUICK)
+    (cli.folder / "set/k0.c").rename(cli.folder / "set/k1.c")
+    assert "k0 is no longer" in cli.refusal("sweep", "set", "--out", "s", *QUICK)
     assert (cli.folder / "s").read_bytes() == before
 
 
@@ -134,7 +140,10 @@ def test_shards_merge(cli):
     for shard in (1, 2):
         cli.output("sweep", "set", "--out", shard, "--shard", f"{shard}/2", *QUICK)
     assert {kernel for kernel, *_ in query(cli.folder / "2", KEYS)} == {"k1"}
-    cli.output("merge", 2, 1, 2, "--out", "all")
+    cli.output("merge", 2, "--out", "part")
+    assert "shard 2/2" in cli.json("eval", "part")["notes"][0]
+    cli.output("merge", "part", 1, 2, "--out", "all")
+    assert "shard" not in cli.json("eval", "all")["notes"][0]
     assert sorted(query(cli.folder / "all", KEYS)) == sorted(expected)
     assert "exists" in cli.refusal("merge", 1, "--out", "all")
     cli.output("export", "all", "--out", "rows.csv")

@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
 
 
 def tune(cli, *words):
-    return cli.json("tune", "--patch", "out.patch", "--seconds", 2, "--budget-ms", 3, *words)
+    return cli.json("tune", "--patch", "out.patch", "--seconds", 4, "--budget-ms", 3, *words)
 
 
 @pytest.mark.parametrize(
@@ -68,12 +68,22 @@ def test_a_patch_changes_the_pragma_and_no_other_byte(cli, command, name, conten
 
 def test_floats_keep_their_order_unless_told_otherwise(cli):
     strict = tune(cli, cli.write("sum.c", SUM))
-    assert (strict["patch"], strict["reason"]) == ("", "no pragma makes the function faster")
+    assert (strict["patch"], strict["reason"]) == (
+        "",
+        "no pragma was found that makes the function faster",
+    )
     assert "reorder floats" in strict["loops"][0]["reason"]
     assert strict["function_with_reordering"]["low"] > 1
     assert not (cli.folder / "out.patch").exists()
     assert tune(cli, "sum.c", "--fp", "pragma")["patch"] == "out.patch"
     assert "\n+  #pragma clang loop vectorize_width(" in (cli.folder / "out.patch").read_text()
+
+
+def test_a_sum_that_a_hint_already_reorders_keeps_its_order(cli):
+    loop = "  for (int i = 0; i < n"
+    hint = "#pragma clang loop vectorize_width(2) interleave_count(1)\n"
+    report = tune(cli, cli.write("sum.c", SUM.replace(loop, hint + loop)))
+    assert (report["patch"], report["function_with_reordering"]["low"] > 1) == ("", True)
 
 
 def test_a_pragma_that_would_reorder_once_inlined_is_dropped(cli):

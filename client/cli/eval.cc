@@ -11,6 +11,7 @@
 #include "client/sweep/tables.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/text.h"
 
 namespace simdgym::cli {
 namespace {
@@ -40,9 +41,10 @@ absl::StatusOr<sweep::Contest> ContestFor(const sweep::Sweep& swept, const Optio
   if (!contest.ok()) return contest;
   for (const std::string& path : options.actions) {
     const absl::StatusOr<sweep::Choices> choices = sweep::ReadActions(path, swept);
-    const absl::Status status = choices.ok()
-                                    ? sweep::AddAgent(fs::path(path).stem(), *choices, *contest)
-                                    : choices.status();
+    const absl::Status status =
+        choices.ok()
+            ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()), *choices, *contest)
+            : choices.status();
     if (!status.ok()) return status;
   }
   return contest;

@@ -1,5 +1,6 @@
 // The commands that write sweeps.
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -87,7 +88,9 @@ class Sweeper {
   }
 
   bool IsDone(const sweep::Kernel& kernel) const {
-    return measured_.contains(kernel.kernel.name()) && before_.at(kernel.kernel.name())->finished;
+    const auto found = before_.find(kernel.kernel.name());
+    return found != before_.end() && found->second->finished &&
+           found->second->kernel.reason().empty();
   }
 
   /// For a kernel that has measurements, which must still be its own.
@@ -186,6 +189,26 @@ std::vector<sweep::Kernel> ShardOf(const v1::ListKernelsResponse& list, const Op
   return shard;
 }
 
+absl::Status CheckNoneIsGone(const sweep::Sweep& before, const std::vector<sweep::Kernel>& kernels,
+                             const Options& options) {
+  std::set<std::string> names;
+  for (const sweep::Kernel& swept : kernels) names.insert(swept.kernel.name());
+  for (const sweep::Kernel& swept : before.kernels) {
+    if (names.contains(swept.kernel.name())) continue;
+    return BadInput("cannot go on with {}: its kernel {} is no longer in the dataset", options.out,
+                    swept.kernel.name());
+  }
+  return absl::OkStatus();
+}
+
+// "1/1" if they are all there.
+std::string JoinShards(const std::set<std::string>& shards) {
+  const std::string all = fmt::format("/{}", shards.size());
+  const bool whole =
+      std::ranges::all_of(shards, [&](const std::string& s) { return s.ends_with(all); });
+  return whole ? "1/1" : fmt::format("{}", fmt::join(shards, ","));
+}
+
 // A bad setting would otherwise be recorded as every kernel's failure.
 absl::Status CheckSettings(Client& client, const v1::Settings& settings) {
   v1::ResetRequest reset;
@@ -210,6 +233,8 @@ absl::Status Sweep(Client& client, const Options& options) {
   facts.insert({{"dataset", DatasetFact(options.source)},
                 {"shard", fmt::format("{}/{}", options.shard, options.shard_count)},
                 {"mode", options.mode},
+                {"fresh", options.step.fresh() ? "on" : "off"},
+                {"observe", fmt::format("{}", fmt::join(options.observations, ","))},
                 {"cpu", info->cpu()},
                 {"cpu_identity", info->cpu_identity()},
                 {"compiler", info->compiler()},
@@ -225,6 +250,7 @@ absl::Status Sweep(Client& client, const Options& options) {
 
   std::signal(SIGINT, ExplainInterrupt);
   std::vector<sweep::Kernel> kernels = ShardOf(*list, options);
+  if (auto status = CheckNoneIsGone(*before, kernels, options); !status.ok()) return status;
   const Sweeper sweeper(client, options, settings, **file, *before);
   absl::Status status = ForEachInParallel(kernels.size(), info->parallel_jobs(), [&](size_t i) {
     return sweeper.CheckUnchanged(kernels[i].kernel);
@@ -290,12 +316,15 @@ absl::Status Merge(const Options& options) {
     return BadInput("{} exists; merge into a new file", options.out);
   Facts facts;
   std::map<std::string, std::string> ids;
+  std::set<std::string> shards;
   for (const std::string& path : options.sweeps) {
     const auto file = SweepFile::Open(path);
     absl::StatusOr<sweep::Sweep> part = file.ok() ? (*file)->Read() : file.status();
     if (!part.ok()) return part.status();
     if (facts.empty()) facts = part->facts;
-    const std::string difference = Difference(part->facts, facts, {"dataset", "shard", "simdgym"});
+    shards.merge(std::set<std::string>(absl::StrSplit(part->facts["shard"], ',')));
+    const std::string difference =
+        Difference(part->facts, facts, {"dataset", "shard", "fresh", "observe", "simdgym"});
     if (!difference.empty()) return BadInput("cannot merge {}: {}", path, difference);
     if (part->facts["dataset"] != facts["dataset"]) facts["dataset"] = "several";
     for (const sweep::Kernel& swept : part->kernels) {
@@ -307,7 +336,7 @@ absl::Status Merge(const Options& options) {
       }
     }
   }
-  facts["shard"] = "1/1";
+  facts["shard"] = JoinShards(shards);
   const auto merged = SweepFile::OpenOrCreate(options.out, facts);
   absl::Status status = merged.status();
   for (const std::string& path : options.sweeps) {

@@ -63,12 +63,15 @@ class Reader {
     const absl::StatusOr<const Kernel*> kernel = KernelNamed(Cell(cells, "kernel"));
     if (!kernel.ok()) return kernel.status();
     const std::string& name = (*kernel)->kernel.name();
-    if (!(*kernel)->kernel.reason().empty()) return absl::OkStatus();
+    if (!(*kernel)->kernel.reason().empty() && Cell(cells, "action").empty() &&
+        Cell(cells, "width").empty()) {
+      return absl::OkStatus();
+    }
     const std::string loop_cell = Cell(cells, "loop");
     const absl::StatusOr<int> loop = loop_cell.empty() ? kAllLoops : WholeNumber(loop_cell, "loop");
     if (!loop.ok()) return loop.status();
     const v1::ListLoopsResponse& listing = (*kernel)->listing;
-    if (*loop != kAllLoops && (*kernel)->finished &&
+    if (*loop != kAllLoops && !listing.loops().empty() &&
         (*loop < 0 || *loop >= listing.loops_size() || !listing.loops(*loop).tunable())) {
       return BadInput("'{}' has no tunable loop {}", name, *loop);
     }

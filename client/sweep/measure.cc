@@ -6,7 +6,7 @@ namespace simdgym::sweep {
 namespace {
 
 // For each process, unless the sweep has a budget of its own.
-constexpr double kConfirmBudgetMs = 20;
+constexpr double kConfirmBudgetMs = 50;
 // A smaller lead is within the error of a confirmed result.
 constexpr double kLead = 1.01;
 constexpr int kMaxConfirmations = 4;
@@ -66,10 +66,14 @@ absl::Status TaskMeasurer::Measure(const std::string& kernel_id, Task& task,
 
 absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std::set<int>& actions,
                                         Task& task) const {
-  for (Row& row : task.rows) row.confirmed = false;
+  for (Row& row : task.rows) {
+    row.confirmed = false;
+    // This may be another machine, where other actions share their code.
+    row.result.Clear();
+  }
   absl::Status status;
   for (const int action : actions) {
-    if (status.ok() && !task.rows[action].confirmed) status = Confirm(kernel_id, action, task);
+    if (status.ok()) status = Confirm(kernel_id, action, task);
   }
   return status;
 }
@@ -85,7 +89,7 @@ absl::Status TaskMeasurer::Confirm(const std::string& kernel_id, int action, Tas
     if (&row != &task.rows[action] && (code_id.empty() || row.result.code_id() != code_id))
       continue;
     v1::Result result = response->result();
-    result.mutable_loops()->Swap(row.result.mutable_loops());
+    if (&row != &task.rows[action]) result.mutable_loops()->Swap(row.result.mutable_loops());
     row.result = std::move(result);
     row.confirmed = true;
   }

@@ -20,7 +20,7 @@ class TaskMeasurer {
   absl::Status Measure(const std::string& kernel_id, Task& task,
                        const std::function<void()>& advance) const;
 
-  /// Confirms these actions of a task that was measured before, and trusts no others.
+  /// Confirms these actions of a task that was measured before, and forgets the others.
   absl::Status MeasureAgain(const std::string& kernel_id, const std::set<int>& actions,
                             Task& task) const;
 

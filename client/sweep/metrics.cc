@@ -62,7 +62,8 @@ class Tally {
     }
     logs_.push_back(0);
     for (const int action : actions) {
-      const bool is_allowed = may_reorder || !task.AddsReordering(action);
+      const bool is_allowed = may_reorder || !task.AddsReordering(action) ||
+                              task.rows[action].result.outcome() != v1::Result::OK;
       AddAction(task, is_allowed ? action : 0, best, 1 / static_cast<double>(actions.size()));
     }
   }
@@ -89,7 +90,8 @@ class Tally {
  private:
   void AddAction(const Task& task, int action, int best, double weight) {
     const v1::Result& result = task.rows[action].result;
-    logs_.back() += weight * LogSpeedup(task.rows[action]);
+    // A result above the oracle's was not confirmed, and is luck.
+    logs_.back() += weight * std::min(LogSpeedup(task.rows[action]), LogSpeedup(task.rows[best]));
     counts_[action] += weight;
     if (action == best) exact_ += weight;
     if (result.speedup() * kMargin >= task.rows[best].result.speedup()) tied_ += weight;
@@ -169,6 +171,10 @@ absl::StatusOr<Contest> ContestOn(const Sweep& sweep, std::string mode, const st
   if (all.empty()) return BadInput("the sweep has no measurements in {} mode", mode);
   if (contest.tasks.empty()) return BadInput("the sweep has no kernel in the split '{}'", split);
   evaluation.set_mode(mode);
+  if (const auto shard = sweep.facts.find("shard");
+      shard != sweep.facts.end() && shard->second != "1/1") {
+    evaluation.add_notes(fmt::format("this is a part of its dataset: shard {}", shard->second));
+  }
   if (training.empty()) {
     evaluation.add_notes(
         "there is no training split, so the constant action was chosen on all kernels");

@@ -8,7 +8,6 @@
 #include <cmath>
 #include <set>
 
-#include "client/results.h"
 #include "client/sweep/tables.h"
 #include "support/text.h"
 
@@ -58,6 +57,15 @@ std::vector<std::string> AppliedIn(const Task& task, const Kernel& kernel, int a
     }
   }
   return labels;
+}
+
+// Whether the compiler did as it was asked in every loop where it was asked.
+bool WasApplied(const v1::Result& result) {
+  return std::ranges::all_of(result.loops(), [](const v1::LoopResult& loop) {
+    const v1::Factors& asked = loop.requested();
+    return asked.width() == 0 || (asked.width() == loop.applied().width() &&
+                                  asked.interleave() == loop.applied().interleave());
+  });
 }
 
 std::string Tooltip(const Task& task, const Kernel& kernel, int action) {

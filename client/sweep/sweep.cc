@@ -5,12 +5,14 @@
 
 #include <algorithm>
 
-#include "client/results.h"
-
 namespace simdgym::sweep {
 
 bool Task::AddsReordering(int action) const {
-  return simdgym::AddsReordering(rows[action].result, rows[0].result);
+  const v1::Result& baseline = rows[0].result;
+  return std::ranges::any_of(rows[action].result.loops(), [&](const v1::LoopResult& loop) {
+    return loop.reorders_fp() &&
+           (loop.index() >= baseline.loops_size() || !baseline.loops(loop.index()).reorders_fp());
+  });
 }
 
 bool Task::IsTrusted(int action) const {

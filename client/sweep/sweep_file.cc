@@ -255,10 +255,8 @@ absl::Status SweepFile::PutTask(const Task& task) {
 
 absl::Status SweepFile::Finish(const v1::Kernel& kernel) {
   return Write([&] {
-    absl::Status status = Run("UPDATE kernels SET finished = 1, failure = ? WHERE name = ?",
-                              {kernel.reason(), kernel.name()});
-    if (!status.ok() || kernel.reason().empty()) return status;
-    return Run("DELETE FROM measurements WHERE kernel = ?", {kernel.name()});
+    return Run("UPDATE kernels SET finished = 1, failure = ? WHERE name = ?",
+               {kernel.reason(), kernel.name()});
   });
 }
 

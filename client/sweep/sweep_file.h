@@ -35,7 +35,7 @@ class SweepFile {
 
   absl::Status PutTask(const Task& task);
 
-  /// A kernel with a reason has failed, and loses its tasks.
+  /// A kernel with a reason has failed. The tasks that it had by then stay.
   absl::Status Finish(const v1::Kernel& kernel);
 
   absl::StatusOr<v1::Bundle> BundleOf(const std::string& kernel);

@@ -95,7 +95,8 @@ absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& pat
     }
   }
 
-  Comparison comparison{Comparison::Output::kSame, SpeedupOf(times[0], times[1])};
+  Comparison comparison{Comparison::Output::kSame, SpeedupOf(times[0], times[1]),
+                        outputs[0].front().wait_status};
   const Output& first = outputs[0].front();
   if (first.files == inputs) comparison.output = Comparison::Output::kNone;
   if (outputs[0] != outputs[1]) {

@@ -21,6 +21,8 @@ struct Comparison {
   };
   Output output;
   internal::Speedup speedup;
+  /// The original's.
+  int wait_status;
 };
 
 /// Each program lies in a folder of its own. Its output is its exit status, what it prints, and the

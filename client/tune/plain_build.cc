@@ -1,5 +1,6 @@
 #include "client/tune/plain_build.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -53,9 +54,10 @@ std::string PlainBuild::Command() const {
                      fmt::join(CompileFlagsFor(bundle_.sources(0), bundle_, settings_), " "));
 }
 
-absl::Status PlainBuild::Run(std::vector<std::string> arguments) const {
+absl::Status PlainBuild::Run(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {compiler_, "-w"});
   const absl::StatusOr<Ended> ended = RunToEnd(arguments, root(), kCompileSeconds);
+  if (ended.ok()) remarks_ += ended->errors;
   if (!ended.ok() || ended->wait_status == 0) return ended.status();
   return BadInput("{} cannot build the program: {}", compiler_,
                   ended->errors.substr(0, kMaxMessageBytes));
@@ -80,7 +82,8 @@ absl::StatusOr<std::vector<std::string>> PlainBuild::Compile(
 }
 
 absl::StatusOr<fs::path> PlainBuild::Build(const std::string& name, const std::string& source) {
-  const auto objects = Compile(source, {});
+  remarks_.clear();
+  const auto objects = Compile(source, {"-Rpass=^inline$", "-fno-caret-diagnostics"});
   if (!objects.ok()) return objects.status();
   const fs::path program = scratch_.path() / name / "simdgym-program";
   std::error_code ignored;  // The linker reports it.
@@ -96,6 +99,16 @@ absl::StatusOr<fs::path> PlainBuild::Build(const std::string& name, const std::s
   status.Update(WriteAll(bundle_.inputs(), program.parent_path()));
   if (!status.ok()) return status;
   return program;
+}
+
+bool PlainBuild::InlinedFunction() const {
+  const std::string qualified = bundle_.function().substr(0, bundle_.function().find('<'));
+  const std::string name = qualified.substr(qualified.rfind(':') + 1);
+  for (const std::string& line : std::vector<std::string>(absl::StrSplit(remarks_, '\n'))) {
+    const size_t end = line.find("' inlined into");
+    if (end != std::string::npos && line.find(name, line.rfind('\'', end - 1)) < end) return true;
+  }
+  return false;
 }
 
 absl::StatusOr<bool> PlainBuild::HintsReorderFloats(const std::string& source) {

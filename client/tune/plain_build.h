@@ -26,6 +26,9 @@ class PlainBuild {
   /// Whether the code for `source` changes if hints are forbidden to reorder floats.
   absl::StatusOr<bool> HintsReorderFloats(const std::string& source);
 
+  /// Whether the last build inlined the bundle's function. Names are matched loosely.
+  bool InlinedFunction() const;
+
  private:
   PlainBuild(v1::Bundle bundle, std::string file, v1::CompileSettings settings,
              std::string compiler, ScratchDirectory scratch)
@@ -36,7 +39,7 @@ class PlainBuild {
         scratch_(std::move(scratch)) {}
 
   std::filesystem::path root() const { return scratch_.path() / "bundle"; }
-  absl::Status Run(std::vector<std::string> arguments) const;
+  absl::Status Run(std::vector<std::string> arguments);
   /// Returns the objects' paths.
   absl::StatusOr<std::vector<std::string>> Compile(const std::string& source,
                                                    const std::vector<std::string>& more_flags);
@@ -47,6 +50,8 @@ class PlainBuild {
   std::string compiler_;
   ScratchDirectory scratch_;
   bool has_compiled_ = false;
+  /// What the compiler printed for the last build.
+  std::string remarks_;
 };
 
 }  // namespace simdgym::tune

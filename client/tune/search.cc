@@ -4,7 +4,6 @@
 #include <array>
 #include <set>
 
-#include "client/results.h"
 #include "support/actions.h"
 
 namespace simdgym::tune {
@@ -61,6 +60,14 @@ absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
   const absl::StatusOr<v1::StepResponse> baseline = client.Step(search.RequestFor({}));
   if (!baseline.ok()) return baseline.status();
   search.baseline_.result = baseline->result();
+  subject.mutable_compile()->set_fp(v1::STRICT);
+  v1::StepRequest without_hints = search.RequestFor({});
+  *without_hints.mutable_episode()->mutable_settings()->mutable_compile() = subject.compile();
+  if (baseline->result().reorders_fp()) {
+    const absl::StatusOr<v1::StepResponse> strict = client.Step(without_hints);
+    if (!strict.ok()) return strict.status();
+    search.any_order_ = strict->result().reorders_fp();
+  }
   return search;
 }
 
@@ -114,11 +121,25 @@ absl::StatusOr<std::vector<Candidate>> Search::Screen(const Candidate& current, 
   if (!absl::IsDeadlineExceeded(ended)) status.Update(ended);
   ran_out_of_time_ |= absl::IsDeadlineExceeded(ended);
   if (!status.ok()) return status;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.result.detail().empty()) continue;
+    findings_[loop].changed_code = true;
+    findings_[loop].failure =
+        fmt::format("; some fail with {}: {}", v1::Result::Outcome_Name(candidate.result.outcome()),
+                    candidate.result.detail());
+  }
   std::erase_if(candidates,
                 [](const Candidate& c) { return c.result.outcome() != v1::Result::OK; });
   std::ranges::sort(candidates, std::greater(),
                     [](const Candidate& c) { return c.result.speedup(); });
   return candidates;
+}
+
+// Where the source's own hint reorders a sum, other factors give yet another order. Only with
+// -ffast-math has the user allowed any.
+bool Search::ChangesOrder(const v1::Result& result, int loop) const {
+  return !any_order_ &&
+         (result.loops(loop).reorders_fp() || baseline_.result.loops(loop).reorders_fp());
 }
 
 absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
@@ -136,7 +157,7 @@ absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
     if (findings.objection.empty()) findings.objection = result.loops(loop).reason();
     if (result.code_id() == before.result.code_id()) continue;
     findings.changed_code = true;
-    if (!may_reorder && AddsReordering(result, baseline_.result)) {
+    if (!may_reorder && ChangesOrder(result, loop)) {
       findings.best_reordering_gain = std::max(findings.best_reordering_gain, gain);
       continue;
     }
@@ -188,7 +209,8 @@ bool Search::saw_reordering_gain() const {
 std::string Search::WhyNotChanged(int loop) const {
   if (!listing_.loops(loop).tunable()) return "not tunable: " + listing_.loops(loop).reason();
   const auto found = findings_.find(loop);
-  if (found == findings_.end() || found->second.tried == 0) return "there was no time to try it";
+  if (found == findings_.end() || (found->second.tried == 0 && found->second.failure.empty()))
+    return "there was no time to try it";
   const Findings& findings = found->second;
   if (findings.best_reordering_gain >= kWorthwhile)
     return "only actions that reorder floats are faster";
@@ -198,7 +220,7 @@ std::string Search::WhyNotChanged(int loop) const {
   }
   const std::string objection = findings.objection.empty() ? "" : ": " + findings.objection;
   if (!findings.changed_code) return "no action changes its code" + objection;
-  return fmt::format("none of {} actions is 2% faster", findings.tried);
+  return fmt::format("none of {} actions is 2% faster{}", findings.tried, findings.failure);
 }
 
 }  // namespace simdgym::tune

@@ -52,6 +52,7 @@ class Search {
     double best_gain = 0;
     double best_reordering_gain = 0;
     std::string objection;
+    std::string failure;
   };
 
   Search(Client& client, v1::Episode episode, v1::ListLoopsResponse listing)
@@ -61,6 +62,7 @@ class Search {
   absl::StatusOr<std::vector<Candidate>> Screen(const Candidate& current, int loop,
                                                 const std::vector<v1::Factors>& actions,
                                                 Clock::time_point deadline);
+  bool ChangesOrder(const v1::Result& result, int loop) const;
   /// Returns whether `current` changed.
   absl::StatusOr<bool> ImproveLoop(Candidate& current, int loop,
                                    const std::vector<v1::Factors>& actions, bool may_reorder,
@@ -72,6 +74,7 @@ class Search {
   std::vector<int> tunable_;
   Candidate baseline_;
   std::map<int, Findings> findings_;
+  bool any_order_ = false;
   bool ran_out_of_time_ = false;
 };
 

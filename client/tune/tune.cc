@@ -4,6 +4,7 @@
 #include "client/tune/patch.h"
 #include "client/tune/plain_build.h"
 #include "client/tune/search.h"
+#include "support/text.h"
 
 namespace simdgym::tune {
 namespace {
@@ -13,6 +14,9 @@ constexpr double kReorderingShare = 0.2;
 constexpr double kRunLimitSeconds = 120;
 // A program is slower if its interval says so, or if it seems to be by this much.
 constexpr double kSlower = 0.98;
+// With its arguments known, an inlined function is other code. Gains of up to 10% have turned into
+// losses there.
+constexpr double kGainThatOutlastsInlining = 1.25;
 
 internal::Speedup SpeedupOf(const v1::Result& result) {
   internal::Speedup speedup;
@@ -50,7 +54,11 @@ class Tuner {
     if (status.ok() && !pragmas_.empty()) status = WritePatch(target);
     if (!status.ok()) return status;
     if (pragmas_.empty() && report_.reason().empty())
-      report_.set_reason("no pragma makes the function faster");
+      report_.set_reason("no pragma was found that makes the function faster");
+    if (std::error_code ignored;
+        pragmas_.empty() && std::filesystem::exists(options_.patch, ignored)) {
+      report_.add_notes("the file that --patch names is from before, and was left as it is");
+    }
     for (const v1::Loop& loop : search_.listing().loops()) {
       internal::TuneReport::Loop& line = *report_.add_loops();
       line.set_index(loop.index());
@@ -115,6 +123,7 @@ class Tuner {
       dropped_[loop] = "its best pragma reorders floats once the function is inlined";
     }
     pragmas_ = kept;
+    if (kept.empty()) report_.set_reason("every pragma that helps would reorder floats");
     return absl::OkStatus();
   }
 
@@ -122,6 +131,10 @@ class Tuner {
   absl::Status ConfirmAgain() {
     const absl::StatusOr<Candidate> again = search_.Confirm(pragmas_, /*fresh=*/true);
     if (!again.ok()) return again.status();
+    if (again->result.outcome() != v1::Result::OK) {
+      Reject("the function failed when it was measured again: " + again->result.detail());
+      return absl::OkStatus();
+    }
     *report_.mutable_function() = SpeedupOf(again->result);
     if (again->result.speedup() * kSlower < 1)
       Reject("the gain did not hold when it was measured again");
@@ -147,7 +160,17 @@ class Tuner {
     }
     if (!comparison.ok()) return comparison.status();
     const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
-    if (speedup.high() < 1 || speedup.speedup() < kSlower) Reject("the patched program is slower");
+    if (speedup.high() < 1 || speedup.speedup() < kSlower) {
+      Reject("the patched program is slower");
+    } else if (speedup.low() <= 1 && build_.InlinedFunction() &&
+               report_.function().speedup() < kGainThatOutlastsInlining) {
+      Reject(
+          "clang inlines the function, which can undo so small a gain, and the program shows none; "
+          "try an input on which the function takes more of the time");
+    }
+    if (comparison->wait_status != 0) {
+      report_.add_notes("the original program " + DescribeEnd(comparison->wait_status));
+    }
     JudgeOutput(comparison->output);
     return absl::OkStatus();
   }
@@ -181,8 +204,8 @@ class Tuner {
     const absl::StatusOr<std::string> patch =
         source.ok() ? Diff(target.path, original_.source(), *source) : source;
     if (!patch.ok()) return patch.status();
-    report_.set_patch(options_.patch);
-    report_.set_folder(target.folder);
+    report_.set_patch(DecodeText(options_.patch.native()));
+    report_.set_folder(DecodeText(target.folder.native()));
     return WriteFile(options_.patch, *patch);
   }
 
