@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
+#include "corpus/inputs/flatten.h"
 #include "corpus/symbols.h"
 
 namespace simdgym {
@@ -13,12 +14,11 @@ std::string SymbolLabel(llvm::StringRef symbol) {
 
 std::string DefineVariable(const std::string& name, const llvm::GlobalVariable& variable,
                            uint64_t least_bytes) {
-  llvm::Type* type = variable.getValueType();
-  const uint64_t bytes = type->isSized() ? variable.getDataLayout().getTypeAllocSize(type) : 0;
   // Hidden, so that a variable called `exp` does not replace the function in shared libraries.
   return fmt::format(
       "unsigned char {}[{}] {} __attribute__((aligned(64), visibility(\"hidden\")));\n", name,
-      std::max({bytes, least_bytes, uint64_t{1}}), SymbolLabel(variable.getName()));
+      std::max({inputs::SizeOf(variable), least_bytes, uint64_t{1}}),
+      SymbolLabel(variable.getName()));
 }
 
 std::string DefineMissingFunctions(const llvm::Module& module) {

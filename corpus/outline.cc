@@ -52,7 +52,8 @@ std::vector<Token> Lex(const std::string& source, Outline& outline) {
     if (directive.size() > 1) FollowCondition(directive[1], conditions, tokens);
     if (directive.size() > 2 && directive[2] == "scop") tokens.push_back({kScop, false, false});
     if (directive.size() > 2 && directive[1] == "include") {
-      const llvm::StringRef name(directive[2].data(), directive.back().end() - directive[2].data());
+      const llvm::StringRef name(directive[2].begin(),
+                                 directive.back().end() - directive[2].begin());
       outline.includes.push_back(name.trim("<>\"").str());
     }
     directive.clear();

@@ -217,7 +217,7 @@ std::optional<Recording> FindRecording(const fs::path& codelet, ClientFiles& fil
   const std::string name = LoreName(codelet);
   if (name.empty()) return std::nullopt;
   for (const char* folder : {".", "input", "../input"}) {
-    const Recording recording{files.Absolute(codelet.parent_path() / folder), name + "_1"};
+    Recording recording{files.Absolute(codelet.parent_path() / folder), name + "_1"};
     if (files.Find(FileOf(recording, ".h")) == nullptr) continue;
     for (const Image& image : kImages) files.Find(FileOf(recording, image.suffix));
     for (const RecordedValue& value :

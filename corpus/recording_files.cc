@@ -61,7 +61,8 @@ absl::StatusOr<std::vector<RecordedValue>> ReadRecordedValues(const std::string&
   std::ranges::replace(text, '\t', ' ');
   std::vector<RecordedValue> values;
   for (StringRef line : llvm::split(text, '\n')) {
-    if ((line = line.trim()).empty()) continue;
+    line = line.trim();
+    if (line.empty()) continue;
     llvm::SmallVector<StringRef> parts;
     const bool parsed = macro.match(line, &parts) || definition.match(line, &parts);
     RecordedValue value;

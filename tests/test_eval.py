@@ -7,9 +7,9 @@ import random
 import shutil
 
 import pytest
+from sweep_support import ACTIONS, QUICK, SUM, query, scores
 
 from support import Cli
-from sweeps import ACTIONS, QUICK, SUM, query, scores
 
 HOSTILE = "=HYPERLINK(1),<script>alert(1)</script>"
 MANIFEST = f"""\
@@ -149,7 +149,7 @@ SAVED = f"My agent;;\r\n;;\r\nKERNEL ; VF;If\r\nCAFé;1,0;2\r\n;;\r\n'{HOSTILE};
         SAVED.encode("utf-8-sig"),
         SAVED.encode("cp1252"),
         SAVED.replace(";", "\t").encode("utf-16"),
-        f'sep=,\n,action,kernel,note\n0,2.0,Café,"a ""b""\nc"\n1,7,"{HOSTILE}"\n2,0,flat\n3,,broken',
+        f'sep=,\n,action,kernel,note\n0,2.0,Café,"a ""b""\nc"\n1,7,"{HOSTILE}"\n,0,flat\n,,broken',
     ],
     ids=["semicolons", "Windows-1252", "UTF-16", "by index"],
 )

@@ -11,9 +11,9 @@ from contextlib import suppress
 
 import pytest
 from simdgym.v1 import graph_pb2, kernel_pb2
+from sweep_support import ACTIONS, CHAIN, QUICK, SUM, query, scores
 
 from support import CODELET, SIMDGYM, wait_until
-from sweeps import ACTIONS, CHAIN, QUICK, SUM, query, scores
 
 TWO_LOOPS = CODELET.replace("+ 1;\n", "+ 1;\n  for (int i = 0; i < 900; i++) b[i] ^= a[i + 9];\n")
 KEYS = "SELECT kernel, loop, action FROM measurements"
@@ -85,7 +85,7 @@ def test_a_sweep_that_is_killed_goes_on_and_has_every_row_once(cli):
     kept = []
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGKILL):
         with subprocess.Popen(command, cwd=cli.folder, stderr=subprocess.PIPE) as sweep:
-            wait_until(lambda done=len(kept): count() > done)
+            wait_until(lambda before=kept: count() > len(before))
             time.sleep(rng.uniform(0, 0.02))
             sweep.send_signal(stop)
             assert (b"the same command" in sweep.stderr.read()) == (stop == signal.SIGINT)

@@ -41,10 +41,9 @@ absl::StatusOr<sweep::Contest> ContestFor(const sweep::Sweep& swept, const Optio
   if (!contest.ok()) return contest;
   for (const std::string& path : options.actions) {
     const absl::StatusOr<sweep::Choices> choices = sweep::ReadActions(path, swept);
-    const absl::Status status =
-        choices.ok()
-            ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()), *choices, *contest)
-            : choices.status();
+    absl::Status status = choices.ok() ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()),
+                                                         *choices, *contest)
+                                       : choices.status();
     if (!status.ok()) return status;
   }
   return contest;
@@ -96,7 +95,7 @@ absl::Status Score(Client* live, const Options& options) {
   if (!opened.ok()) return opened.status();
   absl::StatusOr<sweep::Contest> contest = ContestFor(opened->sweep, options);
   if (!contest.ok()) return contest.status();
-  const absl::Status status =
+  absl::Status status =
       live == nullptr ? absl::OkStatus() : MeasureChoices(*live, *opened, *contest);
   if (!status.ok()) return status;
   const internal::Evaluation evaluation = sweep::Evaluate(*contest);
@@ -105,7 +104,7 @@ absl::Status Score(Client* live, const Options& options) {
 
 absl::Status WriteOut(const std::string& content, const sweep::Sweep& swept,
                       const Options& options) {
-  const absl::Status status = WriteFile(options.out, content);
+  absl::Status status = WriteFile(options.out, content);
   if (!status.ok()) return status;
   return Print(options.json ? ToJson(swept.Summary()) : fmt::format("wrote {}\n", options.out));
 }

@@ -96,7 +96,7 @@ class Sweeper {
   /// For a kernel that has measurements, which must still be its own.
   absl::Status CheckUnchanged(v1::Kernel& kernel) const {
     if (!measured_.contains(kernel.name())) return absl::OkStatus();
-    const absl::Status loaded = client_.Load(options_.source, kernel).status();
+    absl::Status loaded = client_.Load(options_.source, kernel).status();
     if (ExitStatusOf(loaded) == 1) return loaded;
     if (kernel.id() == before_.at(kernel.name())->kernel.id()) return absl::OkStatus();
     return BadInput("cannot go on with {}: the kernel {} has changed since it was measured",
@@ -106,7 +106,7 @@ class Sweeper {
   /// A kernel that is at fault is recorded as failed, and is tried again by the next run.
   absl::Status Sweep(sweep::Kernel& kernel, Progress& progress) const {
     double advanced = 0;
-    const absl::Status status = Measure(kernel, [&](double share) {
+    absl::Status status = Measure(kernel, [&](double share) {
       progress.Advance(share);
       advanced += share;
     });

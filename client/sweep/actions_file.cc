@@ -103,7 +103,7 @@ class Reader {
     std::optional<int> by_index;
     const bool has_factors = !Cell(cells, "width").empty() || !header_.contains("action");
     if (!has_factors || !Cell(cells, "action").empty()) {
-      const absl::StatusOr<int> index = WholeNumber(Cell(cells, "action"), "action");
+      absl::StatusOr<int> index = WholeNumber(Cell(cells, "action"), "action");
       if (!index.ok()) return index;
       v1::Action action;
       action.set_index(*index);

@@ -123,7 +123,7 @@ absl::StatusOr<std::unique_ptr<SweepFile>> SweepFile::OpenOrCreate(const fs::pat
   if (!is_empty.ok()) return is_empty.status();
   if (*is_empty && facts.empty()) return BadInput("{} holds no sweep", path.string());
   std::unique_ptr<SweepFile> file(new SweepFile(*std::move(database)));
-  const absl::Status status = *is_empty ? file->Create(facts) : absl::OkStatus();
+  absl::Status status = *is_empty ? file->Create(facts) : absl::OkStatus();
   if (!status.ok()) return status;
   return file;
 }

@@ -85,7 +85,7 @@ absl::StatusOr<fs::path> PlainBuild::Build(const std::string& name, const std::s
   remarks_.clear();
   const auto objects = Compile(source, {"-Rpass=^inline$", "-fno-caret-diagnostics"});
   if (!objects.ok()) return objects.status();
-  const fs::path program = scratch_.path() / name / "simdgym-program";
+  fs::path program = scratch_.path() / name / "simdgym-program";
   std::error_code ignored;  // The linker reports it.
   fs::create_directories(program.parent_path(), ignored);
   std::vector<std::string> arguments = CompileFlagsFor(bundle_.sources(0), bundle_, settings_);

@@ -159,6 +159,11 @@ absl::StatusOr<FlatKernel> Flatten(llvm::Function& kernel) {
   return flat;
 }
 
+uint64_t SizeOf(const llvm::GlobalVariable& variable) {
+  llvm::Type* type = variable.getValueType();
+  return type->isSized() ? variable.getDataLayout().getTypeAllocSize(type).getFixedValue() : 0;
+}
+
 bool IsMissing(const llvm::GlobalVariable& variable) {
   return variable.isDeclaration() && !IsRuntimeVariable(variable.getName().str());
 }

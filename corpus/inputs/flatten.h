@@ -21,6 +21,9 @@ struct FlatKernel {
 /// so every access of the source is still there. The module is good for nothing else afterwards.
 absl::StatusOr<FlatKernel> Flatten(llvm::Function& kernel);
 
+/// 0 if its declaration does not say.
+uint64_t SizeOf(const llvm::GlobalVariable& variable);
+
 /// Whether a program's `main` has to define this variable.
 bool IsMissing(const llvm::GlobalVariable& variable);
 

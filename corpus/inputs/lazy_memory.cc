@@ -27,9 +27,7 @@ uint16_t OwnerNumber(int slot) { return slot % (kNoSlot - 1) + 1; }
 LazyMemory::LazyMemory(const CheckedCode& code, const Choices& choices)
     : code_(code), choices_(choices), slots_read_(code.slots.size()) {
   for (llvm::GlobalVariable* variable : code.variables) {
-    llvm::Type* type = variable->getValueType();
-    const auto size = static_cast<int64_t>(
-        type->isSized() ? variable->getDataLayout().getTypeAllocSize(type) : 0);
+    const auto size = static_cast<int64_t>(SizeOf(*variable));
     const bool open_ended = size == 0 && variable->isDeclaration();
     objects_.push_back({.bounds = {0, open_ended ? kMaxBufferBytes : size},
                         .variable = variable,
@@ -109,7 +107,8 @@ bool LazyMemory::Hold(Address address, int64_t bytes) {
   };
   const int64_t below = growth(object.start - address.offset, object.start - object.bounds.begin);
   const int64_t above = growth(end - object.start - held, object.bounds.end - object.start - held);
-  if ((bytes_in_use_ += below + above) > kMaxBytes) {
+  bytes_in_use_ += below + above;
+  if (bytes_in_use_ > kMaxBytes) {
     problem_ = fmt::format("needs more than {} MB", kMaxBytes >> 20);
     return false;
   }
