@@ -98,7 +98,8 @@ def stored_steps(rng: random.Random) -> None:
         requests = [request_for(client, case) for case in draw_cases(1, rng)]
         seconds, _ = timed(lambda: list(client.step_batch(requests)))
         report(
-            "New steps in a batch, first steps included", f"{len(requests) / seconds:.0f} a second"
+            "A batch of first steps, each on another kernel",
+            f"{len(requests) / seconds:.0f} a second",
         )
         empty, single, batched = [], [], []
         batch = requests * 25

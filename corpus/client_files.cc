@@ -1,5 +1,7 @@
 #include "corpus/client_files.h"
 
+#include <absl/strings/match.h>
+
 #include "support/text.h"
 
 namespace simdgym {
@@ -29,6 +31,10 @@ absl::StatusOr<const std::string*> ClientFiles::Require(const fs::path& path) {
   const std::string name = Absolute(path);
   if (content == nullptr && !needed_.contains(name)) return BadInput("cannot read {}", name);
   return content;
+}
+
+bool HasExtension(const fs::path& path, const char* extension) {
+  return absl::EqualsIgnoreCase(path.extension().native(), extension);
 }
 
 }  // namespace simdgym

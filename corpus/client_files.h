@@ -38,4 +38,7 @@ class ClientFiles {
   std::set<std::string> needed_;
 };
 
+/// In any letter case.
+bool HasExtension(const std::filesystem::path& path, const char* extension);
+
 }  // namespace simdgym

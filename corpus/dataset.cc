@@ -38,8 +38,8 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
     ListFolder(named, request.folder(), files, response);
     return absl::OkStatus();
   }
-  if (path.extension() == ".toml") return ListManifest(path, named, files, response);
-  if (path.extension() == ".json") return ListProject(named, files, response);
+  if (HasExtension(path, ".toml")) return ListManifest(path, named, files, response);
+  if (HasExtension(path, ".json")) return ListProject(named, files, response);
   const absl::StatusOr<const std::string*> text = files.Require(path);
   if (!text.ok() || !files.complete()) return text.status();
   if (IsSource(path) && named.function().empty() &&

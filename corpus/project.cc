@@ -264,7 +264,7 @@ class Project {
 absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& path,
                                                                 ClientFiles& files) {
   const fs::path file =
-      files.Absolute(path.extension() == ".json" ? path : path / "compile_commands.json");
+      files.Absolute(HasExtension(path, ".json") ? path : path / "compile_commands.json");
   const absl::StatusOr<const std::string*> bytes = files.Require(file);
   if (!bytes.ok()) return bytes.status();
   std::vector<CompileCommand> commands;

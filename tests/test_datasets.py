@@ -190,14 +190,14 @@ def test_a_manifest(cli, encoding):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("[[kernel]\n", "set.toml: line 1"),
+        ("[[kernel]\n", "set.TOML: line 1"),
         ("version = 2\n[[kernel]]", "only version 1"),
         ("flags = '-O2'\n[[kernel]]", "'flags' must be a list of strings"),
         ("", "no [[kernel]]"),
     ],
 )
 def test_a_faulty_manifest(cli, text, message):
-    assert message in cli.refusal("kernels", cli.write("set.toml", text))
+    assert message in cli.refusal("kernels", cli.write("set.TOML", text))
 
 
 def test_an_input_file_is_part_of_the_kernel(cli):

@@ -2,9 +2,12 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
+#include <cmath>
 #include <optional>
 #include <regex>
 #include <set>
@@ -37,13 +40,15 @@ Header HeaderIn(const Cells& cells) {
                                                                                  : Header();
 }
 
-// A spreadsheet may write 8 as "8.0" or "8,00", but "1,000" is no action in any reading.
+// 8 may be written as "8,00" or "8E+00". But "1,000" has two readings.
 absl::StatusOr<int> WholeNumber(const std::string& cell, const char* column) {
-  static const std::regex pattern(R"('?([-+]?\d{1,9})([.,]0{1,2}|\.0{4,})?)");
-  std::smatch parts;
-  int number = 0;
-  if (std::regex_match(cell, parts, pattern) && absl::SimpleAtoi(parts.str(1), &number))
-    return number;
+  static const std::regex grouped(R"([.,]\d{3}$)");
+  const std::string plain = absl::StrReplaceAll(cell, {{",", "."}, {"'", ""}});
+  double number = 0;
+  if (!std::regex_search(cell, grouped) && absl::SimpleAtod(plain, &number) &&
+      std::abs(number) < INT_MAX && number == std::trunc(number)) {
+    return static_cast<int>(number);
+  }
   return BadInput("the {} '{}' is not a whole number", column, cell);
 }
 
