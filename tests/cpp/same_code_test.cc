@@ -1,5 +1,6 @@
 // A reward is true of a pragma only if the timed code is what the clang command makes of it.
 
+#include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -23,14 +24,18 @@ std::string Output(const std::string& command, const fs::path& directory) {
   return ReadFile(directory / "output").value_or("");
 }
 
-// Relocations are left out: a variant reaches its program's variables by other names.
+// Relocations are left out: a variant reaches its program's variables by other names. Aligned
+// moves count as unaligned ones: while clang optimizes a function that the kernel does not call, it
+// may raise an array's alignment.
 std::string Instructions(const std::string& object, const fs::path& directory) {
   const fs::path objdump = fs::path(SIMDGYM_CLANG_PATH).parent_path() / "llvm-objdump";
   const std::string listing =
-      Output(fmt::format("{} -d -j .text.loop {}", objdump.string(), object), directory);
+      Output(fmt::format("{} -d --no-show-raw-insn -j .text.loop {}", objdump.string(), object),
+             directory);
   const size_t start = listing.find("<loop>:");
   EXPECT_NE(start, std::string::npos);
-  return listing.substr(std::min(start, listing.size()));
+  return absl::StrReplaceAll(listing.substr(std::min(start, listing.size())),
+                             {{"movdqa", "movdqu"}, {"movaps", "movups"}, {"movapd", "movupd"}});
 }
 
 std::string FlagsOf(const v1::CompileSettings& settings) {
