@@ -140,7 +140,7 @@ def test_a_lucky_draw_is_not_the_oracle(swept):
     assert agent(swept, "kernel,action\nflat,3")["speedup"] == 1
 
 
-SAVED = f"My agent;;\r\n;;\r\nKERNEL ; VF;If\r\nCAFé;1,0;2\r\n;;\r\n'{HOSTILE};2E+00;2\r\n\r\nFlat;0;0"
+SAVED = f"Mine;;\r\n;;\r\nKERNEL ; VF;If\r\nCAFé;1,0;2\r\n;;\r\n'{HOSTILE};2E+00;2\r\n\r\nFlat;0;0"
 
 
 @pytest.mark.parametrize(
