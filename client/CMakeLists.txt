@@ -13,8 +13,8 @@ simdgym_library(sweep
 target_include_directories(simdgym_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 simdgym_library(tune
-  SOURCES tune/comparison.cc tune/patch.cc tune/plain_build.cc tune/process.cc tune/search.cc
-          tune/tune.cc
+  SOURCES tune/comparison.cc tune/patch.cc tune/plain_build.cc tune/process.cc
+          tune/program_search.cc tune/search.cc tune/tune.cc
   USES simdgym_client simdgym_rules)
 
 simdgym_program(simdgym

@@ -106,6 +106,25 @@ def test_a_pragma_that_would_reorder_once_inlined_is_dropped(cli):
     assert "once the function is inlined" in report["loops"][0]["reason"]
 
 
+def test_a_pragma_that_helps_only_the_inlined_copy_is_found(cli):
+    # Alone, the function calls through a pointer, which no pragma can vectorize.
+    source = """\
+        #include <stdio.h>
+        unsigned char x[4096];
+        static unsigned char mix(unsigned char value) { return (value + 3) ^ 85; }
+        static void work(int n, unsigned char (*change)(unsigned char)) {
+          #pragma clang loop vectorize_width(1) interleave_count(1)
+          for (int i = 0; i < n; i++) x[i] = change(x[i]);
+        }
+        int main(int argc, char** argv) {
+          for (int i = 0; i < 5000; i++) work(4095 + argc, mix);
+          printf("%d", x[77]);
+        }"""
+    report = tune(cli, cli.write("a.c", source), "--function", "work")
+    assert (report["patch"], report["loops"][0]["factors"]["width"] > 1) == ("out.patch", True)
+    assert any("the whole program's time chose" in note for note in report["notes"])
+
+
 @pytest.mark.parametrize(
     ("effect", "reason"),
     [

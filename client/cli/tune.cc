@@ -21,7 +21,8 @@ std::string ReportText(const internal::TuneReport& report) {
                     loop.factors().width() == 0 ? "none" : ToText(loop.factors()), loop.reason()});
   }
   std::string text = Table(rows) + "\n";
-  if (report.has_function()) text += fmt::format("The function: {}\n", Figure(report.function()));
+  if (report.has_function())
+    text += fmt::format("The function alone: {}\n", Figure(report.function()));
   if (report.has_program()) {
     const bool is_clear = report.program().low() > 1 || report.program().high() < 1;
     text += fmt::format("The whole program: {}{}, built by {}\n", Figure(report.program()),

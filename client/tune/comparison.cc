@@ -16,9 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using Times = std::vector<double>;
 
-constexpr size_t kMinRuns = 6;
 constexpr size_t kMaxRuns = 400;
-constexpr double kBudgetSeconds = 10;
 constexpr size_t kResamples = 1000;
 
 struct Output {
@@ -75,7 +73,7 @@ internal::Speedup SpeedupOf(const Times& original, const Times& patched) {
 
 absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& patched,
                                    const std::vector<std::string>& arguments,
-                                   double limit_seconds) {
+                                   const Effort& effort) {
   const std::array programs = {original, patched};
   const auto inputs = FilesBeside(original);
   // By the same name, since a program may print it.
@@ -83,27 +81,27 @@ absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& pat
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::array<Times, 2> times;
   std::array<std::vector<Output>, 2> outputs;
-  const Clock::time_point deadline = SecondsFromNow(kBudgetSeconds);
-  for (size_t run = 0; run < kMinRuns || (run < kMaxRuns && Clock::now() < deadline); ++run) {
+  const Clock::time_point deadline = SecondsFromNow(effort.seconds);
+  for (size_t run = 0; run < effort.min_runs || (run < kMaxRuns && Clock::now() < deadline);
+       ++run) {
     for (const size_t side : {run % 2, 1 - run % 2}) {
       const absl::StatusOr<Ended> ended =
-          RunToEnd(command, programs[side].parent_path(), limit_seconds);
+          RunToEnd(command, programs[side].parent_path(), effort.limit_seconds);
       if (!ended.ok()) return ended.status();
       times[side].push_back(ended->seconds);
-      if (run < kMinRuns)
+      if (run < effort.min_runs)
         outputs[side].push_back({ended->wait_status, FilesBeside(programs[side])});
     }
   }
 
-  Comparison comparison{Comparison::Output::kSame, SpeedupOf(times[0], times[1]),
-                        outputs[0].front().wait_status};
   const Output& first = outputs[0].front();
+  Comparison comparison{Comparison::Output::kSame, SpeedupOf(times[0], times[1]), first.wait_status,
+                        first.wait_status == outputs[1].front().wait_status};
   if (first.files == inputs) comparison.output = Comparison::Output::kNone;
   if (outputs[0] != outputs[1]) {
     const bool varies = std::ranges::count(outputs[0], first) != std::ssize(outputs[0]);
-    const bool ends_alike = first.wait_status == outputs[1].front().wait_status;
-    comparison.output =
-        varies && ends_alike ? Comparison::Output::kVaries : Comparison::Output::kDifferent;
+    comparison.output = varies && comparison.ends_alike ? Comparison::Output::kVaries
+                                                        : Comparison::Output::kDifferent;
   }
   return comparison;
 }

@@ -87,6 +87,7 @@ absl::StatusOr<fs::path> PlainBuild::Build(const std::string& name, const std::s
   if (!objects.ok()) return objects.status();
   fs::path program = scratch_.path() / name / "simdgym-program";
   std::error_code ignored;  // The linker reports it.
+  fs::remove_all(program.parent_path(), ignored);
   fs::create_directories(program.parent_path(), ignored);
   std::vector<std::string> arguments = CompileFlagsFor(bundle_.sources(0), bundle_, settings_);
   if (std::ranges::any_of(bundle_.sources(), IsCxxSource))

@@ -16,8 +16,8 @@ constexpr uint32_t kConfirmProcesses = 5;
 constexpr double kConfirmBudgetMs = 150;
 constexpr int kMaxRounds = 4;
 
-// Round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since a change to
-// one loop can move the best action of another.
+}  // namespace
+
 std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
   constexpr std::array<std::pair<int, int>, 8> kLikely = {
       {{1, 1}, {1, 4}, {2, 2}, {4, 1}, {4, 4}, {8, 1}, {8, 2}, {16, 2}}};
@@ -36,8 +36,6 @@ std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
   });
   return actions;
 }
-
-}  // namespace
 
 absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
                                      const v1::Settings& settings) {
@@ -60,10 +58,9 @@ absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
   const absl::StatusOr<v1::StepResponse> baseline = client.Step(search.RequestFor({}));
   if (!baseline.ok()) return baseline.status();
   search.baseline_.result = baseline->result();
-  subject.mutable_compile()->set_fp(v1::STRICT);
-  v1::StepRequest without_hints = search.RequestFor({});
-  *without_hints.mutable_episode()->mutable_settings()->mutable_compile() = subject.compile();
   if (baseline->result().reorders_fp()) {
+    v1::StepRequest without_hints = search.RequestFor({});
+    without_hints.mutable_episode()->mutable_settings()->mutable_compile()->set_fp(v1::STRICT);
     const absl::StatusOr<v1::StepResponse> strict = client.Step(without_hints);
     if (!strict.ok()) return strict.status();
     search.any_order_ = strict->result().reorders_fp();

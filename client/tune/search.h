@@ -17,6 +17,10 @@ struct Candidate {
   v1::Result result;
 };
 
+/// Round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since a change to
+/// one loop can move the best action of another.
+std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid);
+
 /// Takes the loops in turn, with the others as they stand, and keeps a change only if fresh
 /// processes confirm its gain. Likely actions come first, so a short budget is shared by all loops.
 class Search {
@@ -26,6 +30,7 @@ class Search {
                                       const v1::Settings& settings);
 
   const v1::ListLoopsResponse& listing() const { return listing_; }
+  const std::vector<int>& tunable() const { return tunable_; }
   const Candidate& baseline() const { return baseline_; }
 
   /// Stops at the deadline, or when no change helps.

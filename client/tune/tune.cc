@@ -3,7 +3,7 @@
 #include "client/tune/comparison.h"
 #include "client/tune/patch.h"
 #include "client/tune/plain_build.h"
-#include "client/tune/search.h"
+#include "client/tune/program_search.h"
 #include "support/text.h"
 
 namespace simdgym::tune {
@@ -11,7 +11,9 @@ namespace {
 
 // Of the time, for finding what reordering would add.
 constexpr double kReorderingShare = 0.2;
-constexpr double kRunLimitSeconds = 120;
+// Of the rest, for timing the function alone, if the whole program is searched too.
+constexpr double kFunctionShare = 0.4;
+constexpr Effort kChecking = {.min_runs = 6, .seconds = 10, .limit_seconds = 120};
 // A program is slower if its interval says so, or if it seems to be by this much.
 constexpr double kSlower = 0.98;
 // With its arguments known, an inlined function is other code. Gains of up to 10% have turned into
@@ -47,8 +49,8 @@ class Tuner {
         build_(std::move(build)) {}
 
   absl::StatusOr<internal::TuneReport> Run(const PatchTarget& target) {
-    absl::Status status = Find();
-    if (status.ok() && strict_ && !pragmas_.empty()) status = DropWhatReordersWhenInlined();
+    absl::Status status = Inspect();
+    if (status.ok()) status = Find();
     if (status.ok() && !pragmas_.empty()) status = ConfirmAgain();
     if (status.ok() && !pragmas_.empty()) status = CheckProgram();
     if (status.ok() && !pragmas_.empty()) status = WritePatch(target);
@@ -74,17 +76,35 @@ class Tuner {
   }
 
  private:
+  // What the plain clang command makes of the source as it is.
+  absl::Status Inspect() {
+    if (auto built = build_.Build("original", original_.source()); !built.ok()) {
+      return built.status();
+    }
+    inlined_ = build_.InlinedFunction();
+    const absl::StatusOr<bool> reorders =
+        strict_ ? build_.HintsReorderFloats(original_.source()) : false;
+    own_hints_reorder_ = reorders.value_or(false);
+    return reorders.status();
+  }
+
   absl::Status Find() {
     options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
     const Clock::time_point deadline = SecondsFromNow(options_.seconds);
-    const absl::StatusOr<Candidate> best = search_.Improve(
-        search_.baseline(), !strict_,
-        strict_ ? SecondsFromNow(options_.seconds * (1 - kReorderingShare)) : deadline);
+    const double seconds = options_.seconds * (strict_ ? 1 - kReorderingShare : 1);
+    const Clock::time_point program_deadline = SecondsFromNow(seconds);
+    const bool searches_program = inlined_ && !own_hints_reorder_;
+    const absl::StatusOr<Candidate> best =
+        search_.Improve(search_.baseline(), !strict_,
+                        SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds));
     if (!best.ok()) return best.status();
     pragmas_ = best->pragmas;
-    if (search_.ran_out_of_time())
+    ran_out_of_time_ = search_.ran_out_of_time();
+    absl::Status status = strict_ ? DropWhatReordersWhenInlined() : absl::OkStatus();
+    if (status.ok() && searches_program) status = SearchProgram(program_deadline);
+    if (ran_out_of_time_)
       report_.add_notes("the search ran out of time; more --seconds may find more");
-    if (!search_.saw_reordering_gain()) return absl::OkStatus();
+    if (!status.ok() || !search_.saw_reordering_gain()) return status;
     // On a copy, whose findings are not the patch's.
     const absl::StatusOr<Candidate> freer = Search(search_).Improve(
         *best, /*may_reorder=*/true,
@@ -103,28 +123,62 @@ class Tuner {
   }
 
   // Once inlined, a sum in memory can become one in a register, which the hint then reorders.
+  absl::StatusOr<bool> ReordersInProgram(const Pragmas& pragmas) {
+    const absl::StatusOr<std::string> source = SourceFor(pragmas);
+    return source.ok() ? build_.HintsReorderFloats(*source) : source.status();
+  }
+
   absl::Status DropWhatReordersWhenInlined() {
+    if (pragmas_.empty()) return absl::OkStatus();
+    if (own_hints_reorder_) {
+      report_.add_notes(
+          "the source's own hints reorder floats, so the whole program was not checked for that");
+      return absl::OkStatus();
+    }
     Pragmas kept;
-    for (const auto& [loop, factors] : Pragmas(pragmas_)) {
+    for (const auto& [loop, factors] : pragmas_) {
       kept[loop] = factors;
-      const absl::StatusOr<std::string> source = SourceFor(kept);
-      const absl::StatusOr<bool> reorders =
-          source.ok() ? build_.HintsReorderFloats(*source) : source.status();
+      const absl::StatusOr<bool> reorders = ReordersInProgram(kept);
       if (!reorders.ok()) return reorders.status();
       if (!*reorders) continue;
-      const absl::StatusOr<bool> already = build_.HintsReorderFloats(original_.source());
-      if (!already.ok()) return already.status();
-      if (*already) {
-        report_.add_notes(
-            "the source's own hints reorder floats, so the whole program was not checked for that");
-        return absl::OkStatus();
-      }
       kept.erase(loop);
       dropped_[loop] = "its best pragma reorders floats once the function is inlined";
     }
     pragmas_ = kept;
     if (kept.empty()) report_.set_reason("every pragma that helps would reorder floats");
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> IsAllowed(const Pragmas& pragmas) {
+    const absl::StatusOr<bool> reorders = strict_ ? ReordersInProgram(pragmas) : false;
+    if (!reorders.ok()) return reorders.status();
+    if (*reorders) return false;
+    // Many programs print nothing, so the function's own output must be right too.
+    const absl::StatusOr<Candidate> checked = search_.Confirm(pragmas, /*fresh=*/false);
+    if (!checked.ok()) return checked.status();
+    return checked->result.outcome() == v1::Result::OK;
+  }
+
+  absl::Status SearchProgram(Clock::time_point deadline) {
+    options_.tell("clang inlines the function, so the search goes on in the whole program");
+    ProgramSearch search(build_,
+                         {RunArguments(), std::bind_front(&Tuner::SourceFor, this),
+                          std::bind_front(&Tuner::IsAllowed, this)},
+                         deadline);
+    const auto found = search.Run(pragmas_, search_.tunable(), options_.settings.grid());
+    ran_out_of_time_ |= search.ran_out_of_time();
+    if (!found.ok() || found->empty()) return found.status();
+    for (const auto& [loop, factors] : std::exchange(pragmas_, *found)) {
+      dropped_[loop] = "its best pragma for the function alone does not help the program";
+    }
+    chosen_by_program_ = true;
+    report_.clear_reason();
+    report_.add_notes("clang inlines the function, so the whole program's time chose the pragmas");
+    return absl::OkStatus();
+  }
+
+  std::vector<std::string> RunArguments() const {
+    return {original_.bundle().run_arguments().begin(), original_.bundle().run_arguments().end()};
   }
 
   // The search kept the best of several confirmations, so one more gives the figure.
@@ -136,7 +190,7 @@ class Tuner {
       return absl::OkStatus();
     }
     *report_.mutable_function() = SpeedupOf(again->result);
-    if (again->result.speedup() * kSlower < 1)
+    if (!chosen_by_program_ && again->result.speedup() * kSlower < 1)
       Reject("the gain did not hold when it was measured again");
     return absl::OkStatus();
   }
@@ -149,20 +203,21 @@ class Tuner {
     const auto original = build_.Build("original", original_.source());
     const auto patched = original.ok() ? build_.Build("patched", *source) : original;
     if (!patched.ok()) return patched.status();
-    const auto& arguments = original_.bundle().run_arguments();
     const absl::StatusOr<Comparison> comparison =
-        Compare(*original, *patched, {arguments.begin(), arguments.end()}, kRunLimitSeconds);
+        Compare(*original, *patched, RunArguments(), kChecking);
     if (absl::IsResourceExhausted(comparison.status())) {
       Reject(
           fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
-                      kRunLimitSeconds));
+                      kChecking.limit_seconds));
       return absl::OkStatus();
     }
     if (!comparison.ok()) return comparison.status();
     const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
     if (speedup.high() < 1 || speedup.speedup() < kSlower) {
       Reject("the patched program is slower");
-    } else if (speedup.low() <= 1 && build_.InlinedFunction() &&
+    } else if (speedup.low() <= 1 && chosen_by_program_) {
+      Reject("the gain did not hold when it was measured again");
+    } else if (speedup.low() <= 1 && inlined_ &&
                report_.function().speedup() < kGainThatOutlastsInlining) {
       Reject(
           "clang inlines the function, which can undo so small a gain, and the program shows none; "
@@ -215,6 +270,10 @@ class Tuner {
   Search search_;
   const v1::Observation original_;
   PlainBuild build_;
+  bool inlined_ = false;
+  bool own_hints_reorder_ = false;
+  bool ran_out_of_time_ = false;
+  bool chosen_by_program_ = false;
   Pragmas pragmas_;
   /// Why a loop lost the pragma that the search gave it.
   std::map<int, std::string> dropped_;

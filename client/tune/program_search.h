@@ -1,0 +1,48 @@
+// Looks for pragmas by timing the whole program. An inlined function, with its arguments known, is
+// other code than the server times, and other factors may suit it.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "client/tune/plain_build.h"
+#include "client/tune/search.h"
+
+namespace simdgym::tune {
+
+class ProgramSearch {
+ public:
+  struct Subject {
+    std::vector<std::string> arguments;
+    std::function<absl::StatusOr<std::string>(const Pragmas&)> source_for;
+    /// Asked only about pragmas that seem faster.
+    std::function<absl::StatusOr<bool>(const Pragmas&)> is_allowed;
+  };
+
+  ProgramSearch(PlainBuild& build, Subject subject, Clock::time_point deadline)
+      : build_(build), subject_(std::move(subject)), deadline_(deadline) {}
+
+  /// Tries `first`, and then the loops in turn. Empty if nothing makes the program clearly faster,
+  /// or if it runs too long to be searched.
+  absl::StatusOr<Pragmas> Run(const Pragmas& first, const std::vector<int>& loops,
+                              v1::Settings::Grid grid);
+
+  bool ran_out_of_time() const { return ran_out_of_time_; }
+
+ private:
+  absl::StatusOr<std::filesystem::path> Build(const std::string& name, const Pragmas& pragmas);
+  absl::Status Adopt(const Pragmas& pragmas);
+  /// Returns whether their code is new.
+  absl::StatusOr<bool> Try(const Pragmas& pragmas);
+  absl::StatusOr<bool> IsFaster(const std::filesystem::path& program, bool confirm);
+
+  PlainBuild& build_;
+  const Subject subject_;
+  const Clock::time_point deadline_;
+  Pragmas best_;
+  std::filesystem::path best_program_;
+  std::set<std::string> tried_code_;
+  bool ran_out_of_time_ = false;
+};
+
+}  // namespace simdgym::tune
