@@ -1,5 +1,6 @@
 #include "env/evaluator.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -49,6 +50,20 @@ std::string MeasurementKey(const Evaluator::Request& request, const VariantRepor
   std::string key = request.subject.key + report.baseline_code_id();
   if (IsBaseline(report, request.settings)) return key;
   return key.append(report.code_id()).append(SettingsKey(request.settings));
+}
+
+void Keep(Store& store, const Evaluator::Request& request, const VariantReport& report,
+          const Measurement& measurement) {
+  // A stall of the machine looks the same as a variant that hangs.
+  if (measurement.outcome() == v1::Result::TIMED_OUT) return;
+  store.Put(MeasurementKey(request, report), measurement);
+  if (request.settings.processes() == 0 || IsBaseline(report, request.settings)) return;
+  // A confirmation says more than the single measurement that led to it.
+  v1::MeasureSettings single = request.settings;
+  single.clear_processes();
+  store.Put(MeasurementKey({request.subject, request.decisions, single, false, false}, report),
+            measurement,
+            /*outranks=*/true);
 }
 
 void SetReport(const VariantReport& report, v1::Result& result) {
@@ -116,6 +131,8 @@ bool Evaluator::Recall(const Request& request, const std::string& variant_key, v
 absl::StatusOr<v1::Result> Evaluator::Compute(const Request& request,
                                               const std::string& variant_key,
                                               const Cancelled& cancelled) {
+  ++computing_;
+  const absl::Cleanup done = [this] { --computing_; };
   Stopwatch stopwatch;
   const auto kernel = catalog_.Warm(request.subject, cancelled);
   if (!kernel.ok()) return kernel.status();
@@ -172,7 +189,7 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Request& request,
                                                     const internal::Variant& variant,
                                                     const Cancelled& cancelled) {
   const std::string key = MeasurementKey(request, variant.report());
-  Measurer::Job job{kernel, &variant, request.settings, request.samples};
+  Measurer::Job job{kernel, &variant, request.settings, request.samples, computing_ > 1};
   if (IsBaseline(variant.report(), request.settings)) {
     job = {kernel, nullptr, {}, false};
     job.settings.set_budget_ms(kBaselineBudgetMs);
@@ -191,8 +208,7 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Request& request,
       spdlog::warn("kernel {}: {}: {}", request.subject.kernel_id,
                    v1::Result::Outcome_Name(measurement.outcome()), measurement.detail());
     }
-    // A stall of the machine looks the same as a variant that hangs.
-    if (measurement.outcome() != v1::Result::TIMED_OUT) store_.Put(key, measurement);
+    Keep(store_, request, variant.report(), measurement);
     return Found{*std::move(measured), false};
   };
   return measurements_.Run(fmt::format("{} {} {}", key, request.fresh, request.samples), cancelled,

@@ -1,6 +1,7 @@
 // From decisions to a result, doing only the work that the store cannot spare.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -46,6 +47,7 @@ class Evaluator {
   // So that confirming a result does not compile it again.
   static constexpr size_t kRecentVariantBytes = size_t{48} << 20;
   LruCache<const internal::Variant> variants_{kRecentVariantBytes};
+  std::atomic<int> computing_ = 0;
   SingleFlight<v1::Result> evaluations_;
   SingleFlight<Found> measurements_;
 };

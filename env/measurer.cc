@@ -9,6 +9,8 @@ namespace simdgym {
 namespace {
 
 constexpr double kDefaultPrecision = 0.003;
+// For each process.
+constexpr double kConfirmBudgetMs = 50;
 // About 25 ms in all, which is less than the first worker takes to start.
 constexpr size_t kCalibrationTurns = 4;
 constexpr size_t kProbesPerTurn = 1500;
@@ -126,8 +128,9 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
 harness::Request Measurer::RequestFor(const Job& job) {
   const v1::MeasureSettings& settings = job.settings;
   const std::scoped_lock lock(mutex_);
-  double budget_ms = settings.budget_ms() > 0 ? settings.budget_ms() : Patience::kLongBudgetMs;
-  if (UsesPatience(settings)) budget_ms = patience_.budget_ms();
+  double budget_ms = settings.processes() > 0 ? kConfirmBudgetMs : Patience::kLongBudgetMs;
+  if (settings.budget_ms() > 0) budget_ms = settings.budget_ms();
+  if (UsesPatience(settings)) budget_ms = patience_.BudgetMs(job.crowded);
   return {.operation = harness::Operation::kMeasure,
           .baseline_only = job.variant == nullptr,
           .precision = settings.precision() > 0 ? settings.precision() : kDefaultPrecision,

@@ -32,6 +32,8 @@ class Measurer {
     const internal::Variant* variant;
     v1::MeasureSettings settings;
     bool keep_samples;
+    /// Other steps are under way.
+    bool crowded = false;
   };
   absl::StatusOr<Measured> Measure(const Job& job, const Cancelled& cancelled);
 

@@ -12,12 +12,17 @@ namespace simdgym {
 class Patience {
  public:
   static constexpr double kLongBudgetMs = 250;
+  /// While other steps are under way, all of which a long wait would hold up.
+  static constexpr double kCrowdedBudgetMs = 25;
   static constexpr double kShortBudgetMs = 7;
 
-  double budget_ms() const { return credit_ >= kCostOfWaiting ? kLongBudgetMs : kShortBudgetMs; }
+  double BudgetMs(bool crowded) const {
+    if (credit_ < kCostOfWaiting) return kShortBudgetMs;
+    return crowded ? kCrowdedBudgetMs : kLongBudgetMs;
+  }
 
   void Record(bool quiet, double elapsed_ms) {
-    if (elapsed_ms > kQuickMs) {
+    if (elapsed_ms > kQuickMs || (!quiet && elapsed_ms >= kCrowdedBudgetMs)) {
       credit_ = std::max(credit_ - kCostOfWaiting, 0);
     } else if (quiet) {
       credit_ = std::min(credit_ + 1, kMaxCredit);

@@ -109,7 +109,7 @@ std::shared_ptr<const Record> Store::Find(const std::string& key) {
 }
 
 template <typename Record>
-void Store::Put(const std::string& key, const Record& record) {
+void Store::Put(const std::string& key, const Record& record, bool outranks) {
   const std::string value = record.SerializeAsString();
   const std::scoped_lock lock(mutex_);
   const std::string recent_key = char{kKindOf<Record>} + key;
@@ -118,7 +118,7 @@ void Store::Put(const std::string& key, const Record& record) {
   } else {
     recent_.Erase(recent_key);  // Only the file knows whether this one wins.
   }
-  const absl::Status status = Write(kKindOf<Record>, key, value, IsSettled(record));
+  const absl::Status status = Write(kKindOf<Record>, key, value, IsSettled(record), outranks);
   if (!status.ok()) spdlog::warn("cannot write to the store: {}", MessageOf(status));
 }
 
@@ -143,14 +143,14 @@ std::optional<std::string> Store::Read(int kind, const std::string& key) {
   return *std::move(value);
 }
 
-absl::Status Store::Write(int kind, const std::string& key, const std::string& value,
-                          bool settled) {
+absl::Status Store::Write(int kind, const std::string& key, const std::string& value, bool settled,
+                          bool outranks) {
   const auto written = database_.Run(
       R"(INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
          SET value = excluded.value, settled = excluded.settled, used_at = excluded.used_at
-         WHERE excluded.settled >= settled)",
+         WHERE excluded.settled >= settled OR ?)",
       {kind, Database::Blob{HashOf({key})}, Database::Blob{value}, int64_t{settled},
-       std::time(nullptr)});
+       std::time(nullptr), int64_t{outranks}});
   return written.ok() ? Trim() : written.status();
 }
 
@@ -173,9 +173,9 @@ template std::shared_ptr<const v1::Bundle> Store::Find(const std::string&);
 template std::shared_ptr<const v1::ListLoopsResponse> Store::Find(const std::string&);
 template std::shared_ptr<const internal::VariantReport> Store::Find(const std::string&);
 template std::shared_ptr<const internal::Measurement> Store::Find(const std::string&);
-template void Store::Put(const std::string&, const v1::Bundle&);
-template void Store::Put(const std::string&, const v1::ListLoopsResponse&);
-template void Store::Put(const std::string&, const internal::VariantReport&);
-template void Store::Put(const std::string&, const internal::Measurement&);
+template void Store::Put(const std::string&, const v1::Bundle&, bool);
+template void Store::Put(const std::string&, const v1::ListLoopsResponse&, bool);
+template void Store::Put(const std::string&, const internal::VariantReport&, bool);
+template void Store::Put(const std::string&, const internal::Measurement&, bool);
 
 }  // namespace simdgym

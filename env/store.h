@@ -38,9 +38,9 @@ class Store {
   std::shared_ptr<const Record> Find(const std::string& key);
 
   /// Replaces the key's record, except that a measurement that was not quiet never replaces one
-  /// that was.
+  /// that was, unless it `outranks` any.
   template <typename Record>
-  void Put(const std::string& key, const Record& record);
+  void Put(const std::string& key, const Record& record, bool outranks = false);
 
  private:
   struct Recent {
@@ -54,7 +54,8 @@ class Store {
                 std::shared_ptr<const google::protobuf::Message> record, size_t bytes,
                 bool settled);
   std::optional<std::string> Read(int kind, const std::string& key);
-  absl::Status Write(int kind, const std::string& key, const std::string& value, bool settled);
+  absl::Status Write(int kind, const std::string& key, const std::string& value, bool settled,
+                     bool outranks);
   absl::Status Trim();
 
   std::mutex mutex_;

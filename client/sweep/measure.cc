@@ -5,8 +5,6 @@
 namespace simdgym::sweep {
 namespace {
 
-// For each process, unless the sweep has a budget of its own.
-constexpr double kConfirmBudgetMs = 50;
 // A smaller lead is within the error of a confirmed result.
 constexpr double kLead = 1.01;
 constexpr int kMaxConfirmations = 4;
@@ -79,10 +77,8 @@ absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std:
 }
 
 absl::Status TaskMeasurer::Confirm(const std::string& kernel_id, int action, Task& task) const {
-  v1::StepRequest step = RequestFor(kernel_id, task.loop, action);
-  v1::MeasureSettings& measure = *step.mutable_episode()->mutable_settings()->mutable_measure();
-  if (measure.budget_ms() == 0) measure.set_budget_ms(kConfirmBudgetMs);
-  const absl::StatusOr<v1::StepResponse> response = client_.Step(step);
+  const absl::StatusOr<v1::StepResponse> response =
+      client_.Step(RequestFor(kernel_id, task.loop, action));
   if (!response.ok()) return response.status();
   const std::string code_id = task.rows[action].result.code_id();
   for (Row& row : task.rows) {

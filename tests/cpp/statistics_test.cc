@@ -139,15 +139,18 @@ TEST(StoppingRule, StallsDecideNothing) {
 }
 
 TEST(Patience, WaitsOutABurstButNotForEver) {
-  Patience patience;
-  int waits = 0;
-  for (int step = 0; step < 1000; ++step) {
-    waits += patience.budget_ms() == Patience::kLongBudgetMs ? 1 : 0;
-    patience.Record(/*quiet=*/false, patience.budget_ms());
+  for (const bool crowded : {false, true}) {
+    const double wait_ms = crowded ? Patience::kCrowdedBudgetMs : Patience::kLongBudgetMs;
+    Patience patience;
+    int waits = 0;
+    for (int step = 0; step < 1000; ++step) {
+      waits += patience.BudgetMs(crowded) == wait_ms ? 1 : 0;
+      patience.Record(/*quiet=*/false, patience.BudgetMs(crowded));
+    }
+    EXPECT_EQ(waits, 20);
+    for (int step = 0; step < 2; ++step) patience.Record(/*quiet=*/true, 6);
+    EXPECT_EQ(patience.BudgetMs(crowded), wait_ms);
   }
-  EXPECT_EQ(waits, 20);
-  for (int step = 0; step < 2; ++step) patience.Record(/*quiet=*/true, 6);
-  EXPECT_EQ(patience.budget_ms(), Patience::kLongBudgetMs);
 }
 
 TEST(CombineProcesses, OutvotesAnOutlierAndIgnoresNoisyProcesses) {
