@@ -16,6 +16,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/IPO/Annotation2Metadata.h>
 
+#include "compiler/loop_watcher.h"
 #include "support/lru_cache.h"
 
 namespace simdgym {
@@ -74,6 +75,24 @@ struct PrunePass : llvm::PassInfoMixin<PrunePass> {
   }
   std::function<void(llvm::Module&)> prune;
 };
+
+// The callbacks outlive the pipeline, so they must not be used for another.
+void WatchVectorizer(const Backend::OptimizeOptions& options,
+                     llvm::FunctionAnalysisManager& analyses) {
+  options.watcher->registerShouldRunOptionalPassCallback(
+      [&, vectorized = static_cast<const llvm::Function*>(nullptr)](
+          llvm::StringRef pass, const llvm::Any& subject) mutable {
+        const auto* function = llvm::any_cast<const llvm::Function*>(&subject);
+        if (function == nullptr) return true;
+        if (*function == vectorized) return !options.stop_after_vectorizer;
+        if (pass != kVectorizerPass) return true;
+        vectorized = *function;
+        if (options.before_vectorizer) {
+          options.before_vectorizer(const_cast<llvm::Function&>(**function), analyses);
+        }
+        return true;
+      });
+}
 
 // Without a handler, LLVM prints warnings and exits on an error.
 struct ErrorCollector : llvm::DiagnosticHandler {
@@ -174,6 +193,9 @@ void Backend::Optimize(llvm::Module& module, const OptimizeOptions& options) {
         [&](llvm::ModulePassManager& passes, auto... /*level and phase*/) {
           passes.addPass(PrunePass{{}, options.prune});
         });
+  }
+  if (options.before_vectorizer || options.stop_after_vectorizer) {
+    WatchVectorizer(options, pipeline.functions);
   }
   // In clang these two are still cached from the first half, and passes use them only if so.
   pipeline.modules.getResult<llvm::GlobalsAA>(module);

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassManager.h>
 
 #include <functional>
 #include <memory>
@@ -38,11 +39,15 @@ class Backend {
   /// Inlines and cleans up. Loop hints have no effect on this half.
   void Simplify(llvm::Module& module, llvm::PassInstrumentationCallbacks* watcher = nullptr);
 
+  using Inspector = std::function<void(llvm::Function&, llvm::FunctionAnalysisManager&)>;
   struct OptimizeOptions {
     bool hints_allow_reordering = true;
     /// Runs once the facts about the whole module are known, and may delete function bodies.
     std::function<void(llvm::Module&)> prune = nullptr;
     llvm::PassInstrumentationCallbacks* watcher = nullptr;
+    /// These two need a watcher. The first sees each function as the vectorizer will.
+    Inspector before_vectorizer = nullptr;
+    bool stop_after_vectorizer = false;
   };
   /// Vectorizes and unrolls.
   void Optimize(llvm::Module& module, const OptimizeOptions& options);

@@ -101,7 +101,7 @@ LoopWatcher::~LoopWatcher() {
 }
 
 void LoopWatcher::BeforePass(llvm::StringRef pass, const llvm::Any& subject) {
-  vectorizing_ = pass == "LoopVectorizePass";
+  vectorizing_ = pass == kVectorizerPass;
   loop_at_risk_.reset();
   if (vectorizing_) {
     FindCopies(*llvm::any_cast<const llvm::Function*>(subject));

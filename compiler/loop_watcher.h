@@ -18,6 +18,8 @@ class Function;
 
 namespace simdgym {
 
+inline constexpr llvm::StringLiteral kVectorizerPass = "LoopVectorizePass";
+
 /// What the vectorizer did to one copy of a loop. Inlining, unswitching and unrolling make copies.
 struct LoopCopy {
   int loop = 0;

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include "compiler/features.h"
 #include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
 #include "compiler/unit.h"
@@ -34,6 +35,11 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
   v1::Observation observation;
   if (parts.source()) observation.set_source(InjectPragmas(unit, factors));
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
+  if (parts.features()) {
+    absl::StatusOr<v1::Features> features = FeaturesOf(unit);
+    if (!features.ok()) return features.status();
+    *observation.mutable_features() = *std::move(features);
+  }
   if (!parts.graph() && !parts.ir()) return observation;
 
   absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);

@@ -7,7 +7,7 @@
 
 namespace simdgym {
 
-/// Gives the graph (with no loop marked), the source and the IR, as far as `parts` asks for them.
+/// Gives what `parts` asks for, but for an export. The graph has no loop marked.
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                             const v1::ObservationRequest& parts,
                                             const LoopFactors& factors);

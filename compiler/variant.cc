@@ -62,6 +62,7 @@ v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFacto
                           const std::vector<LoopCopy>& all_copies) {
   v1::LoopResult result;
   result.set_index(index);
+  result.set_line(unit.listing().loops(index).line());
   v1::Factors& applied = *result.mutable_applied();
   applied.set_width(1);
   applied.set_interleave(1);
@@ -88,62 +89,62 @@ v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFacto
   return result;
 }
 
-// `unit` has the hints of `factors` in it already, unless `set_hints`.
-absl::StatusOr<CompiledVariant> Compile(const internal::Unit& unit, const LoopFactors& factors,
-                                        bool set_hints) {
-  absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
-  if (!open.ok()) return open.status();
-  llvm::Module& module = *open->module;
-  if (set_hints) SetLoopHints(module, factors);
-  const llvm::StringSet<> variables = VariableNames(module);
-
-  CompiledVariant variant;
-  bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
-  {
-    LoopWatcher watcher(*open->context);
-    open->backend->Optimize(module, {.hints_allow_reordering = unit.settings().fp() != v1::STRICT,
-                                     .prune =
-                                         [&](llvm::Module& whole) {
-                                           KeepOnlyCallees(*open->kernel);
-                                           loose |= HasLooseFloatOperations(whole);
-                                         },
-                                     .watcher = watcher.callbacks()});
-    for (int index = 0; index < unit.sites_size(); ++index) {
-      *variant.report.add_loops() = ReportLoop(unit, index, factors, watcher.copies());
-    }
+absl::StatusOr<OpenUnit> OpenWithHints(const internal::Unit& unit, const LoopFactors& factors) {
+  if (llvm::any_of(factors, [&](const auto& each) { return unit.sites(each.first).has_hints(); })) {
+    const absl::StatusOr<internal::Unit> rebuilt = RebuildUnit(unit, factors);
+    if (!rebuilt.ok()) return rebuilt.status();
+    if (rebuilt->sites_size() != unit.sites_size())
+      return BadInput("the pragmas changed the loops");
+    return OpenUnit::Open(*rebuilt);
   }
-  variant.report.set_may_round_differently(
-      loose || llvm::any_of(variant.report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
-
-  BindToProgram(module, variables);
-  absl::StatusOr<std::string> object = open->backend->EmitObject(module, Backend::Effort::kFull);
-  if (!object.ok()) return object.status();
-  variant.report.set_code_id(HashOf({*object}));
-  variant.object = *std::move(object);
-  return variant;
+  absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
+  if (open.ok()) SetLoopHints(*open->module, factors);
+  return open;
 }
 
-absl::StatusOr<CompiledVariant> CompileFromSource(const internal::Unit& unit,
-                                                  const LoopFactors& factors) {
-  const absl::StatusOr<internal::Unit> rebuilt = RebuildUnit(unit, factors);
-  if (!rebuilt.ok()) return rebuilt.status();
-  if (rebuilt->sites_size() != unit.sites_size()) return BadInput("the pragmas changed the loops");
-  return Compile(*rebuilt, factors, /*set_hints=*/false);
+internal::VariantReport Optimize(const internal::Unit& unit, const LoopFactors& factors,
+                                 OpenUnit& open, Backend::OptimizeOptions options) {
+  bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
+  LoopWatcher watcher(*open.context);
+  options.hints_allow_reordering = unit.settings().fp() != v1::STRICT;
+  options.watcher = watcher.callbacks();
+  options.prune = [&](llvm::Module& whole) {
+    KeepOnlyCallees(*open.kernel);
+    loose |= HasLooseFloatOperations(whole);
+  };
+  open.backend->Optimize(*open.module, options);
+  internal::VariantReport report;
+  for (int index = 0; index < unit.sites_size(); ++index) {
+    *report.add_loops() = ReportLoop(unit, index, factors, watcher.copies());
+  }
+  report.set_may_round_differently(
+      loose || llvm::any_of(report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
+  return report;
 }
 
 }  // namespace
 
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
                                                const LoopFactors& factors) {
-  const bool merges_hints =
-      llvm::any_of(factors, [&](const auto& entry) { return unit.sites(entry.first).has_hints(); });
-  absl::StatusOr<CompiledVariant> variant =
-      merges_hints ? CompileFromSource(unit, factors) : Compile(unit, factors, /*set_hints=*/true);
-  if (!variant.ok()) return variant;
-  for (v1::LoopResult& loop : *variant->report.mutable_loops()) {
-    loop.set_line(unit.listing().loops(loop.index()).line());
-  }
-  return variant;
+  absl::StatusOr<OpenUnit> open = OpenWithHints(unit, factors);
+  if (!open.ok()) return open.status();
+  llvm::Module& module = *open->module;
+  const llvm::StringSet<> variables = VariableNames(module);
+  internal::VariantReport report = Optimize(unit, factors, *open, {});
+  BindToProgram(module, variables);
+  absl::StatusOr<std::string> object = open->backend->EmitObject(module, Backend::Effort::kFull);
+  if (!object.ok()) return object.status();
+  report.set_code_id(HashOf({*object}));
+  return CompiledVariant{*std::move(object), std::move(report)};
+}
+
+absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
+                                                       const LoopFactors& factors,
+                                                       const Backend::Inspector& inspect) {
+  absl::StatusOr<OpenUnit> open = OpenWithHints(unit, factors);
+  if (!open.ok()) return open.status();
+  return Optimize(unit, factors, *open,
+                  {.before_vectorizer = inspect, .stop_after_vectorizer = true});
 }
 
 llvm::StringSet<> VariableNames(const llvm::Module& module) {

@@ -21,6 +21,12 @@ struct CompiledVariant {
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
                                                const LoopFactors& factors);
 
+/// What the vectorizer would do, at a fraction of the cost: the report has no code id. `inspect`,
+/// unless null, sees each function just before that.
+absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
+                                                       const LoopFactors& factors,
+                                                       const Backend::Inspector& inspect);
+
 /// The names of the module's variables, taken before the optimizer adds any of its own.
 llvm::StringSet<> VariableNames(const llvm::Module& module);
 

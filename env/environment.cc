@@ -170,19 +170,26 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
   const bool needs_graph = parts.graph() || exports;
   const bool needs_text = parts.source() || parts.ir() || parts.bundle();
   absl::StatusOr<v1::Observation> observation = v1::Observation();
-  if (!needs_graph && !needs_text) return observation;
+  if (!needs_graph && !needs_text && !parts.features()) return observation;
   const auto kernel = catalog_->Warm(subject, cancelled);
   if (!kernel.ok()) return kernel.status();
   if (needs_text) {
     v1::ObservationRequest text = parts;
     text.clear_graph();
+    text.clear_features();
     observation = (*kernel)->Observe(text, episode.decisions(), cancelled);
+  }
+  if (observation.ok() && parts.features()) {
+    const auto features = (*kernel)->ObserveOnce(WarmKernel::kFeatures, cancelled);
+    if (!features.ok()) return features.status();
+    observation->MergeFrom(**features);
   }
   if (!observation.ok() || !needs_graph) return observation;
 
-  const auto unmarked = (*kernel)->Graph(!parts.no_types(), cancelled);
+  const auto unmarked = (*kernel)->ObserveOnce(
+      parts.no_types() ? WarmKernel::kGraphWithoutTypes : WarmKernel::kGraph, cancelled);
   if (!unmarked.ok()) return unmarked.status();
-  v1::Graph& graph = *observation->mutable_graph() = **unmarked;
+  v1::Graph& graph = *observation->mutable_graph() = (*unmarked)->graph();
   *graph.mutable_marked_loops() = episode.next_loops();
   if (exports) observation->set_graph_export(ExportGraph(graph, parts.graph_export()));
   if (!parts.graph()) observation->clear_graph();

@@ -48,19 +48,21 @@ absl::StatusOr<internal::Variant> WarmKernel::Compile(const Decisions& decisions
   return std::move(*response->mutable_variant());
 }
 
-absl::StatusOr<std::shared_ptr<const v1::Graph>> WarmKernel::Graph(bool with_types,
-                                                                   const Cancelled& cancelled) {
-  const auto build = [&]() -> absl::StatusOr<std::shared_ptr<const v1::Graph>> {
-    std::shared_ptr<const v1::Graph>& graph = graphs_[with_types ? 1 : 0];
-    if (graph != nullptr) return graph;
+absl::StatusOr<const v1::Observation*> WarmKernel::ObserveOnce(Fixed part,
+                                                               const Cancelled& cancelled) {
+  const auto build = [&]() -> absl::StatusOr<const v1::Observation*> {
+    std::unique_ptr<v1::Observation>& kept = fixed_[part];
+    if (kept != nullptr) return kept.get();
     v1::ObservationRequest parts;
-    parts.set_graph(true);
-    parts.set_no_types(!with_types);
+    parts.set_features(part == kFeatures);
+    parts.set_graph(part != kFeatures);
+    parts.set_no_types(part == kGraphWithoutTypes);
     absl::StatusOr<v1::Observation> observation = Observe(parts, {}, cancelled);
     if (!observation.ok()) return observation.status();
-    return graph = std::make_shared<v1::Graph>(std::move(*observation->mutable_graph()));
+    kept = std::make_unique<v1::Observation>(*std::move(observation));
+    return kept.get();
   };
-  return graph_flight_.Run(with_types ? "types" : "", cancelled, build);
+  return fixed_flight_.Run(std::to_string(part), cancelled, build);
 }
 
 absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(int core, const Cancelled& cancelled) {

@@ -14,7 +14,7 @@ namespace simdgym {
 
 using Decisions = google::protobuf::RepeatedPtrField<v1::Decision>;
 
-/// Thread-safe. The program and the graphs are built when first asked for, and once.
+/// Thread-safe. The program, the graphs and the features are built when first asked for, and once.
 class WarmKernel {
  public:
   static absl::StatusOr<std::shared_ptr<WarmKernel>> Analyze(
@@ -29,14 +29,14 @@ class WarmKernel {
   /// Call Program first.
   absl::StatusOr<internal::Variant> Compile(const Decisions& decisions, const Cancelled& cancelled);
 
-  absl::StatusOr<std::shared_ptr<const v1::Graph>> Graph(bool with_types,
-                                                         const Cancelled& cancelled);
+  /// For a part that no decision changes. The result lives as long as this object.
+  enum Fixed : uint8_t { kGraph, kGraphWithoutTypes, kFeatures, kFixedCount };
+  absl::StatusOr<const v1::Observation*> ObserveOnce(Fixed part, const Cancelled& cancelled);
 
   /// Starts the program; call Program first. A refusal that was slow in coming is repeated for a
   /// while, so that a batch does not wait for it at every step.
   absl::StatusOr<std::unique_ptr<Host>> StartHost(int core, const Cancelled& cancelled);
 
-  /// For all but the graph.
   absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
                                           const Decisions& decisions, const Cancelled& cancelled);
 
@@ -58,8 +58,8 @@ class WarmKernel {
   // Each of the members below a flight is touched only inside that flight, until it is set.
   SingleFlight<const HostSpec*> program_flight_;
   HostSpec spec_;
-  SingleFlight<std::shared_ptr<const v1::Graph>> graph_flight_;
-  std::array<std::shared_ptr<const v1::Graph>, 2> graphs_;
+  SingleFlight<const v1::Observation*> fixed_flight_;
+  std::array<std::unique_ptr<v1::Observation>, kFixedCount> fixed_;
 };
 
 }  // namespace simdgym

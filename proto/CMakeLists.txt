@@ -1,4 +1,5 @@
-set(public_protos simdgym/v1/episode simdgym/v1/graph simdgym/v1/gym simdgym/v1/kernel)
+set(public_protos simdgym/v1/episode simdgym/v1/features simdgym/v1/graph simdgym/v1/gym
+                  simdgym/v1/kernel)
 set(internal_protos simdgym/internal/doctor simdgym/internal/exports simdgym/internal/records
                     simdgym/internal/reports simdgym/internal/worker)
 set(out ${CMAKE_CURRENT_BINARY_DIR})
@@ -27,15 +28,3 @@ target_link_libraries(simdgym_proto PUBLIC protobuf::libprotobuf)
 
 add_library(simdgym_grpc STATIC ${service_source})
 target_link_libraries(simdgym_grpc PUBLIC simdgym_proto gRPC::grpc++)
-
-# The Python package's stubs. This protoc is old enough for every runtime that the package allows.
-set(python_root ${PROJECT_SOURCE_DIR}/python_bindings)
-add_custom_command(
-  OUTPUT ${python_root}/simdgym/v1/gym_pb2.py
-  COMMAND protobuf::protoc --python_out=${python_root} --pyi_out=${python_root} ${public_files}
-  COMMAND protobuf::protoc --grpc_out=${python_root}
-          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_python_plugin> simdgym/v1/gym.proto
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-  DEPENDS ${public_files}
-  VERBATIM)
-add_custom_target(simdgym_python_stubs ALL DEPENDS ${python_root}/simdgym/v1/gym_pb2.py)

@@ -9,7 +9,7 @@
 namespace simdgym {
 namespace {
 
-constexpr std::array kPowersOfTwo = {1, 2, 4, 8, 16, 32, 64};
+constexpr std::array kPowersOfTwo = {1, 2, 4, 8, 16, 32, kMaxWidth};
 constexpr std::span<const int> kInterleaves = std::span(kPowersOfTwo).first(5);
 
 std::span<const int> WidthsOf(v1::Settings::Grid grid) {

@@ -6,6 +6,8 @@
 
 namespace simdgym {
 
+inline constexpr int kMaxWidth = 64;
+
 /// Including action 0, which leaves the loop to the compiler.
 int ActionCount(v1::Settings::Grid grid);
 

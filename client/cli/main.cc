@@ -257,10 +257,11 @@ class CommandLine {
   }
 
   void AddObservations(CLI::App& app) {
-    app.add_option("--observe", options_.observations, "What to store beside the source (graph)")
+    app.add_option("--observe", options_.observations,
+                   "What to store beside the source and the features (graph)")
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->check(CLI::IsMember({"graph", "ir", "source"}));
+        ->check(CLI::IsMember({"features", "graph", "ir", "source"}));
   }
 
   CLI::App& AddSweepFile(CLI::App& app) {

@@ -57,6 +57,7 @@ std::string Difference(Facts stored, const Facts& wanted, const std::set<std::st
 v1::ObservationRequest PartsFor(const std::vector<std::string>& kinds) {
   v1::ObservationRequest parts;
   parts.set_source(true);
+  parts.set_features(true);
   parts.set_graph(std::ranges::count(kinds, "graph") > 0);
   parts.set_ir(std::ranges::count(kinds, "ir") > 0);
   return parts;

@@ -221,6 +221,7 @@ absl::Status SweepFile::PutObservation(const std::string& kernel,
 
 absl::Status SweepFile::WriteParts(const std::string& kernel, const v1::Observation& observation) {
   const std::map<std::string, std::string> parts = {
+      {"features", observation.features().SerializeAsString()},
       {"graph", observation.graph().SerializeAsString()},
       {"ir", observation.ir()},
       {"source", observation.source()}};
