@@ -6,10 +6,17 @@ import random
 import listing
 import memory
 import noise
+import replay
 import speed
 from common import new_server
 
-PARTS = {"speed": speed.run, "noise": noise.run, "memory": memory.run, "listing": listing.run}
+PARTS = {
+    "speed": speed.run,
+    "noise": noise.run,
+    "memory": memory.run,
+    "listing": listing.run,
+    "replay": replay.run,
+}
 
 
 def main() -> None:

@@ -23,6 +23,12 @@ void loop(void) {
 }
 """
 
+FORMS = [
+    *({"observation": form} for form in ("graph", "padded", "features", "index", "source", "ir")),
+    {"observation": "graph", "tokens": True},
+    {"observation": "padded", "tokens": True},
+]
+
 
 def wait_until(condition, seconds=20):
     deadline = time.monotonic() + seconds

@@ -1,4 +1,4 @@
-"""The kernels that an environment draws from."""
+"""The kernels that a live environment draws from."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ import numpy as np
 
 from simdgym._client import Client
 from simdgym._errors import BadInputError, UnusableKernelError
+from simdgym._game import Roster
 from simdgym._program import Program, StrPath
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
@@ -26,39 +27,35 @@ class Dataset:
         self._client = client
         self._settings = episode_pb2.Settings(mode=episode_pb2.Settings.KERNEL, compile=settings)
         listed = [kernel for source in sources for kernel in client.list_kernels(source)]
-        self._kernels = [kernel for kernel in listed if split in (None, kernel.split)]
-        if not self._kernels:
-            raise BadInputError(f"the dataset has no kernel{f' in {split=}' if split else ''}")
+        self.roster = Roster(listed, split)
         self._errors: dict[int, BadInputError] = {}
 
-    def find(self, wanted: str | int) -> kernel_pb2.Kernel:
-        for position, kernel in enumerate(self._kernels):
-            if wanted in (position, kernel.name):
-                return self._load(position)
-        raise BadInputError(f"the dataset has no kernel {wanted!r}")
-
-    def draw(self, random: np.random.Generator) -> kernel_pb2.Kernel:
+    def draw(self, random: np.random.Generator) -> int:
+        """The position of a kernel that loads."""
+        positions = self.roster.positions
         while True:
-            position = int(random.integers(len(self._kernels)))
-            if position in self._errors and len(self._errors) < len(self._kernels):
+            position = positions[random.integers(len(positions))]
+            if position in self._errors and len(self._errors) < len(positions):
                 continue
             try:
-                return self._load(position)
+                self.load(position)
+                return position
             except BadInputError as error:
-                if len(self._errors) == len(self._kernels):
+                if len(self._errors) == len(positions):
                     raise
-                warnings.warn(f"leaving out {self._kernels[position].name}: {error}", stacklevel=3)
+                name = self.roster.kernels[position].name
+                warnings.warn(f"leaving out {name}: {error}", stacklevel=4)
 
-    def _load(self, position: int) -> kernel_pb2.Kernel:
-        kernel = self._kernels[position]
-        if position not in self._errors and not kernel.id:
+    def load(self, position: int) -> kernel_pb2.Kernel:
+        kernels = self.roster.kernels
+        if position not in self._errors and not kernels[position].id:
             try:
-                self._kernels[position] = self._add_and_run(kernel)
+                kernels[position] = self._add_and_run(kernels[position])
             except BadInputError as error:
                 self._errors[position] = error
         if position in self._errors:
             raise self._errors[position].with_traceback(None)
-        return self._kernels[position]
+        return kernels[position]
 
     def _add_and_run(self, listed: kernel_pb2.Kernel) -> kernel_pb2.Kernel:
         """Only a run shows that a kernel can be replayed, and a step would be too late."""

@@ -1,38 +1,120 @@
-"""The Gymnasium environment."""
+"""The Gymnasium environments."""
 
-import operator
+import functools
 import os
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, SupportsIndex, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, SupportsIndex, TypeVar, cast
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
+from simdgym import _text
+from simdgym._actions import Factors, check_action, factors_of_grid
 from simdgym._client import Client
-from simdgym._dataset import Dataset, Source
-from simdgym._errors import BadInputError
-from simdgym._graph import KernelGraph, graph_space
+from simdgym._dataset import Source
+from simdgym._errors import BadInputError, choose
+from simdgym._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, Wishes
+from simdgym._game import Game, read_options
+from simdgym._live import LiveGame
 from simdgym._program import Program, StrPath
-from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+from simdgym._replay import ReplayGame
+from simdgym._state import State
+from simdgym._sweep import BUILTIN_SWEEP
+from simdgym.v1 import episode_pb2, kernel_pb2
 
-_Value = TypeVar("_Value")
-
+_Init = TypeVar("_Init", bound=Callable[..., None])
 _Settings = episode_pb2.Settings
 _MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop": _Settings.LOOP}
 _FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast": kernel_pb2.FAST}
-_GRIDS = {"full": (_Settings.FULL, 36), "paper": (_Settings.PAPER, 26)}
-_CACHED_GRAPHS = 1024
+_GRIDS = {"full": _Settings.FULL, "paper": _Settings.PAPER}
 
 
-class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
+def _also_from_config(init: _Init) -> _Init:
+    """RLlib passes the arguments as one dictionary."""
+
+    @functools.wraps(init)
+    def from_either(self: object, *arguments: Any, **keywords: Any) -> None:
+        if len(arguments) == 1 and isinstance(arguments[0], Mapping):
+            init(self, **{**arguments[0], **keywords})
+        else:
+            init(self, *arguments, **keywords)
+
+    return cast(_Init, from_either)
+
+
+class Env(gymnasium.Env[Any, SupportsIndex]):
+    """What the live environment and the replay share."""
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012 (Gymnasium's type)
+
+    def __init__(self, game: Game, wishes: Wishes) -> None:
+        self._game = game
+        self._form = wishes.form(lambda: len(game.roster.kernels), game.by_loop)
+        self.observation_space = self._form.space
+        self.action_space = spaces.Discrete(len(game.grid))
+        self.render_mode = wishes.render_mode
+        self._state: State | None = None
+        self._result: dict[str, Any] = {}
+
+    @property
+    def factors(self) -> tuple[Factors, ...]:
+        """By action: the width and the interleave. (0, 0) leaves the loop to the compiler."""
+        return self._game.grid
+
+    @property
+    def kernels(self) -> dict[int, str]:
+        """The names of the split's kernels, by their position in the whole dataset."""
+        roster = self._game.roster
+        return {position: roster.kernels[position].name for position in roster.positions}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """`options` may fix the "kernel", by name or position, and the "loop"."""
+        super().reset(seed=seed)
+        self._state = None
+        state = self._game.start(self.np_random, *read_options(self._game, options))
+        observation = self._form.observe(state)
+        self._state, self._result = state, {}
+        return observation, state.info()
+
+    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._state is None or not self._state.marked:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
+        index = check_action(action, len(self.factors))
+        (taken,) = self._game.play(self.np_random, [self._state], [index])
+        state = self._state = taken.state
+        self._result = taken.result
+        info = state.info() | taken.result
+        return self._form.observe(state), taken.reward, not state.marked, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """For sb3-contrib: the last info's "action_mask"."""
+        state = self._current_state()
+        return state.observed.mask(state.marked).astype(bool)
+
+    def render(self) -> Any:
+        return _text.picture(self._current_state(), self._result) if self.render_mode else None
+
+    def close(self) -> None:
+        self._game.close()
+
+    def _current_state(self) -> State:
+        if self._state is None:
+            raise gymnasium.error.ResetNeeded("no episode has begun; call reset()")
+        return self._state
+
+
+class VectorizeEnv(Env):
     """Choose each loop's vectorization and interleave factors; see docs/python.md.
 
     Args:
         dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
             or a list of these.
         server: HOST:PORT or unix:PATH. By default a private server starts.
-        observation: "graph".
+        observation: "graph", "padded", "features", "index", "source" or "ir".
         split: Draw only "train", "validation" or "test" kernels.
         episodes: "sequential", "kernel" or "loop".
         fp: "pragma", "strict" or "fast".
@@ -42,8 +124,13 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         precision: The relative error at which sampling stops. By default 0.003.
         budget_ms: The time after which it stops anyway. By default at most 250.
         store: The private server's folder for kernels and results.
+        tokens: Give each node of a graph its bag of tokens.
+        max_nodes: The rows for nodes in a "padded" observation.
+        max_edges: Those for edges.
+        render_mode: "ansi".
     """
 
+    @_also_from_config
     def __init__(
         self,
         dataset: Source | Sequence[Source] = "builtin",
@@ -59,110 +146,79 @@ class VectorizeEnv(gymnasium.Env[spaces.GraphInstance, SupportsIndex]):
         precision: float = 0,
         budget_ms: float = 0,
         store: StrPath | None = None,
+        tokens: bool = False,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int = DEFAULT_MAX_EDGES,
+        render_mode: str | None = None,
     ) -> None:
-        grid_name, action_count = _choose("grid", grid, _GRIDS)
-        self.action_space = spaces.Discrete(action_count)
-        self.observation_space = _choose("observation", observation, {"graph": graph_space()})
-        self._settings = _Settings(
-            mode=_choose("episodes", episodes, _MODES),
-            grid=grid_name,
-            compile=kernel_pb2.CompileSettings(fp=_choose("fp", fp, _FLOAT_MODES), target=target),
+        wishes = Wishes(observation, tokens, max_nodes, max_edges, render_mode)
+        settings = _Settings(
+            mode=choose("episodes", episodes, _MODES),
+            grid=choose("grid", grid, _GRIDS),
+            compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
             measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
             penalty=penalty,
         )
-        self._sources = (
-            [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
-        )
-        if not self._sources:
+        sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
+        if not sources:
             raise BadInputError("the dataset is empty")
-        self._split = split
-        self._client = Client(server, store)
-        self._graphs: dict[str, KernelGraph] = {}
-        self._kernel = kernel_pb2.Kernel()
-        self._episode = episode_pb2.Episode(done=True)
+        client = Client(server, store)
+        game = LiveGame(client, sources, split, settings, factors_of_grid(grid), wishes.parts())
+        # An index needs the dataset's size. This copy may never be used, so it keeps no server.
+        with client:
+            super().__init__(game, wishes)
 
-    @cached_property
-    def _dataset(self) -> Dataset:
-        return Dataset(self._client, self._sources, self._split, self._settings.compile)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[spaces.GraphInstance, dict[str, Any]]:
-        """`options` may fix the "kernel", by name or position, and the "loop"."""
-        super().reset(seed=seed)
-        options = options or {}
-        if unknown := options.keys() - {"kernel", "loop"}:
-            raise BadInputError(f"unknown options {sorted(unknown)}; there are 'kernel' and 'loop'")
-        self._episode = episode_pb2.Episode(done=True)
-        wanted = options.get("kernel")
-        dataset = self._dataset
-        self._kernel = dataset.draw(self.np_random) if wanted is None else dataset.find(wanted)
-        request = gym_pb2.ResetRequest(kernel=self._kernel.id, settings=self._settings)
-        if "loop" in options:
-            request.settings.loop = options["loop"]
-        elif self._settings.mode == _Settings.LOOP:
-            request.settings.loop = self._pick_loop()
-        request.observe.graph = self._kernel.id not in self._graphs
-        response = self._client.reset(request)
-        if request.observe.graph:
-            if len(self._graphs) >= _CACHED_GRAPHS:
-                del self._graphs[next(iter(self._graphs))]
-            self._graphs[self._kernel.id] = KernelGraph(response.observation.graph)
-        self._episode = response.episode
-        return self._observation(), self._kernel_info()
+class ReplayEnv(Env):
+    """The same choices, answered from a sweep with no server or compiler; see docs/python.md.
 
-    def step(
-        self, action: SupportsIndex
-    ) -> tuple[spaces.GraphInstance, float, bool, bool, dict[str, Any]]:
-        if self._episode.done:
-            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
-        index = operator.index(action)
-        if not self.action_space.contains(index):
-            raise BadInputError(f"action {index} is not in {self.action_space}")
-        response = self._client.step(
-            gym_pb2.StepRequest(episode=self._episode, action=episode_pb2.Action(index=index))
+    Args:
+        sweep: A file that `simdgym sweep` wrote. By default the one that comes with the package.
+        episodes: "kernel" or "loop".
+        noise: Draw each speedup from its measurement's interval.
+        fp: Refuse a sweep that was measured otherwise.
+        target: Likewise.
+        grid: Likewise; but a "full" sweep also holds the "paper" grid.
+
+    The other arguments are those of VectorizeEnv.
+    """
+
+    @_also_from_config
+    def __init__(
+        self,
+        sweep: StrPath | None = None,
+        observation: str = "graph",
+        *,
+        split: str | None = None,
+        episodes: str = "kernel",
+        noise: bool = False,
+        fp: str | None = None,
+        target: str | None = None,
+        grid: str | None = None,
+        penalty: float = -9,
+        tokens: bool = False,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int = DEFAULT_MAX_EDGES,
+        render_mode: str | None = None,
+    ) -> None:
+        wishes = Wishes(observation, tokens, max_nodes, max_edges, render_mode)
+        if episodes == "sequential":
+            raise BadInputError(
+                "a sweep does not hold sequential episodes, which combine the loops' actions; "
+                "use episodes='kernel' or 'loop'"
+            )
+        self._replay = ReplayGame(
+            BUILTIN_SWEEP if sweep is None else sweep,
+            split,
+            choose("episodes", episodes, {"kernel": False, "loop": True}),
+            {"fp": fp, "target": target or None, "grid": grid},
+            wishes.parts(),
+            penalty,
+            noise,
         )
-        info = self._kernel_info() | _describe(response.result, self._episode.next_loops[0])
-        self._episode = response.episode
-        return self._observation(), response.reward, self._episode.done, False, info
+        super().__init__(self._replay, wishes)
 
-    def close(self) -> None:
-        self._client.close()
-
-    def _observation(self) -> spaces.GraphInstance:
-        return self._graphs[self._kernel.id].marking(self._episode.next_loops)
-
-    def _kernel_info(self) -> dict[str, Any]:
-        return {"kernel": self._kernel.name, "synthetic_inputs": self._kernel.synthetic_inputs}
-
-    def _pick_loop(self) -> int:
-        request = gym_pb2.ListLoopsRequest(kernel=self._kernel.id, compile=self._settings.compile)
-        tunable = [loop.index for loop in self._client.list_loops(request).loops if loop.tunable]
-        # With none, Reset says why.
-        return int(self.np_random.choice(tunable)) if tunable else 0
-
-
-def _choose(argument: str, name: str, choices: Mapping[str, _Value]) -> _Value:
-    if name not in choices:
-        raise BadInputError(f"{argument}={name!r} is not valid; use one of {', '.join(choices)}")
-    return choices[name]
-
-
-def _describe(result: episode_pb2.Result, loop: int) -> dict[str, Any]:
-    """The same keys and types after every step, as vector environments need."""
-    decided = result.loops[loop] if result.loops else episode_pb2.LoopResult()
-    return {
-        "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
-        "detail": result.detail,
-        "origin": episode_pb2.Result.Origin.Name(result.origin),
-        "speedup": result.speedup,
-        "speedup_low": result.speedup_low,
-        "speedup_high": result.speedup_high,
-        "baseline_ns": result.baseline_ns,
-        "quiet": result.quiet,
-        "reorders_fp": result.reorders_fp,
-        "loop": loop,
-        "applied_width": decided.applied.width,
-        "applied_interleave": decided.applied.interleave,
-        "reason": decided.reason,
-    }
+    @property
+    def facts(self) -> dict[str, str]:
+        """The sweep's machine, compiler and settings."""
+        return dict(self._replay.facts)

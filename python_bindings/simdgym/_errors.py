@@ -1,6 +1,11 @@
 """The package's exceptions."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 import grpc
+
+_Value = TypeVar("_Value")
 
 
 class Error(Exception):
@@ -13,6 +18,10 @@ class BadInputError(Error, ValueError):
 
 class UnusableKernelError(BadInputError):
     """The kernel compiles, but cannot be run or replayed."""
+
+
+class ObservationTooLargeError(BadInputError):
+    """The kernel does not fit the observation space. Nothing is ever cut off."""
 
 
 class UnknownKernelError(BadInputError):
@@ -29,6 +38,12 @@ _BY_CODE: dict[int, type[Error]] = {
     grpc.StatusCode.FAILED_PRECONDITION.value[0]: UnusableKernelError,
     grpc.StatusCode.NOT_FOUND.value[0]: UnknownKernelError,
 }
+
+
+def choose(argument: str, name: str, choices: Mapping[str, _Value]) -> _Value:
+    if not isinstance(name, str) or name not in choices:
+        raise BadInputError(f"{argument}={name!r} is not valid; use one of {', '.join(choices)}")
+    return choices[name]
 
 
 def from_code(code: int, message: str) -> Error:

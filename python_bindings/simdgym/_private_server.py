@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import site
 import socket
 import struct
 import subprocess
 import sys
+import sysconfig
 import weakref
 from pathlib import Path
 
@@ -41,12 +43,15 @@ class PrivateServer:
 
 
 def _find_program() -> str:
-    search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    program = shutil.which("simdgym-server", path=search)
+    # Where pip puts it, which need not be on PATH.
+    folders = [sysconfig.get_path("scripts"), str(Path(sys.executable).parent)]
+    if Path(__file__).is_relative_to(site.getusersitepackages()):
+        folders.insert(0, sysconfig.get_path("scripts", "posix_user"))
+    program = shutil.which("simdgym-server", path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if program is None:
         raise ServerError(
-            "simdgym-server is neither beside this Python nor on PATH; run scripts/run in the "
-            "checkout and use its .venv, or pass the address of a running server"
+            "simdgym-server is neither beside this Python nor on PATH. Install simdgym without "
+            "SIMDGYM_CLIENT_ONLY, or pass the address of a running server"
         )
     return program
 

@@ -1,0 +1,13 @@
+"""Packages that the base install leaves out."""
+
+import importlib
+from types import ModuleType
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"this needs {error.name}, which comes with simdgym's extra [{extra}]", name=error.name
+        ) from None

@@ -1,0 +1,88 @@
+"""The server's loop features as one vector, scaled for learning."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdgym.v1 import features_pb2
+
+# A value x is observed as log(1 + x) / log(1 + bound), and at most as 1.
+_BOUNDS = {
+    "instructions": 512,
+    "blocks": 32,
+    "early_exits": 4,
+    "loads": 64,
+    "stores": 32,
+    "integer_operations": 64,
+    "integer_multiplies": 16,
+    "integer_divisions": 4,
+    "float_adds": 64,
+    "float_multiplies": 64,
+    "float_divisions": 8,
+    "comparisons": 16,
+    "selects": 16,
+    "conversions": 32,
+    "calls": 8,
+    "trip_count": 1e6,
+    "max_trip_count": 1e6,
+    "trip_count_multiple": 1024,
+    "trip_count_varies": 1,
+    "depth": 8,
+    "outer_trip_count": 1e6,
+    "work": 1e10,
+    "invariant_accesses": 16,
+    "unit_accesses": 64,
+    "reversed_accesses": 8,
+    "short_stride_accesses": 32,
+    "long_stride_accesses": 16,
+    "indirect_accesses": 8,
+    "scattered_stores": 8,
+    "conditional_accesses": 8,
+    "narrowest_bits": 128,
+    "widest_bits": 128,
+    "arrays": 16,
+    "array_bytes": 1e9,
+    "loop_bytes": 1e9,
+    "nest_bytes": 1e9,
+    "dependence_distance": 1024,
+    "unsafe_memory": 1,
+    "runtime_checks": 32,
+    "integer_reductions": 4,
+    "float_reductions": 4,
+    "min_max_reductions": 4,
+    "recurrences": 4,
+    "chain_latency": 64,
+    "vector_bits": 512,
+    "scalar_cost": 512,
+    "relative_cost_2": 2,
+    "relative_cost_4": 2,
+    "relative_cost_8": 2,
+    "relative_cost_16": 2,
+    "relative_cost_32": 2,
+    "llvm_width": 64,
+    "llvm_interleave": 16,
+    "max_width": 64,
+    "can_interleave_vectors": 1,
+    "can_interleave_scalars": 1,
+    "vectorizing_reorders": 1,
+}
+_MARKED_LOOPS_BOUND = 32
+
+FEATURE_NAMES = (*_BOUNDS, "marked_loops", "work_share")
+
+
+def pool(features: features_pb2.Features, marked: Sequence[int]) -> NDArray[np.float32]:
+    """The mean over the marked loops, weighted by their work. With none it is all 0."""
+    if not marked:
+        return np.zeros(len(FEATURE_NAMES), np.float32)
+    raw = np.array([[getattr(features.loops[i], name) for name in _BOUNDS] for i in marked], float)
+    work = np.array([max(loop.work, 1) for loop in features.loops])
+    weights = work[[*marked]]
+    mean = np.average(_scale(raw, [*_BOUNDS.values()]), axis=0, weights=weights)
+    whole = [_scale(len(marked), _MARKED_LOOPS_BOUND), weights.sum() / work.sum()]
+    return np.minimum([*mean, *whole], 1, dtype=np.float32)
+
+
+def _scale(values: np.typing.ArrayLike, bounds: np.typing.ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(np.minimum(np.log1p(values) / np.log1p(bounds), 1))

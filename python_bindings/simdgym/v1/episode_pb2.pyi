@@ -1,0 +1,177 @@
+from simdgym.v1 import kernel_pb2 as _kernel_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Action(_message.Message):
+    __slots__ = ["factors", "index"]
+    FACTORS_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    factors: Factors
+    index: int
+    def __init__(self, index: _Optional[int] = ..., factors: _Optional[_Union[Factors, _Mapping]] = ...) -> None: ...
+
+class Decision(_message.Message):
+    __slots__ = ["factors", "loop"]
+    FACTORS_FIELD_NUMBER: _ClassVar[int]
+    LOOP_FIELD_NUMBER: _ClassVar[int]
+    factors: Factors
+    loop: int
+    def __init__(self, loop: _Optional[int] = ..., factors: _Optional[_Union[Factors, _Mapping]] = ...) -> None: ...
+
+class Episode(_message.Message):
+    __slots__ = ["decisions", "done", "kernel_id", "next_loops", "settings", "total_reward"]
+    DECISIONS_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_ID_FIELD_NUMBER: _ClassVar[int]
+    NEXT_LOOPS_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_REWARD_FIELD_NUMBER: _ClassVar[int]
+    decisions: _containers.RepeatedCompositeFieldContainer[Decision]
+    done: bool
+    kernel_id: str
+    next_loops: _containers.RepeatedScalarFieldContainer[int]
+    settings: Settings
+    total_reward: float
+    def __init__(self, kernel_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., decisions: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., total_reward: _Optional[float] = ..., done: bool = ..., next_loops: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Factors(_message.Message):
+    __slots__ = ["interleave", "width"]
+    INTERLEAVE_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    interleave: int
+    width: int
+    def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ...) -> None: ...
+
+class LoopResult(_message.Message):
+    __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "requested"]
+    APPLIED_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    REORDERS_FP_FIELD_NUMBER: _ClassVar[int]
+    REQUESTED_FIELD_NUMBER: _ClassVar[int]
+    applied: Factors
+    index: int
+    line: int
+    reason: str
+    reorders_fp: bool
+    requested: Factors
+    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., requested: _Optional[_Union[Factors, _Mapping]] = ..., applied: _Optional[_Union[Factors, _Mapping]] = ..., reason: _Optional[str] = ..., reorders_fp: bool = ...) -> None: ...
+
+class MeasureSettings(_message.Message):
+    __slots__ = ["budget_ms", "precision", "processes", "time_identical_code"]
+    BUDGET_MS_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    PROCESSES_FIELD_NUMBER: _ClassVar[int]
+    TIME_IDENTICAL_CODE_FIELD_NUMBER: _ClassVar[int]
+    budget_ms: float
+    precision: float
+    processes: int
+    time_identical_code: bool
+    def __init__(self, precision: _Optional[float] = ..., budget_ms: _Optional[float] = ..., processes: _Optional[int] = ..., time_identical_code: bool = ...) -> None: ...
+
+class Result(_message.Message):
+    __slots__ = ["baseline_ns", "code_id", "detail", "loops", "origin", "outcome", "quiet", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
+    class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    BASELINE_NS_FIELD_NUMBER: _ClassVar[int]
+    CODE_ID_FIELD_NUMBER: _ClassVar[int]
+    COMPILE_FAILED: Result.Outcome
+    CRASHED: Result.Outcome
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
+    MEASURED: Result.Origin
+    OK: Result.Outcome
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_UNSPECIFIED: Result.Origin
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_UNSPECIFIED: Result.Outcome
+    QUIET_FIELD_NUMBER: _ClassVar[int]
+    REORDERS_FP_FIELD_NUMBER: _ClassVar[int]
+    REWARD_FIELD_NUMBER: _ClassVar[int]
+    SAME_AS_BASELINE: Result.Origin
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    SPEEDUP_FIELD_NUMBER: _ClassVar[int]
+    SPEEDUP_HIGH_FIELD_NUMBER: _ClassVar[int]
+    SPEEDUP_LOW_FIELD_NUMBER: _ClassVar[int]
+    STORED: Result.Origin
+    TIMED_OUT: Result.Outcome
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_NS_FIELD_NUMBER: _ClassVar[int]
+    WRONG_OUTPUT: Result.Outcome
+    baseline_ns: float
+    code_id: str
+    detail: str
+    loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
+    origin: Result.Origin
+    outcome: Result.Outcome
+    quiet: bool
+    reorders_fp: bool
+    reward: float
+    sample_count: int
+    samples: _containers.RepeatedCompositeFieldContainer[Sample]
+    speedup: float
+    speedup_high: float
+    speedup_low: float
+    times: StepTimes
+    variant_ns: float
+    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ...) -> None: ...
+
+class Sample(_message.Message):
+    __slots__ = ["baseline_ns", "probe", "throttle", "used", "variant_ns"]
+    BASELINE_NS_FIELD_NUMBER: _ClassVar[int]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    THROTTLE_FIELD_NUMBER: _ClassVar[int]
+    USED_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_NS_FIELD_NUMBER: _ClassVar[int]
+    baseline_ns: float
+    probe: float
+    throttle: float
+    used: bool
+    variant_ns: float
+    def __init__(self, baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., probe: _Optional[float] = ..., used: bool = ..., throttle: _Optional[float] = ...) -> None: ...
+
+class Settings(_message.Message):
+    __slots__ = ["compile", "grid", "loop", "measure", "mode", "penalty"]
+    class Grid(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    COMPILE_FIELD_NUMBER: _ClassVar[int]
+    FULL: Settings.Grid
+    GRID_FIELD_NUMBER: _ClassVar[int]
+    KERNEL: Settings.Mode
+    LOOP: Settings.Mode
+    LOOP_FIELD_NUMBER: _ClassVar[int]
+    MEASURE_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    PAPER: Settings.Grid
+    PENALTY_FIELD_NUMBER: _ClassVar[int]
+    SEQUENTIAL: Settings.Mode
+    compile: _kernel_pb2.CompileSettings
+    grid: Settings.Grid
+    loop: int
+    measure: MeasureSettings
+    mode: Settings.Mode
+    penalty: float
+    def __init__(self, mode: _Optional[_Union[Settings.Mode, str]] = ..., loop: _Optional[int] = ..., grid: _Optional[_Union[Settings.Grid, str]] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., measure: _Optional[_Union[MeasureSettings, _Mapping]] = ..., penalty: _Optional[float] = ...) -> None: ...
+
+class StepTimes(_message.Message):
+    __slots__ = ["compile_ms", "measure_ms", "prepare_ms", "verify_ms"]
+    COMPILE_MS_FIELD_NUMBER: _ClassVar[int]
+    MEASURE_MS_FIELD_NUMBER: _ClassVar[int]
+    PREPARE_MS_FIELD_NUMBER: _ClassVar[int]
+    VERIFY_MS_FIELD_NUMBER: _ClassVar[int]
+    compile_ms: float
+    measure_ms: float
+    prepare_ms: float
+    verify_ms: float
+    def __init__(self, prepare_ms: _Optional[float] = ..., compile_ms: _Optional[float] = ..., verify_ms: _Optional[float] = ..., measure_ms: _Optional[float] = ...) -> None: ...

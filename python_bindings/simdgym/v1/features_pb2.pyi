@@ -1,0 +1,130 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Features(_message.Message):
+    __slots__ = ["loops"]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
+    loops: _containers.RepeatedCompositeFieldContainer[LoopFeatures]
+    def __init__(self, loops: _Optional[_Iterable[_Union[LoopFeatures, _Mapping]]] = ...) -> None: ...
+
+class LoopFeatures(_message.Message):
+    __slots__ = ["array_bytes", "arrays", "blocks", "calls", "can_interleave_scalars", "can_interleave_vectors", "chain_latency", "comparisons", "conditional_accesses", "conversions", "dependence_distance", "depth", "early_exits", "float_adds", "float_divisions", "float_multiplies", "float_reductions", "indirect_accesses", "instructions", "integer_divisions", "integer_multiplies", "integer_operations", "integer_reductions", "invariant_accesses", "llvm_interleave", "llvm_width", "loads", "long_stride_accesses", "loop_bytes", "max_trip_count", "max_width", "min_max_reductions", "narrowest_bits", "nest_bytes", "outer_trip_count", "recurrences", "relative_cost_16", "relative_cost_2", "relative_cost_32", "relative_cost_4", "relative_cost_8", "reversed_accesses", "runtime_checks", "scalar_cost", "scattered_stores", "selects", "short_stride_accesses", "stores", "trip_count", "trip_count_multiple", "trip_count_varies", "unit_accesses", "unsafe_memory", "vector_bits", "vectorizing_reorders", "widest_bits", "work"]
+    ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    ARRAY_BYTES_FIELD_NUMBER: _ClassVar[int]
+    BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    CALLS_FIELD_NUMBER: _ClassVar[int]
+    CAN_INTERLEAVE_SCALARS_FIELD_NUMBER: _ClassVar[int]
+    CAN_INTERLEAVE_VECTORS_FIELD_NUMBER: _ClassVar[int]
+    CHAIN_LATENCY_FIELD_NUMBER: _ClassVar[int]
+    COMPARISONS_FIELD_NUMBER: _ClassVar[int]
+    CONDITIONAL_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    CONVERSIONS_FIELD_NUMBER: _ClassVar[int]
+    DEPENDENCE_DISTANCE_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    EARLY_EXITS_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_ADDS_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_DIVISIONS_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_MULTIPLIES_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_REDUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    INDIRECT_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    INTEGER_DIVISIONS_FIELD_NUMBER: _ClassVar[int]
+    INTEGER_MULTIPLIES_FIELD_NUMBER: _ClassVar[int]
+    INTEGER_OPERATIONS_FIELD_NUMBER: _ClassVar[int]
+    INTEGER_REDUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    INVARIANT_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    LLVM_INTERLEAVE_FIELD_NUMBER: _ClassVar[int]
+    LLVM_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    LOADS_FIELD_NUMBER: _ClassVar[int]
+    LONG_STRIDE_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    LOOP_BYTES_FIELD_NUMBER: _ClassVar[int]
+    MAX_TRIP_COUNT_FIELD_NUMBER: _ClassVar[int]
+    MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    MIN_MAX_REDUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    NARROWEST_BITS_FIELD_NUMBER: _ClassVar[int]
+    NEST_BYTES_FIELD_NUMBER: _ClassVar[int]
+    OUTER_TRIP_COUNT_FIELD_NUMBER: _ClassVar[int]
+    RECURRENCES_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_COST_16_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_COST_2_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_COST_32_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_COST_4_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_COST_8_FIELD_NUMBER: _ClassVar[int]
+    REVERSED_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    RUNTIME_CHECKS_FIELD_NUMBER: _ClassVar[int]
+    SCALAR_COST_FIELD_NUMBER: _ClassVar[int]
+    SCATTERED_STORES_FIELD_NUMBER: _ClassVar[int]
+    SELECTS_FIELD_NUMBER: _ClassVar[int]
+    SHORT_STRIDE_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    STORES_FIELD_NUMBER: _ClassVar[int]
+    TRIP_COUNT_FIELD_NUMBER: _ClassVar[int]
+    TRIP_COUNT_MULTIPLE_FIELD_NUMBER: _ClassVar[int]
+    TRIP_COUNT_VARIES_FIELD_NUMBER: _ClassVar[int]
+    UNIT_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    UNSAFE_MEMORY_FIELD_NUMBER: _ClassVar[int]
+    VECTORIZING_REORDERS_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_BITS_FIELD_NUMBER: _ClassVar[int]
+    WIDEST_BITS_FIELD_NUMBER: _ClassVar[int]
+    WORK_FIELD_NUMBER: _ClassVar[int]
+    array_bytes: float
+    arrays: int
+    blocks: int
+    calls: int
+    can_interleave_scalars: bool
+    can_interleave_vectors: bool
+    chain_latency: float
+    comparisons: int
+    conditional_accesses: int
+    conversions: int
+    dependence_distance: int
+    depth: int
+    early_exits: int
+    float_adds: int
+    float_divisions: int
+    float_multiplies: int
+    float_reductions: int
+    indirect_accesses: int
+    instructions: int
+    integer_divisions: int
+    integer_multiplies: int
+    integer_operations: int
+    integer_reductions: int
+    invariant_accesses: int
+    llvm_interleave: int
+    llvm_width: int
+    loads: int
+    long_stride_accesses: int
+    loop_bytes: float
+    max_trip_count: int
+    max_width: int
+    min_max_reductions: int
+    narrowest_bits: int
+    nest_bytes: float
+    outer_trip_count: float
+    recurrences: int
+    relative_cost_16: float
+    relative_cost_2: float
+    relative_cost_32: float
+    relative_cost_4: float
+    relative_cost_8: float
+    reversed_accesses: int
+    runtime_checks: int
+    scalar_cost: float
+    scattered_stores: int
+    selects: int
+    short_stride_accesses: int
+    stores: int
+    trip_count: int
+    trip_count_multiple: int
+    trip_count_varies: bool
+    unit_accesses: int
+    unsafe_memory: bool
+    vector_bits: int
+    vectorizing_reorders: bool
+    widest_bits: int
+    work: float
+    def __init__(self, instructions: _Optional[int] = ..., blocks: _Optional[int] = ..., early_exits: _Optional[int] = ..., loads: _Optional[int] = ..., stores: _Optional[int] = ..., integer_operations: _Optional[int] = ..., integer_multiplies: _Optional[int] = ..., integer_divisions: _Optional[int] = ..., float_adds: _Optional[int] = ..., float_multiplies: _Optional[int] = ..., float_divisions: _Optional[int] = ..., comparisons: _Optional[int] = ..., selects: _Optional[int] = ..., conversions: _Optional[int] = ..., calls: _Optional[int] = ..., trip_count: _Optional[int] = ..., max_trip_count: _Optional[int] = ..., trip_count_multiple: _Optional[int] = ..., trip_count_varies: bool = ..., depth: _Optional[int] = ..., outer_trip_count: _Optional[float] = ..., work: _Optional[float] = ..., invariant_accesses: _Optional[int] = ..., unit_accesses: _Optional[int] = ..., reversed_accesses: _Optional[int] = ..., short_stride_accesses: _Optional[int] = ..., long_stride_accesses: _Optional[int] = ..., indirect_accesses: _Optional[int] = ..., scattered_stores: _Optional[int] = ..., conditional_accesses: _Optional[int] = ..., narrowest_bits: _Optional[int] = ..., widest_bits: _Optional[int] = ..., arrays: _Optional[int] = ..., array_bytes: _Optional[float] = ..., loop_bytes: _Optional[float] = ..., nest_bytes: _Optional[float] = ..., dependence_distance: _Optional[int] = ..., unsafe_memory: bool = ..., runtime_checks: _Optional[int] = ..., integer_reductions: _Optional[int] = ..., float_reductions: _Optional[int] = ..., min_max_reductions: _Optional[int] = ..., recurrences: _Optional[int] = ..., chain_latency: _Optional[float] = ..., vector_bits: _Optional[int] = ..., scalar_cost: _Optional[float] = ..., relative_cost_2: _Optional[float] = ..., relative_cost_4: _Optional[float] = ..., relative_cost_8: _Optional[float] = ..., relative_cost_16: _Optional[float] = ..., relative_cost_32: _Optional[float] = ..., llvm_width: _Optional[int] = ..., llvm_interleave: _Optional[int] = ..., max_width: _Optional[int] = ..., can_interleave_vectors: bool = ..., can_interleave_scalars: bool = ..., vectorizing_reorders: bool = ...) -> None: ...

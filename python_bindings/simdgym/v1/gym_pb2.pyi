@@ -1,0 +1,245 @@
+from simdgym.v1 import episode_pb2 as _episode_pb2
+from simdgym.v1 import features_pb2 as _features_pb2
+from simdgym.v1 import graph_pb2 as _graph_pb2
+from simdgym.v1 import kernel_pb2 as _kernel_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class AddKernelRequest(_message.Message):
+    __slots__ = ["bundle", "sent", "source"]
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    SENT_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    bundle: _kernel_pb2.Bundle
+    sent: SentFiles
+    source: _kernel_pb2.KernelSource
+    def __init__(self, source: _Optional[_Union[_kernel_pb2.KernelSource, _Mapping]] = ..., sent: _Optional[_Union[SentFiles, _Mapping]] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ...) -> None: ...
+
+class AddKernelResponse(_message.Message):
+    __slots__ = ["input_summary", "kernel", "needed_files", "notes"]
+    INPUT_SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    NEEDED_FILES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    input_summary: str
+    kernel: _kernel_pb2.Kernel
+    needed_files: _containers.RepeatedScalarFieldContainer[str]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, kernel: _Optional[_Union[_kernel_pb2.Kernel, _Mapping]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ..., input_summary: _Optional[str] = ...) -> None: ...
+
+class GenerateRequest(_message.Message):
+    __slots__ = ["dataset"]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    dataset: str
+    def __init__(self, dataset: _Optional[str] = ...) -> None: ...
+
+class GenerateResponse(_message.Message):
+    __slots__ = ["codelets"]
+    CODELETS_FIELD_NUMBER: _ClassVar[int]
+    codelets: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.File]
+    def __init__(self, codelets: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ...) -> None: ...
+
+class GetServerInfoRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListKernelsRequest(_message.Message):
+    __slots__ = ["dataset", "folder", "sent", "source"]
+    class Folder(_message.Message):
+        __slots__ = ["paths"]
+        PATHS_FIELD_NUMBER: _ClassVar[int]
+        paths: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, paths: _Optional[_Iterable[str]] = ...) -> None: ...
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    FOLDER_FIELD_NUMBER: _ClassVar[int]
+    SENT_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    dataset: str
+    folder: ListKernelsRequest.Folder
+    sent: SentFiles
+    source: _kernel_pb2.KernelSource
+    def __init__(self, dataset: _Optional[str] = ..., source: _Optional[_Union[_kernel_pb2.KernelSource, _Mapping]] = ..., folder: _Optional[_Union[ListKernelsRequest.Folder, _Mapping]] = ..., sent: _Optional[_Union[SentFiles, _Mapping]] = ...) -> None: ...
+
+class ListKernelsResponse(_message.Message):
+    __slots__ = ["kernels", "needed_files", "notes", "unusable"]
+    KERNELS_FIELD_NUMBER: _ClassVar[int]
+    NEEDED_FILES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    UNUSABLE_FIELD_NUMBER: _ClassVar[int]
+    kernels: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Kernel]
+    needed_files: _containers.RepeatedScalarFieldContainer[str]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    unusable: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Kernel]
+    def __init__(self, kernels: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., unusable: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListLoopsRequest(_message.Message):
+    __slots__ = ["compile", "kernel"]
+    COMPILE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    compile: _kernel_pb2.CompileSettings
+    kernel: str
+    def __init__(self, kernel: _Optional[str] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ...) -> None: ...
+
+class ListLoopsResponse(_message.Message):
+    __slots__ = ["file", "loops"]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
+    file: str
+    loops: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Loop]
+    def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ...) -> None: ...
+
+class Observation(_message.Message):
+    __slots__ = ["bundle", "features", "graph", "graph_export", "ir", "source"]
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    IR_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    bundle: _kernel_pb2.Bundle
+    features: _features_pb2.Features
+    graph: _graph_pb2.Graph
+    graph_export: bytes
+    ir: str
+    source: bytes
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ...) -> None: ...
+
+class ObservationRequest(_message.Message):
+    __slots__ = ["bundle", "features", "graph", "graph_export", "ir", "no_types", "source"]
+    class Format(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    DOT: ObservationRequest.Format
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    IR_FIELD_NUMBER: _ClassVar[int]
+    JSON: ObservationRequest.Format
+    NO_EXPORT: ObservationRequest.Format
+    NO_TYPES_FIELD_NUMBER: _ClassVar[int]
+    PROGRAML: ObservationRequest.Format
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    bundle: bool
+    features: bool
+    graph: bool
+    graph_export: ObservationRequest.Format
+    ir: bool
+    no_types: bool
+    source: bool
+    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ...) -> None: ...
+
+class ObserveRequest(_message.Message):
+    __slots__ = ["episode", "kernel", "observe"]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    OBSERVE_FIELD_NUMBER: _ClassVar[int]
+    episode: _episode_pb2.Episode
+    kernel: ListLoopsRequest
+    observe: ObservationRequest
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., kernel: _Optional[_Union[ListLoopsRequest, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ...) -> None: ...
+
+class ResetRequest(_message.Message):
+    __slots__ = ["kernel", "observe", "settings"]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    OBSERVE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    kernel: str
+    observe: ObservationRequest
+    settings: _episode_pb2.Settings
+    def __init__(self, kernel: _Optional[str] = ..., settings: _Optional[_Union[_episode_pb2.Settings, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ...) -> None: ...
+
+class ResetResponse(_message.Message):
+    __slots__ = ["episode", "loops", "observation"]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    episode: _episode_pb2.Episode
+    loops: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Loop]
+    observation: Observation
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ...) -> None: ...
+
+class SentFiles(_message.Message):
+    __slots__ = ["absent", "files"]
+    ABSENT_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    absent: _containers.RepeatedScalarFieldContainer[str]
+    files: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.File]
+    def __init__(self, files: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ..., absent: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ServerInfo(_message.Message):
+    __slots__ = ["compile_cores", "compiler", "confinement_available", "cpu", "cpu_identity", "parallel_jobs", "parallel_measurements", "timing_advice", "timing_cores", "version"]
+    COMPILER_FIELD_NUMBER: _ClassVar[int]
+    COMPILE_CORES_FIELD_NUMBER: _ClassVar[int]
+    CONFINEMENT_AVAILABLE_FIELD_NUMBER: _ClassVar[int]
+    CPU_FIELD_NUMBER: _ClassVar[int]
+    CPU_IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    PARALLEL_JOBS_FIELD_NUMBER: _ClassVar[int]
+    PARALLEL_MEASUREMENTS_FIELD_NUMBER: _ClassVar[int]
+    TIMING_ADVICE_FIELD_NUMBER: _ClassVar[int]
+    TIMING_CORES_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    compile_cores: _containers.RepeatedScalarFieldContainer[int]
+    compiler: str
+    confinement_available: _containers.RepeatedScalarFieldContainer[str]
+    cpu: str
+    cpu_identity: str
+    parallel_jobs: int
+    parallel_measurements: int
+    timing_advice: _containers.RepeatedScalarFieldContainer[str]
+    timing_cores: _containers.RepeatedScalarFieldContainer[int]
+    version: str
+    def __init__(self, version: _Optional[str] = ..., compiler: _Optional[str] = ..., cpu: _Optional[str] = ..., cpu_identity: _Optional[str] = ..., timing_cores: _Optional[_Iterable[int]] = ..., compile_cores: _Optional[_Iterable[int]] = ..., confinement_available: _Optional[_Iterable[str]] = ..., timing_advice: _Optional[_Iterable[str]] = ..., parallel_jobs: _Optional[int] = ..., parallel_measurements: _Optional[int] = ...) -> None: ...
+
+class StepBatchRequest(_message.Message):
+    __slots__ = ["steps"]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[StepRequest]
+    def __init__(self, steps: _Optional[_Iterable[_Union[StepRequest, _Mapping]]] = ...) -> None: ...
+
+class StepBatchResponse(_message.Message):
+    __slots__ = ["items"]
+    class Item(_message.Message):
+        __slots__ = ["error_code", "error_message", "index", "response"]
+        ERROR_CODE_FIELD_NUMBER: _ClassVar[int]
+        ERROR_MESSAGE_FIELD_NUMBER: _ClassVar[int]
+        INDEX_FIELD_NUMBER: _ClassVar[int]
+        RESPONSE_FIELD_NUMBER: _ClassVar[int]
+        error_code: int
+        error_message: str
+        index: int
+        response: StepResponse
+        def __init__(self, index: _Optional[int] = ..., response: _Optional[_Union[StepResponse, _Mapping]] = ..., error_code: _Optional[int] = ..., error_message: _Optional[str] = ...) -> None: ...
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[StepBatchResponse.Item]
+    def __init__(self, items: _Optional[_Iterable[_Union[StepBatchResponse.Item, _Mapping]]] = ...) -> None: ...
+
+class StepRequest(_message.Message):
+    __slots__ = ["action", "episode", "fresh", "observe", "samples"]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    FRESH_FIELD_NUMBER: _ClassVar[int]
+    OBSERVE_FIELD_NUMBER: _ClassVar[int]
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    action: _episode_pb2.Action
+    episode: _episode_pb2.Episode
+    fresh: bool
+    observe: ObservationRequest
+    samples: bool
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., action: _Optional[_Union[_episode_pb2.Action, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., fresh: bool = ..., samples: bool = ...) -> None: ...
+
+class StepResponse(_message.Message):
+    __slots__ = ["episode", "observation", "result", "reward"]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    REWARD_FIELD_NUMBER: _ClassVar[int]
+    episode: _episode_pb2.Episode
+    observation: Observation
+    result: _episode_pb2.Result
+    reward: float
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., reward: _Optional[float] = ..., result: _Optional[_Union[_episode_pb2.Result, _Mapping]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ...) -> None: ...
