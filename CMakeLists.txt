@@ -13,6 +13,16 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+# The programs find each other side by side, and the harness in ../lib.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD)
+  set(SIMDGYM_INSTALL_BIN ${SKBUILD_SCRIPTS_DIR})
+  set(SIMDGYM_INSTALL_LIB ${SKBUILD_DATA_DIR}/lib)
+else()
+  set(SIMDGYM_INSTALL_BIN bin)
+  set(SIMDGYM_INSTALL_LIB lib)
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 

@@ -9,7 +9,7 @@ target_link_libraries(simdgym-harness PRIVATE
   simdgym_options simdgym_support_headers ${SECCOMP_LIBRARY})
 target_link_options(simdgym-harness PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/exports.map)
-install(TARGETS simdgym-harness DESTINATION lib)
+install(TARGETS simdgym-harness DESTINATION ${SIMDGYM_INSTALL_LIB})
 
 simdgym_library(runner
   SOURCES host.cc problem_text.cc statistics.cc
