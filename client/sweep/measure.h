@@ -25,6 +25,8 @@ class TaskMeasurer {
                             Task& task) const;
 
  private:
+  /// A neighbour's burst of work passes, so what it blurred is measured once more.
+  absl::Status LookAgain(const std::string& kernel_id, Task& task) const;
   /// Measures one action in fresh processes. The result goes to all that have the same code.
   absl::Status Confirm(const std::string& kernel_id, int action, Task& task) const;
   v1::StepRequest RequestFor(const std::string& kernel_id, int loop, int action) const;
