@@ -5,6 +5,9 @@
 #include <llvm/Option/ArgList.h>
 
 #include <algorithm>
+#include <cstring>
+
+#include "compiler/flag_rules.h"
 
 namespace simdgym {
 namespace {
@@ -12,19 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 namespace opt = clang::options;
 
-bool IsAnyOf(const llvm::opt::Arg& arg, std::initializer_list<opt::ID> ids) {
-  return std::ranges::any_of(ids, [&](opt::ID id) { return arg.getOption().matches(id); });
-}
-
 bool StartsWithAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> prefixes) {
   return std::ranges::any_of(prefixes, [&](llvm::StringRef p) { return text.starts_with(p); });
-}
-
-bool IsRefused(const llvm::opt::Arg& arg) {
-  return IsAnyOf(arg, {opt::OPT_Xclang, opt::OPT_mllvm, opt::OPT_fplugin_EQ, opt::OPT_fplugin_arg,
-                       opt::OPT_fpass_plugin_EQ, opt::OPT_B, opt::OPT_target, opt::OPT_m16,
-                       opt::OPT_m32, opt::OPT_mx32, opt::OPT_config, opt::OPT_ld_path_EQ,
-                       opt::OPT_shared, opt::OPT_Xpreprocessor, opt::OPT_include_pch});
 }
 
 // These choose the output or the warnings, and leave the code alone.
@@ -33,8 +25,9 @@ bool IsIrrelevant(const llvm::opt::Arg& arg, llvm::StringRef text) {
   return IsAnyOf(arg, {opt::OPT_Action_Group, opt::OPT_o, opt::OPT_M_Group, opt::OPT_W_Group,
                        opt::OPT_R_Group, opt::OPT_DebugInfo_Group, opt::OPT_pedantic_Group,
                        opt::OPT_v, opt::OPT_pipe, opt::OPT_fuse_ld_EQ, opt::OPT_save_temps_EQ}) ||
-         StartsWithAny(
-             text, {"-fdiagnostics-", "-fcolor-", "-fsave-optimization", "-ftime-", "-Wp,-M"}) ||
+         StartsWithAny(text, {"-fdiagnostics-", "-fcolor-", "-fsave-optimization", "-ftime-",
+                              "-Wp,-M", "-ffile-prefix-map", "-fmacro-prefix-map", "-fdebug-",
+                              "-frandom-seed", "-Winvalid-pch", "-Qunused"}) ||
          text == "-O3";
 }
 
@@ -84,12 +77,28 @@ absl::Status AddInput(const fs::path& path, BuildArguments& result) {
   return absl::OkStatus();
 }
 
+absl::Status PassOn(const llvm::opt::Arg& arg, const llvm::opt::ArgList& all,
+                    const fs::path& directory, BuildArguments& result) {
+  const Permission permission = PermissionFor(arg);
+  if (permission == Permission::kNobody) {
+    return BadInput("the flag {} is not supported", arg.getAsString(all));
+  }
+  Flag flag = Verbatim(arg, all);
+  if (IsAnyOf(arg, {opt::OPT_L})) {
+    const std::string folder = PathIn(arg, directory);
+    flag.words = {"-L", folder, "-rpath", folder};
+  }
+  flag.names_server_path = permission == Permission::kOwnUser;
+  const bool links = IsAnyOf(arg, {opt::OPT_L, opt::OPT_l, opt::OPT_rpath, opt::OPT_Wl_COMMA,
+                                   opt::OPT_Xlinker, opt::OPT_rdynamic});
+  (links ? result.link : result.compile).push_back(flag);
+  return absl::OkStatus();
+}
+
 absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& all,
                          const fs::path& directory, BuildArguments& result) {
   const std::string text = arg.getAsString(all);
   if (IsAnyOf(arg, {opt::OPT_INPUT})) return AddInput(PathIn(arg, directory), result);
-  if (IsRefused(arg)) return BadInput("the flag {} is not supported", text);
-
   if (IsAnyOf(arg, {opt::OPT_I, opt::OPT_isystem, opt::OPT_iquote, opt::OPT_idirafter,
                     opt::OPT_include, opt::OPT_imacros})) {
     const fs::path path = PathIn(arg, directory);
@@ -98,11 +107,6 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
     result.compile.push_back({{arg.getOption().getPrefixedName().str()},
                               path,
                               IsAnyOf(arg, {opt::OPT_include, opt::OPT_imacros})});
-  } else if (IsAnyOf(arg, {opt::OPT_L})) {
-    const std::string folder = PathIn(arg, directory);
-    result.link.push_back({{"-L", folder, "-rpath", folder}});
-  } else if (IsAnyOf(arg, {opt::OPT_l, opt::OPT_Wl_COMMA, opt::OPT_Xlinker, opt::OPT_rdynamic})) {
-    result.link.push_back(Verbatim(arg, all));
   } else if (IsAnyOf(arg, {opt::OPT_Ofast})) {
     result.compile.push_back({{"-ffast-math"}});
   } else if (IsIrrelevant(arg, text)) {
@@ -110,7 +114,7 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
   } else if (const char* reason = ReasonToDrop(arg, text)) {
     result.notes.push_back(fmt::format("dropped {}: {}", text, reason));
   } else {
-    result.compile.push_back(Verbatim(arg, all));
+    return PassOn(arg, all, directory, result);
   }
   return absl::OkStatus();
 }
@@ -120,8 +124,12 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
 absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string>& arguments,
                                                    const fs::path& directory) {
   std::vector<const char*> words;
-  words.reserve(arguments.size());
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  for (const std::string& argument : arguments) {
+    // Fedora's way to define a macro.
+    const bool wraps_macro =
+        StartsWithAny(argument, {"-Wp,-D", "-Wp,-U"}) && llvm::count(argument, ',') == 1;
+    words.push_back(argument.c_str() + (wraps_macro ? std::strlen("-Wp,") : 0));
+  }
   unsigned missing_index = 0;
   unsigned missing_count = 0;
   const llvm::opt::InputArgList all = clang::getDriverOptTable().ParseArgs(

@@ -16,6 +16,8 @@ struct Flag {
   /// A file or folder of the user's, absolute, which follows the words.
   std::filesystem::path path = {};
   bool path_is_file = false;
+  /// The words name a file or folder of the machine that compiles.
+  bool names_server_path = false;
 };
 
 struct BuildArguments {
@@ -26,8 +28,7 @@ struct BuildArguments {
   std::vector<std::string> notes = {};
 };
 
-/// Relative paths are taken from `directory`. Refuses flags that would load code into the
-/// compiler or build something that this machine cannot run.
+/// Relative paths are taken from `directory`. Refuses what flag_rules.h allows to nobody.
 absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string>& arguments,
                                                    const std::filesystem::path& directory);
 

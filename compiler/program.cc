@@ -1,5 +1,6 @@
 #include "compiler/program.h"
 
+#include <fcntl.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/Program.h>
@@ -149,13 +150,14 @@ class ProgramBuilder {
   absl::Status Run(const std::vector<std::string>& command, const std::string& output) {
     const std::string log = directory_ / "link.log";
     const std::vector<llvm::StringRef> words(command.begin(), command.end());
+    // A confined process cannot make a file executable later.
+    if (!FileDescriptor(open(output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRWXU)).valid()) {
+      return Fault("cannot create {}: {}", output, ErrnoText());
+    }
     std::string failure;
     const int status = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt,
                                                  {llvm::StringRef(), output, log}, 0, 0, &failure);
-    if (status == 0) {
-      if (chmod(output.c_str(), S_IRWXU) == 0) return absl::OkStatus();
-      return Fault("cannot make {} executable: {}", output, ErrnoText());
-    }
+    if (status == 0) return absl::OkStatus();
     if (status < 0) return Fault("cannot run the linker {}: {}", command[0], failure);
     const std::string messages = ReadFile(log).value_or("");
     if (messages.find("No space left on device") != std::string::npos) return Fault("{}", messages);

@@ -98,7 +98,18 @@ absl::Status AddInputs(const v1::KernelSource& named, ClientFiles& files, v1::Bu
   return absl::OkStatus();
 }
 
-absl::Status Resolve(const v1::KernelSource& named, ClientFiles& files,
+absl::Status CheckNamesNoServerPath(const Build& build) {
+  for (const Flag& flag : build.AllFlags()) {
+    if (!flag.names_server_path) continue;
+    return BadInput(
+        "the flag {} names a path on the server, which only a private server allows. Name your "
+        "archives and objects themselves, and they are uploaded",
+        flag.words.front());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& files,
                      internal::Resolution& resolution) {
   absl::StatusOr<Build> build = ReadBuild(named, files);
   if (!build.ok()) return build.status();
@@ -120,6 +131,7 @@ absl::Status Resolve(const v1::KernelSource& named, ClientFiles& files,
   if (!named.compile_commands().empty()) {
     status = AddProject(named, files, *build);
   }
+  if (status.ok() && !trusted) status = CheckNamesNoServerPath(*build);
   v1::Bundle bundle;
   if (status.ok() && files.complete()) status = Gather(*build, files, bundle);
   if (!status.ok() || !files.complete()) return status;
@@ -131,26 +143,56 @@ absl::Status Resolve(const v1::KernelSource& named, ClientFiles& files,
   return status.ok() ? SupplyMain(named, recording, files, resolution) : status;
 }
 
+absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& words,
+                        const v1::Bundle& bundle, bool trusted) {
+  const fs::path root(BundleFileSystem::kRoot);
+  const auto parsed = ParseBuildArguments({words.begin(), words.end()}, root);
+  if (!parsed.ok()) return parsed.status();
+  const Build build{*parsed};
+  // What parsing would drop or rewrite has not been judged, and a bundle's words are used as they
+  // are.
+  const v1::Bundle again = build.BundleUnder(root, {});
+  for (const std::string& word : words) {
+    if (!llvm::is_contained(again.compile_flags(), word) &&
+        !llvm::is_contained(again.link_flags(), word)) {
+      return BadInput("the bundle's flag {} is not supported", word);
+    }
+  }
+  for (const Flag& flag : build.AllFlags()) {
+    const fs::path path = flag.path.lexically_relative(root);
+    const bool is_missing = flag.path_is_file &&
+                            std::ranges::count(bundle.files(), path.native(), &v1::File::path) == 0;
+    if (!flag.path.empty() && (*path.begin() == ".." || is_missing)) {
+      return BadInput("the bundle's flags name {}, which is not in it", path.string());
+    }
+  }
+  return trusted ? absl::OkStatus() : CheckNamesNoServerPath(build);
+}
+
 // A bundle from a client must be one that Resolve could have made.
-absl::Status CheckBundle(const v1::Bundle& bundle) {
-  if (auto status = CheckPaths(bundle); !status.ok()) return status;
-  std::vector<std::string> words(bundle.compile_flags().begin(), bundle.compile_flags().end());
-  llvm::append_range(words, bundle.link_flags());
-  for (const auto& own : bundle.source_flags()) llvm::append_range(words, own.flags());
-  return ParseBuildArguments(words, "/").status();
+absl::Status CheckBundle(const v1::Bundle& bundle, bool trusted) {
+  absl::Status status = CheckPaths(bundle);
+  status.Update(CheckFlags(bundle.compile_flags(), bundle, trusted));
+  status.Update(CheckFlags(bundle.link_flags(), bundle, trusted));
+  for (const auto& own : bundle.source_flags()) {
+    status.Update(CheckFlags(own.flags(), bundle, trusted));
+  }
+  return status;
 }
 
 }  // namespace
 
-absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request) {
+absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request,
+                                                   bool trusted) {
   internal::Resolution resolution;
   if (request.has_bundle()) {
-    if (auto status = CheckBundle(request.bundle()); !status.ok()) return status;
+    if (auto status = CheckBundle(request.bundle(), trusted); !status.ok()) return status;
     *resolution.mutable_bundle() = request.bundle();
     return resolution;
   }
   ClientFiles files(request.source().directory(), request.sent());
-  if (auto status = Resolve(request.source(), files, resolution); !status.ok()) return status;
+  if (auto status = Resolve(request.source(), trusted, files, resolution); !status.ok())
+    return status;
   resolution.mutable_needed_files()->Add(files.needed().begin(), files.needed().end());
   return resolution;
 }

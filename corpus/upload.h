@@ -8,6 +8,8 @@ namespace simdgym {
 
 /// Gives the files that the build still needs or, if there are none, the bundle. The bundle is the
 /// same wherever the client's folder lies.
-absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request);
+/// Only a `trusted` client's flags may name paths of this machine.
+absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request,
+                                                   bool trusted);
 
 }  // namespace simdgym

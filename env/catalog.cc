@@ -42,6 +42,7 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
                                                    const Cancelled& cancelled) {
   internal::WorkerRequest job;
   *job.mutable_resolve() = request;
+  job.set_trusted(limits_.sandbox.trusts_client);
   absl::StatusOr<internal::WorkerResponse> resolved = workers_.Run(job, cancelled);
   if (!resolved.ok()) return resolved.status();
   internal::Resolution& resolution = *resolved->mutable_resolution();

@@ -17,11 +17,13 @@ std::unique_ptr<Host> HostPool::Take(const WarmKernel& kernel) {
   if (found == idle_.end()) return nullptr;
   std::unique_ptr<Host> host = std::move(found->warm.host);
   idle_.erase(found);
+  host->SetPaused(false);
   return host;
 }
 
 void HostPool::Keep(WarmHost host) {
   const size_t bytes = ResidentBytes(host.host->pid());
+  host.host->SetPaused(true);
   std::list<Entry> evicted;  // Ended after the lock is released.
   const std::scoped_lock lock(mutex_);
   idle_.push_front({std::move(host), bytes});

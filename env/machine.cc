@@ -1,8 +1,5 @@
 #include "env/machine.h"
 
-#include <linux/landlock.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -48,20 +45,6 @@ CacheShape HostCache() {
 }
 
 std::string CpuIdentity(int core) { return arch::CpuSignature() + CacheSizes(core); }
-
-std::vector<std::string> AvailableConfinement() {
-  std::vector<std::string> available;
-  if (prctl(PR_GET_SECCOMP) >= 0) available.emplace_back("seccomp");
-  if (syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION) > 0) {
-    available.emplace_back("landlock");
-  }
-  const std::string namespaces = ReadFirstLine("/proc/sys/user/max_user_namespaces");
-  const bool allowed =
-      geteuid() == 0 || ReadFirstLine("/proc/sys/kernel/unprivileged_userns_clone") != "0";
-  if (allowed && !namespaces.empty() && namespaces != "0")
-    available.emplace_back("user namespaces");
-  return available;
-}
 
 std::vector<std::string> TimingAdvice(int core, bool only_core) {
   std::vector<std::string> advice;

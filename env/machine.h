@@ -22,9 +22,6 @@ CacheShape HostCache();
 /// The core's model, instruction sets and cache sizes. Results are shared only where it is equal.
 std::string CpuIdentity(int core);
 
-/// Those of "seccomp", "landlock" and "user namespaces" that Linux offers here.
-std::vector<std::string> AvailableConfinement();
-
 /// Settings that may disturb timing on this core, each with its remedy.
 std::vector<std::string> TimingAdvice(int core, bool only_core);
 

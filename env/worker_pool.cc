@@ -21,8 +21,7 @@ absl::StatusOr<internal::WorkerResponse> WorkerPool::Run(const internal::WorkerR
   int end = 0;
   // A worker may have been killed while idle, so only the death of a new one is the job's fault.
   for (const bool retrying : {false, true}) {
-    absl::StatusOr<Subprocess> worker =
-        retrying ? Subprocess::Start({.command = {program_}}) : Take();
+    absl::StatusOr<Subprocess> worker = retrying ? Subprocess::Start(worker_) : Take();
     if (!worker.ok()) return worker.status();
     PinToCore(worker->pid(), lease->core());
     worker->channel().Send(sent).IgnoreError();  // Receive notices.
@@ -49,7 +48,7 @@ absl::StatusOr<Subprocess> WorkerPool::Take() {
   std::unique_lock lock(mutex_);
   if (idle_.empty()) {
     lock.unlock();
-    return Subprocess::Start({.command = {program_}});
+    return Subprocess::Start(worker_);
   }
   Subprocess worker = std::move(idle_.back());
   idle_.pop_back();

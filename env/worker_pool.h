@@ -1,7 +1,6 @@
 // The long-lived processes that compile.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -15,8 +14,8 @@ namespace simdgym {
 /// Thread-safe. Workers start on demand, at most one for each core.
 class WorkerPool {
  public:
-  WorkerPool(std::filesystem::path program, Cores& cores, double time_limit_s)
-      : program_(std::move(program)), cores_(cores), time_limit_s_(time_limit_s) {}
+  WorkerPool(Subprocess::Options worker, Cores& cores, double time_limit_s)
+      : worker_(std::move(worker)), cores_(cores), time_limit_s_(time_limit_s) {}
 
   /// The job's own error, if it has one. A job that crashes the compiler gives kInvalidArgument,
   /// and one that passes the time limit kResourceExhausted.
@@ -27,7 +26,7 @@ class WorkerPool {
   absl::StatusOr<Subprocess> Take();
   void Keep(Subprocess worker);
 
-  const std::filesystem::path program_;
+  const Subprocess::Options worker_;
   Cores& cores_;
   const double time_limit_s_;
   std::mutex mutex_;

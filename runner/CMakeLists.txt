@@ -11,9 +11,17 @@ target_link_options(simdgym-harness PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/exports.map)
 install(TARGETS simdgym-harness DESTINATION ${SIMDGYM_INSTALL_LIB})
 
+# It starts before every program, so it loads as little as it can.
+simdgym_program(simdgym-confine
+  SOURCES confine/files.cc confine/main.cc confine/system_calls.cc
+  USES simdgym_support_headers ${SECCOMP_LIBRARY})
+target_link_options(simdgym-confine PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+
 simdgym_library(runner
-  SOURCES host.cc problem_text.cc statistics.cc
+  SOURCES host.cc problem_text.cc sandbox.cc statistics.cc
   USES simdgym_proto simdgym_support ${SECCOMP_LIBRARY})
+set_source_files_properties(sandbox.cc PROPERTIES COMPILE_DEFINITIONS
+  "SIMDGYM_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\";SIMDGYM_LLVM_PROGRAMS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 simdgym_library(image_linker
   SOURCES image_linker.cc
   USES simdgym_proto simdgym_support llvm_libraries)

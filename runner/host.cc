@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <csignal>
 
 #include "runner/problem_text.h"
@@ -22,6 +23,7 @@ constexpr double kMinVariantLimitS = 2;
 // The harness keeps its own time limits. The server's are for when the kernel has broken it; they
 // allow for the many calls that one request may make.
 constexpr double kCallsPerRequest = 16;
+constexpr uint32_t kMaxReplyBytes = 64 << 20;
 constexpr size_t kErrorLogExcerpt = 400;
 
 constexpr const char* kErrorLog = ".simdgym-stderr";
@@ -36,10 +38,23 @@ std::string LastWordsIn(const ScratchDirectory& directory) {
 
 absl::Status KilledError() { return Fault("the kernel's process was killed"); }
 
+bool WasStopped(const absl::Status& status) {
+  return absl::IsCancelled(status) || absl::IsFailedPrecondition(status);
+}
+
+// The harness shares its process with the kernel, so nothing that it says is taken on trust.
+bool IsPossible(const Sample& sample) {
+  const auto is_time = [](double ns) { return std::isnormal(ns) && ns > 0; };
+  return is_time(sample.baseline_ns) && is_time(sample.variant_ns) &&
+         std::isnormal(sample.baseline_ns / sample.variant_ns) && std::isfinite(sample.probe) &&
+         std::isfinite(sample.throttle);
+}
+
 std::string ImportName(std::string_view image, int64_t index) {
   const auto header = harness::Take<harness::ImageHeader>(image);
   image.remove_prefix(header.content_bytes + header.fixup_count * sizeof(harness::Fixup));
-  for (; index > 0; --index) image.remove_prefix(image.find('\0') + 1);
+  for (index = std::min(index, std::ssize(image)); index > 0; --index)
+    image.remove_prefix(image.find('\0') + 1);
   return std::string(image.substr(0, image.find('\0')));
 }
 
@@ -51,15 +66,14 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchD
     absl::Status written = WriteFile(directory.path() / input.path(), input.content());
     if (!written.ok()) return written;
   }
-  Subprocess::Options options{
-      .command = {spec.program.executable()},
+  const Subprocess::Options options{
+      .command = spec.limits.sandbox.ForProgram(spec.program.executable(), spec.bundle,
+                                                directory.path(), spec.limits.memory_mb << 20),
       .channel_fd = harness::kChannelFd,
       // Lazy binding and restartable sequences would write to memory behind the kernel's back.
       .environment = {{"LD_BIND_NOW=1", "GLIBC_TUNABLES=glibc.pthread.rseq=0"}},
       .directory = directory.path(),
       .error_log = directory.path() / kErrorLog};
-  const auto& arguments = spec.bundle.run_arguments();
-  options.command.insert(options.command.end(), arguments.begin(), arguments.end());
   absl::StatusOr<Subprocess> process = Subprocess::Start(options);
   if (!process.ok()) return process.status();
   PinToCore(process->pid(), core);
@@ -69,14 +83,29 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchD
   return host;
 }
 
+void Host::SetPaused(bool paused) const {
+  if (pid() != 0) kill(pid(), paused ? SIGSTOP : SIGCONT);
+}
+
+absl::StatusOr<std::string> Host::Receive(double seconds, const Cancelled& cancelled) {
+  std::string excess;
+  const auto must_stop = [&] {
+    excess = FindExcess(pid(), directory_.path());
+    return !excess.empty() || cancelled();
+  };
+  auto message = process_.channel().Receive(SecondsFromNow(seconds), must_stop, kMaxReplyBytes);
+  if (!excess.empty()) return Unusable("the program {}", excess);
+  return message;
+}
+
 absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
   std::string start;
   harness::Append(
       start, harness::StartRequest{spec_.bundle.skipped_calls(), spec_.limits.memory_mb << 20});
   process_.channel().Send(start).IgnoreError();  // Receive notices.
-  const auto message = process_.channel().Receive(SecondsFromNow(spec_.limits.seconds), cancelled);
+  const auto message = Receive(spec_.limits.seconds, cancelled);
   const std::string& function = spec_.bundle.function();
-  if (absl::IsCancelled(message.status())) return message.status();
+  if (WasStopped(message.status())) return message.status();
   if (absl::IsDeadlineExceeded(message.status())) {
     return Unusable("the program did not call '{}' within {} s", function, spec_.limits.seconds);
   }
@@ -118,7 +147,8 @@ absl::Status Host::RunBaseline(const Cancelled& cancelled) {
     return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(),
                     Describe(*reply, limit));
   }
-  variant_limit_s_ = std::max(kMinVariantLimitS, kVariantSlowdownLimit * reply->baseline_ns / 1e9);
+  variant_limit_s_ = std::max(kMinVariantLimitS,
+                              kVariantSlowdownLimit * std::min(limit, reply->baseline_ns / 1e9));
   return absl::OkStatus();
 }
 
@@ -148,14 +178,17 @@ absl::StatusOr<Verdict> Host::Measure(Request request, const std::function<void(
                                       std::vector<Sample>& samples, const Cancelled& cancelled) {
   request.time_limit_s = variant_limit_s_;
   const double seconds = request.budget_ns / 1e9 + variant_limit_s_ * kCallsPerRequest;
+  const Clock::time_point deadline = SecondsFromNow(seconds);
   for (; !cancelled(); request.operation = Operation::kResume) {
+    if (Clock::now() > deadline) return Judge(Reply{.problem = Problem::kTimeLimit});
     absl::StatusOr<Verdict> verdict = Judge(Exchange(request, {}, seconds, cancelled));
     if (!verdict.ok() || verdict->outcome != v1::Result::OK) return verdict;
     samples.resize(reply_payload_.size() / sizeof(Sample));
     if (!samples.empty()) {
       std::memcpy(samples.data(), reply_payload_.data(), samples.size() * sizeof(Sample));
       reply_payload_ = std::string();
-      return verdict;
+      if (std::ranges::all_of(samples, IsPossible)) return verdict;
+      return Unusable("the program has overwritten its own measurements");
     }
     move();
   }
@@ -167,8 +200,8 @@ absl::StatusOr<Reply> Host::Exchange(const Request& request, std::string_view pa
   std::string sent;
   harness::Append(sent, request);
   if (!process_.channel().Send(sent.append(payload)).ok()) return KilledError();
-  const auto message = process_.channel().Receive(SecondsFromNow(seconds), cancelled);
-  if (absl::IsCancelled(message.status())) return message.status();
+  const auto message = Receive(seconds, cancelled);
+  if (WasStopped(message.status())) return message.status();
   if (absl::IsDeadlineExceeded(message.status())) return Reply{.problem = Problem::kTimeLimit};
   if (!message.ok() || message->size() < sizeof(Reply)) {
     const int end = process_.Stop(Subprocess::kGraceToEnd);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runner/harness/protocol.h"
+#include "runner/sandbox.h"
 #include "runner/statistics.h"
 #include "simdgym/internal/worker.pb.h"
 #include "support/files.h"
@@ -17,6 +18,7 @@ struct RunLimits {
   /// For the program to reach the call, and for one call of the baseline.
   double seconds = 30;
   uint64_t memory_mb = 4096;
+  Sandbox sandbox = {};
 };
 
 struct HostSpec {
@@ -44,6 +46,9 @@ class Host {
   pid_t pid() const { return process_.pid(); }
   bool HasEnded() const { return process_.HasEnded(); }
 
+  /// While it is kept for later, so that no kernel can disturb another's timing.
+  void SetPaused(bool paused) const;
+
   /// Loads a variant, runs it once and compares its output with the baseline's.
   absl::StatusOr<Verdict> Verify(const internal::Variant& variant, const Cancelled& cancelled);
 
@@ -56,6 +61,7 @@ class Host {
   Host(const HostSpec& spec, ScratchDirectory directory, Subprocess process)
       : spec_(spec), directory_(std::move(directory)), process_(std::move(process)) {}
 
+  absl::StatusOr<std::string> Receive(double seconds, const Cancelled& cancelled);
   absl::Status AwaitCapture(const Cancelled& cancelled);
   absl::Status RunBaseline(const Cancelled& cancelled);
   absl::Status Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled);

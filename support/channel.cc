@@ -8,8 +8,6 @@
 namespace simdgym {
 namespace {
 
-constexpr uint32_t kMaxMessageBytes = 1U << 30;
-
 absl::Status PeerGone() { return absl::AbortedError("the process ended"); }
 
 }  // namespace
@@ -29,11 +27,11 @@ absl::Status Channel::Send(std::string_view message) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Channel::Receive(Clock::time_point deadline,
-                                             const Cancelled& cancelled) {
+absl::StatusOr<std::string> Channel::Receive(Clock::time_point deadline, const Cancelled& cancelled,
+                                             uint32_t max_bytes) {
   uint32_t size = 0;
   if (auto status = Fill(&size, sizeof size, deadline, cancelled); !status.ok()) return status;
-  if (size > kMaxMessageBytes) return PeerGone();
+  if (size > max_bytes) return PeerGone();
   std::string message(size, '\0');
   if (auto status = Fill(message.data(), size, deadline, cancelled); !status.ok()) return status;
   return message;
@@ -43,11 +41,13 @@ absl::Status Channel::Fill(void* buffer, size_t size, Clock::time_point deadline
                            const Cancelled& cancelled) {
   for (size_t filled = 0; filled < size;) {
     pollfd readable{.fd = socket_.get(), .events = POLLIN, .revents = 0};
-    if (poll(&readable, 1, kCancelPollInterval.count()) <= 0) {
+    const bool is_ready = poll(&readable, 1, kCancelPollInterval.count()) > 0;
+    // A peer that sends a byte now and then is as late as a silent one.
+    if (!is_ready || filled > 0) {
       if (cancelled()) return CancelledError();
       if (Clock::now() > deadline) return absl::DeadlineExceededError("out of time");
-      continue;
     }
+    if (!is_ready) continue;
     const ssize_t count = read(socket_.get(), static_cast<char*>(buffer) + filled, size - filled);
     if (count > 0) {
       filled += count;

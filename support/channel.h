@@ -20,7 +20,8 @@ class Channel {
 
   /// Fails with kAborted if the peer is gone, or with kDeadlineExceeded or kCancelled. The
   /// channel is of no use after a failure.
-  absl::StatusOr<std::string> Receive(Clock::time_point deadline, const Cancelled& cancelled);
+  absl::StatusOr<std::string> Receive(Clock::time_point deadline, const Cancelled& cancelled,
+                                      uint32_t max_bytes = 1U << 30);
 
   void Close() { socket_.Close(); }
 

@@ -23,13 +23,13 @@ FileDescriptor TryLock(const fs::path& directory) {
 
 void RemoveAbandonedScratch(const fs::path& parent) {
   std::error_code error;
-  // A folder that was just made may not be locked yet.
+  // A folder that was just made may not be locked yet, but then it is empty.
   const auto cutoff = fs::file_time_type::clock::now() - std::chrono::minutes(1);
   for (fs::directory_iterator it(parent, error); !error && it != fs::directory_iterator();
        it.increment(error)) {
     std::error_code ignored;
     if (!it->path().filename().string().starts_with(kScratchPrefix)) continue;
-    if (it->last_write_time(ignored) > cutoff) continue;
+    if (it->last_write_time(ignored) > cutoff && fs::is_empty(it->path(), ignored)) continue;
     if (TryLock(it->path()).valid()) fs::remove_all(it->path(), ignored);
   }
 }
@@ -77,6 +77,8 @@ fs::path ProgramDirectory() {
   std::error_code ignored;
   return fs::read_symlink("/proc/self/exe", ignored).parent_path();
 }
+
+fs::path HarnessPath() { return ProgramDirectory().parent_path() / "lib/libsimdgym-harness.so"; }
 
 absl::StatusOr<ScratchDirectory> ScratchDirectory::Create(fs::path parent) {
   std::error_code error;

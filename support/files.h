@@ -21,6 +21,9 @@ absl::Status WriteFile(const std::filesystem::path& path, std::string_view conte
 /// The folder of the running program.
 std::filesystem::path ProgramDirectory();
 
+/// The library that is linked into every kernel's program.
+std::filesystem::path HarnessPath();
+
 /// A folder that only its owner can enter, removed with all it holds on destruction.
 class ScratchDirectory {
  public:

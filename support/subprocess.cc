@@ -18,6 +18,8 @@
 namespace simdgym {
 namespace {
 
+constexpr time_t kSendSeconds = 30;
+
 // Linux sends the parent-death signal when the *thread* that started a child ends, and gRPC's
 // threads come and go. So one thread that never ends starts all children.
 class SpawnThread {
@@ -97,6 +99,9 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Options& options) {
   }
   FileDescriptor ours(sockets[0]);
   const FileDescriptor theirs(sockets[1]);
+  // A child that stops reading counts as gone.
+  const timeval patience{.tv_sec = kSendSeconds, .tv_usec = 0};
+  setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
 
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;

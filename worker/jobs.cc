@@ -60,7 +60,8 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     return absl::OkStatus();
   }
   if (request.has_resolve()) {
-    return MoveTo(*response.mutable_resolution(), ResolveUpload(request.resolve()));
+    return MoveTo(*response.mutable_resolution(),
+                  ResolveUpload(request.resolve(), request.trusted()));
   }
   if (request.has_list()) {
     return MoveTo(*response.mutable_dataset(), ListClientDataset(request.list()));
@@ -96,7 +97,7 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
                                                      const internal::Unit& unit) {
   internal::Program program;
   program.set_executable(directory / kProgramFile);
-  const fs::path harness = ProgramDirectory().parent_path() / "lib" / "libsimdgym-harness.so";
+  const fs::path harness = HarnessPath();
   if (!fs::exists(harness)) return Fault("the installation lacks {}", harness.string());
   if (auto status = LinkProgram(unit, harness, program.executable()); !status.ok()) return status;
   const auto linker = LinkerIn(directory);

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include <csignal>
 #include <cstdio>
 
 #include "support/channel.h"
@@ -16,14 +14,6 @@ namespace {
 constexpr rlim_t kMemoryLimitBytes = rlim_t{4} << 30;
 constexpr int kKeptHeapBytes = 32 << 20;
 
-void LimitSelf() {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit memory{kMemoryLimitBytes, kMemoryLimitBytes};
-  setrlimit(RLIMIT_DATA, &memory);
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-}
-
 }  // namespace
 
 int main() {
@@ -31,7 +21,8 @@ int main() {
     std::fputs("simdgym-worker is started by simdgym-server; run `simdgym --help`\n", stderr);
     return 2;
   }
-  LimitSelf();
+  const rlimit memory{kMemoryLimitBytes, kMemoryLimitBytes};
+  setrlimit(RLIMIT_DATA, &memory);
   // Each compile would otherwise fault in again the pages that the last one gave back.
   mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
   mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);

@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -25,7 +24,6 @@ constexpr unsigned kOwnCallArgument = 4;
 
 // A program's memory is copied twice, and shadowed once.
 constexpr uint64_t kHarnessMemoryFactor = 5;
-constexpr uint64_t kMaxFileBytes = uint64_t{64} << 20;
 
 // Going through syscall() also avoids names, such as `read`, that a kernel may give its globals.
 // The registers are cleared so that a kernel's own call cannot inherit the mark.
@@ -122,9 +120,6 @@ void SendAndExit(const Reply& reply) {
 }
 
 void LimitProgram(uint64_t memory_limit_bytes) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  SetLimit(RLIMIT_CORE, 0, 0);
-  SetLimit(RLIMIT_FSIZE, kMaxFileBytes, kMaxFileBytes);
   std::signal(SIGXFSZ, SIG_IGN);
   SetLimit(RLIMIT_DATA, memory_limit_bytes, memory_limit_bytes * kHarnessMemoryFactor);
   OwnCall(SYS_munmap, MapPages(1), 1L);  // Fails if the globals alone are over the limit.

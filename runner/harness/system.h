@@ -24,8 +24,8 @@ std::string Receive();
 void Send(const Reply& reply, std::string_view rest = {});
 [[noreturn]] void SendAndExit(const Reply& reply);
 
-/// From the start: bounds memory and files, forbids new processes, and ties this one's life to
-/// the server's.
+/// From the start: bounds the program's memory, and ends it if it tries to start a process, so that
+/// the reason shows. simdgym-confine has set the rules that a program cannot evade.
 void LimitProgram(uint64_t memory_limit_bytes);
 
 /// From the capture on: every system call that a replay could not undo raises SIGSYS.

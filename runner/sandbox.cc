@@ -1,0 +1,129 @@
+#include "runner/sandbox.h"
+
+#include <absl/strings/str_split.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "runner/confine/files.h"
+#include "runner/confine/system_calls.h"
+#include "support/files.h"
+
+namespace simdgym {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr uint64_t kGigabyte = uint64_t{1} << 30;
+constexpr uint64_t kCompilerAddressSpace = 12 * kGigabyte;
+constexpr uint64_t kCompilerFileBytes = 2 * kGigabyte;
+// The harness copies a program's memory, and keeps the finer limit on the program's own share.
+constexpr uint64_t kAddressSpaceFactor = 6;
+constexpr uint64_t kProgramFileBytes = uint64_t{64} << 20;
+constexpr int kProgramOpenFiles = 128;
+constexpr uint64_t kMaxScratchBytes = kGigabyte / 2;
+constexpr int kMaxScratchEntries = 10'000;
+constexpr nlink_t kMaxThreads = 512;
+
+constexpr std::array kLibraries = {
+    "/lib",           "/lib64",           "/usr/lib",         "/usr/lib64",
+    "/usr/local/lib", "/usr/local/lib64", "/etc/ld.so.cache", SIMDGYM_LLVM_LIBRARIES};
+// Clang's driver asks which distribution this is.
+constexpr std::array kForCompilers = {
+    "/usr/include",        "/usr/local/include",  "/etc/os-release",    "/etc/lsb-release",
+    "/etc/debian_version", "/etc/redhat-release", SIMDGYM_LLVM_PROGRAMS};
+constexpr std::array kForPrograms = {"/dev/random",    "/dev/urandom",        "/dev/zero",
+                                     "/etc/localtime", "/usr/share/zoneinfo", "/proc/self/maps"};
+constexpr std::array kCompilerVariables = {"PATH",  "LD_LIBRARY_PATH", "LIBRARY_PATH",
+                                           "CPATH", "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH"};
+
+template <typename Paths>
+void AddReadable(const Paths& paths, Words& command) {
+  for (const auto& path : paths) command.insert(command.end(), {"--read", path});
+}
+
+Words CommonWords(const Sandbox& sandbox, const fs::path& program, const fs::path& scratch) {
+  Words command = {ProgramDirectory() / "simdgym-confine", "--write", scratch, "--write",
+                   "/dev/null"};
+  AddReadable(Words{program, HarnessPath(), "/proc/cpuinfo"}, command);
+  AddReadable(kLibraries, command);
+  AddReadable(sandbox.readable, command);
+  return command;
+}
+
+// Where the loader may look for the libraries of a user's own program.
+Words LibraryFolders(const v1::Bundle& bundle) {
+  Words folders = {"/usr", "/opt"};
+  for (const std::string& flag : bundle.link_flags()) {
+    for (const absl::string_view part : absl::StrSplit(flag, absl::ByAnyChar(",=:"))) {
+      if (!part.empty() && part.front() == '/') folders.emplace_back(part);
+    }
+    if (flag.starts_with('/')) folders.push_back(flag);
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::vector<std::string> Sandbox::Mechanisms(bool available) {
+  Words names;
+  if (confine::HasSeccomp() == available) names.emplace_back("seccomp");
+  if ((confine::LandlockVersion() > 0) == available) names.emplace_back("landlock");
+  return names;
+}
+
+Subprocess::Options Sandbox::ForCompiler(const fs::path& worker, const fs::path& scratch) const {
+  Words command = CommonWords(*this, worker, scratch);
+  AddReadable(kForCompilers, command);
+  if (trusts_client) AddReadable(Words{"/"}, command);
+  command.insert(command.end(),
+                 {"--address-space", std::to_string(kCompilerAddressSpace), "--file-size",
+                  std::to_string(kCompilerFileBytes), "--start-processes", "yes", "--", worker});
+  Words environment = {"TMPDIR=" + scratch.native()};
+  for (const char* name : kCompilerVariables) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets any
+    if (const char* value = std::getenv(name))
+      environment.push_back(fmt::format("{}={}", name, value));
+  }
+  return {.command = command, .environment = environment, .directory = "/"};
+}
+
+Words Sandbox::ForProgram(const fs::path& program, const v1::Bundle& bundle,
+                          const fs::path& scratch, uint64_t memory_bytes) const {
+  Words command = CommonWords(*this, program, scratch);
+  AddReadable(kForPrograms, command);
+  if (trusts_client) AddReadable(LibraryFolders(bundle), command);
+  command.insert(command.end(),
+                 {"--address-space", std::to_string(kAddressSpaceFactor * memory_bytes + kGigabyte),
+                  "--file-size", std::to_string(kProgramFileBytes), "--open-files",
+                  std::to_string(kProgramOpenFiles), "--", program});
+  command.insert(command.end(), bundle.run_arguments().begin(), bundle.run_arguments().end());
+  return command;
+}
+
+std::string FindExcess(pid_t program, const fs::path& scratch) {
+  struct stat tasks{};
+  if (stat(fmt::format("/proc/{}/task", program).c_str(), &tasks) == 0 &&
+      tasks.st_nlink > kMaxThreads + 2) {
+    return fmt::format("starts more threads than the limit of {}", kMaxThreads);
+  }
+  uint64_t bytes = 0;
+  int entries = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(scratch, error);
+       !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    std::error_code is_no_file;
+    const uintmax_t size = entry->file_size(is_no_file);
+    if (!is_no_file) bytes += size;
+    if (bytes > kMaxScratchBytes || ++entries > kMaxScratchEntries) break;
+  }
+  if (bytes <= kMaxScratchBytes && entries <= kMaxScratchEntries &&
+      error != std::errc::filename_too_long && error != std::errc::too_many_files_open) {
+    return "";
+  }
+  return fmt::format("writes more than the limit of {} MB or {} files", kMaxScratchBytes >> 20,
+                     kMaxScratchEntries);
+}
+
+}  // namespace simdgym
