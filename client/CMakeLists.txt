@@ -1,5 +1,5 @@
 simdgym_library(client
-  SOURCES client.cc uploader.cc
+  SOURCES client.cc connection.cc uploader.cc
   USES simdgym_grpc simdgym_support)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sweep/report.html)

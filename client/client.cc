@@ -2,8 +2,11 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <numeric>
+
+#include "client/backoff.h"
 #include "client/uploader.h"
-#include "support/limits.h"
+#include "support/protocol.h"
 
 namespace simdgym {
 namespace {
@@ -12,11 +15,29 @@ constexpr double kStartSeconds = 60;
 constexpr std::chrono::seconds kGraceToEnd{5};
 // The server's own limits end a call long before this.
 constexpr std::chrono::hours kCallDeadline{2};
+// A balancer sends each upload to some server, so a kernel may have to go out once for each.
+constexpr int kMaxUploadsInARow = 128;
 
 }  // namespace
 
-std::unique_ptr<Client> Client::Connect(const std::string& address) {
-  return std::unique_ptr<Client>(new Client(address, std::nullopt));
+absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& address) {
+  const absl::StatusOr<Connection> connection = Connection::To(address);
+  if (!connection.ok()) return connection.status();
+  std::unique_ptr<Client> client(new Client(*connection, std::nullopt));
+  for (const std::string& name : connection->members) {
+    const absl::StatusOr<Connection> own = Connection::To(name);
+    if (!own.ok()) return own.status();
+    Client member(*own, std::nullopt);
+    const absl::Status status = member.GetServerInfo().status();
+    if (absl::IsUnavailable(status)) continue;  // It is checked if it comes back.
+    if (!status.ok()) return status;
+    if (client->platform_.empty()) client->platform_ = member.platform_;
+    if (client->platform_ != member.platform_) {
+      return BadInput("the servers' rewards are not comparable: {} has {}, and another has {}",
+                      name, member.platform_, client->platform_);
+    }
+  }
+  return client;
 }
 
 absl::StatusOr<std::unique_ptr<Client>> Client::StartPrivateServer(
@@ -27,7 +48,8 @@ absl::StatusOr<std::unique_ptr<Client>> Client::StartPrivateServer(
   if (!server.ok()) return server.status();
   const auto message = server->channel().Receive(SecondsFromNow(kStartSeconds), NeverCancelled);
   if (message.ok() && message->starts_with("unix:")) {
-    return std::unique_ptr<Client>(new Client(*message, *std::move(server)));
+    return std::unique_ptr<Client>(
+        new Client(Connection::ToPrivateServer(*message), *std::move(server)));
   }
   const int end = server->Stop(kGraceToEnd);
   const std::string cause = message.value_or("the server " + DescribeEnd(end));
@@ -35,14 +57,10 @@ absl::StatusOr<std::unique_ptr<Client>> Client::StartPrivateServer(
                                                              : Fault("{}", cause);
 }
 
-Client::Client(std::string address, std::optional<Subprocess> server)
-    : address_(std::move(address)), server_(std::move(server)) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxRpcBytes);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  stub_ = v1::Gym::NewStub(
-      grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments));
-}
+Client::Client(Connection connection, std::optional<Subprocess> server)
+    : connection_(std::move(connection)),
+      server_(std::move(server)),
+      stub_(v1::Gym::NewStub(connection_.channel)) {}
 
 Client::~Client() {
   stub_.reset();
@@ -51,29 +69,80 @@ Client::~Client() {
   server_->Stop(kGraceToEnd);
 }
 
-absl::Status Client::FromGrpc(const grpc::Status& status) const {
-  if (status.error_code() == grpc::UNAVAILABLE) {
-    return Fault("the server at {} is unavailable: {}", address_, status.error_message());
+std::unique_ptr<grpc::ClientContext> Client::NewContext() const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  if (!connection_.authorization.empty()) {
+    context->AddMetadata("authorization", connection_.authorization);
   }
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  return context;
+}
+
+absl::Status Client::CheckPlatform(const grpc::ClientContext& context) {
+  const auto found = context.GetServerInitialMetadata().find(kPlatformKey);
+  if (found == context.GetServerInitialMetadata().end()) return absl::OkStatus();
+  const std::string platform(found->second.data(), found->second.size());
+  const std::scoped_lock lock(mutex_);
+  if (platform_.empty()) platform_ = platform;
+  if (platform_ == platform) return absl::OkStatus();
+  return absl::AbortedError(
+      fmt::format("the servers' rewards are not comparable: one has {}, and another has {}",
+                  platform, platform_));
+}
+
+bool Client::MayRepeat(const absl::Status& status) {
+  const std::scoped_lock lock(mutex_);
+  return absl::IsUnavailable(status) && !platform_.empty();
+}
+
+absl::Status Client::FromGrpc(const grpc::Status& status) const {
+  switch (status.error_code()) {
+    // A server that stops in mid-call shows as any of these.
+    case grpc::CANCELLED:
+    case grpc::INTERNAL:
+    case grpc::UNAVAILABLE:
+    case grpc::UNKNOWN:
+      return Fault("the server at {} is unavailable: {}", connection_.address,
+                   status.error_message());
+    case grpc::UNAUTHENTICATED:
+      return BadInput("{}", status.error_message());
+    default:
+      const bool is_too_large = status.error_message().find("larger than max") != std::string::npos;
+      return {static_cast<absl::StatusCode>(status.error_code()),
+              status.error_message() + (is_too_large ? "; see the server's --upload-limit" : "")};
+  }
+}
+
+template <typename Request, typename Response>
+absl::Status Client::Repeat(Method<Request, Response> method, const Request& request,
+                            Response& response) {
+  for (Backoff backoff(connection_.retry_seconds);;) {
+    const auto context = NewContext();
+    context->set_deadline(std::chrono::system_clock::now() + kCallDeadline);
+    const grpc::Status ended = std::invoke(method, *stub_, context.get(), request, &response);
+    absl::Status status = CheckPlatform(*context);
+    status.Update(FromGrpc(ended));
+    if (!MayRepeat(status) || !backoff.Wait()) return status;
+  }
 }
 
 template <typename Request, typename Response>
 absl::StatusOr<Response> Client::Call(Method<Request, Response> method, const Request& request,
                                       const std::string& kernel_id) {
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kCallDeadline);
   Response response;
-  absl::Status status = FromGrpc(std::invoke(method, *stub_, &context, request, &response));
-  if (status.ok()) return response;
-
-  std::unique_lock lock(mutex_);
-  const auto found = uploads_.find(kernel_id);
-  if (!absl::IsNotFound(status) || found == uploads_.end()) return status;
-  const v1::AddKernelRequest upload = found->second;
-  lock.unlock();
-  if (auto added = Call(&v1::Gym::Stub::AddKernel, upload); !added.ok()) return added.status();
-  return Call(method, request);
+  absl::Status status = Repeat(method, request, response);
+  for (int uploads = 1; absl::IsNotFound(status) && uploads <= kMaxUploadsInARow; uploads *= 2) {
+    std::unique_lock lock(mutex_);
+    if (!uploads_.contains(kernel_id)) break;
+    const v1::AddKernelRequest upload = uploads_.at(kernel_id);
+    lock.unlock();
+    for (int i = 0; i < uploads; ++i) {
+      v1::AddKernelResponse added;
+      if (auto sent = Repeat(&v1::Gym::Stub::AddKernel, upload, added); !sent.ok()) return sent;
+    }
+    status = Repeat(method, request, response);
+  }
+  if (!status.ok()) return status;
+  return response;
 }
 
 absl::StatusOr<v1::ServerInfo> Client::GetServerInfo() {
@@ -119,17 +188,17 @@ absl::StatusOr<std::string> Client::AddBundle(const v1::Bundle& bundle) {
 
 absl::Status Client::Generate(const std::string& dataset,
                               const std::function<absl::Status(const v1::File&)>& receive) {
-  grpc::ClientContext context;
+  const auto context = NewContext();
   v1::GenerateRequest request;
   request.set_dataset(dataset);
-  const auto reader = stub_->Generate(&context, request);
+  const auto reader = stub_->Generate(context.get(), request);
   absl::Status status;
   for (v1::GenerateResponse some; status.ok() && reader->Read(&some);) {
     for (const v1::File& codelet : some.codelets()) {
       if (status.ok()) status = receive(codelet);
     }
   }
-  if (!status.ok()) context.TryCancel();
+  if (!status.ok()) context->TryCancel();
   status.Update(FromGrpc(reader->Finish()));
   return status;
 }
@@ -153,25 +222,50 @@ absl::StatusOr<v1::Observation> Client::Observe(const v1::ObserveRequest& reques
 
 absl::Status Client::StepBatch(const v1::StepBatchRequest& request, const Receiver& receive,
                                Clock::time_point deadline) {
-  grpc::ClientContext context;
-  if (deadline != Clock::time_point::max()) {
-    context.set_deadline(std::chrono::system_clock::now() + (deadline - Clock::now()));
+  std::vector<int> positions(request.steps_size());
+  std::iota(positions.begin(), positions.end(), 0);
+  for (Backoff backoff(connection_.retry_seconds);;) {
+    const size_t before = positions.size();
+    absl::Status status = TryBatch(request, positions, receive, deadline);
+    if (positions.size() < before) backoff = Backoff(connection_.retry_seconds);
+    if (positions.empty() && absl::IsUnavailable(status)) return absl::OkStatus();
+    if (!MayRepeat(status) || !backoff.Wait()) return status;
   }
-  const auto reader = stub_->StepBatch(&context, request);
-  for (v1::StepBatchResponse items; reader->Read(&items);) {
-    for (const v1::StepBatchResponse::Item& item : items.items()) {
-      const auto code = static_cast<absl::StatusCode>(item.error_code());
-      if (item.index() >= static_cast<size_t>(request.steps_size())) continue;
-      if (code == absl::StatusCode::kOk) {
-        receive(item.index(), item.response());
-      } else if (code == absl::StatusCode::kNotFound) {
-        receive(item.index(), Step(request.steps(static_cast<int>(item.index()))));
+}
+
+absl::Status Client::TryBatch(const v1::StepBatchRequest& request, std::vector<int>& positions,
+                              const Receiver& receive, Clock::time_point deadline) {
+  constexpr int kTaken = -1;
+  v1::StepBatchRequest rest;
+  for (const int position : positions) *rest.add_steps() = request.steps(position);
+  const auto context = NewContext();
+  if (deadline != Clock::time_point::max()) {
+    context->set_deadline(std::chrono::system_clock::now() + (deadline - Clock::now()));
+  }
+  const auto reader = stub_->StepBatch(context.get(), rest);
+  reader->WaitForInitialMetadata();
+  absl::Status status = CheckPlatform(*context);
+  if (!status.ok()) context->TryCancel();
+  for (v1::StepBatchResponse some; !absl::IsAborted(status) && reader->Read(&some);) {
+    for (const v1::StepBatchResponse::Item& item : some.items()) {
+      if (item.index() >= positions.size() || positions[item.index()] == kTaken) continue;
+      const absl::Status error(static_cast<absl::StatusCode>(item.error_code()),
+                               item.error_message());
+      if (absl::IsUnavailable(error) || absl::IsCancelled(error)) {
+        status = Fault("{}", item.error_message());
+        continue;
+      }
+      const int position = std::exchange(positions[item.index()], kTaken);
+      if (error.ok()) {
+        receive(position, item.response());
       } else {
-        receive(item.index(), absl::Status(code, item.error_message()));
+        receive(position, absl::IsNotFound(error) ? Step(request.steps(position)) : error);
       }
     }
   }
-  return FromGrpc(reader->Finish());
+  std::erase(positions, kTaken);
+  status.Update(FromGrpc(reader->Finish()));
+  return status;
 }
 
 }  // namespace simdgym

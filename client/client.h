@@ -16,17 +16,20 @@
 #include <string>
 #include <vector>
 
+#include "client/connection.h"
 #include "simdgym/v1/gym.grpc.pb.h"
 #include "support/subprocess.h"
 
 namespace simdgym {
 
 /// Thread-safe. gym.proto documents the calls and their errors. A kernel that this client added is
-/// sent again if the server has lost it.
+/// sent again if the server has lost it. Once a server has answered, a call that finds it
+/// unavailable is repeated for a while. Another CPU or compiler in its place gives kAborted.
 class Client {
  public:
-  /// `address` is HOST:PORT or unix:PATH. A server that cannot be reached shows at the first call.
-  static std::unique_ptr<Client> Connect(const std::string& address);
+  /// `address` is unix:PATH, or [tls:]HOST:PORT[,HOST:PORT...]. Servers whose CPUs or compilers
+  /// differ are refused. One that cannot be reached shows at the first call.
+  static absl::StatusOr<std::unique_ptr<Client>> Connect(const std::string& address);
 
   /// The server ends with the client, or with this process. `flags` are those of `simdgym serve`.
   static absl::StatusOr<std::unique_ptr<Client>> StartPrivateServer(
@@ -66,19 +69,30 @@ class Client {
                          Clock::time_point deadline = Clock::time_point::max());
 
  private:
-  Client(std::string address, std::optional<Subprocess> server);
+  Client(Connection connection, std::optional<Subprocess> server);
 
   template <typename Request, typename Response>
   using Method = grpc::Status (v1::Gym::Stub::*)(grpc::ClientContext*, const Request&, Response*);
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(Method<Request, Response> method, const Request& request,
                                 const std::string& kernel_id = "");
+  template <typename Request, typename Response>
+  absl::Status Repeat(Method<Request, Response> method, const Request& request, Response& response);
+  /// Takes the steps at these positions, and leaves those that may be repeated.
+  absl::Status TryBatch(const v1::StepBatchRequest& request, std::vector<int>& positions,
+                        const Receiver& receive, Clock::time_point deadline);
+
+  std::unique_ptr<grpc::ClientContext> NewContext() const;
+  /// Once the call's first metadata has come.
+  absl::Status CheckPlatform(const grpc::ClientContext& context);
+  bool MayRepeat(const absl::Status& status);
   absl::Status FromGrpc(const grpc::Status& status) const;
 
-  const std::string address_;
+  const Connection connection_;
   std::optional<Subprocess> server_;
   std::unique_ptr<v1::Gym::Stub> stub_;
   std::mutex mutex_;
+  std::string platform_;                                 // Empty until a server has answered.
   std::map<std::string, v1::AddKernelRequest> uploads_;  // By kernel id.
 };
 

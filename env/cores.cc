@@ -49,14 +49,15 @@ absl::StatusOr<Cores::Lease> Cores::LeaseForCompiling(const Cancelled& cancelled
 
 absl::StatusOr<Cores::Lease> Cores::Await(bool timing, const Cancelled& cancelled) {
   std::unique_lock lock(mutex_);
-  if (timing) ++waiting_measurements_;
+  std::set<uint64_t>& queue = timing ? waiting_measurements_ : waiting_compiles_;
+  const uint64_t number = next_number_++;
+  queue.insert(number);
   const absl::Cleanup stop_waiting = [&] {
-    if (!timing) return;
-    --waiting_measurements_;
+    queue.erase(number);
     changed_.notify_all();
   };
   while (!cancelled()) {
-    if (!MayStart(timing)) {
+    if (number != *queue.begin() || !MayStart(timing)) {
       changed_.wait_for(lock, kCancelPollInterval);
     } else if (auto claim = timing ? ClaimFree(plan_.timing, last_timing_core_)
                                    : ClaimFree(plan_.compile, last_timing_core_ + 1)) {
@@ -72,7 +73,7 @@ absl::StatusOr<Cores::Lease> Cores::Await(bool timing, const Cancelled& cancelle
 bool Cores::MayStart(bool timing) const {
   const bool may_measure = running_measurements_ < plan_.measurements;
   if (busy_.size() >= plan_.jobs) return false;
-  return timing ? may_measure : !may_measure || waiting_measurements_ == 0;
+  return timing ? may_measure : !may_measure || waiting_measurements_.empty();
 }
 
 std::optional<Cores::Claim> Cores::ClaimFree(const std::vector<int>& cores, int first) {

@@ -10,7 +10,8 @@
 
 namespace simdgym {
 
-/// Thread-safe. A core has one user at a time, across all servers on the machine.
+/// Thread-safe. A core has one user at a time, across all servers on the machine. Jobs of one kind
+/// start in the order in which they came, so a batch cannot keep a single step waiting.
 class Cores {
  public:
   explicit Cores(CorePlan plan) : plan_(std::move(plan)), last_timing_core_(plan_.timing.back()) {}
@@ -62,7 +63,10 @@ class Cores {
   // It is likely to be quiet still, so measurements try it first and compiles last.
   int last_timing_core_;
   size_t running_measurements_ = 0;
-  size_t waiting_measurements_ = 0;
+  // Each waiting job's number.
+  std::set<uint64_t> waiting_measurements_;
+  std::set<uint64_t> waiting_compiles_;
+  uint64_t next_number_ = 0;
 };
 
 }  // namespace simdgym

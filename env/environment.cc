@@ -27,7 +27,8 @@ v1::ServerInfo DescribeServer(const CorePlan& plan) {
   Assign(*info.mutable_compile_cores(), plan.compile);
   info.set_parallel_jobs(plan.jobs);
   info.set_parallel_measurements(plan.measurements);
-  Assign(*info.mutable_confinement_available(), AvailableConfinement());
+  Assign(*info.mutable_confinement_available(), Sandbox::Mechanisms(/*available=*/true));
+  Assign(*info.mutable_confinement_missing(), Sandbox::Mechanisms(/*available=*/false));
   Assign(*info.mutable_timing_advice(),
          TimingAdvice(plan.timing.front(), plan.compile.size() == 1));
   return info;
@@ -67,11 +68,14 @@ absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const Environme
 
 Environment::Environment(const EnvironmentOptions& options, const CorePlan& plan,
                          std::unique_ptr<Store> store, ScratchDirectory scratch)
-    : info_(DescribeServer(plan)),
+    : options_(options),
+      info_(DescribeServer(plan)),
       store_(std::move(store)),
       scratch_(std::move(scratch)),
       cores_(plan),
-      workers_(ProgramDirectory() / "simdgym-worker", cores_, options.compile_seconds),
+      workers_(options.run_limits.sandbox.ForCompiler(ProgramDirectory() / "simdgym-worker",
+                                                      scratch_.path()),
+               cores_, options.compile_seconds),
       measurer_(cores_, options.warm_memory_mb << 20) {}
 
 size_t Environment::StepsInParallel() const {
@@ -96,6 +100,10 @@ absl::StatusOr<Environment::Kernel> Environment::Open(const std::string& kernel,
   if (!subject.ok()) return subject.status();
   auto listing = catalog_->Loops(*subject, cancelled);
   if (!listing.ok()) return listing.status();
+  if ((*listing)->loops_size() > options_.max_loops) {
+    return OverLimit("the kernel has {} loops, over the server's --loop-limit of {}",
+                     (*listing)->loops_size(), options_.max_loops);
+  }
   return Kernel{*std::move(subject), *std::move(listing)};
 }
 
@@ -189,6 +197,10 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
   const auto unmarked = (*kernel)->ObserveOnce(
       parts.no_types() ? WarmKernel::kGraphWithoutTypes : WarmKernel::kGraph, cancelled);
   if (!unmarked.ok()) return unmarked.status();
+  if (const int nodes = (*unmarked)->graph().node_type_size(); nodes > options_.max_graph_nodes) {
+    return OverLimit("the graph has {} nodes, over the server's --graph-limit of {}", nodes,
+                     options_.max_graph_nodes);
+  }
   v1::Graph& graph = *observation->mutable_graph() = (*unmarked)->graph();
   *graph.mutable_marked_loops() = episode.next_loops();
   if (exports) observation->set_graph_export(ExportGraph(graph, parts.graph_export()));

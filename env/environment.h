@@ -14,6 +14,8 @@ struct EnvironmentOptions {
   /// For the running programs of recently used kernels.
   int64_t warm_memory_mb = 512;
   double compile_seconds = 120;
+  int max_loops = 1000;
+  int max_graph_nodes = 500'000;
   RunLimits run_limits = {};
 };
 
@@ -55,6 +57,7 @@ class Environment {
                                           const v1::ObservationRequest& parts,
                                           const Cancelled& cancelled);
 
+  const EnvironmentOptions options_;
   v1::ServerInfo info_;
   const std::unique_ptr<Store> store_;
   const ScratchDirectory scratch_;

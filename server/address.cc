@@ -1,19 +1,17 @@
 #include "server/address.h"
 
-#include <absl/strings/numbers.h>
-#include <arpa/inet.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "support/addresses.h"
+
 namespace simdgym {
 namespace {
 
-constexpr std::string_view kUnixScheme = "unix:";
 constexpr size_t kMaxSocketDirectoryBytes = 90;
-constexpr int kMaxPort = 65535;
 
 absl::Status CheckSocketPath(std::string_view path) {
   if (path.starts_with("//")) path.remove_prefix(2);
@@ -30,29 +28,11 @@ absl::Status CheckSocketPath(std::string_view path) {
   return absl::OkStatus();
 }
 
-bool IsLoopback(const std::string& host) {
-  in_addr ipv4{};
-  if (inet_pton(AF_INET, host.c_str(), &ipv4) != 1) return host == "localhost" || host == "[::1]";
-  return ntohl(ipv4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-}
-
 }  // namespace
 
-absl::Status CheckListenAddress(const std::string& address, bool allow_remote) {
+absl::Status CheckListenAddress(const std::string& address) {
   if (address.starts_with(kUnixScheme)) return CheckSocketPath(address.substr(kUnixScheme.size()));
-  const size_t colon = address.rfind(':');
-  int port = 0;
-  if (colon == std::string::npos || colon == 0 ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port < 0 || port > kMaxPort) {
-    return BadInput("'{}' is not an address; write HOST:PORT or unix:PATH", address);
-  }
-  if (!allow_remote && !IsLoopback(address.substr(0, colon))) {
-    return BadInput(
-        "{} is beyond loopback, and whoever reaches it can run code as this user. Add "
-        "--allow-remote to accept that",
-        address);
-  }
-  return absl::OkStatus();
+  return HostAndPort::Parse(address).status();
 }
 
 std::string BoundAddress(const std::string& address, int port) {

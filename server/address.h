@@ -7,9 +7,8 @@
 
 namespace simdgym {
 
-/// Refuses what is not HOST:PORT or unix:PATH, a socket that another server holds, and, unless
-/// `allow_remote`, a host that is not loopback.
-absl::Status CheckListenAddress(const std::string& address, bool allow_remote);
+/// Whether it is well formed, and not another server's socket.
+absl::Status CheckListenAddress(const std::string& address);
 
 /// `address` with the port that was bound, which differs if it asked for port 0.
 std::string BoundAddress(const std::string& address, int port);

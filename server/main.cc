@@ -8,50 +8,15 @@
 #include <spdlog/spdlog.h>
 #include <sys/signalfd.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 
 #include "server/address.h"
+#include "server/options.h"
 #include "server/service.h"
-#include "support/limits.h"
+#include "support/addresses.h"
 
 namespace simdgym {
 namespace {
-
-constexpr std::chrono::seconds kGraceForCalls{2};
-
-struct Options {
-  std::string listen = "127.0.0.1:50051";
-  bool allow_remote = false;
-  bool is_private = false;
-  EnvironmentOptions environment;
-};
-
-void AddOptions(CLI::App& app, Options& options) {
-  EnvironmentOptions& environment = options.environment;
-  const CLI::Range megabytes(1, 1 << 24);
-  const CLI::Range seconds(0.001, 86'400.0);
-  app.option_defaults()->always_capture_default();
-  app.add_option("--listen", options.listen, "HOST:PORT (port 0 picks one) or unix:PATH");
-  app.add_flag("--allow-remote", options.allow_remote,
-               "Listen beyond loopback, although clients can run code as this user");
-  app.add_option("--store", environment.store, "Folder for kernels and results (~/.cache/simdgym)");
-  app.add_option("--store-limit", environment.store_limit_mb, "The store's size, in MB")
-      ->check(megabytes);
-  app.add_option("--warm-memory", environment.warm_memory_mb,
-                 "Memory for keeping recent kernels' programs running, in MB")
-      ->check(megabytes);
-  app.add_option("--time-limit", environment.run_limits.seconds,
-                 "Seconds for a program to reach its function, and for one call")
-      ->check(seconds);
-  app.add_option("--memory-limit", environment.run_limits.memory_mb, "A program's memory, in MB")
-      ->check(megabytes);
-  app.add_option("--compile-limit", environment.compile_seconds, "Seconds for one compile")
-      ->check(seconds);
-  // For the clients. Standard input is then a Channel, on which the server sends its address or
-  // its error. It ends when that closes.
-  app.add_flag("--private", options.is_private)->group("");
-}
 
 // Call it before any thread starts, so that all of them leave these signals blocked.
 FileDescriptor CatchStopSignals() {
@@ -64,63 +29,84 @@ FileDescriptor CatchStopSignals() {
   return FileDescriptor(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
-void AwaitStop(const FileDescriptor& signals, bool is_private) {
+// Returns whether calls under way should be given time to end.
+bool AwaitStop(const FileDescriptor& signals, bool is_private) {
   std::array<pollfd, 2> events = {{{signals.get(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
   while (poll(events.data(), is_private ? 2 : 1, -1) < 0 && errno == EINTR) {
   }
+  signalfd_siginfo caught{};
+  return !is_private && read(signals.get(), &caught, sizeof caught) > 0 &&
+         caught.ssi_signo == SIGTERM;
 }
 
 void TellParent(const std::string& message) {
   Channel(FileDescriptor(dup(STDIN_FILENO))).Send(message).IgnoreError();
 }
 
-absl::Status Serve(const Options& options, const std::string& address) {
+absl::Status ExposeMetrics(const std::string& address, Metrics& metrics) {
+  if (address.empty()) return absl::OkStatus();
+  if (auto parsed = HostAndPort::Parse(address); !parsed.ok()) return parsed.status();
+  const absl::StatusOr<int> port = metrics.Expose(address);
+  if (port.ok()) spdlog::info("metrics at http://{}/metrics", BoundAddress(address, *port));
+  return port.status();
+}
+
+void Introduce(const v1::ServerInfo& info) {
+  spdlog::info("simdgym {}, {}, on {}", info.version(), info.compiler(), info.cpu());
+  for (const std::string& mechanism : info.confinement_missing()) {
+    spdlog::warn("this machine lacks {}, so kernels are not confined", mechanism);
+  }
+}
+
+absl::Status Serve(const ServerOptions& options, const std::string& address) {
   const FileDescriptor signals = CatchStopSignals();
-  if (auto status = CheckListenAddress(address, options.allow_remote); !status.ok()) return status;
+  absl::Status status = CheckListenAddress(address);
+  status.Update(options.CheckExposure());
+  const absl::StatusOr<Access> access = status.ok() ? Access::Read(options.access) : status;
+  if (!access.ok()) return access.status();
   const auto environment = Environment::Create(options.environment, PlanCoresOfThisProcess());
   if (!environment.ok()) return environment.status();
+  Metrics metrics;
+  status = ExposeMetrics(options.metrics, metrics);
+  if (!status.ok()) return status;
 
-  GymService service(**environment);
+  Gate gate(*access, metrics, (*environment)->info(), options.queue_limit);
+  GymService service(**environment, gate);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port)
+  builder.AddListeningPort(address, access->credentials(), &port)
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
-      .SetMaxReceiveMessageSize(kMaxRpcBytes)
+      .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kKeepAliveMs / 3)
+      .SetMaxReceiveMessageSize(options.upload_limit_mb << 20)
       .RegisterService(&service);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) {
     return BadInput("cannot listen on {}: it is in use, or not on this machine", address);
   }
   server->GetHealthCheckService()->SetServingStatus(v1::Gym::service_full_name(), true);
-  const v1::ServerInfo& info = (*environment)->info();
-  spdlog::info("simdgym {}, {}, on {}", info.version(), info.compiler(), info.cpu());
-  spdlog::info("listening on {}", BoundAddress(address, port));
+  Introduce((*environment)->info());
+  spdlog::info("listening on {}{}",
+               options.access.certificate.empty() ? "" : "tls:", BoundAddress(address, port));
   if (options.is_private) TellParent(address);
 
-  AwaitStop(signals, options.is_private);
-  spdlog::info("stopping");
-  server->Shutdown(std::chrono::system_clock::now() +
-                   (options.is_private ? std::chrono::seconds(0) : kGraceForCalls));
+  const double seconds = AwaitStop(signals, options.is_private) ? options.drain_seconds : 0;
+  spdlog::info("stopping; calls under way have {} s", seconds);
+  server->GetHealthCheckService()->Shutdown();
+  server->Shutdown(std::chrono::system_clock::now() + (SecondsFromNow(seconds) - Clock::now()));
   return absl::OkStatus();
 }
 
-absl::Status ServePrivately(const Options& options) {
+absl::Status ServePrivately(const ServerOptions& options) {
   const absl::StatusOr<ScratchDirectory> directory = CreateSocketDirectory();
   if (!directory.ok()) return directory.status();
   return Serve(options, "unix:" + (directory->path() / "socket").string());
 }
 
 int Main(int argc, char** argv) {
-  Options options;
-  CLI::App app("Serves the gym over gRPC.", "simdgym serve");
-  AddOptions(app, options);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+  ServerOptions options;
+  if (const std::optional<int> status = options.Parse(argc, argv)) return *status;
   mallopt(M_ARENA_MAX, 2);  // gRPC's threads come and go, and each arena keeps what it once held.
   spdlog::set_default_logger(spdlog::stderr_color_mt("simdgym"));
   if (options.is_private) spdlog::set_level(spdlog::level::err);

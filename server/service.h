@@ -2,13 +2,14 @@
 #pragma once
 
 #include "env/environment.h"
+#include "server/gate.h"
 #include "simdgym/v1/gym.grpc.pb.h"
 
 namespace simdgym {
 
 class GymService final : public v1::Gym::Service {
  public:
-  explicit GymService(Environment& environment) : environment_(environment) {}
+  GymService(Environment& environment, Gate& gate) : environment_(environment), gate_(gate) {}
 
   grpc::Status GetServerInfo(grpc::ServerContext* context, const v1::GetServerInfoRequest* request,
                              v1::ServerInfo* response) override;
@@ -31,6 +32,7 @@ class GymService final : public v1::Gym::Service {
 
  private:
   Environment& environment_;
+  Gate& gate_;
 };
 
 }  // namespace simdgym

@@ -3,7 +3,7 @@ add_library(simdgym_support_headers INTERFACE)
 simdgym_expose_folder(simdgym_support_headers INTERFACE)
 
 simdgym_library(support
-  SOURCES channel.cc files.cc hash.cc subprocess.cc text.cc
+  SOURCES addresses.cc channel.cc files.cc hash.cc subprocess.cc text.cc tokens.cc
   USES absl::cleanup absl::statusor absl::strings fmt::fmt OpenSSL::Crypto Threads::Threads)
 simdgym_library(database SOURCES database.cc USES simdgym_support SQLite::SQLite3)
 # What the API's messages mean, on which the server and its clients must agree.

@@ -5,10 +5,12 @@ import re
 import subprocess
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import simdgym
 from simdgym.v1 import episode_pb2, gym_pb2
 
 ROOT = Path(__file__).parent.parent
@@ -22,6 +24,9 @@ void loop(void) {
   for (int i = 0; i < 1000; i++) a[i] = 3 * b[i] + 1;
 }
 """
+HANGS = CODELET.replace("void loop(void) {", "void loop(void) { while (*(volatile int*)a == 0) {}")
+# A prefix for a command that gets a network of its own.
+LOOPBACK_ONLY = ["unshare", "-nr", "sh", "-c", 'ip link set lo up; exec "$@"', "-"]
 
 FORMS = [
     *({"observation": form} for form in ("graph", "padded", "features", "index", "source", "ir")),
@@ -122,6 +127,20 @@ class Cli:
 
     def refuse_source(self, source, *words):
         return self.refusal("step", self.write("kernel.c", source), "--vf", 4, "--if", 2, *words)
+
+
+def add(client, folder, source):
+    return client.add_kernel(simdgym.Program(folder / Cli(folder).write("kernel.c", source))).id
+
+
+def programs_started(server, call):
+    """What `call` returns, and how many kernels' programs the server was seen to start for it."""
+    before, seen = set(server.children("program")), set()
+    with ThreadPoolExecutor() as pool:
+        called = pool.submit(call)
+        while not wait([called], timeout=0.02).done:
+            seen.update(server.children("program"))
+    return called.result(), len(seen - before)
 
 
 def start(client, kernel, **settings):

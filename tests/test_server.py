@@ -17,23 +17,20 @@ from simdgym.v1 import gym_pb2_grpc
 
 from support import (
     CODELET,
+    HANGS,
     SIMDGYM,
     Cli,
     Result,
     Server,
+    add,
     descendants,
     is_running,
+    programs_started,
     request,
     start,
     step,
     wait_until,
 )
-
-HANGS = CODELET.replace("void loop(void) {", "void loop(void) { while (*(volatile int*)a == 0) {}")
-
-
-def add(client, folder, source):
-    return client.add_kernel(simdgym.Program(folder / Cli(folder).write("kernel.c", source))).id
 
 
 def test_a_client_steps_through_reflection_alone(server):
@@ -95,7 +92,11 @@ def test_no_process_outlives_the_server(tmp_path, monkeypatch, stop, status):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
-    with Server(tmp_path) as server, simdgym.Client(server.address) as client:
+    monkeypatch.setenv("SIMDGYM_RETRY_SECONDS", "0")
+    with (
+        Server(tmp_path, "--drain-seconds", "0.5") as server,
+        simdgym.Client(server.address) as client,
+    ):
         episode = start(client, add(client, tmp_path, HANGS))
         caller = threading.Thread(
             target=pytest.raises, args=(simdgym.ServerError, step, client, episode)
@@ -141,14 +142,13 @@ def test_cancelling_a_call_stops_its_kernel(tmp_path):
         wait_until(lambda: not server.children("program"))
 
 
-def test_a_program_that_hangs_is_started_once_for_a_batch(client, tmp_path):
-    starts = tmp_path / "starts"
-    count = f'void init(void) {{ FILE* f = fopen("{starts}", "a"); fputc(1, f); fclose(f);'
-    source = "#include <stdio.h>\n" + HANGS.replace("void init(void) {", count)
-    episode = start(client, add(client, tmp_path, source))
-    errors = dict(client.step_batch(request(episode, 2, 2**i) for i in range(5)))
+def test_a_program_that_hangs_is_started_once_for_a_batch(server, client, tmp_path):
+    episode = start(client, add(client, tmp_path, HANGS + "// For a batch."))
+    errors, started = programs_started(
+        server, lambda: dict(client.step_batch(request(episode, 2, 2**i) for i in range(5)))
+    )
     assert {type(error) for error in errors.values()} == {simdgym.UnusableKernelError}
-    assert starts.stat().st_size <= client.server_info().parallel_measurements
+    assert 1 <= started <= client.server_info().parallel_measurements
 
 
 def test_killed_workers_and_programs_never_become_a_reward(server, client):

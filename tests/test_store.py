@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 import simdgym
 
-from support import CODELET, Cli, Result, Server, request, start, step
+from support import CODELET, Cli, Result, Server, programs_started, request, start, step
 
 
 def without_origin(result):
@@ -86,15 +86,16 @@ def test_the_estimate_rests_on_the_raw_samples(client):
     assert result.baseline_ns == pytest.approx(statistics.median(s.baseline_ns for s in used))
 
 
-def test_confirming_uses_fresh_processes(tmp_path):
-    starts = tmp_path / "starts"
-    source = "#include <stdio.h>\n" + CODELET.replace(
-        "void init(void) {",
-        f'void init(void) {{ FILE* f = fopen("{starts}", "a"); fputc(1, f); fclose(f);',
+def test_confirming_uses_fresh_processes_and_its_result_is_served(server, cli):
+    # Each lives long enough to be seen.
+    source = "#include <unistd.h>\n" + CODELET.replace("void) {", "void) { usleep(300000);", 1)
+    cli.step_source(source, 2, 1)
+    result, started = programs_started(
+        server, lambda: cli.step_source(source, 2, 1, "--confirm", 3)
     )
-    result = Cli(tmp_path).step_source(source, 2, 1, "--confirm", 3)
-    assert result["outcome"] == "OK"
-    assert starts.stat().st_size == 3
+    assert (result["outcome"], started) == ("OK", 3)
+    later = cli.step_source(source, 2, 1)
+    assert (later["origin"], later["speedup"]) == ("STORED", result["speedup"])
 
 
 def test_an_old_measurement_that_was_not_quiet_is_tried_again(private_cli):

@@ -7,13 +7,11 @@ import sys
 import pytest
 import simdgym
 
-from support import ROOT, Cli
-
-# As it starts, Ray asks the cloud providers' metadata services where it is running.
-LOOPBACK_ONLY = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up; "$@"', "-"]
+from support import LOOPBACK_ONLY, ROOT, Cli
 
 
 def run_example(name, folder, *words):
+    # As it starts, Ray asks the cloud providers' metadata services where it is running.
     prefix = LOOPBACK_ONLY if name.startswith("rllib") else []
     command = [*prefix, sys.executable, ROOT / "examples" / f"{name}.py", *map(str, words)]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)

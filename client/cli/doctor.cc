@@ -79,7 +79,9 @@ std::string ReportText(const DoctorReport& report) {
        fmt::format("{} ({} at a time)", list(server.compile_cores()), server.parallel_jobs())},
       {"times on cores", fmt::format("{} ({} at a time)", list(server.timing_cores()),
                                      server.parallel_measurements())},
-      {"confinement available", list(server.confinement_available())},
+      {"confined by", list(server.confinement_available())},
+      {"confinement missing",
+       server.confinement_missing().empty() ? "none" : list(server.confinement_missing())},
       {"noise", fmt::format("two measurements differ by {:.2f}% at the median, {:.2f}% at the 90th "
                             "percentile",
                             100 * report.median_difference(), 100 * report.p90_difference())},

@@ -63,13 +63,11 @@ class CommandLine {
  private:
   absl::Status RunCommand() {
     if (local_command_ != nullptr) return local_command_(options_);
-    if (!server_.empty()) {
-      if (!server_flags_.empty()) {
-        fmt::print(stderr, "simdgym: note: the store and the limits are those of {}\n", server_);
-      }
-      return command_(*Client::Connect(server_), options_);
+    if (!server_.empty() && !server_flags_.empty()) {
+      fmt::print(stderr, "simdgym: note: the store and the limits are those of {}\n", server_);
     }
-    const auto client = Client::StartPrivateServer(ServerProgram(), server_flags_);
+    const auto client = server_.empty() ? Client::StartPrivateServer(ServerProgram(), server_flags_)
+                                        : Client::Connect(server_);
     return client.ok() ? command_(**client, options_) : client.status();
   }
 
@@ -94,7 +92,8 @@ class CommandLine {
     CLI::App& app = *app_.add_subcommand(name, help);
     app.callback([this, command] { command_ = command; });
     app.add_flag("--json", options_.json, "Print one JSON document");
-    app.add_option("--server", server_, "HOST:PORT or unix:PATH; by default a private one starts");
+    app.add_option("--server", server_,
+                   "[tls:]HOST:PORT[,HOST:PORT...] or unix:PATH; by default a private one starts");
     AddServerFlag(app, "--store", "The private server's folder (~/.cache/simdgym)");
     return app;
   }

@@ -1,21 +1,23 @@
 """The gRPC client."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import grpc
 
 from simdgym import _errors
-from simdgym._private_server import PrivateServer
+from simdgym._backoff import Backoff
+from simdgym._connection import Connection, members_of
 from simdgym._program import Program, StrPath, listing_request, source_of
 from simdgym._uploader import Uploader
-from simdgym.v1 import gym_pb2, gym_pb2_grpc, kernel_pb2
+from simdgym.v1 import gym_pb2, kernel_pb2
 
 _Response = TypeVar("_Response")
 
-_CHANNEL_OPTIONS = [("grpc.max_receive_message_length", 256 << 20), ("grpc.enable_http_proxy", 0)]
+# A balancer sends each upload to some server, so a kernel may have to go out once for each.
+_MAX_UPLOADS_IN_A_ROW = 128
 # The server's own limits end a call long before this.
 _DEADLINE_SECONDS = 7200
 
@@ -24,9 +26,11 @@ class Client:
     """Calls the service that proto/simdgym/v1/gym.proto describes.
 
     It connects at the first call. A kernel that it added is sent again if the server has lost it.
+    Once a server has answered, a call that finds it unavailable is repeated for a while.
 
     Args:
-        server: HOST:PORT or unix:PATH. By default a private server runs until close().
+        server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server runs
+            until close().
         store: The private server's folder for kernels and results.
     """
 
@@ -35,7 +39,9 @@ class Client:
         self._store = store
         self._uploader = Uploader(trusted=server is None)
         self._uploads: dict[str, gym_pb2.AddKernelRequest] = {}
-        self._connection: _Connection | None = None
+        self._connection: Connection | None = None
+        # The CPU and the compiler; empty until a server has answered.
+        self._platform = ""
 
     def __enter__(self) -> "Client":
         return self
@@ -96,36 +102,87 @@ class Client:
         self, steps: Iterable[gym_pb2.StepRequest]
     ) -> Iterator[tuple[int, gym_pb2.StepResponse | _errors.Error]]:
         """Yields each step's position with its response or its error, as the steps end."""
-        request = gym_pb2.StepBatchRequest(steps=steps)
-        stream = self._stub().StepBatch(request)
+        pending, backoff = dict(enumerate(steps)), Backoff()
+        while pending:
+            count = len(pending)
+            try:
+                yield from self._try_batch(pending)
+            except _errors.UnavailableError:
+                backoff = Backoff() if len(pending) < count else backoff
+                if pending and not self._wait(backoff):
+                    raise
+
+    def _try_batch(
+        self, pending: dict[int, gym_pb2.StepRequest]
+    ) -> Iterator[tuple[int, gym_pb2.StepResponse | _errors.Error]]:
+        """Leaves those in `pending` that may be repeated, and then raises."""
+        positions, connection = [*pending], self._connect()
+        request = gym_pb2.StepBatchRequest(steps=pending.values())
+        stream = connection.stub.StepBatch(request, metadata=connection.metadata)
+        fault = "the server did not answer every step"
         try:
+            self._check_platform(stream)
             for message in stream:
                 for item in message.items:
-                    yield (
-                        item.index,
-                        self._recover(item, request) if item.error_code else item.response,
-                    )
+                    position = positions[item.index]
+                    answer = self._answer(item, pending[position])
+                    if isinstance(answer, _errors.UnavailableError):
+                        fault = str(answer)
+                    else:
+                        del pending[position]
+                        yield position, answer
         except grpc.RpcError as error:
             raise _errors.from_rpc(error) from None
         finally:
             stream.cancel()
+        if pending:
+            raise _errors.UnavailableError(fault)
 
-    def _recover(
-        self, item: gym_pb2.StepBatchResponse.Item, request: gym_pb2.StepBatchRequest
+    def _answer(
+        self, item: gym_pb2.StepBatchResponse.Item, step: gym_pb2.StepRequest
     ) -> gym_pb2.StepResponse | _errors.Error:
+        if not item.error_code:
+            return item.response
         error = _errors.from_code(item.error_code, item.error_message)
         if not isinstance(error, _errors.UnknownKernelError):
             return error
         try:
-            return self.step(request.steps[item.index])
-        except _errors.Error as second:
+            return self.step(step)
+        except _errors.BadInputError as second:
             return second
 
-    def _stub(self) -> gym_pb2_grpc.GymStub:
+    def _connect(self) -> Connection:
         if self._connection is None or self._connection.is_lost():
             self.close()
-            self._connection = _Connection(self._address, self._store)
-        return self._connection.stub
+            self._check_members()
+            self._connection = Connection(self._address, self._store)
+        return self._connection
+
+    def _check_members(self) -> None:
+        """One that is down is checked if it comes back."""
+        for name in members_of(self._address or ""):
+            with Client(name) as member, suppress(_errors.UnavailableError):
+                member.server_info()
+                self._platform = self._platform or member._platform
+                if member._platform != self._platform:
+                    raise _errors.BadInputError(self._difference(name, member._platform))
+
+    def _check_platform(self, call: Any) -> None:
+        platform = dict(call.initial_metadata() or ()).get("simdgym-platform", self._platform)
+        self._platform = self._platform or platform
+        if platform != self._platform:
+            raise _errors.ServerError(self._difference("one", platform))
+
+    def _difference(self, server: str, platform: str) -> str:
+        return (
+            f"the servers' rewards are not comparable: {server} has {platform}, "
+            f"and another has {self._platform}"
+        )
+
+    def _wait(self, backoff: Backoff) -> bool:
+        """A server that has never answered is more likely mistyped than restarting."""
+        seconds = self._connection.retry_seconds if self._connection and self._platform else 0
+        return backoff.wait(seconds)
 
     def _add(self, request: gym_pb2.AddKernelRequest) -> gym_pb2.AddKernelResponse:
         return self._call("AddKernel", request, gym_pb2.AddKernelResponse)
@@ -133,32 +190,28 @@ class Client:
     def _call(
         self, method: str, request: object, response: type[_Response], kernel_id: str = ""
     ) -> _Response:
-        call = cast(Callable[..., _Response], getattr(self._stub(), method))
+        backoff, uploads = Backoff(), 1
+        while True:
+            try:
+                return cast(_Response, self._call_once(method, request))
+            except _errors.UnavailableError:
+                if not self._wait(backoff):
+                    raise
+            except _errors.UnknownKernelError:
+                if kernel_id not in self._uploads or uploads > _MAX_UPLOADS_IN_A_ROW:
+                    raise
+                for _ in range(uploads):
+                    self._add(self._uploads[kernel_id])
+                uploads *= 2
+
+    def _call_once(self, method: str, request: object) -> object:
+        connection = self._connect()
         try:
-            return call(request, timeout=_DEADLINE_SECONDS)
+            response, call = getattr(connection.stub, method).with_call(
+                request, timeout=_DEADLINE_SECONDS, metadata=connection.metadata
+            )
         except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.NOT_FOUND or kernel_id not in self._uploads:
-                raise _errors.from_rpc(error) from None
-        self._add(self._uploads[kernel_id])
-        return self._call(method, request, response)
-
-
-class _Connection:
-    def __init__(self, address: str | None, store: StrPath | None) -> None:
-        self._pid = os.getpid()
-        self._server = None
-        if address is None:
-            self._server = PrivateServer(store)
-            address = self._server.address
-        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
-        self.stub = gym_pb2_grpc.GymStub(self._channel)
-
-    def is_lost(self) -> bool:
-        """A channel does not survive fork, and a private server may have been killed."""
-        return self._pid != os.getpid() or (self._server is not None and self._server.has_ended())
-
-    def close(self) -> None:
-        if self._pid == os.getpid():
-            self._channel.close()
-        if self._server is not None:
-            self._server.close()
+            self._check_platform(error)
+            raise _errors.from_rpc(error) from None
+        self._check_platform(call)
+        return response

@@ -113,7 +113,7 @@ class VectorizeEnv(Env):
     Args:
         dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
             or a list of these.
-        server: HOST:PORT or unix:PATH. By default a private server starts.
+        server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server starts.
         observation: "graph", "padded", "features", "index", "source" or "ir".
         split: Draw only "train", "validation" or "test" kernels.
         episodes: "sequential", "kernel" or "loop".

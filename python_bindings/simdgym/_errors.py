@@ -32,11 +32,21 @@ class ServerError(Error):
     """The server failed or cannot be reached. The call may be repeated."""
 
 
+class UnavailableError(ServerError):
+    """The client repeats the call itself, for a while."""
+
+
 _BY_CODE: dict[int, type[Error]] = {
     grpc.StatusCode.INVALID_ARGUMENT.value[0]: BadInputError,
     grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]: BadInputError,
     grpc.StatusCode.FAILED_PRECONDITION.value[0]: UnusableKernelError,
     grpc.StatusCode.NOT_FOUND.value[0]: UnknownKernelError,
+    grpc.StatusCode.UNAUTHENTICATED.value[0]: BadInputError,
+    # A server that stops in mid-call shows as any of these.
+    grpc.StatusCode.CANCELLED.value[0]: UnavailableError,
+    grpc.StatusCode.INTERNAL.value[0]: UnavailableError,
+    grpc.StatusCode.UNAVAILABLE.value[0]: UnavailableError,
+    grpc.StatusCode.UNKNOWN.value[0]: UnavailableError,
 }
 
 
@@ -51,4 +61,6 @@ def from_code(code: int, message: str) -> Error:
 
 
 def from_rpc(error: grpc.RpcError) -> Error:
-    return from_code(error.code().value[0], error.details() or error.code().name)
+    message = error.details() or error.code().name
+    hint = "; see the server's --upload-limit" if "larger than max" in message else ""
+    return from_code(error.code().value[0], message + hint)

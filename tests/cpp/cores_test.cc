@@ -82,6 +82,24 @@ TEST(Cores, NeverHaveTwoUsersOrPassTheirLimits) {
   while (threads.size() < 12) threads.emplace_back(work, threads.size());
 }
 
+TEST(Cores, GoToJobsInTheOrderInWhichTheyCame) {
+  Cores cores(PlanCores(Machine(1, 1, 900), SIZE_MAX));
+  std::vector<int> order;
+  std::vector<std::jthread> threads;
+  std::optional<Cores::Lease> first = cores.LeaseForCompiling(NeverCancelled).value();
+  std::array<std::atomic<bool>, 6> waits{};
+  for (int job = 0; job < std::ssize(waits); ++job) {
+    threads.emplace_back([&, job] {
+      const auto lease = cores.LeaseForCompiling([&] { return !(waits.at(job) = true); });
+      order.push_back(job);
+    });
+    while (!waits.at(job)) std::this_thread::yield();
+  }
+  first.reset();
+  const auto again = cores.LeaseForCompiling(NeverCancelled);
+  EXPECT_THAT(order, ElementsAre(0, 1, 2, 3, 4, 5));
+}
+
 TEST(Cores, AMeasurementMovesOnlyToAFreeCore) {
   Cores cores(PlanCores(Machine(2, 1, 900), SIZE_MAX));
   Cores::Lease timing = cores.LeaseForTiming(NeverCancelled).value();

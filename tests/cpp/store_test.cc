@@ -67,7 +67,8 @@ TEST_F(StoreTest, DropsTheOldestRecordsAtItsLimit) {
 TEST_F(StoreTest, AnotherMachineOrCompilerHasOtherKeys) {
   const auto store = Open();
   Cores cores(PlanCoresOfThisProcess());
-  WorkerPool workers(ProgramDirectory() / "simdgym-worker", cores, 60);
+  WorkerPool workers(Sandbox().ForCompiler(ProgramDirectory() / "simdgym-worker", scratch_.path()),
+                     cores, 60);
   const auto key_on = [&](const std::string& platform) {
     return Catalog(*store, workers, scratch_, {}, platform).Identify("builtin/dot", {})->key;
   };

@@ -172,10 +172,11 @@ class SentFiles(_message.Message):
     def __init__(self, files: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ..., absent: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ServerInfo(_message.Message):
-    __slots__ = ["compile_cores", "compiler", "confinement_available", "cpu", "cpu_identity", "parallel_jobs", "parallel_measurements", "timing_advice", "timing_cores", "version"]
+    __slots__ = ["compile_cores", "compiler", "confinement_available", "confinement_missing", "cpu", "cpu_identity", "parallel_jobs", "parallel_measurements", "timing_advice", "timing_cores", "version"]
     COMPILER_FIELD_NUMBER: _ClassVar[int]
     COMPILE_CORES_FIELD_NUMBER: _ClassVar[int]
     CONFINEMENT_AVAILABLE_FIELD_NUMBER: _ClassVar[int]
+    CONFINEMENT_MISSING_FIELD_NUMBER: _ClassVar[int]
     CPU_FIELD_NUMBER: _ClassVar[int]
     CPU_IDENTITY_FIELD_NUMBER: _ClassVar[int]
     PARALLEL_JOBS_FIELD_NUMBER: _ClassVar[int]
@@ -186,6 +187,7 @@ class ServerInfo(_message.Message):
     compile_cores: _containers.RepeatedScalarFieldContainer[int]
     compiler: str
     confinement_available: _containers.RepeatedScalarFieldContainer[str]
+    confinement_missing: _containers.RepeatedScalarFieldContainer[str]
     cpu: str
     cpu_identity: str
     parallel_jobs: int
@@ -193,7 +195,7 @@ class ServerInfo(_message.Message):
     timing_advice: _containers.RepeatedScalarFieldContainer[str]
     timing_cores: _containers.RepeatedScalarFieldContainer[int]
     version: str
-    def __init__(self, version: _Optional[str] = ..., compiler: _Optional[str] = ..., cpu: _Optional[str] = ..., cpu_identity: _Optional[str] = ..., timing_cores: _Optional[_Iterable[int]] = ..., compile_cores: _Optional[_Iterable[int]] = ..., confinement_available: _Optional[_Iterable[str]] = ..., timing_advice: _Optional[_Iterable[str]] = ..., parallel_jobs: _Optional[int] = ..., parallel_measurements: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., compiler: _Optional[str] = ..., cpu: _Optional[str] = ..., cpu_identity: _Optional[str] = ..., timing_cores: _Optional[_Iterable[int]] = ..., compile_cores: _Optional[_Iterable[int]] = ..., confinement_available: _Optional[_Iterable[str]] = ..., confinement_missing: _Optional[_Iterable[str]] = ..., timing_advice: _Optional[_Iterable[str]] = ..., parallel_jobs: _Optional[int] = ..., parallel_measurements: _Optional[int] = ...) -> None: ...
 
 class StepBatchRequest(_message.Message):
     __slots__ = ["steps"]

@@ -14,7 +14,11 @@ class GymStub(object):
     NOT_FOUND            the server does not know the kernel: add it again
     FAILED_PRECONDITION  the kernel compiles, but cannot be run or replayed
     RESOURCE_EXHAUSTED   a limit was passed
-    UNAVAILABLE          the server's own fault; try again
+    UNAUTHENTICATED      the "authorization" metadata is not "Bearer TOKEN"
+    UNAVAILABLE          the server's own fault, or its queue is full; try again
+
+    A response's first metadata has "simdgym-platform". Rewards are comparable
+    only where it is equal.
     """
 
     def __init__(self, channel):
@@ -79,7 +83,11 @@ class GymServicer(object):
     NOT_FOUND            the server does not know the kernel: add it again
     FAILED_PRECONDITION  the kernel compiles, but cannot be run or replayed
     RESOURCE_EXHAUSTED   a limit was passed
-    UNAVAILABLE          the server's own fault; try again
+    UNAUTHENTICATED      the "authorization" metadata is not "Bearer TOKEN"
+    UNAVAILABLE          the server's own fault, or its queue is full; try again
+
+    A response's first metadata has "simdgym-platform". Rewards are comparable
+    only where it is equal.
     """
 
     def GetServerInfo(self, request, context):
@@ -205,7 +213,11 @@ class Gym(object):
     NOT_FOUND            the server does not know the kernel: add it again
     FAILED_PRECONDITION  the kernel compiles, but cannot be run or replayed
     RESOURCE_EXHAUSTED   a limit was passed
-    UNAVAILABLE          the server's own fault; try again
+    UNAUTHENTICATED      the "authorization" metadata is not "Bearer TOKEN"
+    UNAVAILABLE          the server's own fault, or its queue is full; try again
+
+    A response's first metadata has "simdgym-platform". Rewards are comparable
+    only where it is equal.
     """
 
     @staticmethod

@@ -1,0 +1,70 @@
+#include "server/gate.h"
+
+#include <absl/strings/escaping.h>
+#include <spdlog/spdlog.h>
+
+#include "support/protocol.h"
+#include "support/waiting.h"
+
+namespace simdgym {
+namespace {
+
+// Clients' text must not forge a line of the log, or drive a terminal.
+std::string OneLine(const std::string& text) {
+  constexpr size_t kMaxBytes = 300;
+  return absl::CEscape(text.substr(0, kMaxBytes));
+}
+
+void LogFailure(const char* method, const std::string& kernel, const absl::Status& status) {
+  // These two are part of a client's usual course.
+  if (status.ok() || absl::IsCancelled(status) || absl::IsNotFound(status)) return;
+  spdlog::log(absl::IsUnavailable(status) ? spdlog::level::err : spdlog::level::warn,
+              "{}{}: {}: {}", method, kernel.empty() ? "" : ", kernel " + OneLine(kernel),
+              absl::StatusCodeToString(status.code()), OneLine(MessageOf(status)));
+}
+
+}  // namespace
+
+Gate::Gate(const Access& access, Metrics& metrics, const v1::ServerInfo& info, int queue_limit)
+    : access_(access),
+      metrics_(metrics),
+      platform_(absl::CEscape(fmt::format("{} on {}", info.compiler(), info.cpu_identity()))),
+      queue_limit_(queue_limit) {}
+
+grpc::Status Gate::Run(grpc::ServerContext& call, const char* method, const std::string& kernel,
+                       const std::function<absl::Status()>& answer) {
+  Stopwatch stopwatch;
+  metrics_.CallStarted();
+  absl::Status status = access_.Admit(call);
+  if (status.ok()) {
+    call.AddInitialMetadata(kPlatformKey, platform_);
+    status = ++under_way_ <= queue_limit_
+                 ? answer()
+                 : Fault("the server has its --queue-limit of {} calls under way", queue_limit_);
+    --under_way_;
+  }
+  LogFailure(method, kernel, status);
+  metrics_.CallEnded(method, status.code(), stopwatch.LapMs() / 1000);
+  return {static_cast<grpc::StatusCode>(status.code()), MessageOf(status)};
+}
+
+void Gate::Count(const absl::StatusOr<v1::StepResponse>& step) {
+  if (step.ok()) {
+    metrics_.StepEnded(step->result());
+  } else {
+    metrics_.StepFailed(step.status().code());
+  }
+}
+
+void Gate::Count(const v1::StepBatchRequest& batch, const v1::StepBatchResponse::Item& item) {
+  if (item.has_response()) {
+    metrics_.StepEnded(item.response().result());
+    return;
+  }
+  const absl::Status status(static_cast<absl::StatusCode>(item.error_code()), item.error_message());
+  metrics_.StepFailed(status.code());
+  LogFailure("StepBatch", batch.steps(static_cast<int>(item.index())).episode().kernel_id(),
+             status);
+}
+
+}  // namespace simdgym
