@@ -17,6 +17,7 @@
 #include <llvm/Transforms/IPO/Annotation2Metadata.h>
 
 #include "compiler/loop_watcher.h"
+#include "support/llvm_versions.h"
 #include "support/lru_cache.h"
 
 namespace simdgym {
@@ -24,6 +25,12 @@ namespace {
 
 llvm::driver::VectorLibrary VectorLibraryOf(const internal::BackendOptions& options) {
   return static_cast<llvm::driver::VectorLibrary>(options.vector_library());
+}
+
+std::unique_ptr<llvm::TargetLibraryInfoImpl> LibraryOf(const internal::BackendOptions& options) {
+  llvm::Triple triple(options.triple());
+  return std::unique_ptr<llvm::TargetLibraryInfoImpl>(
+      llvm::driver::createTLII(triple, VectorLibraryOf(options)));
 }
 
 std::unique_ptr<llvm::TargetMachine> CreateTargetMachine(const llvm::Target& target,
@@ -35,16 +42,15 @@ std::unique_ptr<llvm::TargetMachine> CreateTargetMachine(const llvm::Target& tar
   settings.NoInfsFPMath = options.no_infs();
   settings.NoNaNsFPMath = options.no_nans();
   settings.LoopAlignment = options.loop_alignment();
-  settings.VecLib =
-      llvm::driver::convertDriverVectorLibraryToVectorLibrary(VectorLibraryOf(options));
+  llvm_versions::SetVectorLibrary(VectorLibraryOf(options), settings);
   settings.UseInitArray = true;
   settings.FunctionSections = true;
   std::optional<llvm::CodeModel::Model> model;
   if (options.code_model() == "medium") model = llvm::CodeModel::Medium;
   if (options.code_model() == "large") model = llvm::CodeModel::Large;
   std::unique_ptr<llvm::TargetMachine> machine(
-      target.createTargetMachine(llvm::Triple(options.triple()), options.cpu(), options.features(),
-                                 settings, llvm::Reloc::PIC_, model, level));
+      target.createTargetMachine(llvm_versions::TripleArgument(options.triple()), options.cpu(),
+                                 options.features(), settings, llvm::Reloc::PIC_, model, level));
   machine->setLargeDataThreshold(options.large_data_threshold());
   return machine;
 }
@@ -55,8 +61,7 @@ llvm::PipelineTuningOptions TuningOf(const internal::BackendOptions& options) {
   tuning.LoopInterleaving = options.unroll();
   tuning.LoopVectorization = options.vectorize();
   tuning.SLPVectorization = options.slp_vectorize();
-  tuning.LoopInterchange = options.interchange();
-  tuning.LoopFusion = options.fuse_loops();
+  llvm_versions::EnableLoopPasses(options, tuning);
   tuning.CallGraphProfile = false;
   return tuning;
 }
@@ -158,7 +163,7 @@ absl::StatusOr<std::shared_ptr<Backend>> Backend::For(const internal::BackendOpt
 
   std::string error;
   const llvm::Target* target =
-      llvm::TargetRegistry::lookupTarget(llvm::Triple(options.triple()), error);
+      llvm::TargetRegistry::lookupTarget(llvm_versions::TripleArgument(options.triple()), error);
   if (target == nullptr) return BadInput("cannot compile for {}: {}", options.triple(), error);
   std::shared_ptr<Backend> backend(
       new Backend(options, CreateTargetMachine(*target, options, llvm::CodeGenOptLevel::Aggressive),
@@ -172,7 +177,7 @@ Backend::Backend(internal::BackendOptions options, std::unique_ptr<llvm::TargetM
     : options_(std::move(options)),
       full_(std::move(full)),
       quick_(std::move(quick)),
-      library_(llvm::driver::createTLII(full_->getTargetTriple(), VectorLibraryOf(options_))) {}
+      library_(LibraryOf(options_)) {}
 
 Backend::~Backend() = default;
 

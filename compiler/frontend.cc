@@ -3,7 +3,6 @@
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Driver/Compilation.h>
-#include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Driver/Driver.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
@@ -14,6 +13,9 @@
 #include "compiler/bundle_file_system.h"
 #include "compiler/flags.h"
 #include "compiler/loop_finder.h"
+#include "support/llvm_versions.h"
+
+#include SIMDGYM_CREATE_INVOCATION_HEADER
 
 namespace simdgym {
 namespace {
@@ -49,8 +51,7 @@ internal::BackendOptions BackendOptionsOf(const clang::CompilerInstance& compile
   options.set_unroll(codegen.UnrollLoops);
   options.set_vectorize(codegen.VectorizeLoop);
   options.set_slp_vectorize(codegen.VectorizeSLP);
-  options.set_interchange(codegen.InterchangeLoops);
-  options.set_fuse_loops(codegen.FuseLoops);
+  llvm_versions::NoteLoopPasses(codegen, options);
   return options;
 }
 
@@ -59,11 +60,12 @@ class Diagnostics {
  public:
   Diagnostics()
       : stream_(text_),
-        printer_(stream_, options_),
+        printer_(stream_, options_.argument()),
         engine_(llvm::makeIntrusiveRefCnt<clang::DiagnosticsEngine>(
-            clang::DiagnosticIDs::create(), options_, &printer_, /*ShouldOwnClient=*/false)) {
-    options_.ShowColumn = true;
-    options_.ShowCarets = true;
+            llvm::makeIntrusiveRefCnt<clang::DiagnosticIDs>(), options_.argument(), &printer_,
+            /*ShouldOwnClient=*/false)) {
+    options_.get().ShowColumn = true;
+    options_.get().ShowCarets = true;
     engine_->setIgnoreAllWarnings(true);
   }
 
@@ -75,7 +77,7 @@ class Diagnostics {
  private:
   std::string text_;
   llvm::raw_string_ostream stream_;
-  clang::DiagnosticOptions options_;
+  llvm_versions::OptionsOwner<clang::DiagnosticOptions> options_;
   clang::TextDiagnosticPrinter printer_;
   llvm::IntrusiveRefCntPtr<clang::DiagnosticsEngine> engine_;
 };
@@ -85,7 +87,7 @@ class KernelConsumer : public clang::MultiplexConsumer {
  public:
   KernelConsumer(clang::CodeGenerator* generator, clang::ASTContext& context,
                  const v1::Bundle* bundle, absl::StatusOr<ParsedKernel>& result)
-      : MultiplexConsumer(std::unique_ptr<clang::ASTConsumer>(generator)),
+      : MultiplexConsumer(Own(generator)),
         generator_(*generator),
         finder_(context, *generator),
         bundle_(bundle),
@@ -120,7 +122,7 @@ class KernelConsumer : public clang::MultiplexConsumer {
       }
     }
     MultiplexConsumer::HandleTranslationUnit(context);
-    parsed.source.module = generator_.ReleaseModule();
+    parsed.source.module = std::unique_ptr<llvm::Module>(generator_.ReleaseModule());
     if (parsed.source.module == nullptr) return;
     if (kernel.ok()) {
       const llvm::Function* function = parsed.source.module->getFunction(parsed.symbol);
@@ -134,6 +136,12 @@ class KernelConsumer : public clang::MultiplexConsumer {
   }
 
  private:
+  static std::vector<std::unique_ptr<clang::ASTConsumer>> Own(clang::ASTConsumer* consumer) {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.emplace_back(consumer);
+    return consumers;
+  }
+
   // Makes clang emit a function even if it is static and unused.
   std::string Require(const clang::FunctionDecl& function) {
     return generator_.GetAddrOfGlobal(&function, /*isForDefinition=*/false)->getName().str();
@@ -156,7 +164,7 @@ class KernelAction : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
     return std::make_unique<KernelConsumer>(
-        clang::CreateLLVMCodeGen(compiler, file, context_).release(), compiler.getASTContext(),
+        llvm_versions::CreateCodeGenerator(compiler, file, context_), compiler.getASTContext(),
         bundle_, result_);
   }
 
@@ -182,9 +190,8 @@ class Frontend::Compilation {
     if (invocation == nullptr || diagnostics_.failed()) return;
     invocation->getFrontendOpts().DisableFree = false;
     invocation->getCodeGenOpts().DisableFree = false;
-    compiler_.emplace(std::move(invocation));
-    compiler_->setVirtualFileSystem(frontend.files_);
-    compiler_->createDiagnostics(&diagnostics_.consumer(), /*ShouldOwnClient=*/false);
+    compiler_ = llvm_versions::CreateCompiler<clang::CompilerInstance>(
+        std::move(invocation), frontend.files_, diagnostics_.consumer());
     compiler_->setVerboseOutputStream(llvm::nulls());
   }
 
@@ -210,7 +217,7 @@ class Frontend::Compilation {
 
  private:
   Diagnostics diagnostics_;
-  std::optional<clang::CompilerInstance> compiler_;
+  std::unique_ptr<clang::CompilerInstance> compiler_;
 };
 
 Frontend::Frontend(const v1::Bundle& bundle, const v1::CompileSettings& settings)

@@ -66,7 +66,8 @@ struct LoopShape {
 
 // What is left of each loop, over all its copies. Copies that disagree have no trip count.
 std::map<int, LoopShape> FindLoopShapes(llvm::Function& kernel) {
-  const llvm::TargetLibraryInfoImpl library_impl(kernel.getParent()->getTargetTriple());
+  const llvm::TargetLibraryInfoImpl library_impl{
+      llvm::Triple(kernel.getParent()->getTargetTriple())};
   llvm::TargetLibraryInfo library(library_impl);
   std::map<int, LoopShape> shapes;
   for (llvm::Function* function : ReachableFrom(kernel, Follow::kCalls)) {

@@ -1,16 +1,19 @@
 #include "runner/image_linker.h"
 
 #include <llvm/ExecutionEngine/JITLink/JITLink.h>
+#include <llvm/ExecutionEngine/Orc/SymbolStringPool.h>
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/JSON.h>
 
 #include "runner/harness/protocol.h"
+#include "support/llvm_versions.h"
 
 namespace simdgym {
 namespace {
 
 namespace jitlink = llvm::jitlink;
 using llvm::orc::ExecutorAddr;
+using llvm_versions::TextOf;
 
 // Symbols of shared libraries are linked at this address: beyond 32-bit reach, so that JITLink
 // goes through a table entry, which the harness then fills.
@@ -79,13 +82,14 @@ llvm::Error CollectFixups(jitlink::LinkGraph& graph, Image& image) {
       const bool imported = target.getAddress().getValue() == kImportAddress;
       if (llvm::StringRef(graph.getEdgeKindName(edge.getKind())) != "Pointer64") {
         if (!imported) continue;
-        return llvm::createStringError("it refers directly to a library's " + *target.getName());
+        return llvm::createStringError("it refers directly to a library's " +
+                                       TextOf(target.getName()));
       }
       harness::Fixup fixup{
           static_cast<uint32_t>(block->getFixupAddress(edge).getValue() - image.address),
           harness::Fixup::kInProgram};
       if (imported) {
-        const llvm::StringRef name = *target.getName();
+        const llvm::StringRef name = TextOf(target.getName());
         if (!llvm::is_contained(image.imports, name)) image.imports.push_back(name.str());
         fixup.import =
             static_cast<int32_t>(llvm::find(image.imports, name) - image.imports.begin());
@@ -96,7 +100,7 @@ llvm::Error CollectFixups(jitlink::LinkGraph& graph, Image& image) {
     }
   }
   for (const jitlink::Symbol* symbol : graph.defined_symbols()) {
-    if (!image.entry && symbol->hasName() && *symbol->getName() == image.entry_name) {
+    if (!image.entry && symbol->hasName() && TextOf(symbol->getName()) == image.entry_name) {
       image.entry = symbol->getAddress().getValue() - image.address;
     }
   }
@@ -119,7 +123,7 @@ class ImageContext : public jitlink::JITLinkContext {
               std::unique_ptr<jitlink::JITLinkAsyncLookupContinuation> continuation) override {
     jitlink::AsyncLookupResult result;
     for (const auto& [name, flags] : symbols) {
-      const auto found = addresses_.find(*name);
+      const auto found = addresses_.find(TextOf(name));
       result[name] = {ExecutorAddr(found == addresses_.end() ? kImportAddress : found->second), {}};
     }
     continuation->run(std::move(result));
@@ -174,8 +178,9 @@ absl::StatusOr<std::string> ImageLinker::Link(const std::string& object, const s
   // JITLink still holds names after it has destroyed the graph.
   const auto names = std::make_shared<llvm::orc::SymbolStringPool>();
   for (size_t copy = 0; copy < abi::kCopies; ++copy) {
-    auto graph =
-        jitlink::createLinkGraphFromObject(llvm::MemoryBufferRef(object, "variant"), names);
+    auto graph = llvm_versions::CreateLinkGraph(
+        [](auto... arguments) { return jitlink::createLinkGraphFromObject(arguments...); },
+        llvm::MemoryBufferRef(object, "variant"), names);
     if (!graph) return Unusable("the code cannot be loaded: {}", llvm::toString(graph.takeError()));
     jitlink::link(std::move(*graph), std::make_unique<ImageContext>(addresses_, image));
     if (!image.error.empty()) return Unusable("the code cannot be loaded: {}", image.error);

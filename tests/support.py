@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,8 +15,11 @@ import simdgym
 from simdgym.v1 import episode_pb2, gym_pb2
 
 ROOT = Path(__file__).parent.parent
-SIMDGYM = ROOT / "build/bin/simdgym"
+# Each build has a virtual environment that links to its programs.
+SIMDGYM = Path(sys.executable).with_name("simdgym").resolve()
 Result = episode_pb2.Result
+CLANG = re.search(r"CLANG_PROGRAM:\w+=(.*)", (SIMDGYM.parents[1] / "CMakeCache.txt").read_text())[1]
+CLANG_MAJOR = int(subprocess.check_output([CLANG, "-dumpversion"]).split(b".")[0])
 
 CODELET = """\
 int a[1000], b[1000];

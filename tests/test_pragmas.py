@@ -6,7 +6,7 @@ import pytest
 import simdgym
 from simdgym.v1 import gym_pb2
 
-from support import CODELET, applied, start, step
+from support import CLANG, CLANG_MAJOR, CODELET, applied, start, step
 
 DOT = "builtin/dot"
 
@@ -84,9 +84,11 @@ def test_the_pragma_holds_only_the_two_factors(client, cli):
     assert not cli.step(DOT, 1, 4)["reorders_fp"]
 
 
-def test_a_dependence_as_long_as_the_width_stays_correct(cli):
+def test_the_loop_that_clang_19_miscompiles(cli):
+    """It interleaves although the dependence is only as long as the width."""
     result = cli.step_source(loop_of("for (int i = 0; i < 996; i++) b[i + 4] = b[i] + 1;"), 4, 4)
-    assert (result["outcome"], applied(result)[0]) == ("OK", 4)
+    expected = "WRONG_OUTPUT" if CLANG_MAJOR == 19 else "OK"
+    assert (result["outcome"], applied(result)[0]) == (expected, 4)
 
 
 def test_a_width_beyond_a_dependence_is_clamped(cli):
@@ -184,7 +186,7 @@ def test_loops_of_every_form_take_the_hint(client, cli, body):
     result = cli.step_source(source, 2, 4)
     assert (len(result["loops"]), applied(result)) == (1, (2, 4))
     clang = subprocess.run(
-        ["clang-22", "-O3", "-Rpass=loop-vectorize", "-xc", "-S", "-o-", "-"],
+        [CLANG, "-O3", "-Rpass=loop-vectorize", "-xc", "-S", "-o-", "-"],
         input=with_pragmas(client, cli, source, 2, 4),
         capture_output=True,
         check=True,

@@ -16,6 +16,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from simdgym.v1 import gym_pb2_grpc
 
 from support import (
+    CLANG_MAJOR,
     CODELET,
     HANGS,
     SIMDGYM,
@@ -214,7 +215,7 @@ def test_demo_shows_what_was_asked_and_applied(private_cli):
 
 def test_doctor_reports_the_machine_and_its_noise(cli):
     report = cli.json("doctor")
-    assert report["server"]["compiler"].startswith("clang 22.")
+    assert report["server"]["compiler"].startswith(f"clang {CLANG_MAJOR}.")
     assert "seccomp" in report["server"]["confinement_available"]
     assert 0 < report["median_difference"] <= report["p90_difference"]
     assert bool(report["advice"]) == report["noisy"]

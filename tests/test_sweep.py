@@ -13,7 +13,7 @@ import pytest
 from simdgym.v1 import graph_pb2, kernel_pb2
 from sweep_support import ACTIONS, CHAIN, QUICK, SUM, query, scores
 
-from support import CODELET, SIMDGYM, wait_until
+from support import CLANG_MAJOR, CODELET, SIMDGYM, wait_until
 
 TWO_LOOPS = CODELET.replace("+ 1;\n", "+ 1;\n  for (int i = 0; i < 900; i++) b[i] ^= a[i + 9];\n")
 KEYS = "SELECT kernel, loop, action FROM measurements"
@@ -38,7 +38,7 @@ def test_a_sweep_holds_every_action_and_stands_alone(cli, private_cli):
     assert "error:" in failures.pop("broken")
     assert failures == {"empty": "it is empty"}
     facts = dict(query(path, "SELECT * FROM facts"))
-    assert (facts["grid"], facts["compiler"][:8]) == ("paper", "clang 22")
+    assert (facts["grid"], facts["compiler"][:8]) == ("paper", f"clang {CLANG_MAJOR}")
 
     best = query(path, "SELECT kernel, confirmed, action, speedup FROM measurements WHERE best")
     assert len(best) == len(tasks)

@@ -308,7 +308,8 @@ class CommandLine {
     app.add_option("--patch", options_.out, "The file for the patch")->required();
     app.add_option("--seconds", options_.seconds, "How long to search (60)")
         ->check(CLI::Range(0.1, 1e6));
-    app.add_option("--cc", options_.compiler, "The clang command that checks the patch (clang-22)");
+    app.add_option("--cc", options_.compiler,
+                   "The clang command that checks the patch (as the server's)");
     AddMeasure(app, "Confirm each gain in this many fresh processes (5)");
   }
 

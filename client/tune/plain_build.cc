@@ -27,7 +27,7 @@ absl::Status WriteAll(const google::protobuf::RepeatedPtrField<v1::File>& files,
 
 absl::StatusOr<PlainBuild> PlainBuild::Create(v1::Bundle bundle, const std::string& file,
                                               const v1::CompileSettings& settings,
-                                              std::string compiler) {
+                                              std::vector<std::string> compilers) {
   if (auto status = CheckPaths(bundle); !status.ok()) return status;
   absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
   if (!scratch.ok()) return scratch.status();
@@ -37,14 +37,16 @@ absl::StatusOr<PlainBuild> PlainBuild::Create(v1::Bundle bundle, const std::stri
            ended->output.find("clang") != std::string::npos;
   };
   std::error_code ignored;
-  if (compiler.find('/') != std::string::npos) compiler = fs::absolute(compiler, ignored);
-  if (compiler.empty()) compiler = runs("clang-22") ? "clang-22" : "clang";
-  if (!runs(compiler)) {
+  for (std::string& name : compilers) {
+    if (name.find('/') != std::string::npos) name = fs::absolute(name, ignored);
+  }
+  const auto compiler = std::ranges::find_if(compilers, runs);
+  if (compiler == compilers.end()) {
     return BadInput(
         "'{}' is no clang that runs here, and one must check the patch; name it with --cc",
-        compiler);
+        compilers.front());
   }
-  PlainBuild build(std::move(bundle), file, settings, compiler, *std::move(scratch));
+  PlainBuild build(std::move(bundle), file, settings, *compiler, *std::move(scratch));
   if (auto status = WriteAll(build.bundle_.files(), build.root()); !status.ok()) return status;
   return build;
 }

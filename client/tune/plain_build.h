@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "simdgym/v1/kernel.pb.h"
 #include "support/files.h"
@@ -12,10 +13,10 @@ namespace simdgym::tune {
 
 class PlainBuild {
  public:
-  /// `file` is the one that holds the loops. An empty `compiler` means clang-22, or else clang.
+  /// `file` is the one that holds the loops. The first of `compilers` that is a clang is used.
   static absl::StatusOr<PlainBuild> Create(v1::Bundle bundle, const std::string& file,
                                            const v1::CompileSettings& settings,
-                                           std::string compiler);
+                                           std::vector<std::string> compilers);
 
   /// For the first source, as the user would type it.
   std::string Command() const;

@@ -1,5 +1,7 @@
 #include "client/tune/tune.h"
 
+#include <algorithm>
+
 #include "client/tune/comparison.h"
 #include "client/tune/patch.h"
 #include "client/tune/plain_build.h"
@@ -35,6 +37,17 @@ absl::StatusOr<v1::Observation> SourceWith(Client& client, const v1::Episode& ep
   request.mutable_observe()->set_source(true);
   request.mutable_observe()->set_bundle(bundle);
   return client.Observe(request);
+}
+
+// Pragmas suit the version of clang that they were measured with.
+absl::StatusOr<std::vector<std::string>> CompilersToTry(Client& client,
+                                                        const TuneOptions& options) {
+  if (!options.compiler.empty()) return std::vector{options.compiler};
+  const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
+  if (!info.ok()) return info.status();
+  std::string versioned = info->compiler().substr(0, info->compiler().find('.'));
+  std::ranges::replace(versioned, ' ', '-');
+  return std::vector<std::string>{versioned, "clang"};
 }
 
 class Tuner {
@@ -299,7 +312,9 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   if (std::filesystem::equivalent(options.patch, target->folder / target->path, ignored)) {
     return BadInput("--patch names the file for the patch, and would overwrite the source");
   }
-  auto build = PlainBuild::Create(original->bundle(), file, settings.compile(), options.compiler);
+  const auto compilers = CompilersToTry(client, options);
+  if (!compilers.ok()) return compilers.status();
+  auto build = PlainBuild::Create(original->bundle(), file, settings.compile(), *compilers);
   if (!build.ok()) return build.status();
   return Tuner(client, options, *std::move(search), *original, *std::move(build)).Run(*target);
 }

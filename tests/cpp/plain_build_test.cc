@@ -14,7 +14,7 @@ TEST(PlainBuild, TellsWhetherTheFunctionWasInlined) {
   bundle.add_files()->set_path("a.c");
   bundle.add_sources("a.c");
   bundle.set_function("work");
-  PlainBuild build = PlainBuild::Create(bundle, "a.c", {}, SIMDGYM_CLANG_PATH).value();
+  PlainBuild build = PlainBuild::Create(bundle, "a.c", {}, {SIMDGYM_CLANG_PATH}).value();
   ASSERT_TRUE(build.Build("one", "#define ATTRIBUTE\n" + program).ok());
   EXPECT_TRUE(build.InlinedFunction());
   ASSERT_TRUE(build.Build("two", "#define ATTRIBUTE __attribute__((noinline))\n" + program).ok());
