@@ -13,7 +13,7 @@ import simdgym
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from simdgym.v1 import gym_pb2
 
-from support import LOOPBACK_ONLY, SIMDGYM, Cli, Server, descendants, request, start
+from support import LOOPBACK_ONLY, ROOT, SIMDGYM, Cli, Server, descendants, request, start
 
 TOKEN, OTHER = "first-0123456789abcdef", "second-0123456789abcdef"
 
@@ -126,6 +126,14 @@ def test_listening_beyond_loopback_takes_tls_and_tokens_or_a_flag(keys, tmp_path
             Server(tmp_path, *flags, listen="0.0.0.0:0", prefix=LOOPBACK_ONLY)
     with Server(tmp_path, *keys[1], listen="0.0.0.0:0", prefix=LOOPBACK_ONLY) as server:
         assert server.address.startswith("tls:0.0.0.0:")
+
+
+@pytest.mark.parametrize("secure", [False, True])
+def test_the_containers_health_check_tells_whether_a_server_is_up(keys, tmp_path, secure):
+    with Server(tmp_path, *(keys[1] if secure else [])) as server:
+        check = [ROOT / "docker/health-check.sh", server.address.rpartition(":")[2]]
+        assert subprocess.run(check).returncode == 0
+    assert subprocess.run(check).returncode == 1
 
 
 @pytest.mark.parametrize(

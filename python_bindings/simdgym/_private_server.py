@@ -16,14 +16,14 @@ from simdgym._program import StrPath
 
 _START_SECONDS = 60
 _STOP_SECONDS = 5
-_EXIT_BAD_INPUT = 2
+EXIT_BAD_INPUT = 2
 
 
 class PrivateServer:
     """The server watches a socket of ours, so it ends even if this process is killed."""
 
     def __init__(self, store: StrPath | None) -> None:
-        command = [_find_program(), "--private"]
+        command = [find_program("simdgym-server"), "--private"]
         if store is not None:
             command += ["--store", os.fspath(store)]
         lifeline, theirs = socket.socketpair()
@@ -35,22 +35,22 @@ class PrivateServer:
         if not self.address.startswith("unix:"):
             self.close()
             status = self._process.returncode
-            error = BadInputError if status == _EXIT_BAD_INPUT else ServerError
+            error = BadInputError if status == EXIT_BAD_INPUT else ServerError
             raise error(self.address or f"{command[0]} ended with status {status}")
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None
 
 
-def _find_program() -> str:
+def find_program(name: str) -> str:
     # Where pip puts it, which need not be on PATH.
     folders = [sysconfig.get_path("scripts"), str(Path(sys.executable).parent)]
     if Path(__file__).is_relative_to(site.getusersitepackages()):
         folders.insert(0, sysconfig.get_path("scripts", "posix_user"))
-    program = shutil.which("simdgym-server", path=os.pathsep.join([*folders, *os.get_exec_path()]))
+    program = shutil.which(name, path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if program is None:
         raise ServerError(
-            "simdgym-server is neither beside this Python nor on PATH. Install simdgym without "
+            f"{name} is neither beside this Python nor on PATH. Install simdgym without "
             "SIMDGYM_CLIENT_ONLY, or pass the address of a running server"
         )
     return program

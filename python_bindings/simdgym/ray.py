@@ -1,0 +1,225 @@
+"""A server on each node of a Ray cluster, for sweeps and for RLlib. See docs/cluster.md."""
+
+import hashlib
+import logging
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from simdgym._client import Client
+from simdgym._env import VectorizeEnv
+from simdgym._errors import BadInputError, ServerError
+from simdgym._extras import import_extra
+from simdgym._private_server import EXIT_BAD_INPUT, PrivateServer, find_program
+from simdgym._program import StrPath
+
+__all__ = ["Servers"]
+
+_ray = import_extra("ray", "ray")
+_log = logging.getLogger(__name__)
+
+_NODE_LABEL = "ray.io/node-id"
+_SHARDS_PER_NODE = 8
+_RETRIES = 5
+_POLL_SECONDS = 5
+_OWN_FLAGS = ("--out", "--shard", "--server", "--store")
+
+
+class Servers:
+    """Starts a private server on each node that has CPUs. They end with `close()`, or with the job.
+
+    Each serves only its own node, through a socket file, so no port is opened. Nodes whose CPUs or
+    compilers differ are refused. Call `ray.init` first.
+
+    Args:
+        store: Each node's folder for kernels and results. By default ~/.cache/simdgym.
+    """
+
+    def __init__(self, store: StrPath | None = None) -> None:
+        if not _ray.is_initialized():
+            raise BadInputError("call ray.init() first")
+        nodes = [node for node in _living_nodes() if node["Resources"].get("CPU", 0) >= 1]
+        if not nodes:
+            raise BadInputError("no node of this Ray cluster has a CPU")
+        self._cpus = min(int(node["Resources"]["CPU"]) for node in nodes)
+        keeper = _ray.remote(_Keeper).options
+        self._keepers = {
+            node: keeper(num_cpus=0, max_restarts=_RETRIES, **_on([node])).remote(store)
+            for node in (each["NodeID"] for each in nodes)
+        }
+        try:
+            platforms = _get([each.platform.remote() for each in self._keepers.values()])
+            _check_alike(dict(zip(map(_name_of, nodes), platforms, strict=True)))
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Servers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._keepers:
+            _ray.kill(self._keepers.popitem()[1])
+
+    def make_env(self, config: Mapping[str, Any]) -> VectorizeEnv:
+        """A live environment on the calling node's server, for `ray.tune.register_env`."""
+        return VectorizeEnv(**config, server=_address_here(self._keepers))
+
+    def sweep(
+        self, dataset: StrPath, out: StrPath, flags: Sequence[str] = (), shards: int | None = None
+    ) -> None:
+        """Runs `simdgym sweep DATASET FLAGS` in shards, and merges them into the new file `out`.
+
+        A shard whose node dies starts again on another. Finished ones wait in a folder beside
+        `out`, from which the same call goes on after an interruption.
+        """
+        out = Path(out)
+        count = _SHARDS_PER_NODE * len(self._keepers) if shards is None else shards
+        self._check_sweep(out, flags, count)
+        words = [os.fspath(dataset), *flags]
+        digest = hashlib.sha256(repr((os.getcwd(), words)).encode()).hexdigest()[:8]
+        folder = out.with_name(f"{out.name}.shards-{digest}")
+        folder.mkdir(exist_ok=True)
+        parts = {f"{i}/{count}": folder / f"{i}-of-{count}" for i in range(1, count + 1)}
+        try:
+            self._run(
+                {
+                    path: (["sweep", "--shard", shard, *words], [])
+                    for shard, path in parts.items()
+                    if not path.exists()
+                }
+            )
+            self._run({out: (["merge"], [path.read_bytes() for path in parts.values()])})
+        finally:
+            if out.exists() or not any(folder.iterdir()):
+                shutil.rmtree(folder)
+
+    def _check_sweep(self, out: Path, flags: Sequence[str], shards: int) -> None:
+        if not self._keepers:
+            raise BadInputError("these servers are closed")
+        if isinstance(flags, str):
+            raise BadInputError(f"flags must be a list of words, such as {flags.split()}")
+        if taken := [flag for flag in flags if flag.partition("=")[0] in _OWN_FLAGS]:
+            raise BadInputError(f"{taken[0]} is set by simdgym.ray; leave it out of the flags")
+        if shards < 1:
+            raise BadInputError(f"shards must be at least 1, not {shards}")
+        if out.exists():
+            raise BadInputError(f"{out} exists; sweep into a new file")
+        if not out.parent.is_dir():
+            raise BadInputError(f"there is no folder {out.parent}")
+
+    def _run(self, commands: dict[Path, tuple[list[str], list[bytes]]]) -> None:
+        """Writes to each path what its command gives. A command has a node to itself."""
+        task = _ray.remote(_run_command).options(
+            num_cpus=self._cpus,
+            max_retries=_RETRIES,
+            retry_exceptions=[ServerError],
+            **_on(list(self._keepers)),
+        )
+        # Ray runs tasks in its copy of a working_dir.
+        shipped = _ray.get_runtime_context().runtime_env.get("working_dir")
+        directory = "." if shipped else os.getcwd()
+        pending = {
+            task.remote(self._keepers, directory, *command): path
+            for path, command in commands.items()
+        }
+        try:
+            while pending:
+                ready, _ = _ray.wait(list(pending), timeout=_POLL_SECONDS)
+                for result in ready:
+                    path = pending.pop(result)
+                    _write_whole(path, _get(result))
+                    _log.info("wrote %s; %d to go", path, len(pending))
+                if pending and not any(n["NodeID"] in self._keepers for n in _living_nodes()):
+                    raise ServerError("every node with a server is gone; finished shards are kept")
+        finally:
+            for result in pending:
+                _ray.cancel(result)
+
+
+class _Keeper:
+    """The actor that owns a node's server."""
+
+    def __init__(self, store: StrPath | None) -> None:
+        self._store = store
+        self._server: PrivateServer | None = None
+
+    def address(self) -> str:
+        if self._server is None or self._server.has_ended():
+            self._server = PrivateServer(self._store)
+        return self._server.address
+
+    def platform(self) -> str:
+        with Client(self.address()) as client:
+            info = client.server_info()
+        return f"{info.compiler} on {info.cpu} ({info.cpu_identity})"
+
+
+def _run_command(
+    keepers: Mapping[str, Any], directory: str, words: list[str], sweeps: list[bytes]
+) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        out, *inputs = (Path(scratch, str(i)) for i in range(1 + len(sweeps)))
+        for path, content in zip(inputs, sweeps, strict=True):
+            path.write_bytes(content)
+        flags = ["--server", _address_here(keepers), "--out", str(out)]
+        done = subprocess.run(
+            [find_program("simdgym"), words[0], *flags, *words[1:], *inputs],
+            cwd=directory if os.path.isdir(directory) else None,
+            # A private server never comes back at the same address. Ray does the retrying.
+            env={**os.environ, "SIMDGYM_RETRY_SECONDS": "1"},
+            capture_output=True,
+        )
+        if done.returncode == 0:
+            return out.read_bytes()
+    message = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+    raise (BadInputError if done.returncode == EXIT_BAD_INPUT else ServerError)(message)
+
+
+def _address_here(keepers: Mapping[str, Any]) -> str:
+    node = _ray.get_runtime_context().get_node_id()
+    if node not in keepers:
+        raise ServerError(f"the node {node} has no server: it has no CPUs, or it joined later")
+    return str(_get(keepers[node].address.remote()))
+
+
+def _check_alike(platforms: Mapping[str, str]) -> None:
+    if len(set(platforms.values())) > 1:
+        listing = "; ".join(f"{node} has {platform}" for node, platform in platforms.items())
+        raise BadInputError(f"the nodes' rewards would not be comparable: {listing}")
+
+
+def _get(results: Any) -> Any:
+    """Raises our own errors as they were, without Ray's traceback for a message."""
+    try:
+        return _ray.get(results)
+    except _ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", None)
+        if isinstance(cause, BadInputError | ServerError):
+            raise cause from None
+        raise ServerError(str(error)) from error
+
+
+def _living_nodes() -> list[dict[str, Any]]:
+    return [node for node in _ray.nodes() if node["Alive"]]
+
+
+def _name_of(node: Mapping[str, Any]) -> str:
+    return f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})"
+
+
+def _on(nodes: list[str]) -> dict[str, Any]:
+    return {"label_selector": {_NODE_LABEL: f"in({','.join(nodes)})"}}
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    unfinished = path.with_name(path.name + ".part")
+    unfinished.write_bytes(content)
+    unfinished.replace(path)

@@ -1,0 +1,55 @@
+"""Ray, and the scripts for containers."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import simdgym
+from sweep_support import ACTIONS, query
+
+from support import CODELET, LOOPBACK_ONLY, ROOT, Cli
+
+KERNELS = 10
+
+
+@pytest.fixture(scope="module")
+def cluster_run(tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("my cluster"))
+    for i in range(KERNELS):
+        cli.write(f"set/k{i}.c", CODELET.replace("3 *", f"{i + 3} *"))
+    # As it starts, Ray asks the cloud providers' metadata services where it is running.
+    command = [*LOOPBACK_ONLY, sys.executable, ROOT / "tests/cluster_run.py", "report.json"]
+    done = subprocess.run(command, cwd=cli.folder, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return cli, json.loads((cli.folder / "report.json").read_text())
+
+
+def test_a_sweep_has_every_row_once_although_a_node_is_killed(cluster_run):
+    cli, report = cluster_run
+    assert report["killed midway"]
+    rows = query(cli.folder / "a.sweep", "SELECT kernel, action FROM measurements")
+    assert sorted(rows) == [(f"k{i}", action) for i in range(KERNELS) for action in range(ACTIONS)]
+    assert simdgym.read_sweep(cli.folder / "a.sweep").attrs["shard"] == "1/1"
+    assert report["files"] == ["a.sweep", "set", "store"]
+
+
+def test_a_clusters_refusals_name_their_cause(cluster_run):
+    _, report = cluster_run
+    assert "huge" in report["bad flag"]
+    assert "a.sweep exists" in report["again"]
+
+
+def test_rllibs_workers_step_on_their_nodes_server(cluster_run):
+    assert cluster_run[1]["rllib"] == ["OK"] * 4
+
+
+def test_each_container_gets_whole_cores(tmp_path):
+    """Five cores of two threads, on two sockets, which number their cores alike."""
+    cores = ["0,0", "1,0", "2,0", "0,1", "1,1"] * 2
+    listing = "".join(f"{cpu},{core}\n" for cpu, core in enumerate(cores))
+    (tmp_path / "lscpu").write_text(f"#!/bin/sh\nprintf '# CPU,Core,Socket\n{listing}'")
+    (tmp_path / "lscpu").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:/usr/bin:/bin"}
+    output = subprocess.check_output([ROOT / "docker/whole-cores.sh"], env=environment, text=True)
+    assert output == "CORES_A=0,5,1,6\nCORES_B=3,8,4,9\n"
