@@ -24,6 +24,7 @@ else()
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 foreach(folder support proto graph compiler runner corpus worker env server client)

@@ -17,6 +17,11 @@ simdgym_program(simdgym-confine
   USES simdgym_support_headers ${SECCOMP_LIBRARY})
 target_link_options(simdgym-confine PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 
+# Kernels are built without sanitizers, and the launcher cannot carry one across its own rules.
+if(SIMDGYM_SANITIZE)
+  set_target_properties(simdgym-harness simdgym-confine PROPERTIES SIMDGYM_UNSANITIZED ON)
+endif()
+
 simdgym_library(runner
   SOURCES host.cc problem_text.cc sandbox.cc statistics.cc
   USES simdgym_proto simdgym_support ${SECCOMP_LIBRARY})

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 constexpr uint64_t kGigabyte = uint64_t{1} << 30;
-constexpr uint64_t kCompilerAddressSpace = 12 * kGigabyte;
+[[maybe_unused]] constexpr uint64_t kCompilerAddressSpace = 12 * kGigabyte;
 constexpr uint64_t kCompilerFileBytes = 2 * kGigabyte;
 // The harness copies a program's memory, and keeps the finer limit on the program's own share.
 constexpr uint64_t kAddressSpaceFactor = 6;
@@ -77,9 +77,13 @@ Subprocess::Options Sandbox::ForCompiler(const fs::path& worker, const fs::path&
   Words command = CommonWords(*this, worker, scratch);
   AddReadable(kForCompilers, command);
   if (trusts_client) AddReadable(Words{"/"}, command);
-  command.insert(command.end(),
-                 {"--address-space", std::to_string(kCompilerAddressSpace), "--file-size",
-                  std::to_string(kCompilerFileBytes), "--start-processes", "yes", "--", worker});
+#ifdef SIMDGYM_SANITIZED  // Its shadow memory takes terabytes of addresses.
+  AddReadable(Words{"/proc"}, command);
+#else
+  command.insert(command.end(), {"--address-space", std::to_string(kCompilerAddressSpace)});
+#endif
+  command.insert(command.end(), {"--file-size", std::to_string(kCompilerFileBytes),
+                                 "--start-processes", "yes", "--", worker});
   Words environment = {"TMPDIR=" + scratch.native()};
   for (const char* name : kCompilerVariables) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets any

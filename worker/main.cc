@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr rlim_t kMemoryLimitBytes = rlim_t{4} << 30;
+[[maybe_unused]] constexpr rlim_t kMemoryLimitBytes = rlim_t{4} << 30;
 constexpr int kKeptHeapBytes = 32 << 20;
 
 }  // namespace
@@ -21,8 +21,10 @@ int main() {
     std::fputs("simdgym-worker is started by simdgym-server; run `simdgym --help`\n", stderr);
     return 2;
   }
+#ifndef SIMDGYM_SANITIZED  // Its shadow memory would count.
   const rlimit memory{kMemoryLimitBytes, kMemoryLimitBytes};
   setrlimit(RLIMIT_DATA, &memory);
+#endif
   // Each compile would otherwise fault in again the pages that the last one gave back.
   mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
   mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);

@@ -1,0 +1,21 @@
+set(fuzzing OFF)
+if(SIMDGYM_SANITIZE MATCHES address)
+  set(fuzzing ON)
+  foreach(library env loaders proto rules support sweep)
+    target_compile_options(simdgym_${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
+# Other builds only list them, for the linter.
+function(simdgym_fuzzer name library)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}_fuzzer.cc)
+  target_link_libraries(fuzz_${name} PRIVATE ${library})
+  if(fuzzing)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
+simdgym_fuzzer(actions simdgym_sweep)
+simdgym_fuzzer(episode simdgym_env)
+simdgym_fuzzer(manifest simdgym_loaders)
+simdgym_fuzzer(recording simdgym_loaders)

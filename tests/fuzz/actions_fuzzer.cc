@@ -1,0 +1,45 @@
+// An actions file is refused, or gives only actions and kernels that the sweep has.
+
+#include <cstdlib>
+
+#include "client/sweep/actions_file.h"
+#include "support/actions.h"
+#include "support/files.h"
+
+namespace simdgym::sweep {
+namespace {
+
+Sweep SmallSweep() {
+  Sweep sweep{.facts = FactsOf({}), .kernels = {}, .tasks = {}};
+  for (const char* name : {"builtin/dot", "Blur", "blur", "=a,b", "failed"}) {
+    Kernel& kernel = sweep.kernels.emplace_back();
+    kernel.kernel.set_name(name);
+    for (const bool tunable : {true, false, true}) kernel.listing.add_loops()->set_tunable(tunable);
+  }
+  sweep.kernels.back().kernel.set_reason("it does not compile");
+  return sweep;
+}
+
+bool Holds(std::string_view bytes) {
+  static const Sweep sweep = SmallSweep();
+  static const ScratchDirectory scratch = ScratchDirectory::Create().value();
+  const std::filesystem::path path = scratch.path() / "actions.csv";
+  if (!WriteFile(path, bytes).ok()) return false;
+  const absl::StatusOr<Choices> choices = ReadActions(path, sweep);
+  if (!choices.ok()) return absl::IsInvalidArgument(choices.status());
+  return std::ranges::all_of(*choices, [](const auto& choice) {
+    const auto& [name, loop] = choice.first;
+    return choice.second >= 0 && choice.second < ActionCount(v1::Settings::FULL) &&
+           (loop == kAllLoops || loop == 0 || loop == 2) &&
+           std::ranges::any_of(
+               sweep.kernels, [&](const Kernel& known) { return known.kernel.name() == name; });
+  });
+}
+
+}  // namespace
+}  // namespace simdgym::sweep
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  if (!simdgym::sweep::Holds({data, size})) std::abort();
+  return 0;
+}
