@@ -22,3 +22,7 @@ simdgym_program(simdgym
           cli/progress.cc cli/sweep.cc cli/text.cc cli/tune.cc
   USES simdgym_sweep simdgym_tune CLI11::CLI11)
 add_dependencies(simdgym simdgym-server)
+
+foreach(target simdgym simdgym_sweep simdgym_tune)
+  simdgym_precompile(${target} <simdgym/v1/gym.grpc.pb.h>)
+endforeach()

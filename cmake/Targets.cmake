@@ -12,6 +12,13 @@ function(simdgym_expose_folder target scope)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
+# Parsing these is most of the time that a small file takes to compile, and to lint.
+function(simdgym_precompile target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <filesystem> <functional> <map> <set> <thread> <absl/status/statusor.h>
+    <fmt/format.h> ${ARGN})
+endfunction()
+
 # simdgym_library(NAME SOURCES ... USES ...) defines simdgym_NAME.
 function(simdgym_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})

@@ -4,3 +4,5 @@ simdgym_library(compiler
           reachability.cc replay.cc tracer.cc unit.cc variant.cc
   USES simdgym_graph simdgym_rules ${CLANG_LIBRARY})
 target_compile_definitions(simdgym_compiler PUBLIC SIMDGYM_CLANG_PATH="${CLANG_PROGRAM}")
+simdgym_precompile(simdgym_compiler
+  <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h> <simdgym/internal/worker.pb.h>)

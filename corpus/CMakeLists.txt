@@ -29,3 +29,6 @@ simdgym_library(loaders
           inputs/synthesize.cc
   USES simdgym_corpus simdgym_compiler tomlplusplus::tomlplusplus)
 target_include_directories(simdgym_loaders PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+simdgym_precompile(simdgym_loaders
+  <llvm/Analysis/LoopInfo.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>
+  <simdgym/internal/worker.pb.h>)

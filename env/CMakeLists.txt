@@ -4,3 +4,4 @@ simdgym_library(env
           worker_pool.cc
   USES simdgym_corpus simdgym_database simdgym_graph_export simdgym_rules simdgym_runner
        spdlog::spdlog)
+simdgym_precompile(simdgym_env <future> <simdgym/internal/worker.pb.h>)

@@ -11,3 +11,4 @@ simdgym_program(simdgym-server
   SOURCES access.cc address.cc gate.cc main.cc metrics.cc options.cc service.cc ${health}
   USES simdgym_env simdgym_grpc gRPC::grpc++_reflection CLI11::CLI11 prometheus-cpp::pull)
 add_dependencies(simdgym-server simdgym-confine simdgym-worker)
+simdgym_precompile(simdgym-server <simdgym/v1/gym.grpc.pb.h>)
