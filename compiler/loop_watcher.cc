@@ -126,7 +126,8 @@ void LoopWatcher::FindCopies(const llvm::Function& function) {
 void LoopWatcher::OnRemark(const llvm::DiagnosticInfoIROptimization& remark) {
   if (loop_at_risk_ && remark.isPassed()) removals_.try_emplace(*loop_at_risk_, remark.getMsg());
   if (!vectorizing_) return;
-  const auto found = copy_of_block_.find(remark.getCodeRegion());
+  const auto found =
+      copy_of_block_.find(llvm::dyn_cast_or_null<llvm::BasicBlock>(remark.getCodeRegion()));
   if (found == copy_of_block_.end()) return;
   LoopCopy& copy = copies_[found->second];
   if (remark.isPassed()) {

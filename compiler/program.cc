@@ -1,6 +1,7 @@
 #include "compiler/program.h"
 
 #include <fcntl.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/Program.h>

@@ -5,6 +5,7 @@
 
 #include "compiler/unit.h"
 #include "support/harness_abi.h"
+#include "support/llvm_versions.h"
 
 namespace simdgym {
 namespace {
@@ -13,7 +14,7 @@ constexpr const char* kArguments = "simdgym.arguments";
 
 llvm::GlobalVariable& Declare(llvm::Module& module, llvm::StringRef name, llvm::Type* type,
                               size_t alignment) {
-  llvm::GlobalVariable& variable = *module.getOrInsertGlobal(name, type);
+  auto& variable = *llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(name, type));
   variable.setAlignment(
       std::max(llvm::Align(alignment), module.getDataLayout().getABITypeAlign(type)));
   // Reached through the GOT, so that a program with gigabytes of globals still links.
@@ -52,8 +53,9 @@ llvm::Function& DeclareReplay(llvm::Module& module) {
 llvm::AttributeList CallingAttributes(const llvm::Function& kernel) {
   llvm::LLVMContext& context = kernel.getContext();
   llvm::AttributeMask inferred;
-  for (const auto kind : {llvm::Attribute::Returned, llvm::Attribute::NoUndef,
-                          llvm::Attribute::Captures, llvm::Attribute::ReadNone}) {
+  for (const auto kind :
+       {llvm::Attribute::Returned, llvm::Attribute::NoUndef,
+        llvm_versions::CaptureAttribute<llvm::Attribute>(), llvm::Attribute::ReadNone}) {
     inferred.addAttribute(kind);
   }
   llvm::AttributeList attributes = kernel.getAttributes().removeFnAttributes(context);

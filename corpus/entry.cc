@@ -1,5 +1,6 @@
 #include "corpus/entry.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/Regex.h>

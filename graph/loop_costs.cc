@@ -6,6 +6,8 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "support/llvm_versions.h"
+
 namespace simdgym {
 namespace {
 
@@ -15,7 +17,7 @@ using Target = llvm::TargetTransformInfo;
 constexpr Target::TargetCostKind kThroughput = Target::TCK_RecipThroughput;
 
 double NumberOf(InstructionCost cost) {
-  return cost.isValid() ? static_cast<double>(cost.getValue()) : 0;
+  return cost.isValid() ? static_cast<double>(llvm_versions::ValueOf(cost)) : 0;
 }
 
 llvm::Type* ValueTypeOf(const llvm::Instruction& instruction) {
@@ -35,7 +37,7 @@ InstructionCost OfIntrinsic(const llvm::IntrinsicInst& call, llvm::VectorType* t
   if (!llvm::isTriviallyVectorizable(id)) return InstructionCost::getInvalid();
   llvm::SmallVector<llvm::Type*> parameters;
   for (const llvm::Use& argument : call.args()) {
-    const bool scalar = llvm::isVectorIntrinsicWithScalarOpAtArg(id, parameters.size(), &target);
+    const bool scalar = llvm_versions::TakesScalar(call, parameters.size(), target);
     parameters.push_back(scalar ? argument->getType() : VectorOf(argument->getType(), width));
     if (parameters.back() == nullptr) return InstructionCost::getInvalid();
   }
@@ -117,20 +119,19 @@ InstructionCost LoopCosts::OfAccess(const llvm::Instruction& instruction,
   const Access& access = accesses_.find(&instruction)->second;
   const unsigned opcode = instruction.getOpcode();
   const bool loads = opcode == llvm::Instruction::Load;
-  const llvm::Align alignment = llvm::getLoadStoreAlignment(&instruction);
-  const unsigned space = llvm::getLoadStoreAddressSpace(&instruction);
+  auto& accessor = const_cast<llvm::Instruction&>(instruction);
+  const llvm::Align alignment = llvm::getLoadStoreAlignment(&accessor);
+  const unsigned space = llvm::getLoadStoreAddressSpace(&accessor);
   const auto shuffle = [&](Target::ShuffleKind kind) {
-    return target_.getShuffleCost(kind, type, type, {}, kThroughput);
+    return llvm_versions::ShuffleCost(target_, kind, type);
   };
   if (access.kind == Access::Kind::kInvariant) {
     return target_.getInstructionCost(&instruction, kThroughput) + shuffle(Target::SK_Broadcast);
   }
   if (access.kind == Access::Kind::kUnit || access.kind == Access::Kind::kReversed) {
-    const auto masked = loads ? llvm::Intrinsic::masked_load : llvm::Intrinsic::masked_store;
     const InstructionCost whole =
-        access.conditional
-            ? target_.getMemIntrinsicInstrCost({masked, type, alignment, space}, kThroughput)
-            : target_.getMemoryOpCost(opcode, type, alignment, space, kThroughput);
+        access.conditional ? llvm_versions::MaskedCost(target_, accessor, type)
+                           : target_.getMemoryOpCost(opcode, type, alignment, space, kThroughput);
     return access.kind == Access::Kind::kUnit ? whole : whole + shuffle(Target::SK_Reverse);
   }
   if (access.kind == Access::Kind::kShortStride && !access.conditional) {
@@ -146,10 +147,7 @@ InstructionCost LoopCosts::OfAccess(const llvm::Instruction& instruction,
               : target_.isLegalMaskedScatter(type, alignment))) {
     return InstructionCost::getInvalid();
   }
-  return target_.getMemIntrinsicInstrCost(
-      {loads ? llvm::Intrinsic::masked_gather : llvm::Intrinsic::masked_scatter, type,
-       llvm::getLoadStorePointerOperand(&instruction), access.conditional, alignment, &instruction},
-      kThroughput);
+  return llvm_versions::GatherOrScatterCost(target_, accessor, type, access.conditional);
 }
 
 double LoopCosts::OfChain(const llvm::PHINode& phi) const {
@@ -161,7 +159,7 @@ double LoopCosts::OfChain(const llvm::PHINode& phi) const {
       if (block == loop_.getHeader() && llvm::isa<llvm::PHINode>(instruction)) continue;
       double start = -1;
       for (const llvm::Value* operand : instruction.operands()) {
-        start = std::max(start, ready.lookup_or(operand, -1));
+        if (ready.contains(operand)) start = std::max(start, ready.lookup(operand));
       }
       if (start < 0) continue;
       ready[&instruction] =

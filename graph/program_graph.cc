@@ -62,7 +62,7 @@ class GraphBuilder {
     slots_.incorporateFunction(function);
     for (const llvm::BasicBlock& block : function) {
       place.block = block_count_++;
-      place.loop = loop_of_block_.lookup_or(&block, -1);
+      place.loop = loop_of_block_.contains(&block) ? loop_of_block_.lookup(&block) : -1;
       for (const llvm::Instruction& instruction : block) {
         std::string text;
         llvm::raw_string_ostream stream(text);

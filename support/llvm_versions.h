@@ -4,15 +4,25 @@
 
 #include <llvm/ADT/IntrusiveRefCntPtr.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/Instruction.h>
+#include <llvm/IR/Intrinsics.h>
 #include <llvm/TargetParser/Triple.h>
 
 #include <memory>
 #include <string>
 
+#if LLVM_VERSION_MAJOR < 20
+#include <llvm/Analysis/VectorUtils.h>
+#endif
+
 #if LLVM_VERSION_MAJOR >= 22
 #define SIMDGYM_CREATE_INVOCATION_HEADER <clang/Driver/CreateInvocationFromArgs.h>
+#define SIMDGYM_OPTIONS_HEADER <clang/Options/Options.h>
+#define SIMDGYM_OPTIONS_OWNER clang
 #else
 #define SIMDGYM_CREATE_INVOCATION_HEADER <clang/Frontend/Utils.h>
+#define SIMDGYM_OPTIONS_HEADER <clang/Driver/Options.h>
+#define SIMDGYM_OPTIONS_OWNER clang::driver
 #endif
 
 namespace simdgym::llvm_versions {
@@ -118,6 +128,70 @@ auto CreateLinkGraph(const auto& create, auto object, [[maybe_unused]] const aut
   return create(object, names);
 #else
   return create(object);
+#endif
+}
+
+/// The llvm::Attribute that says what becomes of a pointer argument.
+template <typename Attribute>
+constexpr auto CaptureAttribute() {
+#if LLVM_VERSION_MAJOR >= 21
+  return Attribute::Captures;
+#else
+  return Attribute::NoCapture;
+#endif
+}
+
+/// The number in a valid llvm::InstructionCost.
+auto ValueOf(const auto& cost) {
+#if LLVM_VERSION_MAJOR >= 21
+  return cost.getValue();
+#else
+  return *cost.getValue();
+#endif
+}
+
+/// Whether an intrinsic's argument stays scalar in its vector form.
+bool TakesScalar(const auto& call, unsigned argument, [[maybe_unused]] const auto& target) {
+#if LLVM_VERSION_MAJOR >= 20
+  return isVectorIntrinsicWithScalarOpAtArg(call.getIntrinsicID(), argument, &target);
+#else
+  return llvm::isVectorIntrinsicWithScalarOpAtArg(call.getIntrinsicID(), argument);
+#endif
+}
+
+// The throughput costs that a llvm::TargetTransformInfo gives. `access` is a load or a store.
+
+auto ShuffleCost(const auto& target, auto kind, auto* type) {
+#if LLVM_VERSION_MAJOR >= 21
+  return target.getShuffleCost(kind, type, type);
+#else
+  return target.getShuffleCost(kind, type);
+#endif
+}
+
+auto MaskedCost(const auto& target, auto& access, auto* type) {
+  const auto alignment = getLoadStoreAlignment(&access);
+  const unsigned space = getLoadStoreAddressSpace(&access);
+#if LLVM_VERSION_MAJOR >= 22
+  const auto id = access.getOpcode() == llvm::Instruction::Load ? llvm::Intrinsic::masked_load
+                                                                : llvm::Intrinsic::masked_store;
+  return target.getMemIntrinsicInstrCost({id, type, alignment, space}, target.TCK_RecipThroughput);
+#else
+  return target.getMaskedMemoryOpCost(access.getOpcode(), type, alignment, space);
+#endif
+}
+
+auto GatherOrScatterCost(const auto& target, auto& access, auto* type, bool masked) {
+  const auto alignment = getLoadStoreAlignment(&access);
+  const auto* pointer = getLoadStorePointerOperand(&access);
+#if LLVM_VERSION_MAJOR >= 22
+  const auto id = access.getOpcode() == llvm::Instruction::Load ? llvm::Intrinsic::masked_gather
+                                                                : llvm::Intrinsic::masked_scatter;
+  return target.getMemIntrinsicInstrCost({id, type, pointer, masked, alignment, &access},
+                                         target.TCK_RecipThroughput);
+#else
+  return target.getGatherScatterOpCost(access.getOpcode(), type, pointer, masked, alignment,
+                                       target.TCK_RecipThroughput, &access);
 #endif
 }
 

@@ -78,7 +78,7 @@ class Checker {
 
     for (const auto& [report, condition] : conditional_reports_) {
       Instruction* branch = llvm::SplitBlockAndInsertIfThen(condition, report, false);
-      report->moveBefore(branch->getIterator());
+      report->moveBefore(*branch->getParent(), branch->getIterator());
     }
     for (const auto& [instruction, value] : replacements_) {
       if (value != nullptr) instruction->replaceAllUsesWith(value);

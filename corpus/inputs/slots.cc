@@ -45,7 +45,7 @@ SlotMap::SlotMap(llvm::Function& function) : layout_(function.getDataLayout()) {
 
 int SlotMap::SlotOf(const llvm::Instruction& access) {
   return SlotAt(llvm::getLoadStorePointerOperand(&access),
-                SlotFor(llvm::getLoadStoreType(&access), layout_));
+                SlotFor(llvm::getLoadStoreType(const_cast<llvm::Instruction*>(&access)), layout_));
 }
 
 int SlotMap::SlotOfBytesAt(const llvm::Value* pointer) {
