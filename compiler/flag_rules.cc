@@ -1,14 +1,11 @@
 #include "compiler/flag_rules.h"
 
-#include <clang/Options/Options.h>
 #include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
 namespace simdgym {
 namespace {
-
-namespace opt = clang::options;
 
 // Such a word can be neither a path nor a response file.
 bool IsPlain(llvm::StringRef word) { return word.find_first_of("/@") == llvm::StringRef::npos; }
@@ -22,14 +19,15 @@ Permission ForLinker(llvm::ArrayRef<const char*> words) {
       "build-id(=[a-z0-9]+)?|hash-style=[a-z]+|wrap=[A-Za-z0-9_]+|strip-(all|debug))|"
       "-(E|s|S|O[0-9]|Bstatic|Bdynamic|Bsymbolic|z)|now|lazy|defs|(no)?relro|noexecstack|muldefs|"
       "stack-size=[0-9a-fx]+)$");
-  static const llvm::Regex kSearchPath("^--?rpath(-link)?(=|$)");
+  static const llvm::Regex kSearchPath("^(--?rpath(-link)?=|-L.)");
+  static const llvm::Regex kBeforeSearchPath("^(--?rpath(-link)?|-L)$");
   Permission permission = Permission::kAnyone;
   for (size_t i = 0; i < words.size(); ++i) {
     if (kHarmless.match(words[i])) continue;
-    if (!kSearchPath.match(words[i])) return Permission::kNobody;
     permission = Permission::kOwnUser;
+    if (kSearchPath.match(words[i])) continue;
     // Alone at the end, it would take whatever comes next for its folder.
-    if (!llvm::StringRef(words[i]).contains('=') && ++i == words.size()) return Permission::kNobody;
+    if (!kBeforeSearchPath.match(words[i]) || ++i == words.size()) return Permission::kNobody;
   }
   return permission;
 }

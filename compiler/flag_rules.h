@@ -1,10 +1,14 @@
 // Which of clang's flags a client may use. Whatever is not listed here is refused.
 #pragma once
 
-#include <clang/Options/Options.h>
 #include <llvm/Option/Arg.h>
 
+#include "support/llvm_versions.h"
+#include SIMDGYM_OPTIONS_HEADER
+
 namespace simdgym {
+
+namespace opt = SIMDGYM_OPTIONS_OWNER::options;
 
 enum class Permission : uint8_t {
   kAnyone,
@@ -14,7 +18,7 @@ enum class Permission : uint8_t {
 };
 
 /// An id may be a group's.
-bool IsAnyOf(const llvm::opt::Arg& flag, std::initializer_list<clang::options::ID> ids);
+bool IsAnyOf(const llvm::opt::Arg& flag, std::initializer_list<opt::ID> ids);
 
 /// For a flag that would be passed on as it is.
 Permission PermissionFor(const llvm::opt::Arg& flag);

@@ -1,8 +1,8 @@
 #include "compiler/flags.h"
 
-#include <clang/Options/Options.h>
 #include <llvm/Option/Arg.h>
 #include <llvm/Option/ArgList.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <cstring>
@@ -13,7 +13,6 @@ namespace simdgym {
 namespace {
 
 namespace fs = std::filesystem;
-namespace opt = clang::options;
 
 bool StartsWithAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> prefixes) {
   return std::ranges::any_of(prefixes, [&](llvm::StringRef p) { return text.starts_with(p); });
@@ -119,22 +118,41 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
   return absl::OkStatus();
 }
 
+// Respells what would be judged wrongly as it stands.
+std::vector<std::string> Unwrap(const std::vector<std::string>& given) {
+  static const llvm::Regex kAwaitsFolder("^-Wl,(.*,)?(--?rpath(-link)?|-L)$");
+  std::vector<std::string> words;
+  for (size_t i = 0; i < given.size(); ++i) {
+    std::string word = given[i];
+    // Fedora's way to define a macro.
+    if (StartsWithAny(word, {"-Wp,-D", "-Wp,-U"}) && llvm::count(word, ',') == 1) {
+      word.erase(0, std::strlen("-Wp,"));
+    }
+    if (word == "-Xlinker" && i + 1 < given.size() && !llvm::is_contained(given[i + 1], ',')) {
+      word = "-Wl," + given[++i];
+    }
+    // Libtool's way to give a linker's option its folder.
+    if (word.starts_with("-Wl,") && !words.empty() && kAwaitsFolder.match(words.back())) {
+      words.back().append(word, std::strlen("-Wl"));
+    } else {
+      words.push_back(std::move(word));
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string>& arguments,
                                                    const fs::path& directory) {
-  std::vector<const char*> words;
-  for (const std::string& argument : arguments) {
-    // Fedora's way to define a macro.
-    const bool wraps_macro =
-        StartsWithAny(argument, {"-Wp,-D", "-Wp,-U"}) && llvm::count(argument, ',') == 1;
-    words.push_back(argument.c_str() + (wraps_macro ? std::strlen("-Wp,") : 0));
-  }
+  const std::vector<std::string> plain = Unwrap(arguments);
+  std::vector<const char*> words(plain.size());
+  std::ranges::transform(plain, words.begin(), [](const auto& word) { return word.c_str(); });
   unsigned missing_index = 0;
   unsigned missing_count = 0;
-  const llvm::opt::InputArgList all = clang::getDriverOptTable().ParseArgs(
+  const llvm::opt::InputArgList all = SIMDGYM_OPTIONS_OWNER::getDriverOptTable().ParseArgs(
       words, missing_index, missing_count, llvm::opt::Visibility(opt::ClangOption));
-  if (missing_count > 0) return BadInput("the flag {} needs a value", arguments[missing_index]);
+  if (missing_count > 0) return BadInput("the flag {} needs a value", plain[missing_index]);
 
   BuildArguments result;
   for (const llvm::opt::Arg* arg : all) {

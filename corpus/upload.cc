@@ -1,6 +1,7 @@
 #include "corpus/upload.h"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/bundle_file_system.h"
 #include "compiler/frontend.h"
@@ -152,11 +153,11 @@ absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& w
   // What parsing would drop or rewrite has not been judged, and a bundle's words are used as they
   // are.
   const v1::Bundle again = build.BundleUnder(root, {});
+  // Each counts once, or a macro's text could vouch for a flag that is spelled like it.
+  std::multiset<std::string> judged(again.compile_flags().begin(), again.compile_flags().end());
+  judged.insert(again.link_flags().begin(), again.link_flags().end());
   for (const std::string& word : words) {
-    if (!llvm::is_contained(again.compile_flags(), word) &&
-        !llvm::is_contained(again.link_flags(), word)) {
-      return BadInput("the bundle's flag {} is not supported", word);
-    }
+    if (!judged.extract(word)) return BadInput("the bundle's flag {} is not supported", word);
   }
   for (const Flag& flag : build.AllFlags()) {
     const fs::path path = flag.path.lexically_relative(root);

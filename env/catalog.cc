@@ -15,6 +15,8 @@ namespace {
 // Each holds a folder with a descriptor, its images and perhaps a graph. Running programs are
 // bounded apart from this, by their memory.
 constexpr size_t kWarmKernels = 256;
+// A large upload counts as several, so that all of them hold about a gigabyte.
+constexpr size_t kBytesPerWarmKernel = size_t{4} << 20;
 constexpr size_t kIdLength = 32;
 
 bool IsId(const std::string& text) {
@@ -71,7 +73,7 @@ absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsReque
     return std::move(*listed->mutable_dataset());
   }
   const std::string& dataset = request.dataset();
-  if (GemsDataset::IsName(dataset)) return ListGenerated(dataset);
+  if (GemsDataset::IsName(dataset)) return ListGenerated(dataset, cancelled);
   v1::ListKernelsResponse response;
   for (const BuiltinKernel& builtin : BuiltinKernels()) {
     if (dataset.empty() || dataset == kBuiltinDataset || dataset == builtin.kernel.name()) {
@@ -131,9 +133,10 @@ absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Analyze(const Subject& subj
     return absl::NotFoundError(
         fmt::format("the server does not know the kernel {}; add it again", subject.kernel_id));
   }
-  auto kernel = WarmKernel::Analyze(builtin != nullptr ? builtin->bundle : *added, subject.settings,
-                                    limits_, workers_, scratch_, cancelled);
-  if (kernel.ok()) warm_.Put(subject.key, *kernel);
+  const v1::Bundle& bundle = builtin != nullptr ? builtin->bundle : *added;
+  auto kernel =
+      WarmKernel::Analyze(bundle, subject.settings, limits_, workers_, scratch_, cancelled);
+  if (kernel.ok()) warm_.Put(subject.key, *kernel, 1 + bundle.ByteSizeLong() / kBytesPerWarmKernel);
   return kernel;
 }
 

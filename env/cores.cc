@@ -13,6 +13,8 @@ namespace {
 
 // Another server's release of a core cannot be waited for, only polled.
 constexpr std::chrono::milliseconds kOtherServerPoll{2};
+// Or a batch that needs no compiles could keep one waiting until its end.
+constexpr uint64_t kMaxOvertaking = 16;
 
 }  // namespace
 
@@ -71,9 +73,12 @@ absl::StatusOr<Cores::Lease> Cores::Await(bool timing, const Cancelled& cancelle
 }
 
 bool Cores::MayStart(bool timing) const {
-  const bool may_measure = running_measurements_ < plan_.measurements;
   if (busy_.size() >= plan_.jobs) return false;
-  return timing ? may_measure : !may_measure || waiting_measurements_.empty();
+  const bool may_measure =
+      running_measurements_ < plan_.measurements && !waiting_measurements_.empty() &&
+      (waiting_compiles_.empty() ||
+       *waiting_measurements_.begin() <= *waiting_compiles_.begin() + kMaxOvertaking);
+  return timing == may_measure;
 }
 
 std::optional<Cores::Claim> Cores::ClaimFree(const std::vector<int>& cores, int first) {

@@ -40,7 +40,7 @@ class Cores {
 
   const CorePlan& plan() const { return plan_; }
 
-  /// Goes before any compile that waits.
+  /// Goes before a compile that waits, unless many have done so.
   absl::StatusOr<Lease> LeaseForTiming(const Cancelled& cancelled);
   absl::StatusOr<Lease> LeaseForCompiling(const Cancelled& cancelled);
 

@@ -1,7 +1,6 @@
 #include "env/generated.h"
 
 #include "env/machine.h"
-#include "support/waiting.h"
 
 namespace simdgym {
 namespace {
@@ -23,7 +22,8 @@ absl::StatusOr<GeneratedKernel> FirstGenerated(const std::string& dataset) {
   return kernels->Generate(0);
 }
 
-absl::StatusOr<v1::ListKernelsResponse> ListGenerated(const std::string& dataset) {
+absl::StatusOr<v1::ListKernelsResponse> ListGenerated(const std::string& dataset,
+                                                      const Cancelled& cancelled) {
   const absl::StatusOr<GemsDataset> kernels = Open(dataset);
   if (!kernels.ok()) return kernels.status();
   if (kernels->size() > kMaxListed) {
@@ -31,6 +31,7 @@ absl::StatusOr<v1::ListKernelsResponse> ListGenerated(const std::string& dataset
   }
   v1::ListKernelsResponse response;
   for (uint64_t i = 0; i < kernels->size(); ++i) {
+    if (cancelled()) return CancelledError();
     const GeneratedKernel generated = kernels->Generate(i);
     v1::Kernel& kernel = *response.add_kernels();
     kernel.set_id(generated.id);

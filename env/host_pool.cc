@@ -22,7 +22,7 @@ std::unique_ptr<Host> HostPool::Take(const WarmKernel& kernel) {
 }
 
 void HostPool::Keep(WarmHost host) {
-  const size_t bytes = ResidentBytes(host.host->pid());
+  const size_t bytes = host.host->BytesHeld();
   host.host->SetPaused(true);
   std::list<Entry> evicted;  // Ended after the lock is released.
   const std::scoped_lock lock(mutex_);

@@ -73,7 +73,7 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
       measured.measurement.Clear();  // It may have been the machine that stalled.
       estimate = MeasureInProcess(job, measured, cancelled);
     }
-    if (!estimate.ok()) return estimate.status();
+    if (auto status = job.kernel->JudgeRun(estimate.status()); !status.ok()) return status;
     if (!*estimate) return measured;
     estimates.push_back(**estimate);
     used_samples += estimates.back().used.size();

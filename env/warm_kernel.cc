@@ -5,6 +5,7 @@ namespace {
 
 constexpr double kSlowRefusalMs = 1000;
 constexpr double kRefusalSeconds = 60;
+constexpr int kMaxKillsInARow = 8;
 
 }  // namespace
 
@@ -79,6 +80,15 @@ absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(int core, const Canc
     refusal_expires_ = SecondsFromNow(kRefusalSeconds);
   }
   return host;
+}
+
+absl::Status WarmKernel::JudgeRun(absl::Status status) {
+  const std::scoped_lock lock(mutex_);
+  if (status.ok()) kills_in_a_row_ = 0;
+  if (status != KilledError() || ++kills_in_a_row_ < kMaxKillsInARow) return status;
+  return Unusable(
+      "the program was killed {} times in a row: it ends itself, or the machine lacks the memory",
+      kMaxKillsInARow);
 }
 
 absl::StatusOr<v1::Observation> WarmKernel::Observe(const v1::ObservationRequest& parts,

@@ -37,6 +37,10 @@ class WarmKernel {
   /// while, so that a batch does not wait for it at every step.
   absl::StatusOr<std::unique_ptr<Host>> StartHost(int core, const Cancelled& cancelled);
 
+  /// Takes the status of each use of a host. A program that is killed every time is no passing
+  /// fault, so then this blames the kernel.
+  absl::Status JudgeRun(absl::Status status);
+
   absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
                                           const Decisions& decisions, const Cancelled& cancelled);
 
@@ -54,6 +58,7 @@ class WarmKernel {
   std::mutex mutex_;
   absl::Status refusal_;
   Clock::time_point refusal_expires_;
+  int kills_in_a_row_ = 0;
 
   // Each of the members below a flight is touched only inside that flight, until it is set.
   SingleFlight<const HostSpec*> program_flight_;

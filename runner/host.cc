@@ -36,8 +36,6 @@ std::string LastWordsIn(const ScratchDirectory& directory) {
   return log.empty() ? "" : "; it printed: " + log;
 }
 
-absl::Status KilledError() { return Fault("the kernel's process was killed"); }
-
 bool WasStopped(const absl::Status& status) {
   return absl::IsCancelled(status) || absl::IsFailedPrecondition(status);
 }
@@ -60,6 +58,8 @@ std::string ImportName(std::string_view image, int64_t index) {
 
 }  // namespace
 
+absl::Status KilledError() { return Fault("the kernel's process was killed"); }
+
 absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchDirectory directory,
                                                   int core, const Cancelled& cancelled) {
   for (const v1::File& input : spec.bundle.inputs()) {
@@ -81,6 +81,10 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchD
   if (auto status = host->AwaitCapture(cancelled); !status.ok()) return status;
   if (auto status = host->RunBaseline(cancelled); !status.ok()) return status;
   return host;
+}
+
+size_t Host::BytesHeld() const {
+  return ResidentBytes(pid()) + MeasureFiles(pid(), directory_.path()).bytes;
 }
 
 void Host::SetPaused(bool paused) const {

@@ -33,6 +33,9 @@ struct Verdict {
   std::string detail = {};
 };
 
+/// The fault of a program that got SIGKILL or SIGTERM.
+absl::Status KilledError();
+
 /// Not thread-safe. An error is either a fault (kUnavailable), or says why the kernel cannot be
 /// replayed (kFailedPrecondition); the Host must not be used after one.
 class Host {
@@ -45,6 +48,9 @@ class Host {
 
   pid_t pid() const { return process_.pid(); }
   bool HasEnded() const { return process_.HasEnded(); }
+
+  /// In memory and in files.
+  size_t BytesHeld() const;
 
   /// While it is kept for later, so that no kernel can disturb another's timing.
   void SetPaused(bool paused) const;

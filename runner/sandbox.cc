@@ -64,6 +64,21 @@ Words LibraryFolders(const v1::Bundle& bundle) {
   return folders;
 }
 
+// Of the files that the program has deleted but keeps open.
+uint64_t UnlinkedBytes(pid_t program, const fs::path& scratch) {
+  struct stat folder{};
+  if (stat(scratch.c_str(), &folder) != 0) return 0;
+  uint64_t bytes = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", program), error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    struct stat file{};
+    if (stat(entry->path().c_str(), &file) != 0) continue;
+    if (file.st_nlink == 0 && file.st_dev == folder.st_dev) bytes += file.st_size;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<std::string> Sandbox::Mechanisms(bool available) {
@@ -106,26 +121,30 @@ Words Sandbox::ForProgram(const fs::path& program, const v1::Bundle& bundle,
   return command;
 }
 
-std::string FindExcess(pid_t program, const fs::path& scratch) {
-  struct stat tasks{};
-  if (stat(fmt::format("/proc/{}/task", program).c_str(), &tasks) == 0 &&
-      tasks.st_nlink > kMaxThreads + 2) {
-    return fmt::format("starts more threads than the limit of {}", kMaxThreads);
-  }
-  uint64_t bytes = 0;
+FileUse MeasureFiles(pid_t program, const fs::path& scratch) {
+  FileUse use{.bytes = UnlinkedBytes(program, scratch)};
   int entries = 0;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(scratch, error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
     std::error_code is_no_file;
     const uintmax_t size = entry->file_size(is_no_file);
-    if (!is_no_file) bytes += size;
-    if (bytes > kMaxScratchBytes || ++entries > kMaxScratchEntries) break;
+    if (!is_no_file) use.bytes += size;
+    if (use.bytes > kMaxScratchBytes || ++entries > kMaxScratchEntries) break;
   }
-  if (bytes <= kMaxScratchBytes && entries <= kMaxScratchEntries &&
-      error != std::errc::filename_too_long && error != std::errc::too_many_files_open) {
-    return "";
+  use.is_excessive = use.bytes > kMaxScratchBytes || entries > kMaxScratchEntries ||
+                     error == std::errc::filename_too_long ||
+                     error == std::errc::too_many_files_open;
+  return use;
+}
+
+std::string FindExcess(pid_t program, const fs::path& scratch) {
+  struct stat tasks{};
+  if (stat(fmt::format("/proc/{}/task", program).c_str(), &tasks) == 0 &&
+      tasks.st_nlink > kMaxThreads + 2) {
+    return fmt::format("starts more threads than the limit of {}", kMaxThreads);
   }
+  if (!MeasureFiles(program, scratch).is_excessive) return "";
   return fmt::format("writes more than the limit of {} MB or {} files", kMaxScratchBytes >> 20,
                      kMaxScratchEntries);
 }

@@ -30,6 +30,14 @@ struct Sandbox {
   std::vector<std::string> readable = {};
 };
 
+struct FileUse {
+  uint64_t bytes = 0;
+  /// Past a limit; then not all is counted.
+  bool is_excessive = false;
+};
+
+FileUse MeasureFiles(pid_t program, const std::filesystem::path& scratch);
+
 /// Completes "the program ...", if it is past a limit that Linux cannot keep for it; else empty.
 std::string FindExcess(pid_t program, const std::filesystem::path& scratch);
 

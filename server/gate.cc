@@ -43,6 +43,11 @@ grpc::Status Gate::Run(grpc::ServerContext& call, const char* method, const std:
                  : Fault("the server has its --queue-limit of {} calls under way", queue_limit_);
     --under_way_;
   }
+  // The client may give up a moment before the deadline that it sent.
+  if (absl::IsCancelled(status) &&
+      std::chrono::system_clock::now() + kCancelPollInterval > call.deadline()) {
+    status = absl::DeadlineExceededError("the call's deadline passed");
+  }
   LogFailure(method, kernel, status);
   metrics_.CallEnded(method, status.code(), stopwatch.LapMs() / 1000);
   return {static_cast<grpc::StatusCode>(status.code()), MessageOf(status)};

@@ -1,5 +1,6 @@
 // simdgym-server: serves the gym over gRPC until it gets SIGTERM.
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <malloc.h>
@@ -9,6 +10,7 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
+#include <future>
 
 #include "server/address.h"
 #include "server/options.h"
@@ -22,11 +24,19 @@ namespace {
 FileDescriptor CatchStopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
+  for (const int signal : {SIGTERM, SIGINT}) sigaddset(&signals, signal);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup ignores it.
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // If the parent ignored it, children could not be waited for.
   return FileDescriptor(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+uint32_t ReadSignal(const FileDescriptor& signals) {
+  signalfd_siginfo caught{};
+  return read(signals.get(), &caught, sizeof caught) > 0 ? caught.ssi_signo : 0;
 }
 
 // Returns whether calls under way should be given time to end.
@@ -34,9 +44,22 @@ bool AwaitStop(const FileDescriptor& signals, bool is_private) {
   std::array<pollfd, 2> events = {{{signals.get(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
   while (poll(events.data(), is_private ? 2 : 1, -1) < 0 && errno == EINTR) {
   }
-  signalfd_siginfo caught{};
-  return !is_private && read(signals.get(), &caught, sizeof caught) > 0 &&
-         caught.ssi_signo == SIGTERM;
+  return !is_private && ReadSignal(signals) == SIGTERM;
+}
+
+// Calls under way have `seconds` to end, or until SIGINT.
+void Drain(grpc::Server& server, const FileDescriptor& signals, double seconds) {
+  spdlog::info("stopping; calls under way have {} s", seconds);
+  server.GetHealthCheckService()->Shutdown();
+  const auto draining = std::async(std::launch::async, [&] {
+    server.Shutdown(std::chrono::system_clock::now() + (SecondsFromNow(seconds) - Clock::now()));
+  });
+  while (draining.wait_for(kCancelPollInterval) == std::future_status::timeout) {
+    pollfd event = {signals.get(), POLLIN, 0};
+    if (poll(&event, 1, 0) > 0 && ReadSignal(signals) == SIGINT) {
+      grpc_server_cancel_all_calls(server.c_server());
+    }
+  }
 }
 
 void TellParent(const std::string& message) {
@@ -91,10 +114,7 @@ absl::Status Serve(const ServerOptions& options, const std::string& address) {
                options.access.certificate.empty() ? "" : "tls:", BoundAddress(address, port));
   if (options.is_private) TellParent(address);
 
-  const double seconds = AwaitStop(signals, options.is_private) ? options.drain_seconds : 0;
-  spdlog::info("stopping; calls under way have {} s", seconds);
-  server->GetHealthCheckService()->Shutdown();
-  server->Shutdown(std::chrono::system_clock::now() + (SecondsFromNow(seconds) - Clock::now()));
+  Drain(*server, signals, AwaitStop(signals, options.is_private) ? options.drain_seconds : 0);
   return absl::OkStatus();
 }
 

@@ -179,16 +179,19 @@ def test_a_shared_servers_client_cannot_name_a_path_on_it(cli, flags):
     assert "names a path on the server" in cli.refuse_source(CODELET, "--", flags)
 
 
-def test_a_private_server_links_its_users_library(private_cli):
+@pytest.mark.parametrize(
+    "flags",
+    ["-L|{}", "-Wl,-L{0}|-Wl,-rpath|-Wl,{0}", "-Wl,-L|-Wl,{0}|-Xlinker|-rpath|-Xlinker|{0}"],
+)
+def test_a_private_server_links_its_users_library(private_cli, flags):
     folder = private_cli.folder / "my libs"
     private_cli.write("my libs/three.c", "int three(void) { return 3; }")
     subprocess.run(
         ["clang-22", "-shared", "-fPIC", "three.c", "-o", "libthree.so"], cwd=folder, check=True
     )
     source = "int three(void);\n" + CODELET.replace("b[i] = i", "b[i] = three()")
-    assert (
-        private_cli.step_source(source, 4, 2, "--", "-L", "my libs", "-lthree")["outcome"] == "OK"
-    )
+    words = flags.format(folder if "-Wl" in flags else "my libs").split("|")
+    assert private_cli.step_source(source, 4, 2, "--", *words, "-lthree")["outcome"] == "OK"
 
 
 @pytest.mark.parametrize(
@@ -201,6 +204,7 @@ def test_a_private_server_links_its_users_library(private_cli):
         ({"compile_flags": ["-I", "../etc"]}, "not in it"),
         ({"compile_flags": ["-MD", "-MF", "x"]}, "not supported"),
         ({"compile_flags": ["-fprofile-use=x"]}, "not supported"),
+        ({"compile_flags": ["-D", "-fprofile-use=x", "-fprofile-use=x"]}, "not supported"),
         ({"compile_flags": ["-fplugin=x.so"]}, "not supported"),
         ({"source_flags": [{"source": "a.c", "flags": ["-o", "x"]}]}, "not supported"),
         ({"link_flags": ["elsewhere.o"]}, "not in it"),
@@ -229,13 +233,18 @@ def test_a_bundle_is_checked_like_a_command_line(server, change, message):
             "512 MB",
         ),
         (
+            """for (int i = 0; i < 12; i++) {
+                ftruncate(open("a", O_WRONLY | O_CREAT, 0600), 60 << 20); unlink("a"); }""",
+            "512 MB",
+        ),
+        (
             """pthread_attr_t small; pthread_attr_init(&small); pthread_t thread;
             pthread_attr_setstacksize(&small, 1 << 17);
             for (int i = 0; i < 600; i++) pthread_create(&thread, &small, (void*)pause, NULL);""",
             "more threads than the limit",
         ),
     ],
-    ids=["files", "bytes", "threads"],
+    ids=["files", "bytes", "deleted bytes", "threads"],
 )
 def test_a_program_that_takes_too_much_is_stopped(cli, body, message):
     assert message in cli.refuse_source(PRELUDE + EARLY.format(f"{body} return pause();") + CODELET)

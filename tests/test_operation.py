@@ -71,6 +71,7 @@ def test_a_full_queue_refuses_at_once_and_a_deadline_empties_it(tmp_path):
             assert client.server_info().version
             assert other.result()["outcome"] == "OK"
         assert hanging.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+    assert re.search(r"Step, kernel \w+: DEADLINE_EXCEEDED", server.log.read_text())
 
 
 def test_a_single_step_overtakes_a_long_batch(tmp_path):
@@ -125,6 +126,37 @@ def test_sigterm_lets_a_step_end(tmp_path, monkeypatch):
         assert server.process.wait(20) == 0
         with pytest.raises(simdgym.ServerError):
             client.server_info()
+
+
+def test_sigint_cuts_the_draining_short(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIMDGYM_RETRY_SECONDS", "0")
+    with (
+        Server(tmp_path, "--drain-seconds", "600", "--time-limit", "600") as server,
+        simdgym.Client(server.address) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        stepping = pool.submit(step, client, start(client, add(client, tmp_path, HANGS)))
+        wait_until(lambda: server.children("program"))
+        server.process.terminate()
+        wait_until(lambda: "stopping" in server.log.read_text())
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(20) == 0
+        assert isinstance(stepping.exception(), simdgym.ServerError)
+
+
+def test_a_server_under_nohup_outlives_a_hangup(tmp_path):
+    with Server(tmp_path, prefix=["nohup"]) as server:
+        server.process.send_signal(signal.SIGHUP)
+        assert Cli(tmp_path, "--server", server.address).step("builtin/dot")["outcome"] == "OK"
+
+
+def test_a_program_that_is_always_killed_does_not_stop_a_sweep(cli):
+    cli.write("set/sound.c", CODELET)
+    cli.write("set/doomed.c", "#include <signal.h>\n" + CODELET.replace("= i;", "= raise(9);"))
+    cli.output("sweep", "set", "--out", "a.sweep", *QUICK)
+    failures = dict(query(cli.folder / "a.sweep", "SELECT name, failure FROM kernels"))
+    assert failures["sound"] == ""
+    assert "killed 8 times in a row" in failures["doomed"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])

@@ -116,7 +116,7 @@ class Servers:
             raise BadInputError(f"there is no folder {out.parent}")
 
     def _run(self, commands: dict[Path, tuple[list[str], list[bytes]]]) -> None:
-        """Writes to each path what its command gives. A command has a node to itself."""
+        """Writes to each path what its command gives."""
         task = _ray.remote(_run_command).options(
             num_cpus=self._cpus,
             max_retries=_RETRIES,

@@ -100,6 +100,25 @@ TEST(Cores, GoToJobsInTheOrderInWhichTheyCame) {
   EXPECT_THAT(order, ElementsAre(0, 1, 2, 3, 4, 5));
 }
 
+TEST(Cores, OnlyAFewMeasurementsOvertakeACompile) {
+  Cores cores(PlanCores(Machine(1, 1, 900), SIZE_MAX));
+  std::vector<int> order;
+  std::vector<std::jthread> threads;
+  std::optional<Cores::Lease> first = cores.LeaseForCompiling(NeverCancelled).value();
+  std::array<std::atomic<bool>, 24> waits{};
+  for (int job = 0; job < std::ssize(waits); ++job) {
+    threads.emplace_back([&, job] {
+      const Cancelled note = [&] { return !(waits.at(job) = true); };
+      const auto lease = job == 0 ? cores.LeaseForCompiling(note) : cores.LeaseForTiming(note);
+      order.push_back(job);
+    });
+    while (!waits.at(job)) std::this_thread::yield();
+  }
+  first.reset();
+  threads.clear();
+  EXPECT_EQ(std::ranges::find(order, 0) - order.begin(), 16);
+}
+
 TEST(Cores, AMeasurementMovesOnlyToAFreeCore) {
   Cores cores(PlanCores(Machine(2, 1, 900), SIZE_MAX));
   Cores::Lease timing = cores.LeaseForTiming(NeverCancelled).value();
