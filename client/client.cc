@@ -28,7 +28,7 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& addre
     const absl::StatusOr<Connection> own = Connection::To(name);
     if (!own.ok()) return own.status();
     Client member(*own, std::nullopt);
-    const absl::Status status = member.GetServerInfo().status();
+    absl::Status status = member.GetServerInfo().status();
     if (absl::IsUnavailable(status)) continue;  // It is checked if it comes back.
     if (!status.ok()) return status;
     if (client->platform_.empty()) client->platform_ = member.platform_;

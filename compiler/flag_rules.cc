@@ -11,23 +11,22 @@ namespace {
 bool IsPlain(llvm::StringRef word) { return word.find_first_of("/@") == llvm::StringRef::npos; }
 
 Permission ForLinker(llvm::ArrayRef<const char*> words) {
-  static const llvm::Regex kHarmless(
-      "^(--?((no-)?(as-needed|gc-sections|whole-archive|undefined|export-dynamic)|(start|end)-"
-      "group|"
-      "allow-multiple-definition|(allow|no-allow)-shlib-undefined|(en|dis)able-new-dtags|sort-"
-      "common|"
-      "build-id(=[a-z0-9]+)?|hash-style=[a-z]+|wrap=[A-Za-z0-9_]+|strip-(all|debug))|"
-      "-(E|s|S|O[0-9]|Bstatic|Bdynamic|Bsymbolic|z)|now|lazy|defs|(no)?relro|noexecstack|muldefs|"
-      "stack-size=[0-9a-fx]+)$");
-  static const llvm::Regex kSearchPath("^(--?rpath(-link)?=|-L.)");
-  static const llvm::Regex kBeforeSearchPath("^(--?rpath(-link)?|-L)$");
+  static const llvm::Regex harmless(
+      "^(--?((no-)?(as-needed|gc-sections|whole-archive|undefined|export-dynamic)|"
+      "(start|end)-group|allow-multiple-definition|(allow|no-allow)-shlib-undefined|"
+      "(en|dis)able-new-dtags|sort-common|build-id(=[a-z0-9]+)?|hash-style=[a-z]+|"
+      "wrap=[A-Za-z0-9_]+|strip-(all|debug))|-(E|s|S|O[0-9]|Bstatic|Bdynamic|Bsymbolic|z)|"
+      "now|lazy|defs|(no)?relro|noexecstack|muldefs|stack-size=[0-9a-fx]+)$");
+  static const llvm::Regex search_path("^(--?rpath(-link)?=|-L.)");
+  static const llvm::Regex before_search_path("^(--?rpath(-link)?|-L)$");
   Permission permission = Permission::kAnyone;
   for (size_t i = 0; i < words.size(); ++i) {
-    if (kHarmless.match(words[i])) continue;
+    if (harmless.match(words[i])) continue;
     permission = Permission::kOwnUser;
-    if (kSearchPath.match(words[i])) continue;
+    if (search_path.match(words[i])) continue;
     // Alone at the end, it would take whatever comes next for its folder.
-    if (!kBeforeSearchPath.match(words[i]) || ++i == words.size()) return Permission::kNobody;
+    if (!before_search_path.match(words[i]) || i + 1 == words.size()) return Permission::kNobody;
+    ++i;
   }
   return permission;
 }

@@ -120,7 +120,7 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
 
 // Respells what would be judged wrongly as it stands.
 std::vector<std::string> Unwrap(const std::vector<std::string>& given) {
-  static const llvm::Regex kAwaitsFolder("^-Wl,(.*,)?(--?rpath(-link)?|-L)$");
+  static const llvm::Regex awaits_folder("^-Wl,(.*,)?(--?rpath(-link)?|-L)$");
   std::vector<std::string> words;
   for (size_t i = 0; i < given.size(); ++i) {
     std::string word = given[i];
@@ -132,7 +132,7 @@ std::vector<std::string> Unwrap(const std::vector<std::string>& given) {
       word = "-Wl," + given[++i];
     }
     // Libtool's way to give a linker's option its folder.
-    if (word.starts_with("-Wl,") && !words.empty() && kAwaitsFolder.match(words.back())) {
+    if (word.starts_with("-Wl,") && !words.empty() && awaits_folder.match(words.back())) {
       words.back().append(word, std::strlen("-Wl"));
     } else {
       words.push_back(std::move(word));

@@ -36,7 +36,7 @@ Catalog::Catalog(Store& store, WorkerPool& workers, const ScratchDirectory& scra
     : store_(store),
       workers_(workers),
       scratch_(scratch),
-      limits_(limits),
+      limits_(std::move(limits)),
       platform_hash_(HashOf({platform})),
       warm_(kWarmKernels) {}
 

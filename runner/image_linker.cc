@@ -179,7 +179,7 @@ absl::StatusOr<std::string> ImageLinker::Link(const std::string& object, const s
   const auto names = std::make_shared<llvm::orc::SymbolStringPool>();
   for (size_t copy = 0; copy < abi::kCopies; ++copy) {
     auto graph = llvm_versions::CreateLinkGraph(
-        [](auto... arguments) { return jitlink::createLinkGraphFromObject(arguments...); },
+        [](const auto&... arguments) { return jitlink::createLinkGraphFromObject(arguments...); },
         llvm::MemoryBufferRef(object, "variant"), names);
     if (!graph) return Unusable("the code cannot be loaded: {}", llvm::toString(graph.takeError()));
     jitlink::link(std::move(*graph), std::make_unique<ImageContext>(addresses_, image));

@@ -15,6 +15,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are names, not expressions.
 #if LLVM_VERSION_MAJOR >= 22
 #define SIMDGYM_CREATE_INVOCATION_HEADER <clang/Driver/CreateInvocationFromArgs.h>
 #define SIMDGYM_OPTIONS_HEADER <clang/Options/Options.h>
@@ -24,6 +25,7 @@
 #define SIMDGYM_OPTIONS_HEADER <clang/Driver/Options.h>
 #define SIMDGYM_OPTIONS_OWNER clang::driver
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace simdgym::llvm_versions {
 

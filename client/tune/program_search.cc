@@ -23,24 +23,29 @@ absl::StatusOr<Pragmas> ProgramSearch::Run(const Pragmas& first, const std::vect
   absl::Status status = Adopt({});
   if (status.ok() && !first.empty()) status = Try(first).status();
   std::set<int> responsive;
-  for (const int round : {0, 1}) {
-    for (const v1::Factors& factors : ActionsOfRound(round, grid)) {
-      if (factors.width() == 0 || factors.width() * factors.interleave() > kMaxLanes) continue;
-      for (const int loop : loops) {
-        if (!status.ok()) return status;
-        if (round > 0 && !responsive.contains(loop)) continue;
-        ran_out_of_time_ |= Clock::now() >= deadline_;
-        if (ran_out_of_time_) return best_;
-        Pragmas pragmas = best_;
-        pragmas[loop] = factors;
-        const absl::StatusOr<bool> is_new = Try(pragmas);
-        status = is_new.status();
-        if (is_new.value_or(false)) responsive.insert(loop);
-      }
-    }
-  }
+  if (status.ok()) status = TryEach(ActionsOfRound(0, grid), loops, responsive);
+  std::vector<int> promising = loops;
+  std::erase_if(promising, [&](int loop) { return !responsive.contains(loop); });
+  if (status.ok()) status = TryEach(ActionsOfRound(1, grid), promising, responsive);
   if (!status.ok()) return status;
   return best_;
+}
+
+absl::Status ProgramSearch::TryEach(const std::vector<v1::Factors>& actions,
+                                    const std::vector<int>& loops, std::set<int>& responsive) {
+  for (const v1::Factors& factors : actions) {
+    if (factors.width() == 0 || factors.width() * factors.interleave() > kMaxLanes) continue;
+    for (const int loop : loops) {
+      ran_out_of_time_ |= Clock::now() >= deadline_;
+      if (ran_out_of_time_) return absl::OkStatus();
+      Pragmas pragmas = best_;
+      pragmas[loop] = factors;
+      const absl::StatusOr<bool> is_new = Try(pragmas);
+      if (!is_new.ok()) return is_new.status();
+      if (*is_new) responsive.insert(loop);
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<fs::path> ProgramSearch::Build(const std::string& name, const Pragmas& pragmas) {

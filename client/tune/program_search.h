@@ -32,6 +32,9 @@ class ProgramSearch {
  private:
   absl::StatusOr<std::filesystem::path> Build(const std::string& name, const Pragmas& pragmas);
   absl::Status Adopt(const Pragmas& pragmas);
+  /// Adds to `responsive` the loops whose code an action changed.
+  absl::Status TryEach(const std::vector<v1::Factors>& actions, const std::vector<int>& loops,
+                       std::set<int>& responsive);
   /// Returns whether their code is new.
   absl::StatusOr<bool> Try(const Pragmas& pragmas);
   absl::StatusOr<bool> IsFaster(const std::filesystem::path& program, bool confirm);
