@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pytest
 import simdgym
 from simdgym.v1 import episode_pb2, gym_pb2
 
@@ -20,6 +21,9 @@ SIMDGYM = Path(sys.executable).with_name("simdgym").resolve()
 Result = episode_pb2.Result
 CLANG = re.search(r"CLANG_PROGRAM:\w+=(.*)", (SIMDGYM.parents[1] / "CMakeCache.txt").read_text())[1]
 CLANG_MAJOR = int(subprocess.check_output([CLANG, "-dumpversion"]).split(b".")[0])
+needs_clang_22 = pytest.mark.skipif(
+    CLANG_MAJOR < 22, reason="earlier vectorizers decide otherwise, or miscompile a dependence"
+)
 
 CODELET = """\
 int a[1000], b[1000];

@@ -8,7 +8,7 @@ import simdgym
 from simdgym.v1 import episode_pb2, gym_pb2
 from test_verification import LYING
 
-from support import Result, request, start, step
+from support import Result, needs_clang_22, request, start, step
 
 TWO_LOOPS = "builtin/variance"
 
@@ -146,6 +146,7 @@ def test_observations_come_only_when_asked_for_and_follow_the_episode(client):
     assert client.observe(again) == observation
 
 
+@needs_clang_22
 def test_every_builtin_kernel_steps_in_one_batch(client):
     kernels = client.list_kernels()
     rng = random.Random(1)

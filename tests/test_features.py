@@ -5,7 +5,7 @@ import pytest
 import simdgym
 from simdgym.v1 import features_pb2, gym_pb2
 
-from support import ROOT
+from support import ROOT, needs_clang_22
 
 ARRAYS = """\
 float x[4096], y[4096], grid[64][128], total; double wide[4096];
@@ -49,9 +49,10 @@ EACH = "for (int i = 0; i < 1000; i++)"
         (f"{EACH} if (b[i] > 0) a[i] = 1;", "conditional_accesses=1 blocks=3"),
         (f"{EACH} y[i] = opaque(x[i]);", "calls=1 max_width=1 can_interleave_scalars=0"),
         (f"{EACH} if (a[i] == 7) {{ found = i; break; }}", "early_exits=1 max_trip_count=1000"),
-        (
+        pytest.param(
             f"{EACH} a[i + 8] = a[i] * 3;",
             "dependence_distance=8 max_width=8 can_interleave_vectors=0",
+            marks=needs_clang_22,
         ),
         (f"{EACH} a[at[i]]++;", "unsafe_memory=1 max_width=1 llvm_width=1"),
         (f"{EACH} x[i + 1] = x[i] * y[i];", "recurrences=1 float_reductions=0 max_width=1"),

@@ -8,7 +8,7 @@ import pytest
 import simdgym
 from gymnasium.utils.env_checker import check_env
 
-from support import CODELET, FORMS
+from support import CODELET, FORMS, needs_clang_22
 
 MARKED, TRIP_COUNT = 2, 3
 
@@ -147,6 +147,7 @@ def test_a_source_is_observed_alike_however_it_was_saved(make, cli, encoding):
     assert text == escaped + "\n// loop 0, line 4: to be decided now\n"
 
 
+@needs_clang_22
 def test_the_mask_leaves_out_what_the_compiler_refuses(make, cli):
     source = "int a[999]; void loop(void) { for (int i = 0; i < 990; i++) a[i + 4] = 3 * a[i]; }"
     env = make(dataset=cli.folder / cli.write("a.c", source))

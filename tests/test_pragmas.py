@@ -6,7 +6,7 @@ import pytest
 import simdgym
 from simdgym.v1 import gym_pb2
 
-from support import CLANG, CLANG_MAJOR, CODELET, applied, start, step
+from support import CLANG, CLANG_MAJOR, CODELET, applied, needs_clang_22, start, step
 
 DOT = "builtin/dot"
 
@@ -91,6 +91,7 @@ def test_the_loop_that_clang_19_miscompiles(cli):
     assert (result["outcome"], applied(result)[0]) == (expected, 4)
 
 
+@needs_clang_22
 def test_a_width_beyond_a_dependence_is_clamped(cli):
     result = cli.step("builtin/echo", 32, 2)
     assert result["loops"][0]["requested"] == {"width": 32, "interleave": 2}
@@ -118,6 +119,7 @@ def test_a_loop_that_vanishes_says_where_it_went(cli, body, reason):
     assert reason in result["loops"][0]["reason"]
 
 
+@needs_clang_22
 def test_factors_above_the_trip_count_are_called_out(cli):
     result = cli.step_source(loop_of("for (int i = 0; i < 200; i++) a[i] = b[i] + 1;"), 64, 16)
     assert "never" in result["loops"][0]["reason"]

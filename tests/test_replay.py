@@ -10,7 +10,7 @@ import simdgym
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from sweep_support import ACTIONS, QUICK, SUM, query
 
-from support import CODELET, FORMS, Cli, Server
+from support import CODELET, FORMS, Cli, Server, needs_clang_22
 
 TWO_LOOPS = CODELET.replace("+ 1;\n", "+ 1;\n  for (int i = 4; i < 999; i++) b[i] += b[i - 4];\n")
 
@@ -142,6 +142,7 @@ def test_the_baseline_gets_no_noise():
 
 
 @pytest.mark.parametrize("noise", [False, True])
+@needs_clang_22
 def test_failures_and_slow_results_earn_the_penalty(copy, noise):
     zeros = "speedup = 0, speedup_low = 0, speedup_high = 0"
     query(copy, f"UPDATE measurements SET outcome = 'CRASHED', {zeros} WHERE action = 3")

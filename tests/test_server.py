@@ -26,6 +26,7 @@ from support import (
     add,
     descendants,
     is_running,
+    needs_clang_22,
     programs_started,
     request,
     start,
@@ -207,6 +208,7 @@ def test_a_compile_that_is_too_slow_is_refused(tmp_path):
         assert "limit of 2 s" in cli.refuse_source(f"#define X0\n{doubling}X40\n{CODELET}")
 
 
+@needs_clang_22
 def test_demo_shows_what_was_asked_and_applied(private_cli):
     lines = private_cli.output("demo").decode().splitlines()
     assert lines[0].split() == ["kernel", "loop", "asked", "applied", "speedup", "reward"]

@@ -6,7 +6,7 @@ pointers overlap in one element, which scalar code gets away with and vector cod
 
 import pytest
 
-from support import applied
+from support import applied, needs_clang_22
 
 # Only the last iteration reads an element that the loop has stored.
 LYING = """
@@ -147,6 +147,7 @@ def test_a_variant_that_crashes_or_hangs_is_a_result(cli, after, outcome, detail
     assert cli.step("kernel.c", 1, 1, "--function", "work", "--fresh")["outcome"] == "OK"
 
 
+@needs_clang_22
 def test_errno_is_no_output(cli):
     source = """\
         #include <math.h>
