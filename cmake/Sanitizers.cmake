@@ -15,5 +15,6 @@ const char* __asan_default_options(void) {
 const char* __ubsan_default_options(void) { return "print_stacktrace=1"; }
 ]])
   add_library(simdgym_sanitizer_options OBJECT ${PROJECT_BINARY_DIR}/sanitizer_options.c)
+  set_target_properties(simdgym_sanitizer_options PROPERTIES SIMDGYM_UNSANITIZED ON)
   link_libraries($<TARGET_OBJECTS:simdgym_sanitizer_options>)
 endif()
