@@ -37,6 +37,7 @@ struct ParsedKernel {
   std::string path;
   std::string text;
   std::vector<FoundLoop> loops;
+  v1::SyntaxTree syntax_tree;
 };
 
 /// A source that does not compile gives kInvalidArgument with clang's diagnostics.

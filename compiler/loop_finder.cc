@@ -13,6 +13,7 @@
 
 #include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
+#include "compiler/syntax_tree.h"
 
 namespace simdgym {
 namespace {
@@ -244,6 +245,17 @@ FoundLoop LoopFinder::Describe(const InnermostLoop& loop) const {
   return found;
 }
 
+v1::SyntaxTree LoopFinder::SyntaxTreeOf(const std::vector<FoundLoop>& listed) const {
+  llvm::SetVector<const clang::FunctionDecl*> holders;
+  LoopOfStatement loop_of_statement;
+  for (const auto& [index, found] : llvm::enumerate(listed)) {
+    const InnermostLoop& first = loops_[found.tags.front() - kFirstLoopTag];
+    holders.insert(first.function);
+    loop_of_statement[first.statement] = static_cast<int>(index);
+  }
+  return BuildSyntaxTree(holders.getArrayRef(), loop_of_statement);
+}
+
 void LoopFinder::ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& parsed) const {
   const clang::SourceManager& sources = context_.getSourceManager();
   const clang::FileID file = sources.getFileID(sources.getExpansionLoc(kernel.getLocation()));
@@ -273,6 +285,7 @@ void LoopFinder::ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& pars
   std::ranges::sort(parsed.loops, {}, [](const FoundLoop& found) {
     return std::pair(found.loop.line(), found.site.offset());
   });
+  parsed.syntax_tree = SyntaxTreeOf(parsed.loops);
 }
 
 }  // namespace simdgym

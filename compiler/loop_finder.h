@@ -34,7 +34,7 @@ class LoopFinder {
   /// The one definition with this name, or an error that lists the candidates.
   absl::StatusOr<const clang::FunctionDecl*> FindKernel(const std::string& name) const;
 
-  /// Fills in the file and the loops of `parsed`, once its module is complete.
+  /// Fills in the file, the loops and the syntax tree of `parsed`, once its module is complete.
   void ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& parsed) const;
 
  private:
@@ -48,6 +48,7 @@ class LoopFinder {
   /// Returns whether `statement` is or holds a loop.
   bool TagLoops(clang::Stmt*& statement, const clang::FunctionDecl& function);
   FoundLoop Describe(const InnermostLoop& loop) const;
+  v1::SyntaxTree SyntaxTreeOf(const std::vector<FoundLoop>& listed) const;
 
   clang::ASTContext& context_;
   clang::CodeGenerator& generator_;

@@ -4,9 +4,11 @@
 #include <llvm/IR/Dominators.h>
 
 #include "compiler/features.h"
+#include "compiler/frontend.h"
 #include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
 #include "compiler/unit.h"
+#include "graph/data_flow.h"
 #include "graph/program_graph.h"
 
 namespace simdgym {
@@ -27,12 +29,34 @@ LoopOfBlock FindLoopBlocks(llvm::Module& module) {
   return loop_of_block;
 }
 
+// The unit's own module is already optimized.
+absl::StatusOr<v1::DataFlow> DataFlowOf(const internal::Unit& unit) {
+  llvm::LLVMContext context;
+  const auto parsed = Frontend(unit.bundle(), unit.settings()).ParseKernel(context);
+  if (!parsed.ok()) return parsed.status();
+  llvm::Module& module = *parsed->source.module;
+  llvm::Function& kernel = *module.getFunction(parsed->symbol);
+  kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  KeepOnlyCallees(kernel);
+  RemoveUnusedGlobals(module);
+  return DescribeDataFlow(kernel);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                             const v1::ObservationRequest& parts,
                                             const LoopFactors& factors) {
+  if (unit.symbol().empty() && (parts.syntax_tree() || parts.data_flow())) {
+    return BadInput("LLVM IR has a graph, but no syntax tree and no data-flow questions");
+  }
   v1::Observation observation;
+  if (parts.syntax_tree()) *observation.mutable_syntax_tree() = unit.syntax_tree();
+  if (parts.data_flow()) {
+    absl::StatusOr<v1::DataFlow> flow = DataFlowOf(unit);
+    if (!flow.ok()) return flow.status();
+    *observation.mutable_data_flow() = *std::move(flow);
+  }
   if (parts.source()) observation.set_source(InjectPragmas(unit, factors));
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
   if (parts.features()) {

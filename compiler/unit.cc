@@ -152,6 +152,7 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
   unit.set_symbol(parsed->symbol);
   unit.set_source_path(parsed->path);
   unit.set_source(parsed->text);
+  *unit.mutable_syntax_tree() = parsed->syntax_tree;
   unit.mutable_listing()->set_file(parsed->path);
   RecordLoops(*parsed, watcher.removals(), unit);
   return unit;

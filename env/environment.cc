@@ -176,16 +176,17 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
   }
   const bool exports = parts.graph_export() != v1::ObservationRequest::NO_EXPORT;
   const bool needs_graph = parts.graph() || exports;
-  const bool needs_text = parts.source() || parts.ir() || parts.bundle();
+  const bool needs_worker =
+      parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() || parts.data_flow();
   absl::StatusOr<v1::Observation> observation = v1::Observation();
-  if (!needs_graph && !needs_text && !parts.features()) return observation;
+  if (!needs_graph && !needs_worker && !parts.features()) return observation;
   const auto kernel = catalog_->Warm(subject, cancelled);
   if (!kernel.ok()) return kernel.status();
-  if (needs_text) {
-    v1::ObservationRequest text = parts;
-    text.clear_graph();
-    text.clear_features();
-    observation = (*kernel)->Observe(text, episode.decisions(), cancelled);
+  if (needs_worker) {
+    v1::ObservationRequest uncached = parts;
+    uncached.clear_graph();
+    uncached.clear_features();
+    observation = (*kernel)->Observe(uncached, episode.decisions(), cancelled);
   }
   if (observation.ok() && parts.features()) {
     const auto features = (*kernel)->ObserveOnce(WarmKernel::kFeatures, cancelled);

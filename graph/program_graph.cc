@@ -40,12 +40,13 @@ class GraphBuilder {
   GraphBuilder(const llvm::Module& module, const LoopOfBlock& loop_of_block, bool with_types)
       : module_(module), loop_of_block_(loop_of_block), with_types_(with_types), slots_(&module) {}
 
-  Graph Build() && {
+  Graph Build(NodeOfValue* nodes) && {
     graph_.set_module(Utf8(module_.getModuleIdentifier()));
     AddNode(Graph::INSTRUCTION, "[external]", "", {});
     for (const llvm::Function& function : module_) AddFunction(function);
     for (const llvm::Function& function : module_) AddCall(kRootNode, function);
     for (const auto& [caller, callee] : calls_) AddCall(caller, *callee);
+    if (nodes != nullptr) *nodes = std::move(nodes_);
     return std::move(graph_);
   }
 
@@ -185,7 +186,7 @@ class GraphBuilder {
   Graph graph_;
   int block_count_ = 0;
   llvm::StringMap<int> text_indices_;
-  llvm::DenseMap<const llvm::Value*, int> nodes_;
+  NodeOfValue nodes_;
   llvm::DenseMap<const llvm::Type*, int> types_;
   llvm::DenseMap<const llvm::Function*, FunctionEnds> ends_;
   std::vector<std::pair<int, const llvm::Function*>> calls_;
@@ -194,8 +195,8 @@ class GraphBuilder {
 }  // namespace
 
 Graph BuildProgramGraph(const llvm::Module& module, const LoopOfBlock& loop_of_block,
-                        bool with_types) {
-  return GraphBuilder(module, loop_of_block, with_types).Build();
+                        bool with_types, NodeOfValue* nodes) {
+  return GraphBuilder(module, loop_of_block, with_types).Build(nodes);
 }
 
 }  // namespace simdgym

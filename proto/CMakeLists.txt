@@ -1,5 +1,5 @@
 set(public_protos simdgym/v1/episode simdgym/v1/features simdgym/v1/graph simdgym/v1/gym
-                  simdgym/v1/kernel)
+                  simdgym/v1/kernel simdgym/v1/syntax)
 set(internal_protos simdgym/internal/doctor simdgym/internal/exports simdgym/internal/records
                     simdgym/internal/reports simdgym/internal/worker)
 set(out ${CMAKE_CURRENT_BINARY_DIR})

@@ -260,7 +260,7 @@ class CommandLine {
                    "What to store beside the source and the features (graph)")
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->check(CLI::IsMember({"features", "graph", "ir", "source"}));
+        ->check(CLI::IsMember({"features", "graph", "ir", "source", "syntax_tree"}));
   }
 
   CLI::App& AddSweepFile(CLI::App& app) {

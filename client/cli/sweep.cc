@@ -60,6 +60,7 @@ v1::ObservationRequest PartsFor(const std::vector<std::string>& kinds) {
   parts.set_features(true);
   parts.set_graph(std::ranges::count(kinds, "graph") > 0);
   parts.set_ir(std::ranges::count(kinds, "ir") > 0);
+  parts.set_syntax_tree(std::ranges::count(kinds, "syntax_tree") > 0);
   return parts;
 }
 

@@ -224,7 +224,8 @@ absl::Status SweepFile::WriteParts(const std::string& kernel, const v1::Observat
       {"features", observation.features().SerializeAsString()},
       {"graph", observation.graph().SerializeAsString()},
       {"ir", observation.ir()},
-      {"source", observation.source()}};
+      {"source", observation.source()},
+      {"syntax_tree", observation.syntax_tree().SerializeAsString()}};
   absl::Status status;
   for (const auto& [kind, value] : parts) {
     if (value.empty() || !status.ok()) continue;

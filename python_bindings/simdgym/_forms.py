@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from simdgym import _text
+from simdgym import _paths, _text
 from simdgym._errors import BadInputError, ObservationTooLargeError, choose
 from simdgym._features import FEATURE_NAMES
 from simdgym._graph import edge_bounds, node_bounds
@@ -26,6 +26,7 @@ _PARTS = {
     "padded": {"graph"},
     "features": set(),
     "index": set(),
+    "paths": {"syntax_tree"},
     "source": {"source"},
     "ir": {"ir"},
 }
@@ -66,6 +67,8 @@ class Wishes:
             return Form(self._padded_space(), self._padded)
         if self.observation == "features":
             return Form(spaces.Box(0, 1, (len(FEATURE_NAMES),), np.float32), _features)
+        if self.observation == "paths":
+            return Form(_box(_paths.bounds(), np.int32), _path_contexts)
         if self.observation == "index" and by_loop:
             return Form(spaces.MultiDiscrete([count_kernels(), _MAX_LOOPS + 1]), _kernel_and_loop)
         if self.observation == "index":
@@ -121,6 +124,10 @@ def _graph(state: State, tokens: bool) -> Any:
 
 def _features(state: State) -> NDArray[np.float32]:
     return state.observed.features(state.marked)
+
+
+def _path_contexts(state: State) -> NDArray[np.int32]:
+    return state.observed.paths(state.marked)
 
 
 def _kernel(state: State) -> np.int64:

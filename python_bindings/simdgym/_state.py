@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdgym import _features
+from simdgym import _features, _paths
 from simdgym._actions import Factors, mask_for
 from simdgym._graph import KernelGraph
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
@@ -27,6 +27,7 @@ class ObservedKernel:
     observation: gym_pb2.Observation
     grid: tuple[Factors, ...]
     _features: dict[Loops, NDArray[np.float32]] = field(default_factory=dict)
+    _paths: dict[Loops, NDArray[np.int32]] = field(default_factory=dict)
     _masks: dict[Loops, NDArray[np.int8]] = field(default_factory=dict)
 
     @cached_property
@@ -41,6 +42,11 @@ class ObservedKernel:
         if marked not in self._features:
             self._features[marked] = _features.pool(self.observation.features, marked)
         return self._features[marked].copy()
+
+    def paths(self, marked: Loops) -> NDArray[np.int32]:
+        if marked not in self._paths:
+            self._paths[marked] = _paths.encode(self.observation.syntax_tree, marked)
+        return self._paths[marked].copy()
 
     def mask(self, marked: Loops) -> NDArray[np.int8]:
         if marked not in self._masks:

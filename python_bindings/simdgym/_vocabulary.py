@@ -1,11 +1,13 @@
 """The fixed words in which a graph's nodes are observed."""
 
+import functools
 import re
 
 import numpy as np
 from numpy.typing import NDArray
 
-#: Of NODE_TEXTS, TOKENS and FEATURE_NAMES, and of what each entry means. A model should record it.
+#: Of NODE_TEXTS, TOKENS, FEATURE_NAMES and the numbers in `paths`, and of what each entry means.
+#: A model should record it.
 VOCABULARY_VERSION = 1
 
 _TYPES = ("i1", "i8", "i16", "i32", "i64", "i128", "half", "bfloat", "float", "double", "x86_fp80")
@@ -60,6 +62,7 @@ def bag_of_tokens(full_text: str) -> NDArray[np.int64]:
     return bag
 
 
+@functools.lru_cache(4096)
 def _kind_of(word: str) -> str:
     if word.startswith("%"):
         return "[local]"

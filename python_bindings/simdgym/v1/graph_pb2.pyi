@@ -2,9 +2,33 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class DataFlow(_message.Message):
+    __slots__ = ["graph", "questions"]
+    class Task(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Question(_message.Message):
+        __slots__ = ["answer", "root", "task"]
+        ANSWER_FIELD_NUMBER: _ClassVar[int]
+        ROOT_FIELD_NUMBER: _ClassVar[int]
+        TASK_FIELD_NUMBER: _ClassVar[int]
+        answer: _containers.RepeatedScalarFieldContainer[int]
+        root: int
+        task: DataFlow.Task
+        def __init__(self, task: _Optional[_Union[DataFlow.Task, str]] = ..., root: _Optional[int] = ..., answer: _Optional[_Iterable[int]] = ...) -> None: ...
+    DATA_DEPENDENCE: DataFlow.Task
+    DOMINANCE: DataFlow.Task
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    LIVENESS: DataFlow.Task
+    QUESTIONS_FIELD_NUMBER: _ClassVar[int]
+    REACHABILITY: DataFlow.Task
+    SUBEXPRESSIONS: DataFlow.Task
+    graph: Graph
+    questions: _containers.RepeatedCompositeFieldContainer[DataFlow.Question]
+    def __init__(self, graph: _Optional[_Union[Graph, _Mapping]] = ..., questions: _Optional[_Iterable[_Union[DataFlow.Question, _Mapping]]] = ...) -> None: ...
 
 class Graph(_message.Message):
     __slots__ = ["edge_flow", "edge_position", "edge_source", "edge_target", "functions", "marked_loops", "module", "node_block", "node_full_text", "node_function", "node_loop", "node_text", "node_type", "texts", "trip_counts"]

@@ -15,61 +15,62 @@ from simdgym.v1 import episode_pb2 as simdgym_dot_v1_dot_episode__pb2
 from simdgym.v1 import features_pb2 as simdgym_dot_v1_dot_features__pb2
 from simdgym.v1 import graph_pb2 as simdgym_dot_v1_dot_graph__pb2
 from simdgym.v1 import kernel_pb2 as simdgym_dot_v1_dot_kernel__pb2
+from simdgym.v1 import syntax_pb2 as simdgym_dot_v1_dot_syntax__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14simdgym/v1/gym.proto\x12\nsimdgym.v1\x1a\x18simdgym/v1/episode.proto\x1a\x19simdgym/v1/features.proto\x1a\x16simdgym/v1/graph.proto\x1a\x17simdgym/v1/kernel.proto\"\x16\n\x14GetServerInfoRequest\"\x88\x02\n\nServerInfo\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08\x63ompiler\x18\x02 \x01(\t\x12\x0b\n\x03\x63pu\x18\x03 \x01(\t\x12\x14\n\x0c\x63pu_identity\x18\x04 \x01(\t\x12\x14\n\x0ctiming_cores\x18\x05 \x03(\x05\x12\x15\n\rcompile_cores\x18\x06 \x03(\x05\x12\x1d\n\x15\x63onfinement_available\x18\x07 \x03(\t\x12\x1b\n\x13\x63onfinement_missing\x18\x0b \x03(\t\x12\x15\n\rtiming_advice\x18\x08 \x03(\t\x12\x15\n\rparallel_jobs\x18\t \x01(\r\x12\x1d\n\x15parallel_measurements\x18\n \x01(\r\"<\n\tSentFiles\x12\x1f\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x10.simdgym.v1.File\x12\x0e\n\x06\x61\x62sent\x18\x02 \x03(\t\"\xc4\x01\n\x12ListKernelsRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12(\n\x06source\x18\x02 \x01(\x0b\x32\x18.simdgym.v1.KernelSource\x12\x35\n\x06\x66older\x18\x03 \x01(\x0b\x32%.simdgym.v1.ListKernelsRequest.Folder\x12#\n\x04sent\x18\x04 \x01(\x0b\x32\x15.simdgym.v1.SentFiles\x1a\x17\n\x06\x46older\x12\r\n\x05paths\x18\x01 \x03(\t\"\x85\x01\n\x13ListKernelsResponse\x12#\n\x07kernels\x18\x01 \x03(\x0b\x32\x12.simdgym.v1.Kernel\x12$\n\x08unusable\x18\x02 \x03(\x0b\x32\x12.simdgym.v1.Kernel\x12\x14\n\x0cneeded_files\x18\x03 \x03(\t\x12\r\n\x05notes\x18\x04 \x03(\t\"\"\n\x0fGenerateRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"6\n\x10GenerateResponse\x12\"\n\x08\x63odelets\x18\x01 \x03(\x0b\x32\x10.simdgym.v1.File\"\x85\x01\n\x10\x41\x64\x64KernelRequest\x12(\n\x06source\x18\x01 \x01(\x0b\x32\x18.simdgym.v1.KernelSource\x12#\n\x04sent\x18\x02 \x01(\x0b\x32\x15.simdgym.v1.SentFiles\x12\"\n\x06\x62undle\x18\x03 \x01(\x0b\x32\x12.simdgym.v1.Bundle\"s\n\x11\x41\x64\x64KernelResponse\x12\"\n\x06kernel\x18\x01 \x01(\x0b\x32\x12.simdgym.v1.Kernel\x12\x14\n\x0cneeded_files\x18\x02 \x03(\t\x12\r\n\x05notes\x18\x03 \x03(\t\x12\x15\n\rinput_summary\x18\x04 \x01(\t\"P\n\x10ListLoopsRequest\x12\x0e\n\x06kernel\x18\x01 \x01(\t\x12,\n\x07\x63ompile\x18\x02 \x01(\x0b\x32\x1b.simdgym.v1.CompileSettings\"B\n\x11ListLoopsResponse\x12\x1f\n\x05loops\x18\x01 \x03(\x0b\x32\x10.simdgym.v1.Loop\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\"\xea\x01\n\x12ObservationRequest\x12\r\n\x05graph\x18\x01 \x01(\x08\x12;\n\x0cgraph_export\x18\x02 \x01(\x0e\x32%.simdgym.v1.ObservationRequest.Format\x12\x10\n\x08no_types\x18\x03 \x01(\x08\x12\x0e\n\x06source\x18\x04 \x01(\x08\x12\n\n\x02ir\x18\x05 \x01(\x08\x12\x0e\n\x06\x62undle\x18\x06 \x01(\x08\x12\x10\n\x08\x66\x65\x61tures\x18\x07 \x01(\x08\"8\n\x06\x46ormat\x12\r\n\tNO_EXPORT\x10\x00\x12\x08\n\x04JSON\x10\x01\x12\x07\n\x03\x44OT\x10\x02\x12\x0c\n\x08PROGRAML\x10\x03\"\xad\x01\n\x0bObservation\x12 \n\x05graph\x18\x01 \x01(\x0b\x32\x11.simdgym.v1.Graph\x12\x14\n\x0cgraph_export\x18\x02 \x01(\x0c\x12\x0e\n\x06source\x18\x03 \x01(\x0c\x12\n\n\x02ir\x18\x04 \x01(\t\x12\"\n\x06\x62undle\x18\x05 \x01(\x0b\x32\x12.simdgym.v1.Bundle\x12&\n\x08\x66\x65\x61tures\x18\x06 \x01(\x0b\x32\x14.simdgym.v1.Features\"w\n\x0cResetRequest\x12\x0e\n\x06kernel\x18\x01 \x01(\t\x12&\n\x08settings\x18\x02 \x01(\x0b\x32\x14.simdgym.v1.Settings\x12/\n\x07observe\x18\x03 \x01(\x0b\x32\x1e.simdgym.v1.ObservationRequest\"\x84\x01\n\rResetResponse\x12$\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.Episode\x12\x1f\n\x05loops\x18\x02 \x03(\x0b\x32\x10.simdgym.v1.Loop\x12,\n\x0bobservation\x18\x03 \x01(\x0b\x32\x17.simdgym.v1.Observation\"\xa8\x01\n\x0bStepRequest\x12$\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.Episode\x12\"\n\x06\x61\x63tion\x18\x02 \x01(\x0b\x32\x12.simdgym.v1.Action\x12/\n\x07observe\x18\x03 \x01(\x0b\x32\x1e.simdgym.v1.ObservationRequest\x12\r\n\x05\x66resh\x18\x04 \x01(\x08\x12\x0f\n\x07samples\x18\x05 \x01(\x08\"\x96\x01\n\x0cStepResponse\x12$\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.Episode\x12\x0e\n\x06reward\x18\x02 \x01(\x01\x12\"\n\x06result\x18\x03 \x01(\x0b\x32\x12.simdgym.v1.Result\x12,\n\x0bobservation\x18\x04 \x01(\x0b\x32\x17.simdgym.v1.Observation\":\n\x10StepBatchRequest\x12&\n\x05steps\x18\x01 \x03(\x0b\x32\x17.simdgym.v1.StepRequest\"\xb4\x01\n\x11StepBatchResponse\x12\x31\n\x05items\x18\x01 \x03(\x0b\x32\".simdgym.v1.StepBatchResponse.Item\x1al\n\x04Item\x12\r\n\x05index\x18\x01 \x01(\r\x12*\n\x08response\x18\x02 \x01(\x0b\x32\x18.simdgym.v1.StepResponse\x12\x12\n\nerror_code\x18\x03 \x01(\x05\x12\x15\n\rerror_message\x18\x04 \x01(\t\"\xa4\x01\n\x0eObserveRequest\x12&\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.EpisodeH\x00\x12.\n\x06kernel\x18\x02 \x01(\x0b\x32\x1c.simdgym.v1.ListLoopsRequestH\x00\x12/\n\x07observe\x18\x03 \x01(\x0b\x32\x1e.simdgym.v1.ObservationRequestB\t\n\x07subject2\x82\x05\n\x03Gym\x12I\n\rGetServerInfo\x12 .simdgym.v1.GetServerInfoRequest\x1a\x16.simdgym.v1.ServerInfo\x12N\n\x0bListKernels\x12\x1e.simdgym.v1.ListKernelsRequest\x1a\x1f.simdgym.v1.ListKernelsResponse\x12G\n\x08Generate\x12\x1b.simdgym.v1.GenerateRequest\x1a\x1c.simdgym.v1.GenerateResponse0\x01\x12H\n\tAddKernel\x12\x1c.simdgym.v1.AddKernelRequest\x1a\x1d.simdgym.v1.AddKernelResponse\x12H\n\tListLoops\x12\x1c.simdgym.v1.ListLoopsRequest\x1a\x1d.simdgym.v1.ListLoopsResponse\x12<\n\x05Reset\x12\x18.simdgym.v1.ResetRequest\x1a\x19.simdgym.v1.ResetResponse\x12\x39\n\x04Step\x12\x17.simdgym.v1.StepRequest\x1a\x18.simdgym.v1.StepResponse\x12J\n\tStepBatch\x12\x1c.simdgym.v1.StepBatchRequest\x1a\x1d.simdgym.v1.StepBatchResponse0\x01\x12>\n\x07Observe\x12\x1a.simdgym.v1.ObserveRequest\x1a\x17.simdgym.v1.Observationb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14simdgym/v1/gym.proto\x12\nsimdgym.v1\x1a\x18simdgym/v1/episode.proto\x1a\x19simdgym/v1/features.proto\x1a\x16simdgym/v1/graph.proto\x1a\x17simdgym/v1/kernel.proto\x1a\x17simdgym/v1/syntax.proto\"\x16\n\x14GetServerInfoRequest\"\x88\x02\n\nServerInfo\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08\x63ompiler\x18\x02 \x01(\t\x12\x0b\n\x03\x63pu\x18\x03 \x01(\t\x12\x14\n\x0c\x63pu_identity\x18\x04 \x01(\t\x12\x14\n\x0ctiming_cores\x18\x05 \x03(\x05\x12\x15\n\rcompile_cores\x18\x06 \x03(\x05\x12\x1d\n\x15\x63onfinement_available\x18\x07 \x03(\t\x12\x1b\n\x13\x63onfinement_missing\x18\x0b \x03(\t\x12\x15\n\rtiming_advice\x18\x08 \x03(\t\x12\x15\n\rparallel_jobs\x18\t \x01(\r\x12\x1d\n\x15parallel_measurements\x18\n \x01(\r\"<\n\tSentFiles\x12\x1f\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x10.simdgym.v1.File\x12\x0e\n\x06\x61\x62sent\x18\x02 \x03(\t\"\xc4\x01\n\x12ListKernelsRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12(\n\x06source\x18\x02 \x01(\x0b\x32\x18.simdgym.v1.KernelSource\x12\x35\n\x06\x66older\x18\x03 \x01(\x0b\x32%.simdgym.v1.ListKernelsRequest.Folder\x12#\n\x04sent\x18\x04 \x01(\x0b\x32\x15.simdgym.v1.SentFiles\x1a\x17\n\x06\x46older\x12\r\n\x05paths\x18\x01 \x03(\t\"\x85\x01\n\x13ListKernelsResponse\x12#\n\x07kernels\x18\x01 \x03(\x0b\x32\x12.simdgym.v1.Kernel\x12$\n\x08unusable\x18\x02 \x03(\x0b\x32\x12.simdgym.v1.Kernel\x12\x14\n\x0cneeded_files\x18\x03 \x03(\t\x12\r\n\x05notes\x18\x04 \x03(\t\"\"\n\x0fGenerateRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"6\n\x10GenerateResponse\x12\"\n\x08\x63odelets\x18\x01 \x03(\x0b\x32\x10.simdgym.v1.File\"\x85\x01\n\x10\x41\x64\x64KernelRequest\x12(\n\x06source\x18\x01 \x01(\x0b\x32\x18.simdgym.v1.KernelSource\x12#\n\x04sent\x18\x02 \x01(\x0b\x32\x15.simdgym.v1.SentFiles\x12\"\n\x06\x62undle\x18\x03 \x01(\x0b\x32\x12.simdgym.v1.Bundle\"s\n\x11\x41\x64\x64KernelResponse\x12\"\n\x06kernel\x18\x01 \x01(\x0b\x32\x12.simdgym.v1.Kernel\x12\x14\n\x0cneeded_files\x18\x02 \x03(\t\x12\r\n\x05notes\x18\x03 \x03(\t\x12\x15\n\rinput_summary\x18\x04 \x01(\t\"P\n\x10ListLoopsRequest\x12\x0e\n\x06kernel\x18\x01 \x01(\t\x12,\n\x07\x63ompile\x18\x02 \x01(\x0b\x32\x1b.simdgym.v1.CompileSettings\"B\n\x11ListLoopsResponse\x12\x1f\n\x05loops\x18\x01 \x03(\x0b\x32\x10.simdgym.v1.Loop\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\"\x92\x02\n\x12ObservationRequest\x12\r\n\x05graph\x18\x01 \x01(\x08\x12;\n\x0cgraph_export\x18\x02 \x01(\x0e\x32%.simdgym.v1.ObservationRequest.Format\x12\x10\n\x08no_types\x18\x03 \x01(\x08\x12\x0e\n\x06source\x18\x04 \x01(\x08\x12\n\n\x02ir\x18\x05 \x01(\x08\x12\x0e\n\x06\x62undle\x18\x06 \x01(\x08\x12\x10\n\x08\x66\x65\x61tures\x18\x07 \x01(\x08\x12\x13\n\x0bsyntax_tree\x18\x08 \x01(\x08\x12\x11\n\tdata_flow\x18\t \x01(\x08\"8\n\x06\x46ormat\x12\r\n\tNO_EXPORT\x10\x00\x12\x08\n\x04JSON\x10\x01\x12\x07\n\x03\x44OT\x10\x02\x12\x0c\n\x08PROGRAML\x10\x03\"\x83\x02\n\x0bObservation\x12 \n\x05graph\x18\x01 \x01(\x0b\x32\x11.simdgym.v1.Graph\x12\x14\n\x0cgraph_export\x18\x02 \x01(\x0c\x12\x0e\n\x06source\x18\x03 \x01(\x0c\x12\n\n\x02ir\x18\x04 \x01(\t\x12\"\n\x06\x62undle\x18\x05 \x01(\x0b\x32\x12.simdgym.v1.Bundle\x12&\n\x08\x66\x65\x61tures\x18\x06 \x01(\x0b\x32\x14.simdgym.v1.Features\x12+\n\x0bsyntax_tree\x18\x07 \x01(\x0b\x32\x16.simdgym.v1.SyntaxTree\x12\'\n\tdata_flow\x18\x08 \x01(\x0b\x32\x14.simdgym.v1.DataFlow\"w\n\x0cResetRequest\x12\x0e\n\x06kernel\x18\x01 \x01(\t\x12&\n\x08settings\x18\x02 \x01(\x0b\x32\x14.simdgym.v1.Settings\x12/\n\x07observe\x18\x03 \x01(\x0b\x32\x1e.simdgym.v1.ObservationRequest\"\x84\x01\n\rResetResponse\x12$\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.Episode\x12\x1f\n\x05loops\x18\x02 \x03(\x0b\x32\x10.simdgym.v1.Loop\x12,\n\x0bobservation\x18\x03 \x01(\x0b\x32\x17.simdgym.v1.Observation\"\xa8\x01\n\x0bStepRequest\x12$\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.Episode\x12\"\n\x06\x61\x63tion\x18\x02 \x01(\x0b\x32\x12.simdgym.v1.Action\x12/\n\x07observe\x18\x03 \x01(\x0b\x32\x1e.simdgym.v1.ObservationRequest\x12\r\n\x05\x66resh\x18\x04 \x01(\x08\x12\x0f\n\x07samples\x18\x05 \x01(\x08\"\x96\x01\n\x0cStepResponse\x12$\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.Episode\x12\x0e\n\x06reward\x18\x02 \x01(\x01\x12\"\n\x06result\x18\x03 \x01(\x0b\x32\x12.simdgym.v1.Result\x12,\n\x0bobservation\x18\x04 \x01(\x0b\x32\x17.simdgym.v1.Observation\":\n\x10StepBatchRequest\x12&\n\x05steps\x18\x01 \x03(\x0b\x32\x17.simdgym.v1.StepRequest\"\xb4\x01\n\x11StepBatchResponse\x12\x31\n\x05items\x18\x01 \x03(\x0b\x32\".simdgym.v1.StepBatchResponse.Item\x1al\n\x04Item\x12\r\n\x05index\x18\x01 \x01(\r\x12*\n\x08response\x18\x02 \x01(\x0b\x32\x18.simdgym.v1.StepResponse\x12\x12\n\nerror_code\x18\x03 \x01(\x05\x12\x15\n\rerror_message\x18\x04 \x01(\t\"\xa4\x01\n\x0eObserveRequest\x12&\n\x07\x65pisode\x18\x01 \x01(\x0b\x32\x13.simdgym.v1.EpisodeH\x00\x12.\n\x06kernel\x18\x02 \x01(\x0b\x32\x1c.simdgym.v1.ListLoopsRequestH\x00\x12/\n\x07observe\x18\x03 \x01(\x0b\x32\x1e.simdgym.v1.ObservationRequestB\t\n\x07subject2\x82\x05\n\x03Gym\x12I\n\rGetServerInfo\x12 .simdgym.v1.GetServerInfoRequest\x1a\x16.simdgym.v1.ServerInfo\x12N\n\x0bListKernels\x12\x1e.simdgym.v1.ListKernelsRequest\x1a\x1f.simdgym.v1.ListKernelsResponse\x12G\n\x08Generate\x12\x1b.simdgym.v1.GenerateRequest\x1a\x1c.simdgym.v1.GenerateResponse0\x01\x12H\n\tAddKernel\x12\x1c.simdgym.v1.AddKernelRequest\x1a\x1d.simdgym.v1.AddKernelResponse\x12H\n\tListLoops\x12\x1c.simdgym.v1.ListLoopsRequest\x1a\x1d.simdgym.v1.ListLoopsResponse\x12<\n\x05Reset\x12\x18.simdgym.v1.ResetRequest\x1a\x19.simdgym.v1.ResetResponse\x12\x39\n\x04Step\x12\x17.simdgym.v1.StepRequest\x1a\x18.simdgym.v1.StepResponse\x12J\n\tStepBatch\x12\x1c.simdgym.v1.StepBatchRequest\x1a\x1d.simdgym.v1.StepBatchResponse0\x01\x12>\n\x07Observe\x12\x1a.simdgym.v1.ObserveRequest\x1a\x17.simdgym.v1.Observationb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'simdgym.v1.gym_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _GETSERVERINFOREQUEST._serialized_start=138
-  _GETSERVERINFOREQUEST._serialized_end=160
-  _SERVERINFO._serialized_start=163
-  _SERVERINFO._serialized_end=427
-  _SENTFILES._serialized_start=429
-  _SENTFILES._serialized_end=489
-  _LISTKERNELSREQUEST._serialized_start=492
-  _LISTKERNELSREQUEST._serialized_end=688
-  _LISTKERNELSREQUEST_FOLDER._serialized_start=665
-  _LISTKERNELSREQUEST_FOLDER._serialized_end=688
-  _LISTKERNELSRESPONSE._serialized_start=691
-  _LISTKERNELSRESPONSE._serialized_end=824
-  _GENERATEREQUEST._serialized_start=826
-  _GENERATEREQUEST._serialized_end=860
-  _GENERATERESPONSE._serialized_start=862
-  _GENERATERESPONSE._serialized_end=916
-  _ADDKERNELREQUEST._serialized_start=919
-  _ADDKERNELREQUEST._serialized_end=1052
-  _ADDKERNELRESPONSE._serialized_start=1054
-  _ADDKERNELRESPONSE._serialized_end=1169
-  _LISTLOOPSREQUEST._serialized_start=1171
-  _LISTLOOPSREQUEST._serialized_end=1251
-  _LISTLOOPSRESPONSE._serialized_start=1253
-  _LISTLOOPSRESPONSE._serialized_end=1319
-  _OBSERVATIONREQUEST._serialized_start=1322
-  _OBSERVATIONREQUEST._serialized_end=1556
-  _OBSERVATIONREQUEST_FORMAT._serialized_start=1500
-  _OBSERVATIONREQUEST_FORMAT._serialized_end=1556
-  _OBSERVATION._serialized_start=1559
-  _OBSERVATION._serialized_end=1732
-  _RESETREQUEST._serialized_start=1734
-  _RESETREQUEST._serialized_end=1853
-  _RESETRESPONSE._serialized_start=1856
-  _RESETRESPONSE._serialized_end=1988
-  _STEPREQUEST._serialized_start=1991
-  _STEPREQUEST._serialized_end=2159
-  _STEPRESPONSE._serialized_start=2162
-  _STEPRESPONSE._serialized_end=2312
-  _STEPBATCHREQUEST._serialized_start=2314
-  _STEPBATCHREQUEST._serialized_end=2372
-  _STEPBATCHRESPONSE._serialized_start=2375
-  _STEPBATCHRESPONSE._serialized_end=2555
-  _STEPBATCHRESPONSE_ITEM._serialized_start=2447
-  _STEPBATCHRESPONSE_ITEM._serialized_end=2555
-  _OBSERVEREQUEST._serialized_start=2558
-  _OBSERVEREQUEST._serialized_end=2722
-  _GYM._serialized_start=2725
-  _GYM._serialized_end=3367
+  _GETSERVERINFOREQUEST._serialized_start=163
+  _GETSERVERINFOREQUEST._serialized_end=185
+  _SERVERINFO._serialized_start=188
+  _SERVERINFO._serialized_end=452
+  _SENTFILES._serialized_start=454
+  _SENTFILES._serialized_end=514
+  _LISTKERNELSREQUEST._serialized_start=517
+  _LISTKERNELSREQUEST._serialized_end=713
+  _LISTKERNELSREQUEST_FOLDER._serialized_start=690
+  _LISTKERNELSREQUEST_FOLDER._serialized_end=713
+  _LISTKERNELSRESPONSE._serialized_start=716
+  _LISTKERNELSRESPONSE._serialized_end=849
+  _GENERATEREQUEST._serialized_start=851
+  _GENERATEREQUEST._serialized_end=885
+  _GENERATERESPONSE._serialized_start=887
+  _GENERATERESPONSE._serialized_end=941
+  _ADDKERNELREQUEST._serialized_start=944
+  _ADDKERNELREQUEST._serialized_end=1077
+  _ADDKERNELRESPONSE._serialized_start=1079
+  _ADDKERNELRESPONSE._serialized_end=1194
+  _LISTLOOPSREQUEST._serialized_start=1196
+  _LISTLOOPSREQUEST._serialized_end=1276
+  _LISTLOOPSRESPONSE._serialized_start=1278
+  _LISTLOOPSRESPONSE._serialized_end=1344
+  _OBSERVATIONREQUEST._serialized_start=1347
+  _OBSERVATIONREQUEST._serialized_end=1621
+  _OBSERVATIONREQUEST_FORMAT._serialized_start=1565
+  _OBSERVATIONREQUEST_FORMAT._serialized_end=1621
+  _OBSERVATION._serialized_start=1624
+  _OBSERVATION._serialized_end=1883
+  _RESETREQUEST._serialized_start=1885
+  _RESETREQUEST._serialized_end=2004
+  _RESETRESPONSE._serialized_start=2007
+  _RESETRESPONSE._serialized_end=2139
+  _STEPREQUEST._serialized_start=2142
+  _STEPREQUEST._serialized_end=2310
+  _STEPRESPONSE._serialized_start=2313
+  _STEPRESPONSE._serialized_end=2463
+  _STEPBATCHREQUEST._serialized_start=2465
+  _STEPBATCHREQUEST._serialized_end=2523
+  _STEPBATCHRESPONSE._serialized_start=2526
+  _STEPBATCHRESPONSE._serialized_end=2706
+  _STEPBATCHRESPONSE_ITEM._serialized_start=2598
+  _STEPBATCHRESPONSE_ITEM._serialized_end=2706
+  _OBSERVEREQUEST._serialized_start=2709
+  _OBSERVEREQUEST._serialized_end=2873
+  _GYM._serialized_start=2876
+  _GYM._serialized_end=3518
 # @@protoc_insertion_point(module_scope)

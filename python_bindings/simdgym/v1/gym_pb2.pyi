@@ -2,6 +2,7 @@ from simdgym.v1 import episode_pb2 as _episode_pb2
 from simdgym.v1 import features_pb2 as _features_pb2
 from simdgym.v1 import graph_pb2 as _graph_pb2
 from simdgym.v1 import kernel_pb2 as _kernel_pb2
+from simdgym.v1 import syntax_pb2 as _syntax_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -94,26 +95,31 @@ class ListLoopsResponse(_message.Message):
     def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ["bundle", "features", "graph", "graph_export", "ir", "source"]
+    __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "ir", "source", "syntax_tree"]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     IR_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
     bundle: _kernel_pb2.Bundle
+    data_flow: _graph_pb2.DataFlow
     features: _features_pb2.Features
     graph: _graph_pb2.Graph
     graph_export: bytes
     ir: str
     source: bytes
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ...) -> None: ...
+    syntax_tree: _syntax_pb2.SyntaxTree
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ...) -> None: ...
 
 class ObservationRequest(_message.Message):
-    __slots__ = ["bundle", "features", "graph", "graph_export", "ir", "no_types", "source"]
+    __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "ir", "no_types", "source", "syntax_tree"]
     class Format(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
     DOT: ObservationRequest.Format
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
@@ -124,14 +130,17 @@ class ObservationRequest(_message.Message):
     NO_TYPES_FIELD_NUMBER: _ClassVar[int]
     PROGRAML: ObservationRequest.Format
     SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
     bundle: bool
+    data_flow: bool
     features: bool
     graph: bool
     graph_export: ObservationRequest.Format
     ir: bool
     no_types: bool
     source: bool
-    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ...) -> None: ...
+    syntax_tree: bool
+    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ...) -> None: ...
 
 class ObserveRequest(_message.Message):
     __slots__ = ["episode", "kernel", "observe"]
