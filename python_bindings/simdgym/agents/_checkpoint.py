@@ -1,0 +1,63 @@
+"""Training that was interrupted, in a file."""
+
+import dataclasses
+import os
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from simdgym import BadInputError
+from simdgym.agents import _tensor_file
+from simdgym.agents._agent import Agent
+from simdgym.agents._stage import Stage
+from simdgym.agents._tasks import StrPath, Tasks
+
+_SECONDS_BETWEEN_WRITES = 5
+
+
+class Checkpoint:
+    """The agent's curves say how far it has come."""
+
+    def __init__(self, path: StrPath, agent: Agent, tasks: Tasks) -> None:
+        self._path = Path(path)
+        self._agent = agent
+        self._run = dataclasses.asdict(agent.recipe) | {"sweep": tasks.digest}
+        self._written = -float("inf")
+
+    def restore_agent(self) -> None:
+        if not self._path.exists():
+            return
+        with _tensor_file.read(self._path, "checkpoint") as (held, tensors):
+            if changed := [name for name in self._run if held["run"][name] != self._run[name]]:
+                raise BadInputError(
+                    f"{os.fspath(self._path)} is from training with another {changed[0]}; "
+                    "repeat that command, or delete the file"
+                )
+            self._agent._network.load_state_dict(_part(tensors, "network"))
+            self._agent.curves.update(held["curves"])
+
+    def restore_stage(self, stage: Stage) -> None:
+        with _tensor_file.read(self._path, "checkpoint") as (_, tensors):
+            stage.module.load_state_dict(_part(tensors, "stage"))
+            state: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+            for key, tensor in _part(tensors, "optimizer").items():
+                parameter, name = key.split(".")
+                state[int(parameter)][name] = tensor
+            stage.optimizer.load_state_dict(stage.optimizer.state_dict() | {"state": state})
+
+    def write_if_due(self, stage: Stage) -> None:
+        if time.monotonic() < self._written + _SECONDS_BETWEEN_WRITES:
+            return
+        parts = {"network": self._agent._network.state_dict(), "stage": stage.module.state_dict()}
+        for parameter, state in stage.optimizer.state_dict()["state"].items():
+            parts[f"optimizer.{parameter}"] = state
+        tensors = {f"{name}.{key}": part[key] for name, part in parts.items() for key in part}
+        facts = {"run": self._run, "curves": self._agent.curves}
+        _tensor_file.write(self._path, "checkpoint", facts, tensors)
+        self._written = time.monotonic()
+
+
+def _part(tensors: _tensor_file.Tensors, name: str) -> _tensor_file.Tensors:
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)}

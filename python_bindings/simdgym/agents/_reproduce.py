@@ -1,0 +1,128 @@
+"""Trains and scores every agent of autograph's paper."""
+
+import dataclasses
+import functools
+import multiprocessing
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+import simdgym
+from simdgym import BadInputError
+from simdgym.agents import _paper
+from simdgym.agents._agent import Agent, check_grid, choices_of
+from simdgym.agents._curves import plot_curves
+from simdgym.agents._recipe import Recipe
+from simdgym.agents._scoring import evaluate, write_actions
+from simdgym.agents._tables import Scores, write_tables
+from simdgym.agents._tasks import ALL_LOOPS, Tasks, read_tasks, training_split
+from simdgym.agents._training import train_on
+
+
+@dataclasses.dataclass(frozen=True)
+class Experiment:
+    training: Path
+    #: By name.
+    tests: Mapping[str, Path]
+    out: Path
+    seeds: int
+    #: In place of the recipes' sage_epochs, epochs and steps.
+    lengths: Mapping[str, int]
+
+    def recipe(self, name: str, seed: int) -> Recipe:
+        recipe = _paper.AGENTS[name]
+        lengths = {key: value for key, value in self.lengths.items() if getattr(recipe, key)}
+        return dataclasses.replace(recipe, seed=seed, **lengths)  # type: ignore[arg-type]
+
+    def model(self, name: str, seed: int) -> Path:
+        return self.out / "models" / f"{name}-{seed}.agent"
+
+    def actions(self, test: str, policy: str) -> Path:
+        return self.out / "actions" / test / f"{policy}.csv"
+
+
+def reproduce(experiment: Experiment, jobs: int) -> Path:
+    """Goes on from the models and checkpoints that are there. Returns the tables' file."""
+    _check(experiment)
+    runs = [(name, seed) for seed in range(experiment.seeds) for name in _paper.AGENTS]
+    # Small networks train faster side by side than on several threads each.
+    with multiprocessing.get_context("spawn").Pool(jobs, torch.set_num_threads, [1]) as pool:
+        finished = pool.imap_unordered(functools.partial(_run, experiment), runs)
+        for _ in tqdm(finished, "agents", len(runs)):
+            pass
+    curves = {run: Agent.load(experiment.model(*run)).curves for run in runs}
+    plot_curves(curves, experiment.out / "curves.png")
+    chosen = evaluate(experiment.training, [], training_split(experiment.training))
+    constant = chosen["constant_action"]["width"], chosen["constant_action"]["interleave"]
+    scores = {test: _score(experiment, test, runs, constant) for test in experiment.tests}
+    write_tables(scores, constant, experiment.out / "tables.md")
+    return experiment.out / "tables.md"
+
+
+@functools.cache
+def _tasks(sweep: Path, observation: str, for_training: bool) -> Tasks:
+    return read_tasks(sweep, observation, "kernel", _split(sweep, for_training))
+
+
+def _split(sweep: Path, for_training: bool) -> str | None:
+    split = training_split(sweep)
+    return "test" if split and not for_training else split
+
+
+def _check(experiment: Experiment) -> None:
+    """Before an hour of training, not after."""
+    for name in _paper.AGENTS:
+        experiment.recipe(name, 0)
+    training = _tasks(experiment.training, "paths", True)
+    evaluate(experiment.training, [], None)
+    for test, sweep in experiment.tests.items():
+        tasks = _tasks(sweep, "paths", False)
+        check_grid(training.facts, tasks)
+        simdgym.ReplayEnv(sweep, "graph")
+        if shared := sorted({*training.kernels} & {*tasks.kernels}):
+            raise BadInputError(f"{shared[0]} is in the test set {test} and in the training set")
+        experiment.actions(test, "").parent.mkdir(parents=True, exist_ok=True)
+    experiment.model("", 0).parent.mkdir(exist_ok=True)
+    # The models that are there count as done, so they must be of this sweep.
+    stamp = experiment.out / "models" / "sweep.sha256"
+    if stamp.exists() and stamp.read_text() != training.digest:
+        raise BadInputError(f"the models in {experiment.out} learned from another sweep")
+    stamp.write_text(training.digest)
+
+
+def _run(experiment: Experiment, run: tuple[str, int]) -> None:
+    recipe, path = experiment.recipe(*run), experiment.model(*run)
+    checkpoint = Path(f"{path}.checkpoint")
+    if not path.exists():
+        tasks = _tasks(experiment.training, recipe.observation, True)
+        train_on(recipe, tasks, checkpoint, progress=False).save(path)
+    checkpoint.unlink(missing_ok=True)
+    agent = Agent.load(path)
+    if agent.recipe != recipe:
+        raise BadInputError(f"{os.fspath(path)} was trained with other settings: {agent.recipe}")
+    for test, sweep in experiment.tests.items():
+        choices = choices_of(agent, _tasks(sweep, recipe.observation, False))
+        write_actions(experiment.actions(test, path.stem), choices)
+
+
+def _score(
+    experiment: Experiment, test: str, runs: list[tuple[str, int]], constant: tuple[int, int]
+) -> Scores:
+    sweep = experiment.tests[test]
+    # `eval` would choose its own constant action on the test set.
+    rows = [(kernel, ALL_LOOPS, *constant) for kernel in _tasks(sweep, "paths", False).kernels]
+    write_actions(experiment.actions(test, "best constant"), rows)
+    stems = {f"{name}-{seed}": name for name, seed in runs} | {"best constant": "best constant"}
+    files = [experiment.actions(test, stem) for stem in stems]
+    scores = Scores({}, {})
+    for group in evaluate(sweep, files, _split(sweep, False))["groups"]:
+        scores.counts[group["name"]] = group["count"]
+        for policy in group["policies"]:
+            key = group["name"], stems.get(policy["name"], policy["name"])
+            seeds: list[dict[str, Any]] = scores.seeds.setdefault(key, [])
+            seeds.append(policy)
+    return scores

@@ -1,0 +1,40 @@
+"""Actions files, and their scores from `simdgym eval`."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Iterable
+from typing import Any
+
+import simdgym
+from simdgym.agents._tasks import StrPath
+
+_EXIT_BAD_INPUT = 2
+
+
+def write_actions(path: StrPath, rows: Iterable[tuple[str, int, int, int]]) -> None:
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["kernel", "loop", "vf", "if"])
+        for kernel, loop, *factors in rows:
+            # A spreadsheet would take it for a formula. `eval` drops the quote.
+            text = f"'{kernel}" if kernel.startswith((*"=+-@\t\r",)) else kernel
+            writer.writerow([text, loop if loop >= 0 else "", *factors])
+
+
+def evaluate(sweep: StrPath, actions: Iterable[StrPath], split: str | None) -> dict[str, Any]:
+    folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
+    program = shutil.which("simdgym", path=os.pathsep.join(folders))
+    if program is None:
+        raise simdgym.Error("scoring needs the simdgym command, which a client-only install lacks")
+    words = [program, "eval", os.path.abspath(sweep), "--json", "--mode=kernel"]
+    words += [f"--actions={os.fspath(path)}" for path in actions]
+    words += [f"--split={split}"] if split else []
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        error = simdgym.BadInputError if done.returncode == _EXIT_BAD_INPUT else simdgym.Error
+        raise error(done.stderr.strip())
+    return dict(json.loads(done.stdout))

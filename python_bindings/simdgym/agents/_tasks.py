@@ -1,0 +1,65 @@
+"""A sweep's kernels or loops, as the agents see them."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import simdgym
+
+StrPath = str | os.PathLike[str]
+ALL_LOOPS = -1
+
+
+@dataclass(frozen=True)
+class Tasks:
+    #: For a replay of the same tasks.
+    replay_arguments: dict[str, Any]
+    factors: tuple[tuple[int, int], ...]
+    facts: dict[str, str]
+    #: By task: the kernel's name and position, and the loop.
+    kernels: list[str]
+    positions: list[int]
+    loops: list[int]
+    observations: list[Any]
+    best_actions: NDArray[np.int64]
+    #: Changes with any task or reward.
+    digest: str
+
+
+def read_tasks(sweep: StrPath, observation: str, episodes: str, split: str | None) -> Tasks:
+    arguments: dict[str, Any] = {"sweep": sweep, "episodes": episodes, "split": split}
+    env = simdgym.ReplayEnv(observation=observation, tokens=observation == "graph", **arguments)
+    positions = {name: position for position, name in env.kernels.items()}
+    rows = simdgym.read_sweep(sweep)
+    rows = rows[rows.kernel.isin([*positions]) & ((rows.loop >= 0) == (episodes == "loop"))]
+    best = rows[rows.best]
+    observations = [
+        _compact(env.reset(options={"kernel": kernel, "loop": loop if loop >= 0 else None})[0])
+        for kernel, loop in zip(best.kernel, best.loop, strict=True)
+    ]
+    return Tasks(
+        arguments,
+        env.factors,
+        env.facts,
+        best.kernel.tolist(),
+        [positions[kernel] for kernel in best.kernel],
+        best.loop.tolist(),
+        observations,
+        best.action.to_numpy(np.int64),
+        hashlib.sha256(rows[["kernel", "loop", "reward"]].to_csv().encode()).hexdigest(),
+    )
+
+
+def training_split(sweep: StrPath) -> str | None:
+    """None, for all kernels, if the sweep has no splits."""
+    return "train" if (simdgym.read_sweep(sweep).split != "").any() else None
+
+
+def _compact(observation: Any) -> Any:
+    if isinstance(observation, np.ndarray):
+        return observation
+    return observation._replace(nodes=observation.nodes.astype(np.int32))

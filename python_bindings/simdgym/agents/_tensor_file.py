@@ -1,0 +1,57 @@
+"""Models and checkpoints as safetensors files, which hold only numbers and text."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+
+from simdgym import BadInputError
+from simdgym.agents._tasks import StrPath
+
+_FORMAT_VERSION = 1
+Tensors = dict[str, torch.Tensor]
+
+
+def write(path: StrPath, kind: str, facts: Mapping[str, Any], tensors: Tensors) -> None:
+    """An interruption leaves the earlier file whole."""
+    header = {"simdgym": json.dumps({"kind": kind, "version": _FORMAT_VERSION, **facts})}
+    copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    partial = Path(f"{os.fspath(path)}.partial")
+    try:
+        partial.write_bytes(safetensors.torch.save(copies, header))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def read(path: StrPath, kind: str) -> Iterator[tuple[dict[str, Any], Tensors]]:
+    """What the block finds missing or misshapen is reported as damage to the file."""
+    name = os.fspath(path)
+    try:
+        with open(name, "rb"), safetensors.safe_open(name, "pt") as file:
+            facts = json.loads((file.metadata() or {}).get("simdgym", "{}"))
+            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (no dict)
+    except OSError as error:
+        raise BadInputError(f"cannot read the {kind} {name}: {error.strerror or error}") from None
+    except (safetensors.SafetensorError, ValueError):
+        facts = {}
+    if not isinstance(facts, dict) or facts.get("kind") != kind:
+        raise BadInputError(f"{name} holds no simdgym {kind}")
+    if facts.get("version") != _FORMAT_VERSION:
+        raise BadInputError(
+            f"{name} has format version {facts.get('version')}, and this simdgym reads version "
+            f"{_FORMAT_VERSION}; upgrade it"
+        )
+    try:
+        yield facts, tensors
+    except BadInputError:
+        raise
+    except (LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise BadInputError(f"{name} is damaged: {error!r}") from None

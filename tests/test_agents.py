@@ -1,0 +1,236 @@
+"""The papers' agents, on a real sweep whose rewards are overwritten by a rule."""
+
+import dataclasses
+import itertools
+import json
+import pickle
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import simdgym
+import torch
+from simdgym import _agent_command
+from simdgym.agents import RECIPES, Agent, _checkpoint, _paper, _unsupervised, train
+from sweep_support import QUICK, query, scores
+
+from support import ROOT, Cli
+
+# No action changes a volatile loop's code, so these are quick to sweep.
+KERNEL = """\
+volatile {type} x[{size}], y[{size}];
+void loop(void) {{ for (int i = 1; i < {size}; i++) x[i] = {value}; }}
+"""
+VALUES = {
+    "train": ["y[i] + 1", "y[i] * 3", "x[i] - y[i]", "y[i - 1] / 5", "x[i] * y[i] + 2"],
+    "test": ["y[i - 1] * 3 + 1", "x[i] / 5 - y[i]"],
+}
+#: By element type: the one action that gains.
+RULE = {"float": 7, "int": 13, "double": 21}
+SHORT = {"epochs": 30, "steps": 15_000}
+
+
+@pytest.fixture(scope="module")
+def planted(server, tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("planted"), "--server", server.address)
+    sizes = itertools.cycle([100, 300, 700, 900])
+    for split, type in itertools.product(VALUES, RULE):
+        for number, value in enumerate(VALUES[split]):
+            source = KERNEL.format(type=type, size=next(sizes), value=value)
+            cli.write(f"kernels/{split}_{type}_{number}.c", source)
+    words = ["--mode", "both", "--observe", "graph,syntax_tree", *QUICK]
+    cli.output("sweep", "kernels", "--out", "planted.sweep", *words)
+    path = cli.folder / "planted.sweep"
+    query(path, "UPDATE kernels SET split = family")
+    for type, action in RULE.items():
+        query(
+            path,
+            """UPDATE measurements SET best = action = ?1, confirmed = 1,
+                   speedup = iif(action = ?1, 2, 0.9), reward = iif(action = ?1, 0.5, -0.11)
+               WHERE action > 0 AND kernel GLOB ?2""",
+            action,
+            f"*_{type}_*",
+        )
+    query(path, "UPDATE measurements SET best = 0 WHERE action = 0")
+    return path
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    """With these sizes, threads only wait for each other."""
+    torch.set_num_threads(1)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """In this process, since importing PyTorch takes seconds."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["simdgym-agent", *map(str, words)])
+        return _agent_command.main(), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def model(planted):
+    path = planted.with_name("gcn.agent")
+    train(dataclasses.replace(RECIPES["gcn"], **SHORT), planted).save(path)
+    return path
+
+
+@pytest.mark.parametrize("name", _paper.AGENTS)
+def test_an_agent_learns_a_planted_rule(planted, name):
+    agent = train(dataclasses.replace(_paper.AGENTS[name], **SHORT), planted)
+    chosen = {row[0]: agent.factors.index(row[2:]) for row in agent.predict(planted, "test")}
+    assert chosen == {f"test_{type}_{n}": RULE[type] for type in RULE for n in range(2)}, (
+        agent.curves
+    )
+    for stage, curve in agent.curves.items():
+        assert (curve[-1] > curve[0]) == (stage == "reward")
+
+
+def test_the_commands_lead_to_a_score_for_each_loop(planted, command, tmp_path):
+    lengths = ["--epochs", 30, "--steps", 15_000, "--episodes", "loop"]
+    status, _, bars = command("train", "autograph", "--sweep", planted, "--out", "a b", *lengths)
+    assert (status, "30/30" in bars) == (0, True)
+    assert command("predict", "a b", "--sweep", planted, "--out", "mine.csv") == (0, "", "")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a b", "mine.csv"]
+    evaluation = Cli(tmp_path).json("eval", planted, "--mode", "loop", "--actions", "mine.csv")
+    assert scores(evaluation)["mine"]["speedup"] == pytest.approx(2)
+
+
+def test_a_name_like_a_formula_stays_text(planted, model, command, tmp_path):
+    sweep = shutil.copy(planted, tmp_path)
+    query(sweep, "UPDATE kernels SET name = '=é,' || name")
+    for table in ("measurements", "observations"):
+        query(sweep, f"UPDATE {table} SET kernel = '=é,' || kernel")
+    command("predict", model, "--sweep", sweep, "--out", "mine.csv")
+    assert (tmp_path / "mine.csv").read_text().splitlines()[1].startswith("\"'=é,")
+    evaluation = Cli(tmp_path).json("eval", sweep, "--actions", "mine.csv")
+    assert scores(evaluation)["mine"]["speedup"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("name", ["autograph", "autograph-dqn", "neurovectorizer"])
+def test_interruptions_do_not_change_the_agent(planted, name, tmp_path, monkeypatch):
+    recipe = dataclasses.replace(_paper.AGENTS[name], epochs=4, steps=100, seed=3)
+    train(recipe, planted).save(tmp_path / "whole")
+    write, writes = _checkpoint.Checkpoint.write_if_due, itertools.count(1)
+
+    def write_or_interrupt(checkpoint, stage):
+        if next(writes) % 6 == 0:
+            raise KeyboardInterrupt
+        write(checkpoint, stage)
+
+    monkeypatch.setattr(_checkpoint, "_SECONDS_BETWEEN_WRITES", 0)
+    monkeypatch.setattr(_checkpoint.Checkpoint, "write_if_due", write_or_interrupt)
+    for _ in range(10):
+        try:
+            train(recipe, planted, checkpoint=tmp_path / "checkpoint").save(tmp_path / "resumed")
+            break
+        except KeyboardInterrupt:
+            pass
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+    with pytest.raises(simdgym.BadInputError, match="another seed"):
+        train(dataclasses.replace(recipe, seed=4), planted, checkpoint=tmp_path / "checkpoint")
+
+
+def test_test_kernels_have_no_part_in_training(planted, model, tmp_path):
+    sweep = shutil.copy(planted, tmp_path)
+    query(sweep, "UPDATE measurements SET best = action = 1 WHERE kernel GLOB 'test*'")
+    query(sweep, "DELETE FROM observations WHERE kernel GLOB 'test*'")
+    train(Agent.load(model).recipe, sweep).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == model.read_bytes()
+
+
+def test_a_model_refuses_another_grid(model, command):
+    status, _, error = command("predict", model, "--out", "mine.csv")
+    assert (status, "the paper grid" in error, "the full grid" in error) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"vocabulary": 0}, "learned from vocabulary 0"),
+        ({"version": 2}, "format version 2"),
+        ({"kind": "checkpoint"}, "holds no simdgym model"),
+        ({"factors": [[0, 0]]}, "is damaged"),
+        ({"recipe": {"layers": 3}}, "is damaged"),
+    ],
+)
+def test_a_model_says_why_it_cannot_be_used(model, tmp_path, change, reason):
+    with safetensors.safe_open(model, "pt") as file:
+        facts = json.loads(file.metadata()["simdgym"]) | change
+    tensors = safetensors.torch.load_file(model)
+    safetensors.torch.save_file(tensors, tmp_path / "m", {"simdgym": json.dumps(facts)})
+    with pytest.raises(simdgym.BadInputError, match=reason):
+        Agent.load(tmp_path / "m")
+
+
+def test_loading_runs_no_code(model, tmp_path):
+    class Touches:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "touched",)
+
+    for content in (pickle.dumps(Touches()), b"", model.read_bytes()[:-9]):
+        (tmp_path / "m").write_bytes(content)
+        with pytest.raises(simdgym.BadInputError, match="holds no simdgym model"):
+            Agent.load(tmp_path / "m")
+    assert not (tmp_path / "touched").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["train", "gcn", "--out", "no/m"], "cannot write no/m"),
+        (["train", "gcn", "--out", "m", "--epochs", 0], "epochs=0"),
+        (["train", "gcn", "--out", "m", "--sweep", "gone"], "cannot read the sweep gone"),
+        (["train", "gcn", "--out", simdgym.BUILTIN_SWEEP], "is an input"),
+        (["predict", "gone", "--out", "a"], "cannot read the model gone"),
+    ],
+)
+def test_bad_input_is_named(command, tmp_path, words, reason):
+    status, _, error = command(*words)
+    assert (status, reason in error, [*tmp_path.iterdir()]) == (2, True, [])
+
+
+def test_reproduce_makes_the_tables_and_the_curves(planted, command, tmp_path):
+    words = ["reproduce", "--sweep", planted, "--test", f"npb={planted}", "--out", "out"]
+    words += ["--seeds", 2, "--sage-epochs", 1, "--epochs", 15, "--steps", 1]
+    status, tables, _ = command(*words)
+    assert (status, tables) == (0, (tmp_path / "out/tables.md").read_text())
+    assert re.findall(r"### Table (\d)", tables) == ["1", "2", "3"]
+    assert re.search(r"\| code2vec \| 2\.00x ± 0\.00 \|.*\| 0\.95x, 8% \|", tables)
+    assert re.search(r"\| O3 \| 1\.00x \|.*\| oracle \| 2\.00x \|", tables, re.DOTALL)
+    assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
+    assert len({path.read_bytes() for path in (tmp_path / "out/models").glob("*.agent")}) == 18
+
+
+def test_reproduce_refuses_a_test_kernel_that_it_trains_on(planted, command, tmp_path):
+    sweep = shutil.copy(planted, tmp_path)
+    query(sweep, "UPDATE kernels SET split = ''")
+    status, _, error = command("reproduce", "--sweep", planted, f"--test=t={sweep}", "--out", "o")
+    assert (status, "in the training set" in error) == (2, True)
+
+
+def test_a_walk_follows_the_links():
+    torch.manual_seed(0)
+    ring = torch.stack([torch.arange(50), (torch.arange(50) + 1) % 50])[:, torch.randperm(50)]
+    moved = (_unsupervised.walk(ring, 50, 3) - torch.arange(50)) % 50
+    assert set(moved.tolist()) == {1, 2, 3}
+
+
+def test_the_ggnn_learns_a_data_flow_task(server, command):
+    dataset = "gems:1,count=20,cache=1M,line=64,statements=1"
+    words = ["--task", "subexpressions", "--server", server.address, "--updates"]
+    untrained, trained = (command("data-flow", dataset, *words, n)[1] for n in (1, 300))
+    assert float(untrained.split()[2]) < 0.5 < float(trained.split()[2])
+
+
+def test_the_agents_use_only_the_public_api():
+    for path in (ROOT / "python_bindings/simdgym/agents").glob("*.py"):
+        assert not re.search(r"simdgym(\.| import )_", path.read_text()), path
