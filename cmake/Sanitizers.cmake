@@ -12,6 +12,8 @@ if(SIMDGYM_SANITIZE)
 const char* __asan_default_options(void) {
   return "allow_user_poisoning=0:detect_container_overflow=0:detect_leaks=0:quarantine_size_mb=32";
 }
+// gRPC's resolver, which nothing here calls, loses a few bytes.
+const char* __lsan_default_suppressions(void) { return "leak:libcares.so"; }
 const char* __ubsan_default_options(void) { return "print_stacktrace=1"; }
 ]])
   add_library(simdgym_sanitizer_options OBJECT ${PROJECT_BINARY_DIR}/sanitizer_options.c)
