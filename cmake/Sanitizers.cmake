@@ -14,6 +14,8 @@ const char* __asan_default_options(void) {
 }
 // gRPC's resolver, which nothing here calls, loses a few bytes.
 const char* __lsan_default_suppressions(void) { return "leak:libcares.so"; }
+// Abseil counts a status's references down in its own library, out of sight.
+const char* __tsan_default_suppressions(void) { return "race:UnrefNonInlined\nrace:^Unref$"; }
 const char* __ubsan_default_options(void) { return "print_stacktrace=1"; }
 ]])
   add_library(simdgym_sanitizer_options OBJECT ${PROJECT_BINARY_DIR}/sanitizer_options.c)
