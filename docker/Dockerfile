@@ -1,5 +1,5 @@
 # From the checkout: docker build -f docker/Dockerfile -t simdgym .
-# Any Debian 12 image will do as the base.
+# The base is any Debian 12 image with the security suite, which has LLVM 22.
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
