@@ -226,9 +226,10 @@ def test_a_walk_follows_the_links():
 
 def test_the_ggnn_learns_a_data_flow_task(server, command):
     dataset = "gems:1,count=20,cache=1M,line=64,statements=1"
-    words = ["--task", "subexpressions", "--server", server.address, "--updates"]
+    words = ["--task", "data_dependence", "--server", server.address, "--updates"]
     untrained, trained = (command("data-flow", dataset, *words, n)[1] for n in (1, 300))
-    assert float(untrained.split()[2]) < 0.5 < float(trained.split()[2])
+    assert float(untrained.split()[2]) < 0.5
+    assert float(trained.split()[2]) > 0.9
 
 
 def test_the_agents_use_only_the_public_api():

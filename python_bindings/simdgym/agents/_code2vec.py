@@ -11,19 +11,20 @@ from torch_geometric.utils import softmax
 # The bounds of the `paths` observation.
 _LEAVES = 1024
 _PATHS = 16384
-_PART_SIZE = 32
 
 
 class Code2Vec(nn.Module):
-    size = 128
+    """The paper joins three embeddings and multiplies them by a matrix. A sum of three can express
+    the same, at a fraction of the cost."""
+
+    size = 64
 
     def __init__(self) -> None:
         super().__init__()
-        self.leaves = nn.Embedding(_LEAVES, _PART_SIZE)
-        self.paths = nn.Embedding(_PATHS, _PART_SIZE)
-        # A path that training never saw then adds little.
-        nn.init.normal_(self.paths.weight, std=0.1)
-        self.combine = nn.Linear(3 * _PART_SIZE, self.size, bias=False)
+        self.parts = nn.EmbeddingBag(2 * _LEAVES + _PATHS, self.size, mode="sum")
+        # Small for paths, so that one that training never saw adds little.
+        nn.init.normal_(self.parts.weight[: 2 * _LEAVES], std=0.3)
+        nn.init.normal_(self.parts.weight[2 * _LEAVES :], std=0.03)
         self.attend = nn.Linear(self.size, 1, bias=False)
         self.norm = nn.LayerNorm(self.size)
 
@@ -39,8 +40,8 @@ class Code2Vec(nn.Module):
         # Most contexts recur, and each is computed once.
         distinct, which = torch.cat(prepared).unique(return_inverse=True)
         start, path, end = torch.unravel_index(distinct, (_LEAVES, _PATHS, _LEAVES))
-        parts = [self.leaves(start), self.paths(path), self.leaves(end)]
-        contexts = self.combine(torch.cat(parts, 1)).tanh()
+        rows = torch.stack([start, _LEAVES + end, 2 * _LEAVES + path], 1)
+        contexts = self.parts(rows).tanh()
         counts = torch.tensor([len(each) for each in prepared], device=distinct.device)
         scores = self.attend(contexts)[:, 0].index_select(0, which)
         weights = softmax(scores, torch.repeat_interleave(counts), num_nodes=len(prepared))

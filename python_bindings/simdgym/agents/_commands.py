@@ -7,6 +7,8 @@ import re
 import sys
 from pathlib import Path
 
+import torch
+
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents import RECIPES, Agent, Recipe, _data_flow, train
@@ -110,21 +112,26 @@ def _data_flow_flags(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=["builtin", "gems:1,count=200,cache=1M,line=64"],
         metavar="DATASET",
-        help="with train and test splits (builtin, and 200 generated kernels)",
+        help="all but their train splits are held out (builtin, and 200 generated kernels)",
     )
     parser.add_argument("--task", action="append", choices=_data_flow.TASKS, help="(all)")
-    parser.add_argument("--updates", type=_positive, default=1500, help="for each task (1500)")
+    parser.add_argument("--updates", type=_positive, help="for each task (1000 to 4000)")
     parser.add_argument("--seed", type=int, default=0, help="for the weights and all draws (0)")
     parser.add_argument("--server", help="its address (a private one)")
 
 
 def _solve(flags: argparse.Namespace) -> None:
     with simdgym.Client(flags.server) as client:
-        questions = _data_flow.ask(client, flags.datasets)
+        training, held_out = _data_flow.ask(client, flags.datasets)
+    if not held_out:
+        raise BadInputError("no kernel outside a 'train' split is left to score on")
+    torch.set_flush_denormal(True)  # Gradients fade over the steps, and are then slow.
     for task in flags.task or _data_flow.TASKS:
-        training, test = questions["train"][task], questions["test"][task]
-        score = _data_flow.learn_and_score(task, training, test, flags.updates, flags.seed)
-        print(f"{task}: F1 {score:.3f} on {len(test)} questions", flush=True)
+        updates = flags.updates or _data_flow.TASKS[task].updates
+        solver = _data_flow.learn(task, training[task], updates, flags.seed)
+        for dataset, questions in held_out.items():
+            score, count = _data_flow.f1_score(solver, questions[task]), len(questions[task])
+            print(f"{task}: F1 {score:.3f} on {count} questions of {dataset}", flush=True)
 
 
 def _length_flags(parser: argparse.ArgumentParser) -> None:

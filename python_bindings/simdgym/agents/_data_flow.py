@@ -1,8 +1,10 @@
 """ProGraML's data-flow tasks: a check that the graph and the GGNN carry a compiler's facts."""
 
 import random
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import nn
@@ -12,102 +14,121 @@ from tqdm import trange
 import simdgym
 from simdgym.agents._agent import DEVICE
 from simdgym.agents._ggnn import Ggnn
-from simdgym.agents._stage import descend
-from simdgym.v1 import graph_pb2, gym_pb2
+from simdgym.v1 import graph_pb2, gym_pb2, kernel_pb2
 
-#: By name: how far a fact may have to travel, in edges for each of the function's instructions.
+
+class Task(NamedTuple):
+    #: How far a fact may have to travel, in edges for each of the graph's instructions.
+    reach: float
+    updates: int
+    by_maximum: bool = False
+
+
 TASKS = {
-    "reachability": 1.0,
-    "dominance": 1.0,
-    "data_dependence": 0.5,
-    "liveness": 1.0,
-    "subexpressions": 0.0,
+    "reachability": Task(1, 1000),
+    "dominance": Task(1, 1500),
+    "data_dependence": Task(0.5, 1000),
+    "liveness": Task(1, 1500),
+    # An operand that the twins share may have dozens of other uses.
+    "subexpressions": Task(0, 4000, by_maximum=True),
 }
-_LEAST_STEPS = 8
+_LEAST_STEPS = 5
 _SIZE = 32
-_BATCH_SIZE = 8
+_BATCH_SIZE = 4
 # Training on small functions is far cheaper, and carries over to large ones.
 _MAX_STEPS_IN_TRAINING = 60
 _TEXTS = {text: position for position, text in enumerate(simdgym.NODE_TEXTS)}
 
-#: By split, then by task.
-Questions = defaultdict[str, defaultdict[str, list[Data]]]
+#: By task.
+Questions = defaultdict[str, list[Data]]
 
 
-def ask(client: simdgym.Client, datasets: Iterable[str]) -> Questions:
-    questions: Questions = defaultdict(lambda: defaultdict(list))
-    for kernel in (each for dataset in datasets for each in client.list_kernels(dataset)):
-        if kernel.split not in ("train", "test") or kernel.reason:
-            continue
-        request = gym_pb2.ObserveRequest(
-            kernel={"kernel": client.add_kernel(kernel).id}, observe={"data_flow": True}
-        )
+def ask(client: simdgym.Client, datasets: Iterable[str]) -> tuple[Questions, dict[str, Questions]]:
+    """The questions about the kernels in a "train" split, and those about the rest by dataset."""
+    training: Questions = defaultdict(list)
+    held_out: dict[str, Questions] = defaultdict(lambda: defaultdict(list))
+    for dataset in datasets:
+        for kernel in client.list_kernels(dataset):
+            for task, question in _questions_about(client, kernel):
+                (training if kernel.split == "train" else held_out[dataset])[task].append(question)
+    return training, held_out
+
+
+def _questions_about(
+    client: simdgym.Client, kernel: kernel_pb2.Kernel
+) -> Iterator[tuple[str, Data]]:
+    request = gym_pb2.ObserveRequest(observe={"data_flow": True})
+    try:
+        request.kernel.kernel = client.add_kernel(kernel).id
         flow = client.observe(request).data_flow
-        graph = _to_data(flow.graph)
-        for question in flow.questions:
-            task = graph_pb2.DataFlow.Task.Name(question.task).lower()
-            questions[kernel.split][task].append(_pose(graph, question, TASKS[task]))
-    return questions
+    except simdgym.BadInputError as error:
+        warnings.warn(f"leaving out {kernel.name}: {kernel.reason or error}", stacklevel=1)
+        return
+    graph = flow.graph
+    instructions = [*graph.node_type].count(graph_pb2.Graph.INSTRUCTION)
+    shared = {
+        "x": torch.tensor([_TEXTS.get(graph.texts[text], 0) for text in graph.node_text]),
+        "edge_index": torch.tensor([graph.edge_source, graph.edge_target]),
+        "edge_attr": torch.tensor([graph.edge_flow, graph.edge_position]).T,
+    }
+    for question in flow.questions:
+        task = graph_pb2.DataFlow.Task.Name(question.task).lower()
+        root, answer = torch.zeros(2, len(graph.node_text))
+        root[question.root] = answer[[*question.answer]] = 1
+        steps = _LEAST_STEPS + int(TASKS[task].reach * instructions)
+        yield task, Data(**shared, root=root, answer=answer, steps=steps)
 
 
-def _to_data(graph: graph_pb2.Graph) -> Data:
-    return Data(
-        x=torch.tensor([_TEXTS.get(graph.texts[text], 0) for text in graph.node_text]),
-        edge_index=torch.tensor([graph.edge_source, graph.edge_target]),
-        edge_attr=torch.tensor([graph.edge_flow, graph.edge_position]).T,
-        instructions=[*graph.node_type].count(graph_pb2.Graph.INSTRUCTION),
-    )
-
-
-def _pose(graph: Data, question: graph_pb2.DataFlow.Question, reach: float) -> Data:
-    root, answer = torch.zeros(2, graph.num_nodes)
-    root[question.root] = answer[[*question.answer]] = 1
-    steps = _LEAST_STEPS + int(reach * graph.instructions)
-    return Data(**graph.to_dict(), root=root, answer=answer, steps=steps)
-
-
-class _Solver(nn.Module):
-    def __init__(self) -> None:
+class Solver(nn.Module):
+    def __init__(self, task: Task) -> None:
         super().__init__()
         self.texts = nn.Embedding(len(_TEXTS), _SIZE)
-        nn.init.normal_(self.texts.weight, std=0.1)
+        nn.init.normal_(self.texts.weight, std=0.5)
         self.root = nn.Parameter(torch.randn(_SIZE))
-        self.network = Ggnn(_SIZE)
+        self.network = Ggnn(_SIZE, task.by_maximum)
         self.read = nn.Sequential(nn.Linear(2 * _SIZE, _SIZE), nn.ReLU(), nn.Linear(_SIZE, 1))
 
-    def forward(self, questions: Batch) -> torch.Tensor:
+    def forward(self, questions: Batch, share_of_steps: float = 1) -> torch.Tensor:
         first = self.texts(questions.x) + questions.root[:, None] * self.root
-        steps = int(questions.steps.max())
+        steps = max(int(share_of_steps * questions.steps.max()), _LEAST_STEPS)
         last = self.network(first, questions.edge_index, questions.edge_attr, steps)
         return self.read(torch.cat([first, last], 1))[:, 0]
 
 
-def learn_and_score(
-    task: str, training: Sequence[Data], test: Sequence[Data], updates: int, seed: int
-) -> float:
-    """The F1 score over all nodes of the test questions but their roots, which are given."""
-    if not training or not test:
-        raise simdgym.BadInputError(f"{task} needs questions in a 'train' and a 'test' split")
+def learn(task: str, questions: Sequence[Data], updates: int, seed: int) -> Solver:
+    """At first the network takes few steps, and the rare nodes of an answer count for more.
+    Without either it stays at guessing from the nodes' texts."""
+    if not questions:
+        raise simdgym.BadInputError(f"no kernel in a 'train' split has a question of {task}")
     torch.manual_seed(seed)
     draws = random.Random(seed)
-    solver = _Solver().to(DEVICE)
-    optimizer = torch.optim.Adam(solver.parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 5e-3, updates)
-    small = [each for each in training if each.steps <= _MAX_STEPS_IN_TRAINING] or training
-    for _ in trange(updates, desc=task):
+    solver = Solver(TASKS[task]).to(DEVICE)
+    optimizer = torch.optim.Adam(solver.parameters(), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, updates, pct_start=0.1)
+    small = [each for each in questions if each.steps <= _MAX_STEPS_IN_TRAINING] or questions
+    for number in trange(updates, desc=task):
+        progress = number / updates
         batch = Batch.from_data_list(draws.choices(small, k=_BATCH_SIZE)).to(DEVICE)
-        descend(
-            optimizer, nn.functional.binary_cross_entropy_with_logits(solver(batch), batch.answer)
+        loss = nn.functional.binary_cross_entropy_with_logits(
+            solver(batch, min(1.3 * progress, 1)),
+            batch.answer,
+            pos_weight=(batch.answer.mean() + 1e-3) ** (0.7 * (progress - 1)),
         )
+        optimizer.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(solver.parameters(), 0.1)
+        optimizer.step()
         schedule.step()
-    with torch.no_grad():
-        return _f1(solver, sorted(test, key=lambda each: each.steps))
+    return solver
 
 
-def _f1(solver: _Solver, test: Sequence[Data]) -> float:
+@torch.no_grad()
+def f1_score(solver: Solver, questions: Sequence[Data]) -> float:
+    """Over all nodes but the roots, which are given."""
+    by_size = sorted(questions, key=lambda each: each.steps)
     hits = total = 0
-    for start in range(0, len(test), _BATCH_SIZE):
-        batch = Batch.from_data_list(test[start : start + _BATCH_SIZE]).to(DEVICE)
+    for start in range(0, len(by_size), _BATCH_SIZE):
+        batch = Batch.from_data_list(by_size[start : start + _BATCH_SIZE]).to(DEVICE)
         said, true = (torch.stack([solver(batch), batch.answer]) > 0)[:, batch.root == 0]
         hits += int((said & true).sum())
         total += int(said.sum() + true.sum())

@@ -4,16 +4,24 @@ import torch
 from torch import nn
 
 _FLOWS = 4
+_KINDS = 2 * _FLOWS
 _MAX_POSITION = 63
 _LONGEST_WAVE = 10_000
 
 
 class Ggnn(nn.Module):
-    """Every edge carries messages both ways, with weights of its own for each flow and way."""
+    """An edge carries messages both ways. Each flow and way has its own inbox and weights.
 
-    def __init__(self, size: int) -> None:
+    Args:
+        by_maximum: In place of an inbox's mean, in which one message of many is lost.
+    """
+
+    def __init__(self, size: int, by_maximum: bool = False) -> None:
         super().__init__()
-        self.messages = nn.ModuleList(nn.Linear(size, size) for _ in range(2 * _FLOWS))
+        self._by_maximum = by_maximum
+        self.messages = nn.Linear(_KINDS * size, size)
+        # Strong enough for a mark to be felt several edges away before any training.
+        nn.init.normal_(self.messages.weight, std=size**-0.5)
         self.gate = nn.Linear(size, size)
         self.update = nn.GRUCell(size, size)
         angles = torch.outer(
@@ -25,15 +33,19 @@ class Ggnn(nn.Module):
         self, states: torch.Tensor, links: torch.Tensor, edges: torch.Tensor, steps: int
     ) -> torch.Tensor:
         """`links` is 2 x edges, and `edges` has each one's flow and position."""
-        kinds, order = torch.cat([edges[:, 0], edges[:, 0] + _FLOWS]).sort(stable=True)
-        sources, targets = torch.cat([links, links.flip(0)], 1)[:, order]
-        positions = edges[:, 1].clamp(max=_MAX_POSITION).repeat(2)[order]
+        sources, targets = torch.cat([links, links.flip(0)], 1)
+        inboxes = targets * _KINDS + torch.cat([edges[:, 0], edges[:, 0] + _FLOWS])
+        positions = edges[:, 1].clamp(max=_MAX_POSITION).repeat(2)
         gates = 2 * self.gate(self.waves).sigmoid().index_select(0, positions)
-        counts = kinds.bincount(minlength=2 * _FLOWS).tolist()
-        degrees = targets.bincount(minlength=len(states)).clamp(min=1)[:, None]
+        if not self._by_maximum:
+            gates = gates / inboxes.bincount()[inboxes, None]
         for _ in range(steps):
-            sent = (states.index_select(0, sources) * gates).split(counts)
-            messages = torch.cat([f(part) for f, part in zip(self.messages, sent, strict=True)])
-            received = torch.zeros_like(states).index_add_(0, targets, messages)
-            states = self.update(received / degrees, states)
+            sent = states.index_select(0, sources) * gates
+            received = states.new_zeros(len(states) * _KINDS, states.shape[1])
+            if self._by_maximum:
+                cells = inboxes[:, None].expand_as(sent)
+                received.scatter_reduce_(0, cells, sent, "amax", include_self=False)
+            else:
+                received.index_add_(0, inboxes, sent)
+            states = self.update(self.messages(received.view(len(states), -1)), states)
         return states

@@ -18,6 +18,7 @@ _NODE_TYPES = 4
 _NODE_INPUTS = _NODE_TYPES + 1 + len(simdgym.TOKENS)
 _SIZE = 64
 _HEADS = 4
+_GGNN_SIZE = 32  # It still has more weights than the others.
 _GGNN_STEPS = 4
 _TRIP_COUNTS = 4
 _LOG_OF_LONG_TRIP = 20
@@ -67,8 +68,8 @@ class _Convolutions(nn.Module):
 class _Gated(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.start = nn.Linear(inputs, _SIZE)
-        self.network = Ggnn(_SIZE)
+        self.start = nn.Linear(inputs, _GGNN_SIZE)
+        self.network = Ggnn(_GGNN_SIZE)
 
     def forward(self, graphs: Data) -> torch.Tensor:
         states = self.start(graphs.x.float())
@@ -91,7 +92,7 @@ class GraphEncoder(nn.Module):
         self.sage = Sage() if with_sage else None
         inputs = _SIZE if with_sage else _NODE_INPUTS
         self.refiner = _refiner(name, inputs)
-        pooled = 2 * (inputs if self.refiner is None else _SIZE)
+        pooled = 2 * {"pooling": inputs, "ggnn": _GGNN_SIZE}.get(name, _SIZE)
         self.norm = nn.LayerNorm(pooled)
         self.size = pooled + _TRIP_COUNTS
 
