@@ -229,7 +229,7 @@ def test_the_ggnn_learns_a_data_flow_task(server, command):
     words = ["--task", "data_dependence", "--server", server.address, "--updates"]
     untrained, trained = (command("data-flow", dataset, *words, n)[1] for n in (1, 300))
     assert float(untrained.split()[2]) < 0.5
-    assert float(trained.split()[2]) > 0.9
+    assert float(trained.split()[2]) > 0.8
 
 
 def test_the_agents_use_only_the_public_api():

@@ -102,7 +102,8 @@ def learn(task: str, questions: Sequence[Data], updates: int, seed: int) -> Solv
         raise simdgym.BadInputError(f"no kernel in a 'train' split has a question of {task}")
     torch.manual_seed(seed)
     draws = random.Random(seed)
-    solver = Solver(TASKS[task]).to(DEVICE)
+    solver = Solver(TASKS[task])
+    solver.to(DEVICE)
     optimizer = torch.optim.Adam(solver.parameters(), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, updates, pct_start=0.1)
     small = [each for each in questions if each.steps <= _MAX_STEPS_IN_TRAINING] or questions

@@ -4,9 +4,9 @@ import dataclasses
 import functools
 import multiprocessing
 import os
+import signal
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -49,8 +49,7 @@ def reproduce(experiment: Experiment, jobs: int) -> Path:
     """Goes on from the models and checkpoints that are there. Returns the tables' file."""
     _check(experiment)
     runs = [(name, seed) for seed in range(experiment.seeds) for name in _paper.AGENTS]
-    # Small networks train faster side by side than on several threads each.
-    with multiprocessing.get_context("spawn").Pool(jobs, torch.set_num_threads, [1]) as pool:
+    with multiprocessing.get_context("spawn").Pool(jobs, _start_worker) as pool:
         finished = pool.imap_unordered(functools.partial(_run, experiment), runs)
         for _ in tqdm(finished, "agents", len(runs)):
             pass
@@ -61,6 +60,11 @@ def reproduce(experiment: Experiment, jobs: int) -> Path:
     scores = {test: _score(experiment, test, runs, constant) for test in experiment.tests}
     write_tables(scores, constant, experiment.out / "tables.md")
     return experiment.out / "tables.md"
+
+
+def _start_worker() -> None:
+    torch.set_num_threads(1)  # Small networks train faster side by side than on threads.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends it, without a traceback.
 
 
 @functools.cache
@@ -123,6 +127,5 @@ def _score(
         scores.counts[group["name"]] = group["count"]
         for policy in group["policies"]:
             key = group["name"], stems.get(policy["name"], policy["name"])
-            seeds: list[dict[str, Any]] = scores.seeds.setdefault(key, [])
-            seeds.append(policy)
+            scores.seeds.setdefault(key, []).append(policy)
     return scores
