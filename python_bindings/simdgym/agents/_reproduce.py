@@ -53,6 +53,8 @@ def reproduce(experiment: Experiment, jobs: int) -> Path:
         finished = pool.imap_unordered(functools.partial(_run, experiment), runs)
         for _ in tqdm(finished, "agents", len(runs)):
             pass
+        pool.close()
+        pool.join()  # Workers that are killed leave their locks behind.
     curves = {run: Agent.load(experiment.model(*run)).curves for run in runs}
     plot_curves(curves, experiment.out / "curves.png")
     chosen = evaluate(experiment.training, [], training_split(experiment.training))
