@@ -9,6 +9,10 @@ _MAX_POSITION = 63
 _LONGEST_WAVE = 10_000
 
 
+def both_ways(links: torch.Tensor) -> torch.Tensor:
+    return torch.cat([links, links.flip(0)], 1)
+
+
 class Ggnn(nn.Module):
     """An edge carries messages both ways. Each flow and way has its own inbox and weights.
 
@@ -33,7 +37,7 @@ class Ggnn(nn.Module):
         self, states: torch.Tensor, links: torch.Tensor, edges: torch.Tensor, steps: int
     ) -> torch.Tensor:
         """`links` is 2 x edges, and `edges` has each one's flow and position."""
-        sources, targets = torch.cat([links, links.flip(0)], 1)
+        sources, targets = both_ways(links)
         inboxes = targets * _KINDS + torch.cat([edges[:, 0], edges[:, 0] + _FLOWS])
         positions = edges[:, 1].clamp(max=_MAX_POSITION).repeat(2)
         gates = 2 * self.gate(self.waves).sigmoid().index_select(0, positions)

@@ -11,7 +11,7 @@ from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 from torch_geometric.utils import scatter
 
 import simdgym
-from simdgym.agents._ggnn import Ggnn
+from simdgym.agents._ggnn import Ggnn, both_ways
 
 _TYPE, _MARKED, _TRIP_COUNT, _FIRST_TOKEN = 0, 2, 3, 4
 _NODE_TYPES = 4
@@ -36,10 +36,6 @@ def to_data(graph: GraphInstance) -> Data:
         edge_attr=torch.tensor(graph.edges),
         trips=torch.tensor(trips[None], dtype=torch.float32),
     )
-
-
-def both_ways(links: torch.Tensor) -> torch.Tensor:
-    return torch.cat([links, links.flip(0)], 1)
 
 
 class Sage(nn.Module):

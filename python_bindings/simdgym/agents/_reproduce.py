@@ -48,6 +48,9 @@ class Experiment:
 def reproduce(experiment: Experiment, jobs: int) -> Path:
     """Goes on from the models and checkpoints that are there. Returns the tables' file."""
     _check(experiment)
+    # Before training, so that a missing `simdgym` command shows at once.
+    chosen = evaluate(experiment.training, [], training_split(experiment.training))
+    constant = chosen["constant_action"]["width"], chosen["constant_action"]["interleave"]
     runs = [(name, seed) for seed in range(experiment.seeds) for name in _paper.AGENTS]
     with multiprocessing.get_context("spawn").Pool(jobs, _start_worker) as pool:
         finished = pool.imap_unordered(functools.partial(_run, experiment), runs)
@@ -57,8 +60,6 @@ def reproduce(experiment: Experiment, jobs: int) -> Path:
         pool.join()  # Workers that are killed leave their locks behind.
     curves = {run: Agent.load(experiment.model(*run)).curves for run in runs}
     plot_curves(curves, experiment.out / "curves.png")
-    chosen = evaluate(experiment.training, [], training_split(experiment.training))
-    constant = chosen["constant_action"]["width"], chosen["constant_action"]["interleave"]
     scores = {test: _score(experiment, test, runs, constant) for test in experiment.tests}
     write_tables(scores, constant, experiment.out / "tables.md")
     return experiment.out / "tables.md"
@@ -84,7 +85,6 @@ def _check(experiment: Experiment) -> None:
     for name in _paper.AGENTS:
         experiment.recipe(name, 0)
     training = _tasks(experiment.training, "paths", True)
-    evaluate(experiment.training, [], None)
     for test, sweep in experiment.tests.items():
         tasks = _tasks(sweep, "paths", False)
         check_grid(training.facts, tasks)
