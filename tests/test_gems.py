@@ -59,7 +59,9 @@ def test_a_seed_is_a_dataset(cli):
     assert [kernel["split"] for kernel in kernels[:10]] == ["train"] * 8 + ["validation", "test"]
 
 
-@pytest.mark.parametrize("name", ["gems:7/3", "gems:7,type=mixed,reductions=1,distance=8/0"])
+@pytest.mark.parametrize(
+    "name", ["gems:7/3", "gems:7,type=mixed,reductions=1,distance=8/0", "gems:7,style=idiom/3"]
+)
 def test_a_generated_kernel_steps(cli, name):
     assert cli.step(name)["outcome"] == "OK"
 
@@ -75,10 +77,13 @@ def test_a_written_file_is_the_kernel_that_its_first_line_names(cli):
     assert {loop["tunable"] for loop in loops} == {True}
 
 
-def test_kernels_run_clean_under_the_sanitizers(cli):
+@pytest.mark.parametrize(
+    ("count", "options"), [(8, ["cache=256K", "type=mixed"]), (30, ["style=idiom"])], ids=str
+)
+def test_kernels_run_clean_under_the_sanitizers(cli, count, options):
     flags = ["-Wall", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     program = cli.folder / "program"
-    for source in generate(cli, "out", 8, "cache=256K", "type=mixed").values():
+    for source in generate(cli, "out", count, *options).values():
         command = ["clang-22", "-fuse-ld=lld", *flags, "-x", "c", "-", "-lm", "-o", program]
         subprocess.run(command, input=source + MAIN, text=True, check=True)
         subprocess.run([program], check=True)

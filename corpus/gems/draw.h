@@ -12,16 +12,19 @@ namespace simdgym::gems {
 
 inline constexpr int kMaxStatements = 16;
 inline constexpr std::string_view kSizes[] = {"S", "M", "L", "XL"};
+inline constexpr std::string_view kStyles[] = {"labelled", "idiom"};
 inline constexpr std::string_view kBounds[] = {"memory", "compute"};
 inline constexpr std::string_view kTypeWords[] = {"uint8", "int16",  "int32", "int64",
                                                   "float", "double", "mixed"};
 
-/// What is absent is drawn. `size`, `bound` and `type` are indices into the lists above.
+/// What is absent is drawn. `size`, `bound`, `type` and `style` are indices into the lists above.
 struct Options {
   int64_t cache = 0;
   int64_t line = 0;
   std::optional<int> depth, dimensions, size, statements, bound, type;
-  std::optional<int> reductions, conditionals, distance, intensity;
+  std::optional<int> reductions, conditionals, distance, intensity, style;
+
+  bool IsIdiom() const { return kStyles[style.value_or(0)] == "idiom"; }
 };
 
 /// For options that ParseName accepts, the nest is either memory-bound or compute-bound.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "corpus/gems/draw.h"
+#include "corpus/gems/idiom.h"
 #include "corpus/gems/name.h"
 #include "corpus/gems/reuse.h"
 #include "corpus/gems/source.h"
@@ -13,6 +14,26 @@ namespace {
 std::string SplitOf(uint64_t index) {
   if (index % 10 < 8) return "train";
   return index % 10 == 8 ? "validation" : "test";
+}
+
+void WriteLabelled(const gems::Name& name, uint64_t index, GeneratedKernel& kernel) {
+  const gems::Nest nest = gems::DrawNest(name.options, name.seed, index);
+  const gems::Reuse reuse = gems::ReuseOf(nest, name.options.line);
+  const bool memory_bound = reuse.IsMemoryBound(name.options.cache);
+  kernel.file_name = fmt::format("gems_{}D_{}D_{}_{}S_{}_{}.c", nest.depth, nest.dimensions,
+                                 gems::kSizes[nest.size], nest.statement_count, name.seed, index);
+  kernel.family = memory_bound ? "memory_bound" : "compute_bound";
+  kernel.source += fmt::format("// {}: the reuse distance is {} {} bytes.\n", kernel.family,
+                               memory_bound ? "at least" : "at most",
+                               memory_bound ? reuse.shortest : reuse.longest);
+  gems::AppendSource(nest, kernel.source);
+}
+
+void WriteIdiom(const gems::Name& name, uint64_t index, GeneratedKernel& kernel) {
+  const gems::Idiom idiom = gems::DrawIdiom(name.seed, index);
+  kernel.file_name = fmt::format("gems_idiom_{}_{}.c", name.seed, index);
+  kernel.family = fmt::format("idiom_{}", idiom.family);
+  gems::AppendSource(idiom, kernel.source);
 }
 
 }  // namespace
@@ -29,21 +50,12 @@ uint64_t GemsDataset::size() const { return name_->index ? 1 : name_->count; }
 
 GeneratedKernel GemsDataset::Generate(uint64_t position) const {
   const uint64_t index = name_->index.value_or(position);
-  const gems::Nest nest = gems::DrawNest(name_->options, name_->seed, index);
-  const gems::Reuse reuse = gems::ReuseOf(nest, name_->options.line);
-  const bool memory_bound = reuse.IsMemoryBound(name_->options.cache);
-
   GeneratedKernel kernel;
   kernel.name = fmt::format("{}/{}", name_->as_given, index);
   kernel.id = fmt::format("{}/{}", name_->canonical, index);
-  kernel.file_name = fmt::format("gems_{}D_{}D_{}_{}S_{}_{}.c", nest.depth, nest.dimensions,
-                                 gems::kSizes[nest.size], nest.statement_count, name_->seed, index);
-  kernel.family = memory_bound ? "memory_bound" : "compute_bound";
   kernel.split = SplitOf(index);
-  kernel.source = fmt::format("// {}\n// {}: the reuse distance is {} {} bytes.\n", kernel.id,
-                              kernel.family, memory_bound ? "at least" : "at most",
-                              memory_bound ? reuse.shortest : reuse.longest);
-  gems::AppendSource(nest, kernel.source);
+  kernel.source = fmt::format("// {}\n", kernel.id);
+  (name_->options.IsIdiom() ? WriteIdiom : WriteLabelled)(*name_, index, kernel);
   return kernel;
 }
 

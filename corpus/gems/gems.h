@@ -29,9 +29,9 @@ struct GeneratedKernel {
   std::string name;
   /// The canonical name. It always has cache= and line=, so it gives the same source on any host.
   std::string id;
-  /// Unique in a dataset: depth, dimensions, size class, statements, seed and index, then ".c".
+  /// Unique in a dataset: its shape, seed and index, then ".c".
   std::string file_name;
-  /// "memory_bound" or "compute_bound".
+  /// "memory_bound" or "compute_bound"; for an idiom, "idiom_" and what it does.
   std::string family;
   /// "train", "validation" or "test": 8, 1 and 1 of every 10 indices.
   std::string split;

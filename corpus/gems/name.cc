@@ -43,6 +43,7 @@ constexpr Choice kChoices[] = {
     {"conditionals", &Options::conditionals, 0, kMaxStatements},
     {"distance", &Options::distance, -64, 64},
     {"intensity", &Options::intensity, 1, 16},
+    {.key = "style", .field = &Options::style, .words = kStyles},
 };
 
 template <typename Number>
@@ -105,6 +106,11 @@ absl::Status CheckTogether(const Options& options) {
   if (options.cache < least || options.cache > kMaxCacheBytes) {
     return BadInput("cache must be from {}K to {}M, not {} bytes", least >> 10,
                     kMaxCacheBytes >> 20, options.cache);
+  }
+  for (const Choice& choice : kChoices) {
+    if (options.IsIdiom() && choice.field != &Options::style && options.*choice.field) {
+      return BadInput("style=idiom draws everything, so it takes no {}", choice.key);
+    }
   }
   if (options.dimensions.value_or(1) > options.depth.value_or(kMaxDepth)) {
     return BadInput("dimensions cannot exceed depth: each dimension needs a loop to index it");

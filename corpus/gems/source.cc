@@ -14,14 +14,6 @@ using Guard = Statement::Guard;
 
 constexpr std::string_view kCounters = "ijk";
 
-// Data without a period, so that no stride or branch predictor sees a pattern.
-constexpr std::string_view kNoise = R"(
-static int noise(unsigned n) {
-  n *= 2654435761u;
-  return (n ^ n >> 15) * 2246822519u >> 26;
-}
-)";
-
 int Precedence(char symbol) {
   if (symbol == '^') return 0;
   return symbol == '+' || symbol == '-' ? 1 : 2;
@@ -105,12 +97,10 @@ class Writer {
     out_ += ";\n";
   }
 
-  // Integers from 1 to 64, and floats from 0.5 to 1.5.
   void WriteFilling(size_t index) {
     const Array& array = nest_.arrays[index];
-    Add("  for (int n = 0; n < {}; n++) (({}*)a{})[n] = noise(n + {}){};\n",
-        nest_.LayoutOf(array).size, array.type->element, index, 1000 * index,
-        array.type->is_float ? " / 64.0f + 0.5f" : " + 1");
+    Add("  for (int n = 0; n < {}; n++) (({}*)a{})[n] = {};\n", nest_.LayoutOf(array).size,
+        array.type->element, index, NoiseValue(*array.type, index));
   }
 
   void WriteTerm(const Array& array, int level, int64_t factor, int offset) {
@@ -211,6 +201,10 @@ class Writer {
 };
 
 }  // namespace
+
+std::string NoiseValue(const Type& type, size_t array) {
+  return fmt::format("noise(n + {}){}", 1000 * array, type.is_float ? " / 64.0f + 0.5f" : " + 1");
+}
 
 void AppendSource(const Nest& nest, std::string& out) { Writer(nest, out).Write(); }
 

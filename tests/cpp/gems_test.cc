@@ -215,16 +215,32 @@ TEST(GemsTest, ANameOrIdGivesTheSameKernelAgain) {
   EXPECT_EQ(Kernels("gems:18446744073709551615/18446744073709551615").size(), 1);
 }
 
-// Users' results name kernels by seed, so this hash must never be updated.
-TEST(GemsTest, TheStreamNeverChanges) {
+uint64_t HashOfSources(std::initializer_list<const char*> names) {
   uint64_t hash = 0xcbf29ce484222325;
-  for (const char* name : {"gems:0", "gems:7,count=100,cache=2M,line=128,type=mixed,distance=5",
-                           "gems:8,count=100,cache=32K,statements=16,reductions=3,intensity=7"}) {
+  for (const char* name : names) {
     for (const GeneratedKernel& kernel : Kernels(name)) {
       for (const char c : kernel.source) hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
     }
   }
-  EXPECT_EQ(hash, 15487057992897975168U);
+  return hash;
+}
+
+// Users' results name kernels by seed, so these hashes must never be updated.
+TEST(GemsTest, TheStreamNeverChanges) {
+  EXPECT_EQ(HashOfSources({"gems:0", "gems:7,count=100,cache=2M,line=128,type=mixed,distance=5",
+                           "gems:8,count=100,cache=32K,statements=16,reductions=3,intensity=7"}),
+            15487057992897975168U);
+  EXPECT_EQ(HashOfSources({"gems:1,style=idiom"}), 14388371234091757133U);
+}
+
+TEST(GemsTest, IdiomsHaveWhatTheLabelsRuleOut) {
+  std::string all;
+  for (const GeneratedKernel& kernel : Kernels("gems:1,style=idiom,count=200"))
+    all += kernel.source;
+  for (const char* text :
+       {"k <= i;", "k = j + 1;", "*restrict a0", "int w0", "][k] * a2[k][", "3 * k + 2"}) {
+    EXPECT_THAT(all, HasSubstr(text));
+  }
 }
 
 TEST(GemsTest, RefusesWithTheReason) {
@@ -237,6 +253,7 @@ TEST(GemsTest, RefusesWithTheReason) {
       {"gems:7/1/2", "the index"},
       {"gems:7/3,depth=2", "the index"},
       {"gems:7,count=3/3", "below the count"},
+      {"gems:7,style=idiom,depth=2", "takes no depth"},
       {"gems:7,", "key=value"},
       {"gems:7,colour=red", "the options are count, cache, line, depth"},
       {"gems:7,depth=1,depth=1", "twice"},
