@@ -13,7 +13,7 @@ simdgym_library(sweep
 target_include_directories(simdgym_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 simdgym_library(tune
-  SOURCES tune/comparison.cc tune/patch.cc tune/plain_build.cc tune/process.cc
+  SOURCES tune/comparison.cc tune/menu.cc tune/patch.cc tune/plain_build.cc tune/process.cc
           tune/program_search.cc tune/search.cc tune/tune.cc
   USES simdgym_client simdgym_rules)
 

@@ -43,9 +43,9 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
   const absl::StatusOr<const std::string*> text = files.Require(path);
   if (!text.ok() || !files.complete()) return text.status();
   if (IsSource(path) && named.function().empty() &&
-      !OutlineOf(**text).identifiers.contains("loop")) {
+      (named.compile_only() || !OutlineOf(**text).identifiers.contains("loop"))) {
     ListFunctions(named, {path}, files, response);
-    if (!response.kernels().empty()) return absl::OkStatus();
+    if (!response.kernels().empty() || named.compile_only()) return absl::OkStatus();
     response.Clear();  // The compiler says more about what the file lacks.
   }
   v1::Kernel& kernel = *response.add_kernels();

@@ -87,6 +87,13 @@ absl::StatusOr<ParsedKernel> ParseAll(v1::Bundle& bundle, llvm::LLVMContext& con
   return parsed;
 }
 
+absl::Status MarkCompileOnly(v1::Bundle& bundle) {
+  bundle.set_cannot_run("it was added with compile_only");
+  if (IsCxxSource(bundle.sources(0))) return absl::OkStatus();
+  llvm::LLVMContext context;
+  return ParseOldOrNew(bundle, context).status();
+}
+
 bool Defines(const llvm::Module& module, std::initializer_list<const char*> symbols) {
   return llvm::any_of(symbols, [&](const char* symbol) {
     const llvm::Function* function = module.getFunction(symbol);
@@ -126,6 +133,7 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   v1::Bundle& bundle = *resolution.mutable_bundle();
   const bool is_codelet = bundle.function().empty();
   if (is_codelet) bundle.set_function("loop");
+  if (named.compile_only()) return MarkCompileOnly(bundle);
   if (named.synthetic()) {
     bundle.add_compile_flags(kHideMain);
     for (auto& own : *bundle.mutable_source_flags()) own.add_flags(kHideMain);

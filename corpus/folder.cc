@@ -45,12 +45,25 @@ Source ReadSource(const fs::path& folder, const fs::path& path, ClientFiles& fil
   return source;
 }
 
+std::vector<std::string> NamesOf(const Source& source,
+                                 llvm::function_ref<bool(const Function&)> test) {
+  std::vector<std::string> names;
+  for (const Function& function : source.outline.functions) {
+    if (test(function) && !llvm::is_contained(names, function.name)) names.push_back(function.name);
+  }
+  return names;
+}
+
 // The functions that the author has marked, or else all that have a loop.
-std::vector<std::string> KernelFunctions(const Source& source, const std::string& wanted) {
+std::vector<std::string> KernelFunctions(const Source& source, const v1::KernelSource& named) {
+  const std::string& wanted = named.function();
   if (!wanted.empty()) {
     return source.outline.identifiers.contains(wanted.substr(wanted.rfind(':') + 1))
                ? std::vector{wanted}
                : std::vector<std::string>();
+  }
+  if (named.compile_only()) {
+    return NamesOf(source, [](const Function& f) { return f.has_loop || f.name == "main"; });
   }
   if (source.outline.Find("loop") != nullptr) return {""};
   using Test = bool (*)(const Function&);
@@ -58,12 +71,8 @@ std::vector<std::string> KernelFunctions(const Source& source, const std::string
        std::initializer_list<Test>{[](const Function& f) { return f.has_scop; },
                                    [](const Function& f) { return f.has_loop && f.is_noinline; },
                                    [](const Function& f) { return f.has_loop; }}) {
-    std::vector<std::string> names;
-    for (const Function& function : source.outline.functions) {
-      if (function.name != "main" && test(function) && !llvm::is_contained(names, function.name)) {
-        names.push_back(function.name);
-      }
-    }
+    std::vector<std::string> names =
+        NamesOf(source, [&](const Function& f) { return f.name != "main" && test(f); });
     if (!names.empty()) return names;
   }
   return {};
@@ -106,7 +115,7 @@ class Lister {
       if (IsScaffolding(source)) hidden.insert(&source);
       helpers[i] = HelpersOf(source);
       if (hidden.contains(&source) || source.IsLibrary() || helpers[i].empty()) continue;
-      if (!KernelFunctions(source, named_.function()).empty()) {
+      if (!KernelFunctions(source, named_).empty()) {
         hidden.insert(helpers[i].begin(), helpers[i].end());
         continue;
       }
@@ -251,7 +260,7 @@ class Lister {
     recipe.set_path(PathOf(source.path));
     recipe.mutable_build_arguments()->Assign(build_arguments.begin(), build_arguments.end());
     recipe.mutable_build_arguments()->MergeFrom(named_.build_arguments());
-    const std::vector<std::string> functions = KernelFunctions(source, named_.function());
+    const std::vector<std::string> functions = KernelFunctions(source, named_);
     if (!source.problem.empty() || functions.empty()) {
       const std::string lack = named_.function().empty()
                                    ? "it defines no function with a loop, other than main"

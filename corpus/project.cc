@@ -75,14 +75,14 @@ class Project {
       }
     }
     if (!files_.complete()) return absl::OkStatus();
-    if (!named.synthetic()) {
+    if (!named.synthetic() && !named.compile_only()) {
       if (auto status = AddMain(named.function()); !status.ok()) return status;
     }
     // A source that the project lacks is compiled like the function's.
     if (build_.own_flags.contains(sources().front())) {
       build_.arguments.compile = build_.own_flags[sources().front()];
     }
-    if (commands_.size() > 1) AddDefinitions();
+    if (commands_.size() > 1 && !named.compile_only()) AddDefinitions();
     return KeepChosen();
   }
 

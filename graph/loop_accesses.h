@@ -25,4 +25,7 @@ using Accesses = llvm::MapVector<const llvm::Instruction*, Access>;
 Accesses FindAccesses(const llvm::Loop& loop, llvm::ScalarEvolution& evolution,
                       const llvm::DominatorTree& dominators);
 
+/// The iterations that take an access across its array, or across one row of it; 0 if unknown.
+uint64_t RoomFor(const Access& access, llvm::ScalarEvolution& evolution);
+
 }  // namespace simdgym

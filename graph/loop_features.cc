@@ -119,8 +119,12 @@ void CountAccess(const Access& access, bool stores, LoopFeatures& f) {
   if (stores && access.kind >= Access::Kind::kShortStride) {
     f.set_scattered_stores(f.scattered_stores() + 1);
   }
+  const auto stride =
+      static_cast<uint32_t>(std::min<int64_t>(std::abs(access.stride), kMaxKnownTrips));
+  f.set_longest_stride(std::max(f.longest_stride(), stride));
   switch (access.kind) {
     case Access::Kind::kInvariant:
+      if (stores) f.set_invariant_stores(f.invariant_stores() + 1);
       return f.set_invariant_accesses(f.invariant_accesses() + 1);
     case Access::Kind::kUnit:
       return f.set_unit_accesses(f.unit_accesses() + 1);
@@ -183,6 +187,16 @@ void DescribeMemory(const llvm::Loop& loop, const Accesses& accesses,
     f.set_loop_bytes(f.loop_bytes() + std::min(footprint.loop, limit));
     f.set_nest_bytes(f.nest_bytes() + std::min(footprint.nest, limit));
   }
+}
+
+void GuessTrips(const Accesses& accesses, llvm::ScalarEvolution& evolution, LoopFeatures& f) {
+  uint64_t trips = f.max_trip_count();
+  for (const auto& [instruction, access] : accesses) {
+    // A guard may keep an access within an array that is shorter than the loop.
+    const uint64_t room = access.conditional ? 0 : RoomFor(access, evolution);
+    if (room > 0 && room <= kMaxKnownTrips && (trips == 0 || room < trips)) trips = room;
+  }
+  f.set_likely_trip_count(f.trip_count() > 0 ? f.trip_count() : static_cast<uint32_t>(trips));
 }
 
 // In iterations; 0 if it is no constant, or they meet in the same one.
@@ -264,6 +278,7 @@ LoopFeatures DescribeLoop(llvm::Loop& loop, llvm::FunctionAnalysisManager& analy
   DescribeBody(loop, features);
   DescribeTrips(loop, evolution, features);
   DescribeMemory(loop, accesses, evolution, features);
+  GuessTrips(accesses, evolution, features);
   DescribeDependences(analyses.getResult<llvm::LoopAccessAnalysis>(function).getInfo(loop),
                       accesses, evolution, features);
   DescribeCarriedValues(loop, evolution, dominators, costs, features);

@@ -1,5 +1,8 @@
+import sys
+
 import pytest
 import simdgym
+from simdgym import _agent_command
 
 from support import Cli, Server
 
@@ -32,3 +35,15 @@ def cli(server, tmp_path):
 @pytest.fixture
 def private_cli(tmp_path):
     return Cli(tmp_path, "--store", tmp_path / "store")
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """simdgym-agent, in this process, since importing PyTorch takes seconds."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["simdgym-agent", *map(str, words)])
+        return _agent_command.main(), *capsys.readouterr()
+
+    return run

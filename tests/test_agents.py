@@ -2,18 +2,15 @@
 
 import dataclasses
 import itertools
-import json
 import pickle
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
-import safetensors.torch
 import simdgym
 import torch
-from simdgym import _agent_command
+from agent_support import altered
 from simdgym.agents import RECIPES, Agent, _checkpoint, _paper, _unsupervised, train
 from sweep_support import QUICK, query, scores
 
@@ -62,18 +59,6 @@ def planted(server, tmp_path_factory):
 def _one_thread():
     """With these sizes, threads only wait for each other."""
     torch.set_num_threads(1)
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """In this process, since importing PyTorch takes seconds."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["simdgym-agent", *map(str, words)])
-        return _agent_command.main(), *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -147,9 +132,19 @@ def test_test_kernels_have_no_part_in_training(planted, model, tmp_path):
     assert (tmp_path / "again").read_bytes() == model.read_bytes()
 
 
-def test_a_model_refuses_another_grid(model, command):
-    status, _, error = command("predict", model, "--out", "mine.csv")
-    assert (status, "the paper grid" in error, "the full grid" in error) == (2, True, True)
+def test_a_model_of_either_grid_serves_for_the_other(planted, model):
+    for agent, sweep in ((Agent.load(model), simdgym.BUILTIN_SWEEP), (Agent.load(), planted)):
+        assert max(width for _, _, width, _ in agent.predict(sweep)) <= 16
+
+
+def test_one_of_the_papers_agents_suggests_too(model, command, tmp_path):
+    source = KERNEL.format(type="double", size=500, value="y[i] + 1").replace("volatile ", "")
+    (tmp_path / "a.c").write_text(source)
+    with simdgym.VectorizeEnv("a.c", tokens=True) as env:
+        [action] = Agent.load(model).act([env.reset()[0]])
+        pragma = "vectorize_width({}) interleave_count({})".format(*env.factors[action])
+    status, patch, _ = command("suggest", "a.c", "--model", model)
+    assert (status, pragma in patch) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -160,15 +155,13 @@ def test_a_model_refuses_another_grid(model, command):
         ({"kind": "checkpoint"}, "holds no simdgym model"),
         ({"factors": [[0, 0]]}, "is damaged"),
         ({"recipe": {"layers": 3}}, "is damaged"),
+        ({"family": "predictor", "recipe": {}}, "is damaged"),
+        ({"family": "cost-model", "recipe": {}}, "is damaged"),
     ],
 )
 def test_a_model_says_why_it_cannot_be_used(model, tmp_path, change, reason):
-    with safetensors.safe_open(model, "pt") as file:
-        facts = json.loads(file.metadata()["simdgym"]) | change
-    tensors = safetensors.torch.load_file(model)
-    safetensors.torch.save_file(tensors, tmp_path / "m", {"simdgym": json.dumps(facts)})
     with pytest.raises(simdgym.BadInputError, match=reason):
-        Agent.load(tmp_path / "m")
+        Agent.load(altered(model, tmp_path / "m", **change))
 
 
 def test_loading_runs_no_code(model, tmp_path):
@@ -190,6 +183,9 @@ def test_loading_runs_no_code(model, tmp_path):
         (["train", "gcn", "--out", "m", "--epochs", 0], "epochs=0"),
         (["train", "gcn", "--out", "m", "--sweep", "gone"], "cannot read the sweep gone"),
         (["train", "gcn", "--out", simdgym.BUILTIN_SWEEP], "is an input"),
+        (["train", "predictor", "--out", "m", "--steps", 5], "predictor takes no --steps"),
+        (["retrain", "--out", "no/m"], "cannot write no/m"),
+        (["cost-model", "--out", "p", "--if", 3], "no action 8 x 3"),
         (["predict", "gone", "--out", "a"], "cannot read the model gone"),
     ],
 )

@@ -8,7 +8,7 @@ from simdgym.v1 import features_pb2, gym_pb2
 from support import ROOT, needs_clang_22
 
 ARRAYS = """\
-float x[4096], y[4096], grid[64][128], total; double wide[4096];
+float x[4096], y[4096], grid[64][128], total, *anywhere = x; double wide[4096];
 int a[4096], b[4096], at[4096], count, found; signed char small[4096]; int n = 1000;
 float opaque(float);
 """
@@ -68,6 +68,17 @@ EACH = "for (int i = 0; i < 1000; i++)"
             "for (int j = 1; j < 64; j++) for (int i = 0; i < j; i++) grid[j][i] += 1;",
             "trip_count=0 trip_count_varies=1",
         ),
+        (
+            "for (int j = 0; j < count; j++) for (int i = 0; i < n; i++) grid[j][i] += y[i];",
+            "trip_count=0 likely_trip_count=128 longest_stride=1",
+        ),
+        (
+            "for (int i = 0; i < n; i++) grid[i][count] += y[i];",
+            "likely_trip_count=64 longest_stride=128",
+        ),
+        ("for (int i = 0; i < n; i++) *anywhere++ = i;", "likely_trip_count=0"),
+        (f"{EACH} if (i < 64) grid[i][3] += x[i];", "likely_trip_count=1000"),
+        (f"{EACH} total += anywhere[i];", "invariant_stores=1 runtime_checks=1"),
         ("for (int i = 0; i < 3; i++) a[i] += i;", "instructions=0 max_width=1 llvm_width=1"),
     ],
 )
@@ -108,6 +119,11 @@ def test_loops_are_pooled_by_their_work(server, tmp_path):
     for name in simdgym.FEATURE_NAMES[:-2]:
         mean = first[name] * first["work_share"] + second[name] * second["work_share"]
         assert both[name] == pytest.approx(mean, abs=1e-6), name
+
+    with simdgym.VectorizeEnv(path, server.address, "loops", episodes="kernel") as env:
+        columns = dict(zip(simdgym.FEATURE_NAMES, env.reset()[0].T.tolist(), strict=True))
+    assert (columns["trip_count"], columns["marked_loops"]) == ([100, 1000], [2, 2])
+    assert columns["work_share"] == pytest.approx([first["work_share"], second["work_share"]])
 
 
 def test_every_feature_is_observed_and_documented():

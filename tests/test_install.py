@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from support import ROOT
+from support import FLOAT_SUM, ROOT
 
 
 def run(*words, **options):
@@ -49,6 +49,15 @@ def test_the_client_alone_replays_and_calls_a_server(client_only, server):
         env.reset(options={{"kernel": "builtin/dot"}})
         print(env.step(12)[4]["applied_width"], "torch" in sys.modules)"""
     assert client_only(code) == "4 False\n" * 2
+
+
+def test_the_shipped_agent_suggests_without_the_extras(client_only, server, tmp_path):
+    (tmp_path / "a.c").write_text(FLOAT_SUM)
+    code = f"""sys.modules.update(dict.fromkeys(["pandas", "scipy", "sklearn", "torch", "tqdm"]))
+from simdgym._agent_command import main
+sys.argv[1:] = ["suggest", {str(tmp_path / "a.c")!r}, "--fp=pragma", "--server", {server.address!r}]
+sys.exit(main())"""
+    assert "+  #pragma clang loop" in client_only(code)
 
 
 def test_the_client_alone_says_that_it_has_no_server(client_only):

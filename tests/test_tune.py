@@ -2,7 +2,11 @@
 
 import subprocess
 
+import numpy as np
 import pytest
+import simdgym
+from agent_support import altered
+from simdgym.agents import SHIPPED_AGENT, Agent
 
 # The loop's own pragma holds it back, which any machine will notice.
 PROGRAM = """\
@@ -150,6 +154,30 @@ def test_the_whole_program_is_checked(cli, effect, reason):
     assert (report["patch"], reason in report["reason"]) == ("", True), report
 
 
+def test_an_agents_best_actions_take_the_place_of_the_search(cli):
+    report = tune(cli, cli.write("sum.c", SUM), "--fp", "pragma", "--top", 2)
+    factors = report["loops"][0]["factors"]
+    program = simdgym.Program(cli.folder / "sum.c", "sum")
+    with simdgym.VectorizeEnv(program, cli.flags[1], "loops") as env:
+        [scores] = Agent.load().scores([env.reset()[0]])
+        best = [env.factors[action] for action in np.argsort(-scores)[:2]]
+    assert (report["patch"], (factors["width"], factors["interleave"]) in best) == (
+        "out.patch",
+        True,
+    )
+
+
+def test_a_strict_agent_offers_nothing_for_a_sum_and_tells_of_another_cpu(cli):
+    facts = Agent.load().facts | {"cpu": "Z80", "cpu_identity": "8 bits"}
+    altered(SHIPPED_AGENT, cli.folder / "my model", facts=facts)
+    report = tune(cli, cli.write("sum.c", SUM), "--model", "my model")
+    assert (report["patch"], report["loops"][0]["reason"]) == (
+        "",
+        "the agent has no other action for it",
+    )
+    assert any(note.startswith("the model learned on Z80 (8 bits)") for note in report["notes"])
+
+
 def test_a_loop_that_cannot_gain_says_why(cli):
     source = "int x[999]; void loop(void) { for (int i = 1; i < 999; i++) x[i] += x[x[i - 1]]; }"
     text = cli.output("tune", cli.write("a.c", source), "--patch", "p", "--seconds", 2).decode()
@@ -159,7 +187,11 @@ def test_a_loop_that_cannot_gain_says_why(cli):
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["--patch", "a.c"], "overwrite the source"), (["--patch", "p", "--cc", "gcc"], "no clang")],
+    [
+        (["--patch", "a.c"], "overwrite the source"),
+        (["--patch", "p", "--cc", "gcc"], "no clang"),
+        (["--patch", "p", "--model", "a.c"], "holds no simdgym model"),
+    ],
 )
 def test_a_bad_command(cli, words, message):
     assert message in cli.refusal("tune", cli.write("a.c", SUM), *words)

@@ -39,6 +39,8 @@ struct Options {
   /// For `tune`.
   double seconds = 60;
   std::string compiler;
+  int top = 0;
+  std::string model;
 };
 
 absl::Status Demo(Client& client, const Options& options);

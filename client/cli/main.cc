@@ -310,6 +310,11 @@ class CommandLine {
         ->check(CLI::Range(0.1, 1e6));
     app.add_option("--cc", options_.compiler,
                    "The clang command that checks the patch (as the server's)");
+    app.add_option("--top", options_.top,
+                   "In place of a search, measure so many of an agent's best actions for each loop")
+        ->check(CLI::Range(1, 35));
+    app.add_option("--model", options_.model,
+                   "That agent's file (the shipped one); alone, it means --top 3");
     AddMeasure(app, "Confirm each gain in this many fresh processes (5)");
   }
 

@@ -9,6 +9,8 @@
 namespace simdgym::cli {
 namespace {
 
+constexpr int kDefaultTop = 3;
+
 std::string Figure(const internal::Speedup& speedup) {
   return fmt::format("{:.3f}x (95%: {:.3f} to {:.3f})", speedup.speedup(), speedup.low(),
                      speedup.high());
@@ -45,8 +47,13 @@ absl::Status Tune(Client& client, const Options& options) {
   const absl::StatusOr<v1::Kernel> kernel = KernelOf(client, options);
   if (!kernel.ok()) return kernel.status();
   const auto tell = [](const std::string& stage) { fmt::print(stderr, "simdgym: {}\n", stage); };
-  const absl::StatusOr<internal::TuneReport> report = tune::Tune(
-      client, *kernel, {options.settings, options.seconds, options.compiler, options.out, tell});
+  std::optional<tune::AgentChoice> agent;
+  if (options.top > 0 || !options.model.empty()) {
+    agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
+  }
+  const absl::StatusOr<internal::TuneReport> report =
+      tune::Tune(client, *kernel,
+                 {options.settings, options.seconds, options.compiler, options.out, agent, tell});
   if (!report.ok()) return report.status();
   return Print(options.json ? ToJson(*report) : ReportText(*report));
 }

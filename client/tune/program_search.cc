@@ -19,31 +19,38 @@ constexpr double kMinRunLimitSeconds = 1;
 }  // namespace
 
 absl::StatusOr<Pragmas> ProgramSearch::Run(const Pragmas& first, const std::vector<int>& loops,
-                                           v1::Settings::Grid grid) {
+                                           const Menu& menu) {
   absl::Status status = Adopt({});
   if (status.ok() && !first.empty()) status = Try(first).status();
   std::set<int> responsive;
-  if (status.ok()) status = TryEach(ActionsOfRound(0, grid), loops, responsive);
+  if (status.ok()) status = TryEach(menu, 0, loops, responsive);
   std::vector<int> promising = loops;
   std::erase_if(promising, [&](int loop) { return !responsive.contains(loop); });
-  if (status.ok()) status = TryEach(ActionsOfRound(1, grid), promising, responsive);
+  if (status.ok()) status = TryEach(menu, 1, promising, responsive);
   if (!status.ok()) return status;
   return best_;
 }
 
-absl::Status ProgramSearch::TryEach(const std::vector<v1::Factors>& actions,
-                                    const std::vector<int>& loops, std::set<int>& responsive) {
-  for (const v1::Factors& factors : actions) {
-    if (factors.width() == 0 || factors.width() * factors.interleave() > kMaxLanes) continue;
-    for (const int loop : loops) {
-      ran_out_of_time_ |= Clock::now() >= deadline_;
-      if (ran_out_of_time_) return absl::OkStatus();
-      Pragmas pragmas = best_;
-      pragmas[loop] = factors;
-      const absl::StatusOr<bool> is_new = Try(pragmas);
-      if (!is_new.ok()) return is_new.status();
-      if (*is_new) responsive.insert(loop);
+absl::Status ProgramSearch::TryEach(const Menu& menu, int round, const std::vector<int>& loops,
+                                    std::set<int>& responsive) {
+  // By the action's place on the menu, so that the loops share the time.
+  std::multimap<size_t, std::pair<int, v1::Factors>> turns;
+  for (const int loop : loops) {
+    for (size_t place = 0; const v1::Factors& factors : menu.Actions(round, loop)) {
+      const int lanes = factors.width() * factors.interleave();
+      if (lanes > 0 && (lanes <= kMaxLanes || menu.is_agents()))
+        turns.insert({place, {loop, factors}});
+      ++place;
     }
+  }
+  for (const auto& [place, turn] : turns) {
+    ran_out_of_time_ |= Clock::now() >= deadline_;
+    if (ran_out_of_time_) return absl::OkStatus();
+    Pragmas pragmas = best_;
+    pragmas[turn.first] = turn.second;
+    const absl::StatusOr<bool> is_new = Try(pragmas);
+    if (!is_new.ok()) return is_new.status();
+    if (*is_new) responsive.insert(turn.first);
   }
   return absl::OkStatus();
 }

@@ -1,10 +1,7 @@
 #include "client/tune/search.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
-
-#include "support/actions.h"
 
 namespace simdgym::tune {
 namespace {
@@ -18,27 +15,8 @@ constexpr int kMaxRounds = 4;
 
 }  // namespace
 
-std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
-  constexpr std::array<std::pair<int, int>, 8> kLikely = {
-      {{1, 1}, {1, 4}, {2, 2}, {4, 1}, {4, 4}, {8, 1}, {8, 2}, {16, 2}}};
-  std::vector<v1::Factors> actions;
-  for (int index = 0; index < ActionCount(grid); ++index) {
-    v1::Action action;
-    action.set_index(index);
-    const v1::Factors factors = *FactorsOf(action, grid);
-    const bool likely =
-        std::ranges::count(kLikely, std::pair(factors.width(), factors.interleave())) > 0;
-    if (round > 1 || likely == (round == 0)) actions.push_back(factors);
-  }
-  // The widest take the longest to compile.
-  std::ranges::sort(actions, {}, [](const v1::Factors& f) {
-    return std::pair(f.width() * f.interleave(), f.width());
-  });
-  return actions;
-}
-
 absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
-                                     const v1::Settings& settings) {
+                                     const v1::Settings& settings, Menu menu) {
   v1::ResetRequest reset;
   reset.set_kernel(kernel);
   *reset.mutable_settings() = settings;
@@ -50,7 +28,7 @@ absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
   *subject.mutable_compile() = settings.compile();
   const absl::StatusOr<v1::ListLoopsResponse> listing = client.ListLoops(subject);
   if (!listing.ok()) return listing.status();
-  Search search(client, start->episode(), *listing);
+  Search search(client, start->episode(), *listing, std::move(menu));
   search.episode_.clear_next_loops();
   for (const v1::Loop& loop : listing->loops()) {
     if (loop.tunable()) search.tunable_.push_back(loop.index());
@@ -181,8 +159,9 @@ absl::StatusOr<Candidate> Search::Improve(Candidate start, bool may_reorder,
   // The loops that have seen every action since the last change to another.
   std::set<int> settled;
   for (int round = 0; round < kMaxRounds; ++round) {
-    const std::vector<v1::Factors> actions = ActionsOfRound(round, episode_.settings().grid());
     for (const int loop : tunable_) {
+      const std::vector<v1::Factors> actions = menu_.Actions(round, loop);
+      if (actions.empty()) continue;
       if (settled.contains(loop) || (round > 0 && !findings_[loop].changed_code)) continue;
       if (Clock::now() >= deadline) {
         ran_out_of_time_ = true;
@@ -205,6 +184,7 @@ bool Search::saw_reordering_gain() const {
 
 std::string Search::WhyNotChanged(int loop) const {
   if (!listing_.loops(loop).tunable()) return "not tunable: " + listing_.loops(loop).reason();
+  if (menu_.Actions(0, loop).empty()) return "the agent has no other action for it";
   const auto found = findings_.find(loop);
   if (found == findings_.end() || (found->second.tried == 0 && found->second.failure.empty()))
     return "there was no time to try it";

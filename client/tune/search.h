@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/client.h"
+#include "client/tune/menu.h"
 
 namespace simdgym::tune {
 
@@ -17,20 +18,17 @@ struct Candidate {
   v1::Result result;
 };
 
-/// Round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since a change to
-/// one loop can move the best action of another.
-std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid);
-
 /// Takes the loops in turn, with the others as they stand, and keeps a change only if fresh
 /// processes confirm its gain. Likely actions come first, so a short budget is shared by all loops.
 class Search {
  public:
   /// Runs the baseline.
   static absl::StatusOr<Search> Start(Client& client, const std::string& kernel,
-                                      const v1::Settings& settings);
+                                      const v1::Settings& settings, Menu menu);
 
   const v1::ListLoopsResponse& listing() const { return listing_; }
   const std::vector<int>& tunable() const { return tunable_; }
+  const Menu& menu() const { return menu_; }
   const Candidate& baseline() const { return baseline_; }
 
   /// Stops at the deadline, or when no change helps.
@@ -60,8 +58,11 @@ class Search {
     std::string failure;
   };
 
-  Search(Client& client, v1::Episode episode, v1::ListLoopsResponse listing)
-      : client_(&client), episode_(std::move(episode)), listing_(std::move(listing)) {}
+  Search(Client& client, v1::Episode episode, v1::ListLoopsResponse listing, Menu menu)
+      : client_(&client),
+        episode_(std::move(episode)),
+        listing_(std::move(listing)),
+        menu_(std::move(menu)) {}
 
   v1::StepRequest RequestFor(const Pragmas& pragmas) const;
   absl::StatusOr<std::vector<Candidate>> Screen(const Candidate& current, int loop,
@@ -76,6 +77,7 @@ class Search {
   Client* client_;
   v1::Episode episode_;
   v1::ListLoopsResponse listing_;
+  Menu menu_;
   std::vector<int> tunable_;
   Candidate baseline_;
   std::map<int, Findings> findings_;

@@ -178,7 +178,7 @@ class Tuner {
                          {RunArguments(), std::bind_front(&Tuner::SourceFor, this),
                           std::bind_front(&Tuner::IsAllowed, this)},
                          deadline);
-    const auto found = search.Run(pragmas_, search_.tunable(), options_.settings.grid());
+    const auto found = search.Run(pragmas_, search_.tunable(), search_.menu());
     ran_out_of_time_ |= search.ran_out_of_time();
     if (!found.ok() || found->empty()) return found.status();
     for (const auto& [loop, factors] : std::exchange(pragmas_, *found)) {
@@ -301,7 +301,12 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   // command does, and passes over the actions that reorder.
   v1::Settings settings = options.settings;
   if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
-  absl::StatusOr<Search> search = Search::Start(client, kernel.id(), settings);
+  std::vector<std::string> notes;
+  const absl::StatusOr<Menu> menu =
+      options.agent ? Menu::OfAgent(client, kernel.id(), options.settings, *options.agent, notes)
+                    : Menu(settings.grid());
+  if (!menu.ok()) return menu.status();
+  absl::StatusOr<Search> search = Search::Start(client, kernel.id(), settings, *menu);
   if (!search.ok()) return search.status();
   const auto original = SourceWith(client, search->EpisodeFor({}), /*bundle=*/true);
   if (!original.ok()) return original.status();
@@ -316,7 +321,10 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   if (!compilers.ok()) return compilers.status();
   auto build = PlainBuild::Create(original->bundle(), file, settings.compile(), *compilers);
   if (!build.ok()) return build.status();
-  return Tuner(client, options, *std::move(search), *original, *std::move(build)).Run(*target);
+  auto report =
+      Tuner(client, options, *std::move(search), *original, *std::move(build)).Run(*target);
+  if (report.ok()) report->mutable_notes()->Add(notes.begin(), notes.end());
+  return report;
 }
 
 }  // namespace simdgym::tune

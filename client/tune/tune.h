@@ -3,8 +3,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 
 #include "client/client.h"
+#include "client/tune/menu.h"
 #include "simdgym/internal/reports.pb.h"
 
 namespace simdgym::tune {
@@ -15,6 +17,8 @@ struct TuneOptions {
   double seconds;
   std::string compiler;
   std::filesystem::path patch;
+  /// If set, only its actions are tried.
+  std::optional<AgentChoice> agent;
   /// Told of each stage.
   std::function<void(const std::string&)> tell;
 };

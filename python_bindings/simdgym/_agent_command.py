@@ -1,21 +1,35 @@
-"""`simdgym-agent`. It lies outside simdgym.agents, so that it can say when that lacks its extra."""
+"""`simdgym-agent`."""
 
+import argparse
 import signal
 import sys
 
+from simdgym import _advice_commands
 from simdgym._errors import BadInputError, Error
-from simdgym._extras import import_extra
+from simdgym._extras import missing_extra
 from simdgym._private_server import EXIT_BAD_INPUT
+from simdgym.agents import _commands
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    """Its `run` takes it and does the work."""
+    parser = argparse.ArgumentParser("simdgym-agent", description="Trains and applies agents.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _advice_commands.add_commands(commands)
+    _commands.add_commands(commands)
+    end = words.index("--") if words[:1] == ["suggest"] and "--" in words else len(words)
+    return parser.parse_args(words[:end], argparse.Namespace(clang_flags=words[end + 1 :]))
 
 
 def main() -> int:
     try:
-        flags = import_extra("simdgym.agents._commands", "agents").parse()
+        flags = _parse(sys.argv[1:])
         flags.run(flags)
     except (Error, ModuleNotFoundError, OSError) as error:
-        print(f"simdgym-agent: {error}", file=sys.stderr)
+        reason = missing_extra(error, "agents") if isinstance(error, ModuleNotFoundError) else error
+        print(f"simdgym-agent: {reason}", file=sys.stderr)
         return EXIT_BAD_INPUT if isinstance(error, BadInputError) else 1
     except KeyboardInterrupt:
-        print("\nsimdgym-agent: interrupted; training goes on by the same command", file=sys.stderr)
+        print("\nsimdgym-agent: interrupted; the same command goes on", file=sys.stderr)
         return 128 + signal.SIGINT
     return 0

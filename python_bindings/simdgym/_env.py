@@ -114,7 +114,7 @@ class VectorizeEnv(Env):
         dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
             or a list of these.
         server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server starts.
-        observation: "graph", "padded", "features", "index", "paths", "source" or "ir".
+        observation: "graph", "padded", "features", "loops", "index", "paths", "source" or "ir".
         split: Draw only "train", "validation" or "test" kernels.
         episodes: "sequential", "kernel" or "loop".
         fp: "pragma", "strict" or "fast".

@@ -1,4 +1,4 @@
-"""The server's loop features as one vector, scaled for learning."""
+"""The server's loop features as arrays."""
 
 from collections.abc import Sequence
 
@@ -31,6 +31,7 @@ _BOUNDS = {
     "depth": 8,
     "outer_trip_count": 1e6,
     "work": 1e10,
+    "likely_trip_count": 1e6,
     "invariant_accesses": 16,
     "unit_accesses": 64,
     "reversed_accesses": 8,
@@ -39,6 +40,8 @@ _BOUNDS = {
     "indirect_accesses": 8,
     "scattered_stores": 8,
     "conditional_accesses": 8,
+    "invariant_stores": 8,
+    "longest_stride": 1e6,
     "narrowest_bits": 128,
     "widest_bits": 128,
     "arrays": 16,
@@ -72,15 +75,24 @@ _MARKED_LOOPS_BOUND = 32
 FEATURE_NAMES = (*_BOUNDS, "marked_loops", "work_share")
 
 
+def rows_of(features: features_pb2.Features, marked: Sequence[int]) -> NDArray[np.float64]:
+    """A row for each marked loop, unscaled."""
+    work = np.array([max(loop.work, 1) for loop in features.loops])
+    rows = [
+        [*(getattr(features.loops[i], name) for name in _BOUNDS), len(marked), work[i] / work.sum()]
+        for i in marked
+    ]
+    return np.array(rows, np.float64).reshape(-1, len(FEATURE_NAMES))
+
+
 def pool(features: features_pb2.Features, marked: Sequence[int]) -> NDArray[np.float32]:
     """The mean over the marked loops, weighted by their work. With none it is all 0."""
     if not marked:
         return np.zeros(len(FEATURE_NAMES), np.float32)
-    raw = np.array([[getattr(features.loops[i], name) for name in _BOUNDS] for i in marked], float)
-    work = np.array([max(loop.work, 1) for loop in features.loops])
-    weights = work[[*marked]]
-    mean = np.average(_scale(raw, [*_BOUNDS.values()]), axis=0, weights=weights)
-    whole = [_scale(len(marked), _MARKED_LOOPS_BOUND), weights.sum() / work.sum()]
+    rows = rows_of(features, marked)
+    shares = rows[:, -1]
+    mean = np.average(_scale(rows[:, : len(_BOUNDS)], [*_BOUNDS.values()]), axis=0, weights=shares)
+    whole = [_scale(len(marked), _MARKED_LOOPS_BOUND), shares.sum()]
     return np.minimum([*mean, *whole], 1, dtype=np.float32)
 
 

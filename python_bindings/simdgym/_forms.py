@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simdgym import _paths, _text
 from simdgym._errors import BadInputError, ObservationTooLargeError, choose
-from simdgym._features import FEATURE_NAMES
+from simdgym._features import FEATURE_NAMES, rows_of
 from simdgym._graph import edge_bounds, node_bounds
 from simdgym._state import State
 
@@ -26,6 +26,7 @@ _PARTS = {
     "padded": {"graph"},
     "features": set(),
     "index": set(),
+    "loops": set(),
     "paths": {"syntax_tree"},
     "source": {"source"},
     "ir": {"ir"},
@@ -67,6 +68,9 @@ class Wishes:
             return Form(self._padded_space(), self._padded)
         if self.observation == "features":
             return Form(spaces.Box(0, 1, (len(FEATURE_NAMES),), np.float32), _features)
+        if self.observation == "loops":
+            row = spaces.Box(0, np.inf, (len(FEATURE_NAMES),), np.float64)
+            return Form(spaces.Sequence(row, stack=True), _loops)
         if self.observation == "paths":
             return Form(_box(_paths.bounds(), np.int32), _path_contexts)
         if self.observation == "index" and by_loop:
@@ -124,6 +128,10 @@ def _graph(state: State, tokens: bool) -> Any:
 
 def _features(state: State) -> NDArray[np.float32]:
     return state.observed.features(state.marked)
+
+
+def _loops(state: State) -> NDArray[np.float64]:
+    return rows_of(state.observed.observation.features, state.marked)
 
 
 def _path_contexts(state: State) -> NDArray[np.int32]:

@@ -25,6 +25,7 @@ class Program:
         compile_commands: The project's compile_commands.json, or its folder.
         seed: For an input that has to be made up.
         synthetic: Make the input up even if the program has a main, or the codelet data.
+        compile_only: Give it no input and never run it; it can then be observed, but not stepped.
     """
 
     path: StrPath
@@ -36,6 +37,7 @@ class Program:
     compile_commands: StrPath = ""
     seed: int = 0
     synthetic: bool = False
+    compile_only: bool = False
 
     def __post_init__(self) -> None:
         for name in ("build_arguments", "run_arguments", "input_files"):
@@ -58,6 +60,7 @@ def source_of(program: Program) -> kernel_pb2.KernelSource:
             compile_commands=os.fspath(program.compile_commands),
             seed=program.seed,
             synthetic=program.synthetic,
+            compile_only=program.compile_only,
         )
     except UnicodeError as error:
         raise BadInputError(f"paths and arguments must be UTF-8: {error}") from None

@@ -1,131 +1,140 @@
-"""An encoder and a policy, with what they were trained on."""
+"""A policy, with what it was trained on."""
 
 import dataclasses
 import os
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
-import torch
-from torch import nn
+import numpy as np
+from numpy.typing import NDArray
 
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
-from simdgym.agents._code2vec import Code2Vec
-from simdgym.agents._graph_encoder import GraphEncoder
-from simdgym.agents._recipe import Recipe
-from simdgym.agents._tasks import StrPath, Tasks, read_tasks
+from simdgym.agents._cost_model import CostModel
+from simdgym.agents._predictor import Predictor
+from simdgym.agents._recipe import AnyRecipe, CostModelRecipe, PredictorRecipe, Recipe
+from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks
 
-HIDDEN_SIZES = [256, 256]
-BATCH_SIZE = 64
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+#: The model that comes with the package.
+SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
 
-
-class Scaler(nn.Module):
-    """Embeddings are much alike. Uncentred, they let a policy settle on one action for all."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(size))
-        self.register_buffer("spread", torch.ones(()))
-
-    def fit(self, embeddings: torch.Tensor) -> None:
-        self.mean.copy_(embeddings.mean(0))
-        self.spread.copy_((embeddings - self.mean).square().mean().sqrt().clamp(min=1e-3))
-
-    def forward(self, embeddings: torch.Tensor) -> torch.Tensor:
-        return (embeddings - self.mean) / self.spread
+_FAMILIES: dict[str, type[AnyRecipe]] = {
+    "network": Recipe,
+    "cost-model": CostModelRecipe,
+    "predictor": PredictorRecipe,
+}
 
 
-class Network(nn.Module):
-    def __init__(self, recipe: Recipe, actions: int) -> None:
-        super().__init__()
-        self.encoder = (
-            Code2Vec()
-            if recipe.observation == "paths"
-            else GraphEncoder(recipe.encoder, recipe.sage_epochs > 0)
-        )
-        self.scaler = Scaler(self.encoder.size)
-        first, second = HIDDEN_SIZES
-        self.policy = nn.Sequential(
-            *(nn.Linear(self.encoder.size, first), nn.ReLU()),
-            *(nn.Linear(first, second), nn.ReLU()),
-            nn.Linear(second, actions),
-        )
-        self.to(DEVICE)
+class Policy(Protocol):
+    def scores(self, observations: Sequence[Any], cautious: bool) -> NDArray[np.float64]:
+        """By observation and action. The highest is the best."""
 
-    @torch.no_grad()
-    def embed(self, observations: Sequence[Any]) -> torch.Tensor:
-        self.eval()
-        starts = range(0, len(observations), BATCH_SIZE)
-        batches = (self.encoder.prepare(observations[i : i + BATCH_SIZE]) for i in starts)
-        return torch.cat([self.encoder(batch) for batch in batches])
+    def arrays(self) -> _tensor_file.Arrays:
+        """All that it has learned."""
 
 
 @dataclasses.dataclass(eq=False)
 class Agent:
     """From `train` or `Agent.load`."""
 
-    recipe: Recipe
+    recipe: AnyRecipe
     #: "kernel" or "loop".
     episodes: str
-    #: By action: the width and the interleave.
-    factors: tuple[tuple[int, int], ...]
+    factors: Grid
     #: Of the sweep that it learned from: its machine, compiler and settings.
     facts: dict[str, str]
     #: By stage: the loss of each epoch, or the mean reward of each batch.
     curves: dict[str, list[float]]
-    _network: Network = dataclasses.field(repr=False)
+    _policy: Policy = dataclasses.field(repr=False)
 
-    @torch.no_grad()
+    def scores(self, observations: Sequence[Any], *, cautious: bool = True) -> NDArray[np.float64]:
+        """By observation and action: how much better it seems than action 0, on no fixed scale.
+
+        Args:
+            observations: Those of `recipe.observation`, with tokens=True for graphs.
+            cautious: Count doubt against an action, if the agent knows doubt. Turn it off for
+                actions that will be measured.
+        """
+        scores = self._policy.scores(observations, cautious)
+        return np.asarray(scores - scores[:, :1])
+
     def act(self, observations: Sequence[Any]) -> list[int]:
-        """The observations are those of `recipe.observation`, with tokens=True for graphs."""
-        network = self._network
-        scores = network.policy(network.scaler(network.embed(observations)))
-        return [*scores.argmax(1).tolist()]
+        """The action with the highest score, for each."""
+        return [*self.scores(observations).argmax(1).tolist()]
 
-    def predict(self, sweep: StrPath, split: str | None = None) -> list[tuple[str, int, int, int]]:
-        """Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes."""
-        return choices_of(self, read_tasks(sweep, self.recipe.observation, self.episodes, split))
+    def predict(
+        self, sweep: StrPath, split: str | None = None, *, episodes: str | None = None, top: int = 0
+    ) -> list[tuple[str, int, int, int]]:
+        """Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes.
+
+        Args:
+            episodes: By default, those that it learned from.
+            top: Take the fastest, by the sweep, of -O3 and so many of its best other actions.
+        """
+        tasks = read_tasks(sweep, self.recipe.observation, episodes or self.episodes, split)
+        return choices_of(self, tasks, top)
 
     def save(self, path: StrPath) -> None:
         facts = {
             "vocabulary": simdgym.VOCABULARY_VERSION,
+            "family": next(k for k, kind in _FAMILIES.items() if isinstance(self.recipe, kind)),
             "recipe": dataclasses.asdict(self.recipe),
             "episodes": self.episodes,
             "factors": self.factors,
             "facts": self.facts,
             "curves": self.curves,
         }
-        _tensor_file.write(path, "model", facts, self._network.state_dict())
+        _tensor_file.write(path, "model", facts, self._policy.arrays())
 
     @classmethod
-    def load(cls, path: StrPath) -> "Agent":
-        with _tensor_file.read(path, "model") as (held, tensors):
+    def load(cls, path: StrPath = SHIPPED_AGENT) -> "Agent":
+        with _tensor_file.read(path, "model") as (held, arrays):
             if held["vocabulary"] != simdgym.VOCABULARY_VERSION:
                 raise BadInputError(
                     f"{os.fspath(path)} learned from vocabulary {held['vocabulary']}, but this "
                     f"simdgym observes sweeps in vocabulary {simdgym.VOCABULARY_VERSION}"
                 )
-            recipe = Recipe(**held["recipe"])
+            recipe = _FAMILIES[held["family"]](**held["recipe"])
             factors = tuple((width, interleave) for width, interleave in held["factors"])
-            network = Network(recipe, len(factors))
-            network.load_state_dict(tensors)
-            return cls(recipe, held["episodes"], factors, held["facts"], held["curves"], network)
+            policy = _policy_of(recipe, factors, arrays)
+            return cls(recipe, held["episodes"], factors, held["facts"], held["curves"], policy)
 
 
-def choices_of(agent: Agent, tasks: Tasks) -> list[tuple[str, int, int, int]]:
-    check_grid(agent.facts, tasks)
-    actions = agent.act(tasks.observations)
+def _policy_of(recipe: AnyRecipe, factors: Grid, arrays: _tensor_file.Arrays) -> Policy:
+    if isinstance(recipe, PredictorRecipe):
+        return Predictor(factors, arrays)
+    if isinstance(recipe, CostModelRecipe):
+        return CostModel(recipe.form, factors, arrays["weights"])
+    from simdgym.agents._network import Network, to_tensors  # Only these need PyTorch.
+
+    network = Network(recipe, len(factors))
+    network.load_state_dict(to_tensors(arrays))
+    return network
+
+
+def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list[int]:
+    """The best actions, without action 0 and those that are ruled out.
+
+    Actions of one width tend to win or lose together, so each width's best come first.
+    """
+    ranked = [int(a) for a in np.argsort(-scores, kind="stable") if a > 0 and scores[a] > -np.inf]
+    widths = [grid[action][0] for action in ranked]
+    places = {action: widths[:i].count(widths[i]) for i, action in enumerate(ranked)}
+    return sorted(ranked, key=places.__getitem__)[:count]
+
+
+def choices_of(agent: Agent, tasks: Tasks, top: int = 0) -> list[tuple[str, int, int, int]]:
+    # The paper's grid is the start of the full one, so a model of either serves for both.
+    scores = agent.scores(tasks.observations, cautious=not top)[:, : len(tasks.factors)]
+    actions = [
+        max([0, *worth_measuring(row, agent.factors, top)], key=speedups.item)
+        if top
+        else row.argmax()
+        for row, speedups in zip(scores, tasks.speedups, strict=True)
+    ]
     return [
         (kernel, loop, *agent.factors[action])
         for kernel, loop, action in zip(tasks.kernels, tasks.loops, actions, strict=True)
     ]
-
-
-def check_grid(learned: dict[str, str], tasks: Tasks) -> None:
-    if tasks.facts["grid"] != learned["grid"]:
-        raise BadInputError(
-            f"the model chooses from the {learned['grid']} grid, but "
-            f"{tasks.replay_arguments['sweep']} has the {tasks.facts['grid']} grid"
-        )

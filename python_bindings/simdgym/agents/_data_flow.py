@@ -12,8 +12,8 @@ from torch_geometric.data import Batch, Data
 from tqdm import trange
 
 import simdgym
-from simdgym.agents._agent import DEVICE
 from simdgym.agents._ggnn import Ggnn
+from simdgym.agents._network import DEVICE
 from simdgym.v1 import graph_pb2, gym_pb2, kernel_pb2
 
 

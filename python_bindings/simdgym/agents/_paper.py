@@ -1,9 +1,9 @@
 """The agents that "Structural Code Representation Learning for Auto-Vectorization" compares, and
 the figures that it gives for them."""
 
-from simdgym.agents._recipe import RECIPES, Recipe
+from simdgym.agents._recipe import PAPER_RECIPES, Recipe
 
-AGENTS = RECIPES | {
+AGENTS = PAPER_RECIPES | {
     "autograph-dqn": Recipe(learner="dqn"),
     "autograph-no-sage": Recipe(sage_epochs=0),
     "autograph-pooling": Recipe(encoder="pooling"),
@@ -27,7 +27,7 @@ ABLATIONS: dict[str, Published] = {
     },
 }
 
-#: By test set: the table's title, and the figures in the order of RECIPES.
+#: By test set: the table's title, and the figures in the order of PAPER_RECIPES.
 _TEST_SETS = {
     "npb": ("Table 3: NPB", [(19.41, 1.16), (3.25, 1.09), (7.72, 0.95), (8.91, 1.04)]),
     "polybench": ("Table 4: PolyBench", [(19.87, 1.31), (9.05, 1.13), (8.22, 0.97), (9.80, 1.09)]),
@@ -37,4 +37,4 @@ _TEST_SETS = {
 
 def table_of(test: str) -> tuple[str, Published]:
     title, figures = _TEST_SETS.get(test, (test, []))
-    return title, dict(zip(RECIPES, figures, strict=False))
+    return title, dict(zip(PAPER_RECIPES, figures, strict=False))

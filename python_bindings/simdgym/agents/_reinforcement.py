@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
 import simdgym
-from simdgym.agents._agent import DEVICE, HIDDEN_SIZES, Network
+from simdgym.agents._network import DEVICE, HIDDEN_SIZES, Network
 from simdgym.agents._recipe import Recipe
 from simdgym.agents._tasks import Tasks
 

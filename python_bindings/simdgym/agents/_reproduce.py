@@ -14,7 +14,7 @@ from tqdm import tqdm
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _paper
-from simdgym.agents._agent import Agent, check_grid, choices_of
+from simdgym.agents._agent import Agent, choices_of
 from simdgym.agents._curves import plot_curves
 from simdgym.agents._recipe import Recipe
 from simdgym.agents._scoring import evaluate, write_actions
@@ -87,7 +87,8 @@ def _check(experiment: Experiment) -> None:
     training = _tasks(experiment.training, "paths", True)
     for test, sweep in experiment.tests.items():
         tasks = _tasks(sweep, "paths", False)
-        check_grid(training.facts, tasks)
+        if tasks.factors != training.factors:
+            raise BadInputError(f"{sweep} and {experiment.training} have different grids")
         simdgym.ReplayEnv(sweep, "graph")
         if shared := sorted({*training.kernels} & {*tasks.kernels}):
             raise BadInputError(f"{shared[0]} is in the test set {test} and in the training set")

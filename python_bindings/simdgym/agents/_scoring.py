@@ -1,4 +1,4 @@
-"""Actions files, and their scores from `simdgym eval`."""
+"""Actions files, and the `simdgym` command, which scores them."""
 
 import csv
 import json
@@ -26,15 +26,20 @@ def write_actions(path: StrPath, rows: Iterable[tuple[str, int, int, int]]) -> N
 
 
 def evaluate(sweep: StrPath, actions: Iterable[StrPath], split: str | None) -> dict[str, Any]:
+    words = ["eval", os.path.abspath(sweep), "--json", "--mode=kernel"]
+    words += [f"--actions={os.fspath(path)}" for path in actions]
+    words += [f"--split={split}"] if split else []
+    return dict(json.loads(run_simdgym(*words)))
+
+
+def run_simdgym(*words: str) -> bytes:
+    """Returns its output. Its progress and its errors go to standard error."""
     folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
     program = shutil.which("simdgym", path=os.pathsep.join(folders))
     if program is None:
-        raise simdgym.Error("scoring needs the simdgym command, which a client-only install lacks")
-    words = [program, "eval", os.path.abspath(sweep), "--json", "--mode=kernel"]
-    words += [f"--actions={os.fspath(path)}" for path in actions]
-    words += [f"--split={split}"] if split else []
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
+        raise simdgym.Error("this needs the simdgym command, which a client-only install lacks")
+    done = subprocess.run([program, *words], stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
         error = simdgym.BadInputError if done.returncode == _EXIT_BAD_INPUT else simdgym.Error
-        raise error(done.stderr.strip())
-    return dict(json.loads(done.stdout))
+        raise error(f"`simdgym {words[0]}` failed")
+    return done.stdout

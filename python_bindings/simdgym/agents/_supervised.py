@@ -5,7 +5,7 @@ from statistics import fmean
 import torch
 from torch import nn
 
-from simdgym.agents._agent import BATCH_SIZE, DEVICE, Network
+from simdgym.agents._network import BATCH_SIZE, DEVICE, Network
 from simdgym.agents._recipe import Recipe
 from simdgym.agents._stage import descend, shuffled_batches
 from simdgym.agents._tasks import Tasks

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from simdgym.agents import _paper
-from simdgym.agents._recipe import RECIPES
+from simdgym.agents._recipe import PAPER_RECIPES
 
 _REFERENCES = ("O3", "best constant", "oracle")
 
@@ -59,7 +59,7 @@ def _comparison(scores: Scores, published: _paper.Published) -> str:
         "Slower": ("slower_share", "all"),
     }
     rows = [[f"{scores.counts['all']} kernels", *columns, "Published"]]
-    for name in (*RECIPES, "autograph-dqn", *_REFERENCES):
+    for name in (*PAPER_RECIPES, "autograph-dqn", *_REFERENCES):
         cells = [scores.cell(name, *column) for column in columns.values()]
         rows.append([name, *cells, _published(published, name)])
     return _markdown(rows)

@@ -12,13 +12,15 @@ import simdgym
 
 StrPath = str | os.PathLike[str]
 ALL_LOOPS = -1
+#: By action: the width and the interleave.
+Grid = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
 class Tasks:
     #: For a replay of the same tasks.
     replay_arguments: dict[str, Any]
-    factors: tuple[tuple[int, int], ...]
+    factors: Grid
     facts: dict[str, str]
     #: By task: the kernel's name and position, and the loop.
     kernels: list[str]
@@ -26,8 +28,14 @@ class Tasks:
     loops: list[int]
     observations: list[Any]
     best_actions: NDArray[np.int64]
+    #: By task and action; 0 for a failure.
+    speedups: NDArray[np.float64]
     #: Changes with any task or reward.
     digest: str
+
+    @property
+    def episodes(self) -> str:
+        return str(self.replay_arguments["episodes"])
 
 
 def read_tasks(sweep: StrPath, observation: str, episodes: str, split: str | None) -> Tasks:
@@ -50,6 +58,7 @@ def read_tasks(sweep: StrPath, observation: str, episodes: str, split: str | Non
         best.loop.tolist(),
         observations,
         best.action.to_numpy(np.int64),
+        rows.speedup.to_numpy().reshape(len(best), len(env.factors)),
         hashlib.sha256(rows[["kernel", "loop", "reward"]].to_csv().encode()).hexdigest(),
     )
 

@@ -7,40 +7,41 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
-import safetensors.torch
-import torch
+import safetensors.numpy
+from numpy.typing import NDArray
 
 from simdgym import BadInputError
 from simdgym.agents._tasks import StrPath
 
 _FORMAT_VERSION = 1
-Tensors = dict[str, torch.Tensor]
+Arrays = dict[str, NDArray[Any]]
 
 
-def write(path: StrPath, kind: str, facts: Mapping[str, Any], tensors: Tensors) -> None:
+def write(path: StrPath, kind: str, facts: Mapping[str, Any], arrays: Arrays) -> None:
     """An interruption leaves the earlier file whole."""
     header = {"simdgym": json.dumps({"kind": kind, "version": _FORMAT_VERSION, **facts})}
-    copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    copies = {name: np.array(array, order="C") for name, array in arrays.items()}
     partial = Path(f"{os.fspath(path)}.partial")
     try:
-        partial.write_bytes(safetensors.torch.save(copies, header))
+        partial.write_bytes(safetensors.numpy.save(copies, header))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 @contextmanager
-def read(path: StrPath, kind: str) -> Iterator[tuple[dict[str, Any], Tensors]]:
+def read(path: StrPath, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """What the block finds missing or misshapen is reported as damage to the file."""
     name = os.fspath(path)
     try:
-        with open(name, "rb"), safetensors.safe_open(name, "pt") as file:
+        with open(name, "rb"), safetensors.safe_open(name, "np") as file:
             facts = json.loads((file.metadata() or {}).get("simdgym", "{}"))
-            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (no dict)
+            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (no dict)
     except OSError as error:
         raise BadInputError(f"cannot read the {kind} {name}: {error.strerror or error}") from None
-    except (safetensors.SafetensorError, ValueError):
+    except (safetensors.SafetensorError, TypeError, ValueError):
         facts = {}
     if not isinstance(facts, dict) or facts.get("kind") != kind:
         raise BadInputError(f"{name} holds no simdgym {kind}")
@@ -50,7 +51,7 @@ def read(path: StrPath, kind: str) -> Iterator[tuple[dict[str, Any], Tensors]]:
             f"{_FORMAT_VERSION}; upgrade it"
         )
     try:
-        yield facts, tensors
+        yield facts, arrays
     except BadInputError:
         raise
     except (LookupError, RuntimeError, TypeError, ValueError) as error:

@@ -1,23 +1,12 @@
 """The one path by which every agent is trained."""
 
-import zlib
-from collections.abc import Callable
-
-import torch
-from tqdm import tqdm
-
-from simdgym.agents._agent import Agent, Network
-from simdgym.agents._checkpoint import Checkpoint
-from simdgym.agents._recipe import Recipe
-from simdgym.agents._reinforcement import Reinforcement
-from simdgym.agents._stage import Stage
-from simdgym.agents._supervised import Supervised
+from simdgym.agents._agent import Agent
+from simdgym.agents._recipe import AnyRecipe, CostModelRecipe, Recipe
 from simdgym.agents._tasks import StrPath, Tasks, read_tasks, training_split
-from simdgym.agents._unsupervised import Unsupervised
 
 
 def train(
-    recipe: Recipe,
+    recipe: AnyRecipe,
     sweep: StrPath,
     *,
     episodes: str = "kernel",
@@ -28,53 +17,24 @@ def train(
 
     Args:
         episodes: "kernel" or "loop".
-        checkpoint: A file that is written every few seconds. If it exists, training goes on from
-            it, and ends with the agent that it would have given without the interruption.
+        checkpoint: For a Recipe, a file that is written every few seconds. If it exists, training
+            goes on from it, and ends with the agent that it would have given anyway.
         progress: Show a bar for each stage, on standard error.
     """
     tasks = read_tasks(sweep, recipe.observation, episodes, training_split(sweep))
     return train_on(recipe, tasks, checkpoint, progress)
 
 
-def train_on(recipe: Recipe, tasks: Tasks, checkpoint: StrPath | None, progress: bool) -> Agent:
-    _seed(recipe, "network")
-    network = Network(recipe, len(tasks.factors))
-    episodes = tasks.replay_arguments["episodes"]
-    agent = Agent(recipe, episodes, tasks.factors, tasks.facts, {}, network)
-    saved = None if checkpoint is None else Checkpoint(checkpoint, agent, tasks)
-    if saved:
-        saved.restore_agent()
-    stages = _stages_of(recipe)
-    for name in [*stages][max(len(agent.curves) - 1, 0) :]:
-        _seed(recipe, name)
-        stage = stages[name](network, tasks, recipe)
-        curve = agent.curves.setdefault(name, [])
-        if saved and curve:
-            saved.restore_stage(stage)
-        with tqdm(desc=name, total=stage.rounds, initial=len(curve), disable=not progress) as bar:
-            for number in range(len(curve), stage.rounds):
-                curve.append(stage.run_round(number, _seed(recipe, f"{name} {number}")))
-                if saved:
-                    saved.write_if_due(stage)
-                bar.set_postfix_str(f"{curve[-1]:.3f}", refresh=False)
-                bar.update()
-    return agent
+def train_on(recipe: AnyRecipe, tasks: Tasks, checkpoint: StrPath | None, progress: bool) -> Agent:
+    # Each needs other packages, which take seconds to import.
+    if isinstance(recipe, Recipe):
+        from simdgym.agents._network_training import train_network
 
+        return train_network(recipe, tasks, checkpoint, progress)
+    if isinstance(recipe, CostModelRecipe):
+        from simdgym.agents._cost_fitting import fit_cost_model
 
-def _stages_of(recipe: Recipe) -> dict[str, Callable[[Network, Tasks, Recipe], Stage]]:
-    """By the name of their curve."""
-    stages: dict[str, Callable[[Network, Tasks, Recipe], Stage]] = {}
-    if recipe.sage_epochs:
-        stages["unsupervised loss"] = Unsupervised
-    if recipe.learner == "supervised" or recipe.encoder not in ("pooling", "code2vec"):
-        stages["supervised loss"] = Supervised
-    if recipe.learner != "supervised":
-        stages["reward"] = Reinforcement
-    return stages
+        return fit_cost_model(recipe, tasks)
+    from simdgym.agents._predictor_training import train_predictor
 
-
-def _seed(recipe: Recipe, occasion: str) -> int:
-    """Each round has a seed of its own, so a checkpoint need hold no generator."""
-    seed = zlib.crc32(f"{recipe.seed} {occasion}".encode())
-    torch.manual_seed(seed)
-    return seed
+    return train_predictor(recipe, tasks, progress)

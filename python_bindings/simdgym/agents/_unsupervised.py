@@ -6,9 +6,9 @@ import torch
 from torch import nn
 from torch_geometric.data import Batch
 
-from simdgym.agents._agent import DEVICE, Network
 from simdgym.agents._ggnn import both_ways
 from simdgym.agents._graph_encoder import to_data
+from simdgym.agents._network import DEVICE, Network
 from simdgym.agents._recipe import Recipe
 from simdgym.agents._stage import descend, shuffled_batches
 from simdgym.agents._tasks import Tasks

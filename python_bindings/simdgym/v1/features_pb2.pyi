@@ -12,7 +12,7 @@ class Features(_message.Message):
     def __init__(self, loops: _Optional[_Iterable[_Union[LoopFeatures, _Mapping]]] = ...) -> None: ...
 
 class LoopFeatures(_message.Message):
-    __slots__ = ["array_bytes", "arrays", "blocks", "calls", "can_interleave_scalars", "can_interleave_vectors", "chain_latency", "comparisons", "conditional_accesses", "conversions", "dependence_distance", "depth", "early_exits", "float_adds", "float_divisions", "float_multiplies", "float_reductions", "indirect_accesses", "instructions", "integer_divisions", "integer_multiplies", "integer_operations", "integer_reductions", "invariant_accesses", "llvm_interleave", "llvm_width", "loads", "long_stride_accesses", "loop_bytes", "max_trip_count", "max_width", "min_max_reductions", "narrowest_bits", "nest_bytes", "outer_trip_count", "recurrences", "relative_cost_16", "relative_cost_2", "relative_cost_32", "relative_cost_4", "relative_cost_8", "reversed_accesses", "runtime_checks", "scalar_cost", "scattered_stores", "selects", "short_stride_accesses", "stores", "trip_count", "trip_count_multiple", "trip_count_varies", "unit_accesses", "unsafe_memory", "vector_bits", "vectorizing_reorders", "widest_bits", "work"]
+    __slots__ = ["array_bytes", "arrays", "blocks", "calls", "can_interleave_scalars", "can_interleave_vectors", "chain_latency", "comparisons", "conditional_accesses", "conversions", "dependence_distance", "depth", "early_exits", "float_adds", "float_divisions", "float_multiplies", "float_reductions", "indirect_accesses", "instructions", "integer_divisions", "integer_multiplies", "integer_operations", "integer_reductions", "invariant_accesses", "invariant_stores", "likely_trip_count", "llvm_interleave", "llvm_width", "loads", "long_stride_accesses", "longest_stride", "loop_bytes", "max_trip_count", "max_width", "min_max_reductions", "narrowest_bits", "nest_bytes", "outer_trip_count", "recurrences", "relative_cost_16", "relative_cost_2", "relative_cost_32", "relative_cost_4", "relative_cost_8", "reversed_accesses", "runtime_checks", "scalar_cost", "scattered_stores", "selects", "short_stride_accesses", "stores", "trip_count", "trip_count_multiple", "trip_count_varies", "unit_accesses", "unsafe_memory", "vector_bits", "vectorizing_reorders", "widest_bits", "work"]
     ARRAYS_FIELD_NUMBER: _ClassVar[int]
     ARRAY_BYTES_FIELD_NUMBER: _ClassVar[int]
     BLOCKS_FIELD_NUMBER: _ClassVar[int]
@@ -37,9 +37,12 @@ class LoopFeatures(_message.Message):
     INTEGER_OPERATIONS_FIELD_NUMBER: _ClassVar[int]
     INTEGER_REDUCTIONS_FIELD_NUMBER: _ClassVar[int]
     INVARIANT_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    INVARIANT_STORES_FIELD_NUMBER: _ClassVar[int]
+    LIKELY_TRIP_COUNT_FIELD_NUMBER: _ClassVar[int]
     LLVM_INTERLEAVE_FIELD_NUMBER: _ClassVar[int]
     LLVM_WIDTH_FIELD_NUMBER: _ClassVar[int]
     LOADS_FIELD_NUMBER: _ClassVar[int]
+    LONGEST_STRIDE_FIELD_NUMBER: _ClassVar[int]
     LONG_STRIDE_ACCESSES_FIELD_NUMBER: _ClassVar[int]
     LOOP_BYTES_FIELD_NUMBER: _ClassVar[int]
     MAX_TRIP_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -94,10 +97,13 @@ class LoopFeatures(_message.Message):
     integer_operations: int
     integer_reductions: int
     invariant_accesses: int
+    invariant_stores: int
+    likely_trip_count: int
     llvm_interleave: int
     llvm_width: int
     loads: int
     long_stride_accesses: int
+    longest_stride: int
     loop_bytes: float
     max_trip_count: int
     max_width: int
@@ -127,4 +133,4 @@ class LoopFeatures(_message.Message):
     vectorizing_reorders: bool
     widest_bits: int
     work: float
-    def __init__(self, instructions: _Optional[int] = ..., blocks: _Optional[int] = ..., early_exits: _Optional[int] = ..., loads: _Optional[int] = ..., stores: _Optional[int] = ..., integer_operations: _Optional[int] = ..., integer_multiplies: _Optional[int] = ..., integer_divisions: _Optional[int] = ..., float_adds: _Optional[int] = ..., float_multiplies: _Optional[int] = ..., float_divisions: _Optional[int] = ..., comparisons: _Optional[int] = ..., selects: _Optional[int] = ..., conversions: _Optional[int] = ..., calls: _Optional[int] = ..., trip_count: _Optional[int] = ..., max_trip_count: _Optional[int] = ..., trip_count_multiple: _Optional[int] = ..., trip_count_varies: bool = ..., depth: _Optional[int] = ..., outer_trip_count: _Optional[float] = ..., work: _Optional[float] = ..., invariant_accesses: _Optional[int] = ..., unit_accesses: _Optional[int] = ..., reversed_accesses: _Optional[int] = ..., short_stride_accesses: _Optional[int] = ..., long_stride_accesses: _Optional[int] = ..., indirect_accesses: _Optional[int] = ..., scattered_stores: _Optional[int] = ..., conditional_accesses: _Optional[int] = ..., narrowest_bits: _Optional[int] = ..., widest_bits: _Optional[int] = ..., arrays: _Optional[int] = ..., array_bytes: _Optional[float] = ..., loop_bytes: _Optional[float] = ..., nest_bytes: _Optional[float] = ..., dependence_distance: _Optional[int] = ..., unsafe_memory: bool = ..., runtime_checks: _Optional[int] = ..., integer_reductions: _Optional[int] = ..., float_reductions: _Optional[int] = ..., min_max_reductions: _Optional[int] = ..., recurrences: _Optional[int] = ..., chain_latency: _Optional[float] = ..., vector_bits: _Optional[int] = ..., scalar_cost: _Optional[float] = ..., relative_cost_2: _Optional[float] = ..., relative_cost_4: _Optional[float] = ..., relative_cost_8: _Optional[float] = ..., relative_cost_16: _Optional[float] = ..., relative_cost_32: _Optional[float] = ..., llvm_width: _Optional[int] = ..., llvm_interleave: _Optional[int] = ..., max_width: _Optional[int] = ..., can_interleave_vectors: bool = ..., can_interleave_scalars: bool = ..., vectorizing_reorders: bool = ...) -> None: ...
+    def __init__(self, instructions: _Optional[int] = ..., blocks: _Optional[int] = ..., early_exits: _Optional[int] = ..., loads: _Optional[int] = ..., stores: _Optional[int] = ..., integer_operations: _Optional[int] = ..., integer_multiplies: _Optional[int] = ..., integer_divisions: _Optional[int] = ..., float_adds: _Optional[int] = ..., float_multiplies: _Optional[int] = ..., float_divisions: _Optional[int] = ..., comparisons: _Optional[int] = ..., selects: _Optional[int] = ..., conversions: _Optional[int] = ..., calls: _Optional[int] = ..., trip_count: _Optional[int] = ..., max_trip_count: _Optional[int] = ..., trip_count_multiple: _Optional[int] = ..., trip_count_varies: bool = ..., depth: _Optional[int] = ..., outer_trip_count: _Optional[float] = ..., work: _Optional[float] = ..., likely_trip_count: _Optional[int] = ..., invariant_accesses: _Optional[int] = ..., unit_accesses: _Optional[int] = ..., reversed_accesses: _Optional[int] = ..., short_stride_accesses: _Optional[int] = ..., long_stride_accesses: _Optional[int] = ..., indirect_accesses: _Optional[int] = ..., scattered_stores: _Optional[int] = ..., conditional_accesses: _Optional[int] = ..., invariant_stores: _Optional[int] = ..., longest_stride: _Optional[int] = ..., narrowest_bits: _Optional[int] = ..., widest_bits: _Optional[int] = ..., arrays: _Optional[int] = ..., array_bytes: _Optional[float] = ..., loop_bytes: _Optional[float] = ..., nest_bytes: _Optional[float] = ..., dependence_distance: _Optional[int] = ..., unsafe_memory: bool = ..., runtime_checks: _Optional[int] = ..., integer_reductions: _Optional[int] = ..., float_reductions: _Optional[int] = ..., min_max_reductions: _Optional[int] = ..., recurrences: _Optional[int] = ..., chain_latency: _Optional[float] = ..., vector_bits: _Optional[int] = ..., scalar_cost: _Optional[float] = ..., relative_cost_2: _Optional[float] = ..., relative_cost_4: _Optional[float] = ..., relative_cost_8: _Optional[float] = ..., relative_cost_16: _Optional[float] = ..., relative_cost_32: _Optional[float] = ..., llvm_width: _Optional[int] = ..., llvm_interleave: _Optional[int] = ..., max_width: _Optional[int] = ..., can_interleave_vectors: bool = ..., can_interleave_scalars: bool = ..., vectorizing_reorders: bool = ...) -> None: ...

@@ -79,10 +79,11 @@ class Kernel(_message.Message):
     def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., family: _Optional[str] = ..., split: _Optional[str] = ..., source: _Optional[_Union[KernelSource, _Mapping]] = ..., synthetic_inputs: bool = ..., reason: _Optional[str] = ...) -> None: ...
 
 class KernelSource(_message.Message):
-    __slots__ = ["build_arguments", "call", "compile_commands", "directory", "function", "input_files", "path", "run_arguments", "seed", "synthetic"]
+    __slots__ = ["build_arguments", "call", "compile_commands", "compile_only", "directory", "function", "input_files", "path", "run_arguments", "seed", "synthetic"]
     BUILD_ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
     COMPILE_COMMANDS_FIELD_NUMBER: _ClassVar[int]
+    COMPILE_ONLY_FIELD_NUMBER: _ClassVar[int]
     DIRECTORY_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
     INPUT_FILES_FIELD_NUMBER: _ClassVar[int]
@@ -93,6 +94,7 @@ class KernelSource(_message.Message):
     build_arguments: _containers.RepeatedScalarFieldContainer[str]
     call: int
     compile_commands: str
+    compile_only: bool
     directory: str
     function: str
     input_files: _containers.RepeatedScalarFieldContainer[str]
@@ -100,7 +102,7 @@ class KernelSource(_message.Message):
     run_arguments: _containers.RepeatedScalarFieldContainer[str]
     seed: int
     synthetic: bool
-    def __init__(self, directory: _Optional[str] = ..., path: _Optional[str] = ..., function: _Optional[str] = ..., build_arguments: _Optional[_Iterable[str]] = ..., run_arguments: _Optional[_Iterable[str]] = ..., call: _Optional[int] = ..., input_files: _Optional[_Iterable[str]] = ..., compile_commands: _Optional[str] = ..., seed: _Optional[int] = ..., synthetic: bool = ...) -> None: ...
+    def __init__(self, directory: _Optional[str] = ..., path: _Optional[str] = ..., function: _Optional[str] = ..., build_arguments: _Optional[_Iterable[str]] = ..., run_arguments: _Optional[_Iterable[str]] = ..., call: _Optional[int] = ..., input_files: _Optional[_Iterable[str]] = ..., compile_commands: _Optional[str] = ..., seed: _Optional[int] = ..., synthetic: bool = ..., compile_only: bool = ...) -> None: ...
 
 class Loop(_message.Message):
     __slots__ = ["column", "function", "index", "line", "reason", "trip_count", "tunable"]

@@ -1,0 +1,39 @@
+// Which actions a search tries: a whole grid, or the few that an agent ranks first.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/client.h"
+
+namespace simdgym::tune {
+
+struct AgentChoice {
+  /// Empty for the shipped one.
+  std::string model;
+  int actions_per_loop;
+};
+
+class Menu {
+ public:
+  explicit Menu(v1::Settings::Grid grid) : grid_(grid) {}
+
+  /// Runs simdgym-agent, and adds its warnings to `notes`. `settings` are the user's.
+  static absl::StatusOr<Menu> OfAgent(Client& client, const std::string& kernel,
+                                      const v1::Settings& settings, const AgentChoice& agent,
+                                      std::vector<std::string>& notes);
+
+  /// Of a grid, round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since
+  /// a change to one loop can move the best action of another. An agent's are all in round 0.
+  std::vector<v1::Factors> Actions(int round, int loop) const;
+
+  bool is_agents() const { return ranked_.has_value(); }
+
+ private:
+  v1::Settings::Grid grid_;
+  std::optional<std::map<int, std::vector<v1::Factors>>> ranked_;
+};
+
+}  // namespace simdgym::tune

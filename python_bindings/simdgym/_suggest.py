@@ -1,0 +1,138 @@
+"""An agent's pragmas for a source file. docs/suggest.md describes them."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdgym._actions import Factors
+from simdgym._advisor import Advisor
+from simdgym._client import Client
+from simdgym._errors import BadInputError
+from simdgym._patch import Edit, diff, edited
+from simdgym._program import Program
+from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    """A loop in one function: its own, or a caller, into which it may be inlined."""
+
+    kernel: str
+    loop: int
+    scores: NDArray[np.float64]
+    reorders: bool
+
+
+@dataclass(frozen=True)
+class Pragma:
+    line: int
+    factors: Factors
+    reorders: bool
+
+
+@dataclass
+class Suggestion:
+    #: Where the patch applies, and the file's path from there.
+    folder: Path = Path()
+    path: Path = Path()
+    patch: bytes = b""
+    tunable_loops: int = 0
+    pragmas: list[Pragma] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Suggester:
+    """For one file, whose `program` is compile_only."""
+
+    def __init__(self, client: Client, advisor: Advisor, program: Program, target: str) -> None:
+        self._client = client
+        self._advisor = advisor
+        self._program = program
+        self._settings = kernel_pb2.CompileSettings(target=target)
+        self._suggestion = Suggestion()
+        self._source = b""
+        # By line and column.
+        self._sightings: dict[tuple[int, int], list[_Sighting]] = defaultdict(list)
+
+    def suggest(self) -> Suggestion:
+        self._examine_functions()
+        suggestion, edits = self._suggestion, []
+        suggestion.tunable_loops = len(self._sightings)
+        for (line, _), sightings in sorted(self._sightings.items()):
+            # One pragma serves every copy of the loop, so it must suit them all.
+            action = np.min([each.scores for each in sightings], axis=0).argmax()
+            if action == 0:
+                continue
+            factors = self._advisor.agent.factors[action]
+            edit = Edit.between(self._source, self._source_with(sightings[0], factors))
+            if edit.is_in_macro(self._source):
+                suggestion.warnings.append(f"left out line {line}: a macro may have other uses")
+            elif edit.text or edit.end > edit.begin:
+                edits.append(edit)
+                reorders = factors[0] > 1 and any(each.reorders for each in sightings)
+                suggestion.pragmas.append(Pragma(line, factors, reorders))
+        suggestion.patch = diff(suggestion.path, self._source, edited(self._source, edits))
+        return suggestion
+
+    def _examine_functions(self) -> None:
+        path = os.fspath(self._program.path)
+        if not os.path.isfile(path) or path.lower().endswith((".json", ".toml", ".ll")):
+            raise BadInputError(f"{path} is not a file of C or C++")
+        listed = self._client.list_kernels(self._program)
+        errors: list[BadInputError] = []
+        for kernel in listed:
+            if kernel.reason:
+                raise BadInputError(f"{path}: {kernel.reason}")
+            try:
+                self._examine(self._client.add_kernel(kernel).id)
+            except BadInputError as error:
+                # A source that does not compile fails alike for every function.
+                if errors and str(error) == str(errors[-1]):
+                    raise
+                errors.append(error)
+                reason = str(error).splitlines()[0]
+                self._suggestion.warnings.append(f"left out {kernel.source.function}: {reason}")
+        if len(errors) == len(listed):
+            raise errors[0]
+
+    def _examine(self, kernel: str) -> None:
+        subject = gym_pb2.ListLoopsRequest(kernel=kernel, compile=self._settings)
+        listing = self._client.list_loops(subject)
+        parts = dict.fromkeys({"source", *self._advisor.parts}, True)
+        seen = self._client.observe(gym_pb2.ObserveRequest(kernel=subject, observe=parts))
+        if not self._source:
+            self._source = seen.source
+            self._locate(listing.file, seen.bundle)
+            server, target = self._client.server_info(), self._settings.target
+            self._suggestion.warnings += self._advisor.doubts(server, target, seen.bundle)
+        if seen.source != self._source:
+            raise BadInputError(f"it lies in another file, {listing.file}")
+        for index, scores in self._advisor.judge(listing.loops, seen).items():
+            loop, features = listing.loops[index], seen.features.loops[index]
+            sighting = _Sighting(kernel, index, scores, features.vectorizing_reorders)
+            self._sightings[loop.line, loop.column].append(sighting)
+
+    def _locate(self, file: str, bundle: kernel_pb2.Bundle) -> None:
+        """`file` is the bundle's path for the source, or for the header that has the function."""
+        from_first = os.path.relpath(file, os.path.dirname(bundle.sources[0]) or ".")
+        # Neither git nor patch changes a file through a link.
+        path = Path(os.path.normpath(Path(self._program.path).parent / from_first)).resolve()
+        if os.path.normpath(file) not in {each.path for each in bundle.files}:
+            raise BadInputError(f"the loops lie in {file}, which is the system's")
+        folder = Path.cwd() if path.is_relative_to(Path.cwd()) else path.parent
+        self._suggestion.folder, self._suggestion.path = folder, path.relative_to(folder)
+
+    def _source_with(self, sighting: _Sighting, factors: Factors) -> bytes:
+        settings = episode_pb2.Settings(
+            mode=episode_pb2.Settings.LOOP, loop=sighting.loop, compile=self._settings
+        )
+        episode = episode_pb2.Episode(kernel_id=sighting.kernel, settings=settings)
+        episode.decisions.add(
+            loop=sighting.loop, factors=episode_pb2.Factors(width=factors[0], interleave=factors[1])
+        )
+        request = gym_pb2.ObserveRequest(episode=episode, observe={"source": True})
+        return self._client.observe(request).source
