@@ -10,17 +10,17 @@ from simdgym.agents._loops import Loops
 from simdgym.agents._recipe import FITS, FORMS
 from simdgym.agents._tasks import read_tasks
 
-#: By action: the weight of a load, and of any other instruction.
+#: By action: the weight of an access at unit stride, and of any other instruction.
 WEIGHTS = np.random.default_rng(0).uniform(0.2, 1, (36, 2))
 
 
 def speedups_by(form):
     def speedups_of(rows, grid):
         loops = Loops(rows[[rows[:, -1].argmax()]])
-        [[loads]], [[count]] = loops["loads"], np.maximum(loops["instructions"], 1)
+        [[units]], [[count]] = loops["unit_accesses"], np.maximum(loops["instructions"], 1)
         # A multiply-add counts twice.
         count = max(count, rows[rows[:, -1].argmax(), 3:15].sum())
-        sums = WEIGHTS @ [loads, count - loads]
+        sums = WEIGHTS @ [units, count - units]
         by_form = {"cost": max(loops["scalar_cost"].item(), 1) / sums, "speedup": sums}
         return [1, 1, *by_form.get(form, 8 * sums / count)[2:]]
 

@@ -149,6 +149,16 @@ def test_every_function_is_examined_and_one_can_be_named(cli, suggest):
     assert suggest(name, "--fp=pragma", "--function=sum")[0].count(b"+  #pragma") == 1
 
 
+def test_overloads_and_instances_are_examined(cli, suggest):
+    overload = FLOAT_SUM.replace("float x[2048];", "").replace("void", "int")
+    template = overload.replace("float", "T").replace("T sum(int", "template <class T> T of(T* x")
+    instances = "template float of(float*);\ntemplate double of(double*);\n"
+    patch, log = suggest(
+        cli.write("a.cc", FLOAT_SUM + overload + template + instances), "--fp=pragma"
+    )
+    assert (patch.count(b"+  #pragma"), "left out" in log) == (3, False)
+
+
 def test_flags_come_from_the_command_line_or_the_project(cli, suggest):
     cli.write("include/sum.h", FLOAT_SUM.replace("2048", "N"))
     name = cli.write("src/a.c", '#include "sum.h"\n')

@@ -1,6 +1,8 @@
 """An agent's pragmas for a source file. docs/suggest.md describes them."""
 
+import copy
 import os
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,6 +45,17 @@ class Suggestion:
     tunable_loops: int = 0
     pragmas: list[Pragma] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+
+def _overloads(kernel: kernel_pb2.Kernel, error: BadInputError) -> list[kernel_pb2.Kernel]:
+    """One for each symbol, if the error is that its function's name is ambiguous."""
+    if not str(error).startswith("several functions") or kernel.source.function.startswith("_Z"):
+        return []
+    overloads = []
+    for symbol in re.findall(r"[:;] (_Z\S+) \(", str(error)):
+        overloads.append(copy.deepcopy(kernel))
+        overloads[-1].source.function = symbol
+    return overloads
 
 
 class Suggester:
@@ -90,13 +103,16 @@ class Suggester:
             try:
                 self._examine(self._client.add_kernel(kernel).id)
             except BadInputError as error:
+                if overloads := [] if self._program.function else _overloads(kernel, error):
+                    listed += overloads
+                    continue
                 # A source that does not compile fails alike for every function.
                 if errors and str(error) == str(errors[-1]):
                     raise
                 errors.append(error)
                 reason = str(error).splitlines()[0]
                 self._suggestion.warnings.append(f"left out {kernel.source.function}: {reason}")
-        if len(errors) == len(listed):
+        if errors and not self._source:
             raise errors[0]
 
     def _examine(self, kernel: str) -> None:

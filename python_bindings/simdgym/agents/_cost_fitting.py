@@ -18,6 +18,8 @@ from simdgym.agents._tasks import Tasks
 
 # In the slides a kernel is one loop. Its time says little of a loop with less of the work.
 _LEAST_WORK_SHARE = 0.9
+# Past this the optimizer has removed work, and one such loop would decide a fit.
+_MOST_SPEEDUP_OF_A_LANE = 4
 _LEAST_SAMPLES = 2
 
 
@@ -34,8 +36,9 @@ def samples_of(tasks: Tasks, action: int) -> Samples:
     measured, scalar = tasks.speedups[:, action], tasks.speedups[:, SCALAR]
     usable = (loops["work_share"][:, 0] >= _LEAST_WORK_SHARE) & (loops["instructions"][:, 0] > 0)
     usable &= loops.follows(tasks.factors)[:, action] & (measured > 0) & (scalar > 0)
+    width, interleave = tasks.factors[action]
+    usable &= measured <= _MOST_SPEEDUP_OF_A_LANE * width * interleave * scalar
     if usable.sum() < _LEAST_SAMPLES:
-        width, interleave = tasks.factors[action]
         raise BadInputError(
             f"too few kernels in {tasks.replay_arguments['sweep']} have one main loop that "
             f"takes {width} x {interleave}"

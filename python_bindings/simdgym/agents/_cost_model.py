@@ -8,8 +8,11 @@ from simdgym.agents._loops import Floats, Loops
 from simdgym.agents._tasks import Grid
 from simdgym.agents._tensor_file import Arrays
 
+# Loads and stores count by what they become: a broadcast, a whole vector, shuffles or a gather.
 KINDS = (
-    *("loads", "stores", "integer_operations", "integer_multiplies", "integer_divisions"),
+    *("invariant_accesses", "unit_accesses", "reversed_accesses", "short_stride_accesses"),
+    *("long_stride_accesses", "indirect_accesses"),
+    *("integer_operations", "integer_multiplies", "integer_divisions"),
     *("float_adds", "float_multiplies", "float_divisions"),
     *("comparisons", "selects", "conversions", "calls"),
 )

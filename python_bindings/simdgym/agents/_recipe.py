@@ -53,7 +53,7 @@ class CostModelRecipe:
         fit: "least-squares", "nnls" or "svr".
     """
 
-    form: str = "speedup"
+    form: str = "cost"
     fit: str = "svr"
     observation: ClassVar[str] = "loops"
 
