@@ -12,6 +12,7 @@ from simdgym.agents import _retraining as retraining
 from simdgym.agents._agent import worth_measuring
 from simdgym.agents._loops import Loops
 from simdgym.agents._predictor import sum_of_trees
+from simdgym.agents._predictor_inputs import inputs_of, table_of
 from simdgym.agents._tasks import read_tasks
 from simdgym.agents._trips import EPILOGUE, MAIN, REST, parts_of
 from sweep_support import query, scores
@@ -103,6 +104,17 @@ def test_a_loop_that_is_said_not_to_change_has_the_same_code():
     stays = np.array([~Loops(rows).changes(GRID).any(0) for rows in tasks.observations])
     assert stays[:, 1:].sum() > 500
     assert np.mean(abs(tasks.speedups[stays] - 1) < 0.02) > 0.95
+
+
+def test_the_inputs_are_those_of_their_version():
+    """Stored models rest on them."""
+    rows = np.random.RandomState(0).randint(0, 9, (20, len(simdgym.FEATURE_NAMES)))
+    inputs = inputs_of(Loops(rows.astype(float)), GRID)
+    table = table_of(inputs)
+    means = [(table * np.arange(table.shape[-1])).mean(), inputs.parts.mean(), inputs.work.mean()]
+    assert means == pytest.approx(
+        {1: [37.89834, 0.2889653, 10.80708]}[simdgym.VOCABULARY_VERSION], rel=1e-5
+    )
 
 
 def test_each_width_is_measured_before_one_is_measured_twice():

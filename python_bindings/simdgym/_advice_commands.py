@@ -86,8 +86,7 @@ def _rank(flags: argparse.Namespace) -> None:
     advisor = _advisor(flags, cautious=False)
     start = gym_pb2.ResetResponse.FromString((flags.folder / "start").read_bytes())
     server = gym_pb2.ServerInfo.FromString((flags.folder / "server").read_bytes())
-    target = start.episode.settings.compile.target
-    for doubt in advisor.doubts(server, target, start.observation.bundle):
+    for doubt in advisor.doubts(server, start.episode.settings.compile, start.observation.bundle):
         _warn(doubt)
     for loop, scores in advisor.judge(start.loops, start.observation).items():
         for action in worth_measuring(scores, advisor.agent.factors, flags.top):

@@ -48,12 +48,15 @@ class Advisor:
         return judged
 
     def doubts(
-        self, server: gym_pb2.ServerInfo, target: str, bundle: kernel_pb2.Bundle
+        self,
+        server: gym_pb2.ServerInfo,
+        settings: kernel_pb2.CompileSettings,
+        bundle: kernel_pb2.Bundle,
     ) -> list[str]:
         """How the compiler and the CPU differ from those that the agent learned from."""
         facts, doubts = self.agent.facts, []
         marches = [flag for flag in bundle.compile_flags if flag.startswith("-march=")]
-        target = target or (marches[-1].removeprefix("-march=") if marches else "native")
+        target = settings.target or (marches[-1].removeprefix("-march=") if marches else "native")
         learned = "native" if facts["target"] == "default" else facts["target"]
         if server.cpu_identity != facts["cpu_identity"]:
             doubts.append(
@@ -62,6 +65,9 @@ class Advisor:
             )
         if target != learned:
             doubts.append(f"the model learned for -march={learned}, not -march={target}")
+        is_fast = settings.fp == kernel_pb2.FAST or "-ffast-math" in bundle.compile_flags
+        if is_fast and facts["fp"] != "fast":
+            doubts.append("the model learned without -ffast-math")
         if server.compiler != facts["compiler"]:
             doubts.append(f"the model learned with {facts['compiler']}, not {server.compiler}")
         return doubts

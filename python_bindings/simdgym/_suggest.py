@@ -103,7 +103,7 @@ class Suggester:
             try:
                 self._examine(self._client.add_kernel(kernel).id)
             except BadInputError as error:
-                if overloads := [] if self._program.function else _overloads(kernel, error):
+                if not self._program.function and (overloads := _overloads(kernel, error)):
                     listed += overloads
                     continue
                 # A source that does not compile fails alike for every function.
@@ -121,10 +121,10 @@ class Suggester:
         parts = dict.fromkeys({"source", *self._advisor.parts}, True)
         seen = self._client.observe(gym_pb2.ObserveRequest(kernel=subject, observe=parts))
         if not self._source:
-            self._source = seen.source
             self._locate(listing.file, seen.bundle)
-            server, target = self._client.server_info(), self._settings.target
-            self._suggestion.warnings += self._advisor.doubts(server, target, seen.bundle)
+            self._source = seen.source
+            server = self._client.server_info()
+            self._suggestion.warnings += self._advisor.doubts(server, self._settings, seen.bundle)
         if seen.source != self._source:
             raise BadInputError(f"it lies in another file, {listing.file}")
         for index, scores in self._advisor.judge(listing.loops, seen).items():

@@ -21,7 +21,8 @@ def _guesses(loops: Loops) -> Floats:
     likely = loops["likely_trip_count"]
     across_row = np.maximum(np.floor(likely * _SHARES_OF_ROW) - _HALOS, 1)
     unknown = np.where(loops["depth"] > 1, _IN_A_NEST, _ALONE)
-    return np.where(loops["trip_count"] > 0, likely, np.where(likely > 0, across_row, unknown))
+    known = loops["trip_count"]
+    return np.where(known > 0, known, np.where(likely > 0, across_row, unknown))
 
 
 def parts_of(loops: Loops, grid: Grid) -> Floats:
