@@ -43,12 +43,10 @@ std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
 }
 
 // What the agent sees, as files in `folder`.
-absl::Status WriteQuestion(Client& client, const std::string& kernel, v1::Settings settings,
+absl::Status WriteQuestion(Client& client, const std::string& kernel, const v1::Settings& settings,
                            const fs::path& folder) {
   v1::ResetRequest reset;
   reset.set_kernel(kernel);
-  // Only then do the features tell which widths reorder.
-  if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
   *reset.mutable_settings() = settings;
   reset.mutable_observe()->set_features(true);
   reset.mutable_observe()->set_graph(true);
@@ -86,14 +84,14 @@ absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp, const fs:
 }  // namespace
 
 absl::StatusOr<Menu> Menu::OfAgent(Client& client, const std::string& kernel,
-                                   const v1::Settings& settings, const AgentChoice& agent,
-                                   std::vector<std::string>& notes) {
+                                   const v1::Settings& settings, v1::FloatMode fp,
+                                   const AgentChoice& agent, std::vector<std::string>& notes) {
   const absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
   if (!scratch.ok()) return scratch.status();
   if (auto status = WriteQuestion(client, kernel, settings, scratch->path()); !status.ok()) {
     return status;
   }
-  const absl::StatusOr<Ended> ended = Rank(agent, settings.compile().fp(), scratch->path());
+  const absl::StatusOr<Ended> ended = Rank(agent, fp, scratch->path());
   if (!ended.ok()) return ended.status();
   const std::vector<std::string> warnings =
       absl::StrSplit(DecodeText(ended->errors), '\n', absl::SkipEmpty());

@@ -20,10 +20,11 @@ class Menu {
  public:
   explicit Menu(v1::Settings::Grid grid) : grid_(grid) {}
 
-  /// Runs simdgym-agent, and adds its warnings to `notes`. `settings` are the user's.
+  /// Runs simdgym-agent, and adds its warnings to `notes`. `settings` are the search's, which
+  /// are never strict, so the features tell which widths reorder. `fp` is the user's.
   static absl::StatusOr<Menu> OfAgent(Client& client, const std::string& kernel,
-                                      const v1::Settings& settings, const AgentChoice& agent,
-                                      std::vector<std::string>& notes);
+                                      const v1::Settings& settings, v1::FloatMode fp,
+                                      const AgentChoice& agent, std::vector<std::string>& notes);
 
   /// Of a grid, round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since
   /// a change to one loop can move the best action of another. An agent's are all in round 0.

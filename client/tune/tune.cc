@@ -303,7 +303,8 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
   std::vector<std::string> notes;
   const absl::StatusOr<Menu> menu =
-      options.agent ? Menu::OfAgent(client, kernel.id(), options.settings, *options.agent, notes)
+      options.agent ? Menu::OfAgent(client, kernel.id(), settings, options.settings.compile().fp(),
+                                    *options.agent, notes)
                     : Menu(settings.grid());
   if (!menu.ok()) return menu.status();
   absl::StatusOr<Search> search = Search::Start(client, kernel.id(), settings, *menu);
