@@ -169,6 +169,8 @@ absl::StatusOr<std::vector<std::string>> Client::Load(const v1::KernelSource& na
   kernel.set_id(response->kernel().id());
   kernel.set_synthetic_inputs(response->kernel().synthetic_inputs());
   kernel.set_reason(response->kernel().reason());
+  kernel.set_call(response->kernel().call());
+  if (response->kernel().has_project()) *kernel.mutable_project() = response->kernel().project();
   const std::scoped_lock lock(mutex_);
   uploads_[kernel.id()] = std::move(request);
   std::vector<std::string> notes(response->notes().begin(), response->notes().end());

@@ -43,7 +43,7 @@ class Client {
 
   /// `named` is what the user said: its path is a dataset of the server's, or a folder or a file of
   /// the user's. An empty directory is the current one. Any server but a private one gets only
-  /// files under the folders that `named` names.
+  /// files under the folders that `named` names, and no hidden one that it does not name.
   absl::StatusOr<v1::ListKernelsResponse> ListKernels(const v1::KernelSource& named);
 
   /// Adds a kernel of that listing, unless the server has it, and fills in what that shows. Returns

@@ -10,14 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMaxNotes = 5;
-
-std::vector<std::string> PathsIn(const v1::KernelSource& named) {
-  std::vector<std::string> words = {named.path(), named.compile_commands()};
-  words.insert(words.end(), named.build_arguments().begin(), named.build_arguments().end());
-  words.insert(words.end(), named.input_files().begin(), named.input_files().end());
-  return words;
-}
+constexpr size_t kMaxBytes = size_t{200} << 20;
 
 absl::Status CheckEncoding(const v1::KernelSource& named) {
   std::vector<std::string> words = PathsIn(named);
@@ -59,6 +52,13 @@ absl::Status ListFolder(const fs::path& folder, v1::ListKernelsRequest::Folder& 
 
 }  // namespace
 
+std::vector<std::string> PathsIn(const v1::KernelSource& named) {
+  std::vector<std::string> words = {named.path(), named.compile_commands()};
+  words.insert(words.end(), named.build_arguments().begin(), named.build_arguments().end());
+  words.insert(words.end(), named.input_files().begin(), named.input_files().end());
+  return words;
+}
+
 absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& named) {
   std::error_code error;
   v1::ListKernelsRequest request;
@@ -69,6 +69,7 @@ absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& na
   if (IsServersDataset(source.path(), path)) {
     source.clear_path();
     source.clear_directory();
+    source.clear_project_target();
     if (source.call() == 1) source.clear_call();
     if (source.ByteSizeLong() > 0) {
       return BadInput("{} takes no function, call, seed, arguments, files or compiler flags",
@@ -90,38 +91,52 @@ Uploader::Uploader(const v1::KernelSource& named, bool trusted) : trusted_(trust
     std::error_code error;
     const fs::path path = fs::canonical(fs::path(named.directory()) / word, error);
     if (word.empty() || error) continue;
-    folders_.push_back(fs::is_directory(path, error) ? path : path.parent_path());
+    allowed_.push_back(path);
+    if (!fs::is_directory(path, error)) allowed_.push_back(path.parent_path());
   }
 }
 
-void Uploader::Answer(const std::string& path, v1::SentFiles& sent) {
+absl::Status Uploader::CheckMaySend(const fs::path& path) const {
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) {
-    sent.add_absent(path);
-    return;
-  }
-  const auto holds_it = [&](const fs::path& folder) {
-    return std::ranges::mismatch(folder, fs::canonical(path, ignored)).in1 == folder.end();
+  const fs::path real = fs::canonical(path, ignored);
+  const auto is_hidden = [](const fs::path& part) {
+    return part.native().starts_with('.') && part != ".";
   };
-  absl::StatusOr<std::string> content =
-      trusted_ || std::ranges::any_of(folders_, holds_it)
-          ? ReadFile(path)
-          : BadInput("did not send {}: name its folder with -I", path);
-  if (!content.ok()) {
-    if (notes_.size() < kMaxNotes) notes_.push_back(MessageOf(content.status()));
-    sent.add_absent(path);
-    return;
+  bool hidden = false;
+  for (const fs::path& allowed : allowed_) {
+    if (!IsUnder(real, allowed)) continue;
+    if (std::ranges::none_of(real.lexically_relative(allowed), is_hidden)) return absl::OkStatus();
+    hidden = true;
   }
-  sent_bytes_ += content->size();
-  v1::File& file = *sent.add_files();
-  file.set_path(path);
-  file.set_content(*std::move(content));
+  return BadInput(
+      "did not send {}, which the server asks for: it {}. To send it, add -I{} after --",
+      path.string(), hidden ? "is hidden" : "lies outside the folders that you named",
+      (is_hidden(real.filename()) ? real : real.parent_path()).string());
 }
 
-absl::Status Uploader::WithNotes(const absl::Status& status) const {
-  std::string message = MessageOf(status);
-  for (const std::string& note : notes_) message.append("\nnote: ").append(note);
-  return {status.code(), message};
+absl::Status Uploader::Answer(const google::protobuf::RepeatedPtrField<std::string>& paths,
+                              bool is_listing, v1::SentFiles& sent) {
+  for (const std::string& path : paths) {
+    std::error_code error;
+    if (!fs::is_regular_file(path, error)) {
+      sent.add_absent(path);
+      continue;
+    }
+    if (!trusted_) RETURN_IF_ERROR(CheckMaySend(path));
+    absl::StatusOr<std::string> content = ReadFile(path);
+    if (!content.ok() && !is_listing) return BadInput("{}", MessageOf(content.status()));
+    if (!content.ok()) {
+      sent.add_absent(path);
+      continue;
+    }
+    sent_bytes_ += content->size();
+    if (sent_bytes_ > kMaxBytes)
+      return OverLimit("the files to send are over the limit of {} MB", kMaxBytes >> 20);
+    v1::File& file = *sent.add_files();
+    file.set_path(path);
+    file.set_content(*std::move(content));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace simdgym

@@ -106,6 +106,8 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
     result.compile.push_back({{arg.getOption().getPrefixedName().str()},
                               path,
                               IsAnyOf(arg, {opt::OPT_include, opt::OPT_imacros})});
+  } else if (IsAnyOf(arg, {opt::OPT_O_Group}) && &arg != all.getLastArg(opt::OPT_O_Group)) {
+    return absl::OkStatus();  // The last level decides.
   } else if (IsAnyOf(arg, {opt::OPT_Ofast})) {
     result.compile.push_back({{"-ffast-math"}});
   } else if (IsIrrelevant(arg, text)) {
@@ -155,6 +157,10 @@ absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string
   if (missing_count > 0) return BadInput("the flag {} needs a value", plain[missing_index]);
 
   BuildArguments result;
+  const llvm::opt::Arg* level = all.getLastArg(opt::OPT_O_Group);
+  result.optimizes = level != nullptr && !IsAnyOf(*level, {opt::OPT_O0});
+  if (const llvm::opt::Arg* output = all.getLastArg(opt::OPT_o))
+    result.output = PathIn(*output, directory);
   for (const llvm::opt::Arg* arg : all) {
     if (auto status = AddArgument(*arg, all, directory, result); !status.ok()) return status;
   }

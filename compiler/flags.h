@@ -11,6 +11,8 @@
 namespace simdgym {
 
 struct Flag {
+  bool operator==(const Flag&) const = default;
+
   /// The flag's words, without its path.
   std::vector<std::string> words = {};
   /// A file or folder of the user's, absolute, which follows the words.
@@ -26,6 +28,9 @@ struct BuildArguments {
   std::vector<Flag> link = {};
   /// Flags that were dropped although they would have changed the code.
   std::vector<std::string> notes = {};
+  /// What -o names, and whether the level is above -O0.
+  std::filesystem::path output = {};
+  bool optimizes = false;
 };
 
 /// Relative paths are taken from `directory`. Refuses what flag_rules.h allows to nobody.

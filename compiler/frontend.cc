@@ -8,6 +8,7 @@
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/HeaderSearchOptions.h>
 #include <llvm/TargetParser/Host.h>
 
 #include "compiler/bundle_file_system.h"
@@ -124,6 +125,7 @@ class KernelConsumer : public clang::MultiplexConsumer {
     MultiplexConsumer::HandleTranslationUnit(context);
     parsed.source.module = std::unique_ptr<llvm::Module>(generator_.ReleaseModule());
     if (parsed.source.module == nullptr) return;
+    finder_.RemoveMarkers(*parsed.source.module);
     if (kernel.ok()) {
       const llvm::Function* function = parsed.source.module->getFunction(parsed.symbol);
       if (function == nullptr || function->isDeclaration()) {
@@ -182,12 +184,17 @@ class Frontend::Compilation {
   Compilation(const Frontend& frontend, const std::string& source) {
     std::vector<std::string> flags = FlagsFor(source, frontend.bundle_, frontend.settings_);
     flags.push_back(source.starts_with('-') || source.starts_with('@') ? "./" + source : source);
+    frontend.files_->BeginDriver();
     clang::CreateInvocationOptions options;
     options.Diags = diagnostics_.engine();
     options.VFS = frontend.files_;
     std::shared_ptr<clang::CompilerInvocation> invocation =
         clang::createInvocation(CStrings(flags), std::move(options));
     if (invocation == nullptr || diagnostics_.failed()) return;
+    std::vector<std::string> searched;
+    for (const auto& folder : invocation->getHeaderSearchOpts().UserEntries)
+      searched.push_back(folder.Path);
+    frontend.files_->BeginCompiling(searched);
     invocation->getFrontendOpts().DisableFree = false;
     invocation->getCodeGenOpts().DisableFree = false;
     compiler_ = llvm_versions::CreateCompiler<clang::CompilerInstance>(

@@ -47,6 +47,34 @@ clang::Stmt* WithTag(clang::ASTContext& context, clang::Stmt& loop,
   return clang::AttributedStmt::Create(context, loop.getBeginLoc(), all, &loop);
 }
 
+// Of a loop.
+clang::Stmt*& BodyOf(clang::Stmt& loop) {
+  clang::Stmt** body = &*loop.child_begin();
+  if (llvm::isa<clang::DoStmt>(loop)) return *body;
+  for (clang::Stmt*& child : loop.children()) body = &child;
+  return *body;
+}
+
+clang::Stmt* WithMarker(clang::ASTContext& context, clang::Stmt& body, int tag) {
+  const SourceLocation at = body.getBeginLoc();
+  auto* never = clang::IntegerLiteral::Create(context, context.MakeIntValue(0, context.IntTy),
+                                              context.IntTy, at);
+  auto* marker = clang::WhileStmt::Create(context, nullptr, never,
+                                          new (context) clang::NullStmt(at), at, at, at);
+  return clang::CompoundStmt::Create(
+      context, {WithTag(context, *marker, nullptr, kMarkerTagOffset + tag), &body}, {}, at,
+      body.getEndLoc());
+}
+
+bool TestsFirst(const clang::Stmt& loop, const clang::ASTContext& context) {
+  if (llvm::isa<clang::DoStmt>(loop)) return false;
+  if (const auto* counted = llvm::dyn_cast<clang::ForStmt>(&loop))
+    return counted->getCond() != nullptr;
+  const auto* plain = llvm::dyn_cast<clang::WhileStmt>(&loop);
+  bool holds = false;
+  return plain == nullptr || !plain->getCond()->EvaluateAsBooleanCondition(holds, context);
+}
+
 std::string FullName(const clang::FunctionDecl& function) {
   std::string name;
   llvm::raw_string_ostream stream(name);
@@ -178,8 +206,18 @@ bool LoopFinder::TagLoops(clang::Stmt*& statement, const clang::FunctionDecl& fu
   loops_.push_back({&function, &bare, attributes, openmp_loops_.contains(&bare)});
   if (!loops_.back().openmp && !HasOtherAttributes(attributes)) {
     statement = WithTag(context_, bare, attributes, tag);
+  } else {
+    clang::Stmt*& body = BodyOf(bare);
+    marked_bodies_.emplace_back(&body, body);
+    body = WithMarker(context_, *body, tag);
   }
   return true;
+}
+
+void LoopFinder::RemoveMarkers(llvm::Module& module) {
+  if (marked_bodies_.empty()) return;
+  for (const auto& [place, body] : llvm::reverse(marked_bodies_)) *place = body;
+  MoveMarkerTags(module);
 }
 
 std::vector<const clang::FunctionDecl*> LoopFinder::FindFunctions(const std::string& name) const {
@@ -241,6 +279,7 @@ FoundLoop LoopFinder::Describe(const InnermostLoop& loop) const {
     found.loop.set_reason(ReadHints(*loop.attributes, file, sources, found.site));
   }
   found.site.set_offset(offset);
+  found.site.set_tests_first(TestsFirst(*loop.statement, context_));
   found.loop.set_tunable(found.loop.reason().empty());
   return found;
 }

@@ -34,6 +34,9 @@ class LoopFinder {
   /// The one definition with this name, or an error that lists the candidates.
   absl::StatusOr<const clang::FunctionDecl*> FindKernel(const std::string& name) const;
 
+  /// Takes out what tagging added to the bodies of loops, in the AST and in the complete module.
+  void RemoveMarkers(llvm::Module& module);
+
   /// Fills in the file, the loops and the syntax tree of `parsed`, once its module is complete.
   void ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& parsed) const;
 
@@ -54,6 +57,8 @@ class LoopFinder {
   clang::CodeGenerator& generator_;
   llvm::SetVector<const clang::FunctionDecl*> functions_;
   llvm::DenseSet<const clang::Stmt*> openmp_loops_;
+  /// Where a loop holds its body, and what that was before it got a marker.
+  std::vector<std::pair<clang::Stmt**, clang::Stmt*>> marked_bodies_;
   std::vector<InnermostLoop> loops_;  // A loop's tag is kFirstLoopTag plus its position.
 };
 

@@ -2,7 +2,10 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 namespace simdgym {
 namespace {
@@ -20,7 +23,8 @@ llvm::Metadata* Integer(llvm::LLVMContext& context, unsigned bits, int value) {
 
 std::optional<int> ValueOf(const llvm::MDNode* property) {
   if (property == nullptr || property->getNumOperands() != 2) return std::nullopt;
-  const auto* value = llvm::mdconst::dyn_extract<llvm::ConstantInt>(property->getOperand(1));
+  const auto* value =
+      llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(property->getOperand(1));
   if (value == nullptr) return std::nullopt;
   return static_cast<int>(value->getSExtValue());
 }
@@ -53,15 +57,65 @@ void RewriteLoopIds(llvm::Module& module,
   }
 }
 
+// The loop may have a real alignment beside it.
+llvm::MDNode* FindFrontEndTag(const llvm::MDNode& loop_id) {
+  for (llvm::Metadata* each : PropertiesOf(loop_id)) {
+    auto* property = llvm::dyn_cast<llvm::MDNode>(each);
+    if (ValueOf(property).value_or(0) < kFirstLoopTag) continue;
+    if (property->getOperand(0).equalsStr(kFrontEndTag)) return property;
+  }
+  return nullptr;
+}
+
+int FrontEndTagOf(const llvm::Loop& loop) {
+  const llvm::MDNode* id = loop.getLoopID();
+  return id == nullptr ? 0 : ValueOf(FindFrontEndTag(*id)).value_or(0);
+}
+
+void SetFrontEndTag(const llvm::Loop& loop, int tag) {
+  llvm::LLVMContext& context = loop.getHeader()->getContext();
+  Properties properties;
+  if (const llvm::MDNode* id = loop.getLoopID()) properties = PropertiesOf(*id);
+  properties.push_back(llvm::MDNode::get(
+      context, {llvm::MDString::get(context, kFrontEndTag), Integer(context, 32, tag)}));
+  loop.setLoopID(MakeLoopId(context, properties));
+}
+
+// Leaves the blocks as they would be had the marker never been there.
+void RemoveMarker(llvm::BasicBlock& test) {
+  llvm::BasicBlock* body = test.getTerminator()->getSuccessor(0);
+  llvm::BasicBlock* after = test.getTerminator()->getSuccessor(1);
+  llvm::ConstantFoldTerminator(&test);
+  llvm::DeleteDeadBlock(body);
+  llvm::MergeBlockIntoPredecessor(after);
+  llvm::MergeBlockIntoPredecessor(&test);
+}
+
 }  // namespace
+
+void MoveMarkerTags(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const llvm::DominatorTree dominators(function);
+    const llvm::LoopInfo loops(dominators);
+    std::vector<llvm::BasicBlock*> markers;
+    for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+      const int tag = FrontEndTagOf(*loop) - kMarkerTagOffset;
+      if (tag < kFirstLoopTag) continue;
+      if (const llvm::Loop* marked = loop->getParentLoop()) SetFrontEndTag(*marked, tag);
+      markers.push_back(loop->getHeader());
+    }
+    for (llvm::BasicBlock* marker : markers) RemoveMarker(*marker);
+  }
+}
 
 void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag) {
   llvm::LLVMContext& context = module.getContext();
   RewriteLoopIds(module, [&](llvm::MDNode& id) {
     // The tag changes in place, because the follow-ups of a user's hints refer to it too.
-    llvm::MDNode* tag = llvm::findOptionMDForLoopID(&id, kFrontEndTag);
-    const int value = ValueOf(tag).value_or(0);
-    if (value < kFirstLoopTag) return &id;
+    llvm::MDNode* tag = FindFrontEndTag(id);
+    if (tag == nullptr) return &id;
+    const int value = *ValueOf(tag);
     if (const auto index = index_of_tag.find(value); index != index_of_tag.end()) {
       tag->replaceOperandWith(0, llvm::MDString::get(context, kIndexTag));
       tag->replaceOperandWith(1, Integer(context, 32, index->second));

@@ -20,6 +20,13 @@ namespace simdgym {
 /// Above the largest alignment that a program may ask for.
 inline constexpr int kFirstLoopTag = 1 << 20;
 
+/// A loop that can take no such attribute, such as OpenMP's, gets `while (0);` with this tag at the
+/// start of its body.
+inline constexpr int kMarkerTagOffset = 1 << 29;
+
+/// Moves each of those tags to the loop around it, and removes the `while (0);`.
+void MoveMarkerTags(llvm::Module& module);
+
 /// Replaces the front end's tags by loop indices, and removes those that `index_of_tag` lacks.
 void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag);
 

@@ -57,7 +57,10 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     if (!flow.ok()) return flow.status();
     *observation.mutable_data_flow() = *std::move(flow);
   }
-  if (parts.source()) observation.set_source(InjectPragmas(unit, factors));
+  if (parts.source()) {
+    observation.set_source(parts.guard_pragmas() ? InjectGuardedPragmas(unit, factors)
+                                                 : InjectPragmas(unit, factors));
+  }
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
   if (parts.features()) {
     absl::StatusOr<v1::Features> features = FeaturesOf(unit);

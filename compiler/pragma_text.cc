@@ -11,6 +11,7 @@ namespace simdgym {
 namespace {
 
 constexpr std::string_view kBlank = " \t";
+constexpr std::string_view kPragmaMacro = "CLANG_LOOP_PRAGMA";
 constexpr size_t kNowhere = std::string_view::npos;
 
 struct Edit {
@@ -26,20 +27,63 @@ size_t LineStart(std::string_view source, size_t offset) {
 
 bool OnlyBlanks(std::string_view text) { return text.find_first_not_of(kBlank) == kNowhere; }
 
-Edit Insertion(std::string_view source, const internal::LoopSite& site,
-               const v1::Factors& factors) {
-  const std::string hint = fmt::format("clang loop vectorize_width({}) interleave_count({})",
-                                       factors.width(), factors.interleave());
-  const size_t at = site.offset();
+std::string HintFor(const v1::Factors& factors) {
+  return fmt::format("clang loop vectorize_width({}) interleave_count({})", factors.width(),
+                     factors.interleave());
+}
+
+std::string_view LineEndOf(std::string_view source, size_t near) {
+  size_t end = source.substr(0, near).find_last_of("\r\n");
+  if (end == kNowhere) end = source.find_first_of("\r\n");
+  if (end == kNowhere) return "\n";
+  if (end > 0 && source.substr(end - 1).starts_with("\r\n")) --end;
+  return source.substr(end, source.substr(end).starts_with("\r\n") ? 2 : 1);
+}
+
+std::string_view IndentOf(std::string_view source, size_t at) {
+  const std::string_view line = source.substr(0, at).substr(LineStart(source, at));
+  return line.substr(0, line.find_first_not_of(kBlank));
+}
+
+// Whether a directive can stand at `at`, with no line break before it.
+bool StartsLine(std::string_view source, size_t at) {
   const size_t line = LineStart(source, at);
-  const std::string_view before = source.substr(0, line);
-  const std::string_view indent = source.substr(line, at - line);
-  const size_t line_end_size = before.ends_with("\r\n") ? 2 : 1;
-  if (site.in_macro() || !OnlyBlanks(indent) || line < line_end_size ||
-      before.substr(0, line - line_end_size).ends_with('\\')) {
+  const size_t line_end_size = LineEndOf(source, at).size();
+  return OnlyBlanks(source.substr(line, at - line)) && line >= line_end_size &&
+         !source.substr(0, line - line_end_size).ends_with('\\');
+}
+
+// What starts a new line at the indentation of the one that holds `at`.
+std::string LineBreakAt(std::string_view source, size_t at) {
+  return fmt::format("{}{}", LineEndOf(source, at), IndentOf(source, at));
+}
+
+Edit Insertion(std::string_view source, const internal::LoopSite& site, const std::string& hint) {
+  const size_t at = site.offset();
+  if (site.in_macro() || !StartsLine(source, at)) {
     return {at, at, fmt::format("_Pragma(\"{}\") ", hint)};
   }
-  return {at, at, fmt::format("#pragma {}{}{}", hint, before.substr(line - line_end_size), indent)};
+  return {at, at, fmt::format("#pragma {}{}", hint, LineBreakAt(source, at))};
+}
+
+Edit GuardedInsertion(std::string_view source, const internal::LoopSite& site,
+                      const std::string& hint) {
+  const size_t at = site.offset();
+  if (site.in_macro()) return {at, at, fmt::format("{}(\"{}\") ", kPragmaMacro, hint)};
+  const std::string line_break = LineBreakAt(source, at);
+  return {at, at,
+          fmt::format("{0}#ifdef __clang__{1}#pragma {2}{1}#endif{1}",
+                      StartsLine(source, at) ? "" : line_break, line_break, hint)};
+}
+
+// A macro can hold no #ifdef, so it uses this other macro.
+Edit PragmaMacroDefinition(std::string_view source) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const size_t at = source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  return {at, at,
+          fmt::format("#ifdef __clang__{0}#define {1}(text) _Pragma(text){0}#else{0}"
+                      "#define {1}(text){0}#endif{0}",
+                      LineEndOf(source, 0), kPragmaMacro)};
 }
 
 // One past the parenthesis that closes the one at `open`.
@@ -92,21 +136,60 @@ Edit Removal(std::string_view source, const internal::ByteRange& range) {
   return edit;
 }
 
+// In the pragma's own place and form, and so under whatever #if it stands.
+Edit Replacement(std::string_view source, const internal::ByteRange& range,
+                 const std::string& hint) {
+  const std::string_view old = source.substr(range.begin(), range.end() - range.begin());
+  const bool is_directive = old.starts_with('#');
+  std::string text = is_directive ? "#pragma " + hint : fmt::format("_Pragma(\"{}\")", hint);
+  if (const std::string rest = WithoutFactors(old); !rest.empty()) {
+    text += (is_directive ? LineBreakAt(source, range.begin()) : " ") + rest;
+  }
+  return {range.begin(), range.end(), text};
+}
+
+std::string Edited(std::string source, std::vector<Edit> edits) {
+  std::ranges::sort(edits, std::greater(), &Edit::begin);
+  for (const Edit& edit : edits) source.replace(edit.begin, edit.end - edit.begin, edit.text);
+  return source;
+}
+
 }  // namespace
 
 std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors) {
-  std::string source = unit.source();
+  const std::string& source = unit.source();
   std::vector<Edit> edits;
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
     for (const internal::ByteRange& range : site.factor_pragmas()) {
       edits.push_back(Removal(source, range));
     }
-    edits.push_back(Insertion(source, site, loop_factors));
+    edits.push_back(Insertion(source, site, HintFor(loop_factors)));
   }
-  std::ranges::sort(edits, std::greater(), &Edit::begin);
-  for (const Edit& edit : edits) source.replace(edit.begin, edit.end - edit.begin, edit.text);
-  return source;
+  return Edited(source, std::move(edits));
+}
+
+std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors) {
+  const std::string& source = unit.source();
+  std::vector<Edit> edits;
+  bool needs_macro = false;
+  for (const auto& [loop, loop_factors] : factors) {
+    const internal::LoopSite& site = unit.sites(loop);
+    const std::string hint = HintFor(loop_factors);
+    if (site.factor_pragmas().empty()) {
+      edits.push_back(GuardedInsertion(source, site, hint));
+      needs_macro |= site.in_macro();
+      continue;
+    }
+    edits.push_back(Replacement(source, site.factor_pragmas(0), hint));
+    for (int other = 1; other < site.factor_pragmas_size(); ++other) {
+      edits.push_back(Removal(source, site.factor_pragmas(other)));
+    }
+  }
+  if (needs_macro && source.find(kPragmaMacro) == kNowhere) {
+    edits.push_back(PragmaMacroDefinition(source));
+  }
+  return Edited(source, std::move(edits));
 }
 
 }  // namespace simdgym

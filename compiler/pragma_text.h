@@ -15,4 +15,8 @@ using LoopFactors = std::map<int, v1::Factors>;
 /// loop had is removed. Every other byte stays as it was.
 std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors);
 
+/// The same for a patch: other compilers, which warn of a pragma that they do not know, see no new
+/// one. A loop's own width or interleave is replaced where it stands.
+std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors);
+
 }  // namespace simdgym

@@ -2,16 +2,22 @@
 
 #include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/Regex.h>
 #include <sys/stat.h>
 
+#include "compiler/bundle_file_system.h"
+#include "compiler/counters.h"
 #include "compiler/frontend.h"
 #include "compiler/reachability.h"
 #include "compiler/replay.h"
+#include "compiler/rounding.h"
 #include "compiler/unit.h"
 #include "support/files.h"
+#include "support/harness_abi.h"
 
 namespace simdgym {
 namespace {
@@ -46,7 +52,7 @@ absl::Status CheckLoadable(llvm::Function& kernel, const std::string& name) {
 bool MayCallIntoProgram(llvm::Function& kernel, const Backend& backend) {
   for (llvm::Function* function : ReachableFrom(kernel, Follow::kCalls)) {
     if (function->isDeclaration() && !function->isIntrinsic() &&
-        !backend.IsLeafLibraryFunction(*function)) {
+        function->getName() != "simdgym_count" && !backend.IsLeafLibraryFunction(*function)) {
       return true;
     }
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
@@ -71,10 +77,35 @@ void ExportGlobals(llvm::Module& module) {
   }
 }
 
+// The assembler reads these itself, past the front end's file system.
+std::vector<std::string> FilesInAssembly(const llvm::Module& module) {
+  std::string text = module.getModuleInlineAsm();
+  for (const llvm::Function& function : module) {
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (call == nullptr || !call->isInlineAsm()) continue;
+      text += llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString();
+    }
+  }
+  static const llvm::Regex directive("\\.(incbin|include)[ \t]+\"([^\"]+)\"");
+  std::vector<std::string> paths;
+  llvm::SmallVector<llvm::StringRef> parts;
+  for (llvm::StringRef rest = text; directive.match(rest, &parts);
+       rest = rest.substr(parts[0].end() - rest.begin())) {
+    paths.push_back(fs::path("/") / parts[2].str());
+  }
+  return paths;
+}
+
 class ProgramBuilder {
  public:
-  ProgramBuilder(const internal::Unit& unit, fs::path directory)
-      : unit_(unit), frontend_(unit.bundle(), unit.settings()), directory_(std::move(directory)) {}
+  ProgramBuilder(const internal::Unit& unit, fs::path directory, bool for_survey)
+      : unit_(unit),
+        frontend_(unit.bundle(), unit.settings()),
+        directory_(std::move(directory)),
+        for_survey_(for_survey) {}
+
+  const std::vector<std::string>& inputs() const { return inputs_; }
 
   absl::Status CompileKernelSource() {
     absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit_);
@@ -94,7 +125,7 @@ class ProgramBuilder {
       return status;
     }
     ExportGlobals(*open->module);
-    InterceptKernel(*open->kernel, unit_.function_was_static());
+    InterceptKernel(*open->kernel, unit_.function_was_static(), for_survey_);
     return Finish(*open->module, *open->backend);
   }
 
@@ -102,6 +133,7 @@ class ProgramBuilder {
     llvm::LLVMContext context;
     const absl::StatusOr<ParsedSource> parsed = frontend_.Parse(source, context);
     if (!parsed.ok()) return parsed.status();
+    RETURN_IF_ERROR(frontend_.files().CheckSelfContained());
     const auto backend = Backend::For(parsed->backend);
     if (!backend.ok()) return backend.status();
     // Another source's copy of an inline kernel must not be inlined past the thunk.
@@ -110,6 +142,7 @@ class ProgramBuilder {
       kernel->deleteBody();
       kernel->setComdat(nullptr);
     }
+    if (for_survey_) AddCounters(*parsed->module, {}, next_site_);
     (*backend)->Simplify(*parsed->module);
     return Finish(*parsed->module, **backend);
   }
@@ -126,8 +159,9 @@ class ProgramBuilder {
       if (auto status = Add(file->content()); !status.ok()) return status;
       arguments.push_back(objects_.back());
     }
-    arguments.insert(arguments.end(), {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
-                                       "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5"});
+    arguments.insert(arguments.end(),
+                     {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
+                      "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5,--verbose"});
     const auto command = frontend_.LinkCommand(arguments);
     if (!command.ok()) return command.status();
     return Run(*command, output);
@@ -138,6 +172,8 @@ class ProgramBuilder {
     if (effort_ == Backend::Effort::kFull) {
       backend.Optimize(module, {.hints_allow_reordering = unit_.settings().fp() != v1::STRICT});
     }
+    ReportRoundingChanges(module);
+    llvm::append_range(inputs_, FilesInAssembly(module));
     return Add(backend.EmitObject(module, effort_));
   }
 
@@ -158,10 +194,12 @@ class ProgramBuilder {
     std::string failure;
     const int status = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt,
                                                  {llvm::StringRef(), output, log}, 0, 0, &failure);
-    if (status == 0) return absl::OkStatus();
     if (status < 0) return Fault("cannot run the linker {}: {}", command[0], failure);
     const std::string messages = ReadFile(log).value_or("");
-    if (messages.find("No space left on device") != std::string::npos) return Fault("{}", messages);
+    if (status == 0) {
+      NoteLinkedFiles(messages);
+      return absl::OkStatus();
+    }
     if (messages.find("symbol: main\n") != std::string::npos ||
         messages.find("undefined reference: main\n") != std::string::npos) {
       return Unusable("the program has no main(), so nothing calls '{}'; add the source that does",
@@ -174,23 +212,37 @@ class ProgramBuilder {
     return BadInput("the program does not link; is a source or a library missing?{}", errors);
   }
 
+  // With --verbose, lld names each file that it opens.
+  void NoteLinkedFiles(const std::string& messages) {
+    for (const llvm::StringRef line : llvm::split(messages, '\n')) {
+      const std::string path = line.split(": ").second.str();
+      if (path.starts_with('/') && !IsUnder(path, directory_)) inputs_.push_back(path);
+    }
+  }
+
   const internal::Unit& unit_;
   Frontend frontend_;
   fs::path directory_;
+  const bool for_survey_;
+  // The first source has the sites below this.
+  uint32_t next_site_ = abi::kMaxSites / 2;
   Backend::Effort effort_ = Backend::Effort::kQuick;
   std::vector<std::string> objects_;
+  std::vector<std::string> inputs_;
 };
 
 }  // namespace
 
-absl::Status LinkProgram(const internal::Unit& unit, const fs::path& harness,
-                         const fs::path& output) {
-  ProgramBuilder builder(unit, output.parent_path());
+absl::StatusOr<std::vector<std::string>> LinkProgram(const internal::Unit& unit,
+                                                     const fs::path& harness,
+                                                     const fs::path& output, bool for_survey) {
+  ProgramBuilder builder(unit, output.parent_path(), for_survey);
   if (auto status = builder.CompileKernelSource(); !status.ok()) return status;
   for (const std::string& source : llvm::drop_begin(unit.bundle().sources())) {
     if (auto status = builder.CompileOtherSource(source); !status.ok()) return status;
   }
-  return builder.Link(harness, output);
+  RETURN_IF_ERROR(builder.Link(harness, output));
+  return builder.inputs();
 }
 
 }  // namespace simdgym

@@ -81,7 +81,7 @@ llvm::CallInst* CallLike(const llvm::Function& kernel, llvm::IRBuilder<>& builde
   return call;
 }
 
-void DefineThunk(llvm::Function& thunk, llvm::Function& kernel) {
+void DefineThunk(llvm::Function& thunk, llvm::Function& kernel, bool for_survey) {
   llvm::Module& module = *thunk.getParent();
   llvm::LLVMContext& context = module.getContext();
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(context, "", &thunk));
@@ -105,12 +105,14 @@ void DefineThunk(llvm::Function& thunk, llvm::Function& kernel) {
   builder.SetInsertPoint(pass_on);
   const llvm::SmallVector<llvm::Value*> arguments(llvm::make_pointer_range(thunk.args()));
   llvm::CallInst* result = CallLike(kernel, builder, &kernel, arguments);
+  if (for_survey)
+    builder.CreateCall(module.getOrInsertFunction("simdgym_end_call", builder.getVoidTy()));
   builder.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
 }
 
 }  // namespace
 
-void InterceptKernel(llvm::Function& kernel, bool was_static) {
+void InterceptKernel(llvm::Function& kernel, bool was_static, bool for_survey) {
   llvm::Module& module = *kernel.getParent();
   auto* thunk = llvm::Function::Create(kernel.getFunctionType(), llvm::GlobalValue::InternalLinkage,
                                        "simdgym.thunk", module);
@@ -133,7 +135,7 @@ void InterceptKernel(llvm::Function& kernel, bool was_static) {
       thunk)
       ->takeName(&kernel);
   kernel.setName("simdgym.original");
-  DefineThunk(*thunk, kernel);
+  DefineThunk(*thunk, kernel, for_survey);
 }
 
 llvm::Function& AddReplay(const llvm::Function& kernel, llvm::Module& module) {

@@ -8,8 +8,8 @@ namespace simdgym {
 inline constexpr const char* kReplaySymbol = "simdgym.replay";
 
 /// Puts a thunk in the kernel's place. It stores the arguments of the chosen call and hands the
-/// process to the harness; on other calls it runs the kernel.
-void InterceptKernel(llvm::Function& kernel, bool was_static);
+/// process to the harness; on other calls it runs the kernel, and for a survey reports its return.
+void InterceptKernel(llvm::Function& kernel, bool was_static, bool for_survey);
 
 /// Adds an abi::Replay for functions like `kernel` to `module`, which may be another than its own.
 llvm::Function& AddReplay(const llvm::Function& kernel, llvm::Module& module);

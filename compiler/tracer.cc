@@ -68,7 +68,30 @@ class Instrumenter {
       } else {
         ReportStore(memory->getRawDest(), size, abi::ValueKind::kInteger);
       }
+    } else if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+      const llvm::Intrinsic::ID id = call->getIntrinsicID();
+      if (id == llvm::Intrinsic::maxnum || id == llvm::Intrinsic::minnum) ChooseZero(*call);
     }
+  }
+
+  // Lets the harness say which of two zeros comes out.
+  void ChooseZero(llvm::IntrinsicInst& call) {
+    llvm::Value* first = call.getArgOperand(0);
+    llvm::Value* second = call.getArgOperand(1);
+    llvm::Value* zero = llvm::Constant::getNullValue(call.getType());
+    llvm::Value* one = llvm::ConstantFP::get(call.getType(), 1);
+    llvm::Value* first_is_negative = builder_.CreateFCmpOLT(
+        builder_.CreateBinaryIntrinsic(llvm::Intrinsic::copysign, one, first), zero);
+    llvm::Value* wants_negative = builder_.CreateIsNotNull(builder_.CreateLoad(
+        builder_.getInt8Ty(),
+        call.getModule()->getOrInsertGlobal("simdgym_trace_negative_zero", builder_.getInt8Ty())));
+    llvm::Value* chosen = builder_.CreateSelect(
+        wants_negative, builder_.CreateSelect(first_is_negative, first, second),
+        builder_.CreateSelect(first_is_negative, second, first));
+    llvm::Value* both_zero = builder_.CreateAnd(builder_.CreateFCmpOEQ(first, zero),
+                                                builder_.CreateFCmpOEQ(second, zero));
+    call.replaceAllUsesWith(
+        builder_.CreateSelect(both_zero, chosen, builder_.Insert(call.clone())));
   }
 
   void ReportStore(llvm::Value* address, llvm::Type* type) {

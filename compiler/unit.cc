@@ -12,16 +12,16 @@
 #include <llvm/TargetParser/Host.h>
 
 #include "compiler/bundle_file_system.h"
+#include "compiler/counters.h"
 #include "compiler/frontend.h"
 #include "compiler/loop_tags.h"
 #include "compiler/loop_watcher.h"
 #include "compiler/reachability.h"
 #include "support/arch.h"
+#include "support/harness_abi.h"
 
 namespace simdgym {
 namespace {
-
-constexpr size_t kMaxLoops = 1024;
 
 absl::Status CheckHostCanRun(const internal::BackendOptions& options) {
   static const auto* const host = new llvm::StringMap<bool>(llvm::sys::getHostCPUFeatures());
@@ -111,12 +111,15 @@ void RecordLoops(const ParsedKernel& parsed, const std::map<int, std::string>& r
   }
 }
 
-absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Unit unit) {
+absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Unit unit,
+                                               bool with_counters = false) {
   llvm::LLVMContext context;
   absl::StatusOr<ParsedKernel> parsed = frontend.ParseKernel(context);
   if (!parsed.ok()) return parsed.status();
-  if (parsed->loops.size() > kMaxLoops) {
-    return OverLimit("the function has {} loops; the limit is {}", parsed->loops.size(), kMaxLoops);
+  RETURN_IF_ERROR(frontend.files().CheckSelfContained());
+  if (parsed->loops.size() > abi::kMaxLoops) {
+    return OverLimit("the function has {} loops; the limit is {}", parsed->loops.size(),
+                     abi::kMaxLoops);
   }
   if (auto status = CheckHostCanRun(parsed->source.backend); !status.ok()) return status;
   const auto backend = Backend::For(parsed->source.backend);
@@ -139,6 +142,13 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
                     unit.bundle().function());
   }
   unit.set_function_was_static(kernel.hasLocalLinkage());
+  if (with_counters) {
+    std::vector<bool> tests_first;
+    tests_first.reserve(parsed->loops.size());
+    for (const FoundLoop& found : parsed->loops) tests_first.push_back(found.site.tests_first());
+    uint32_t next_site = 0;
+    AddCounters(module, tests_first, next_site);
+  }
   IsolateKernel(kernel);
 
   LoopWatcher watcher(context);
@@ -153,7 +163,7 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
   unit.set_source_path(parsed->path);
   unit.set_source(parsed->text);
   *unit.mutable_syntax_tree() = parsed->syntax_tree;
-  unit.mutable_listing()->set_file(parsed->path);
+  unit.mutable_listing()->set_file(frontend.files().NameInBundle(parsed->path));
   RecordLoops(*parsed, watcher.removals(), unit);
   return unit;
 }
@@ -192,6 +202,12 @@ absl::StatusOr<internal::Unit> BuildUnit(const v1::Bundle& bundle,
   if (bundle.sources(0).ends_with(".ll")) return BuildFromIr(EmptyUnit(bundle, settings));
   Frontend frontend(bundle, settings);
   return BuildFromSource(frontend, EmptyUnit(bundle, settings));
+}
+
+absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
+                                                     const v1::CompileSettings& settings) {
+  Frontend frontend(bundle, settings);
+  return BuildFromSource(frontend, EmptyUnit(bundle, settings), /*with_counters=*/true);
 }
 
 absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const LoopFactors& factors) {

@@ -21,6 +21,10 @@ inline constexpr const char* kEntrySymbol = "simdgym.entry";
 absl::StatusOr<internal::Unit> BuildUnit(const v1::Bundle& bundle,
                                          const v1::CompileSettings& settings);
 
+/// The same for a survey: its loops count their iterations.
+absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
+                                                     const v1::CompileSettings& settings);
+
 /// The same unit from its source with the pragmas written in.
 absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const LoopFactors& factors);
 

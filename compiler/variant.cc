@@ -10,6 +10,7 @@
 #include "compiler/loop_tags.h"
 #include "compiler/loop_watcher.h"
 #include "compiler/reachability.h"
+#include "compiler/rounding.h"
 #include "support/hash.h"
 
 namespace simdgym {
@@ -131,6 +132,8 @@ absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
   llvm::Module& module = *open->module;
   const llvm::StringSet<> variables = VariableNames(module);
   internal::VariantReport report = Optimize(unit, factors, *open, {});
+  // The compiler may move an operation across such a change.
+  if (ReportRoundingChanges(module)) report.set_may_round_differently(true);
   BindToProgram(module, variables);
   absl::StatusOr<std::string> object = open->backend->EmitObject(module, Backend::Effort::kFull);
   if (!object.ok()) return object.status();

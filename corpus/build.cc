@@ -1,5 +1,9 @@
 #include "corpus/build.h"
 
+#include "compiler/bundle_file_system.h"
+#include "support/files.h"
+#include "support/system_files.h"
+
 namespace simdgym {
 
 namespace fs = std::filesystem;
@@ -37,6 +41,23 @@ v1::Bundle Build::BundleUnder(const fs::path& root,
     add_flags(flags, *own.mutable_flags());
   }
   return bundle;
+}
+
+v1::Bundle BundleInPlace(const Build& build, const ClientFiles& files) {
+  v1::Bundle bundle = build.BundleUnder("/", files.all());
+  bundle.set_root("/");
+  return bundle;
+}
+
+void AskForMissing(const BundleFileSystem& seen, ClientFiles& files) {
+  for (const std::string& path : seen.missing()) files.Find("/" + path);
+  for (const std::string& path : seen.missing_outside()) files.Find(path);
+  for (const auto& [path, real] : seen.outside()) {
+    if (IsSystemFile(real)) continue;
+    if (absl::StatusOr<std::string> content = ReadFile(real); content.ok())
+      files.Adopt(path, *std::move(content));
+    files.Find(path);
+  }
 }
 
 }  // namespace simdgym

@@ -8,6 +8,8 @@
 
 namespace simdgym {
 
+class BundleFileSystem;
+
 struct Build {
   /// The first source defines the function.
   BuildArguments arguments;
@@ -21,5 +23,12 @@ struct Build {
   v1::Bundle BundleUnder(const std::filesystem::path& root,
                          const std::map<std::string, const std::string*>& files) const;
 };
+
+/// The build with all the client's files so far, each under its own absolute path.
+v1::Bundle BundleInPlace(const Build& build, const ClientFiles& files);
+
+/// After clang has read such a bundle: asks for what it missed. What it found on this machine, and
+/// no package of the system owns, becomes one of `files`, so that the kernel's id covers it.
+void AskForMissing(const BundleFileSystem& seen, ClientFiles& files);
 
 }  // namespace simdgym

@@ -33,6 +33,10 @@ absl::StatusOr<const std::string*> ClientFiles::Require(const fs::path& path) {
   return content;
 }
 
+void ClientFiles::Adopt(const fs::path& path, std::string content) {
+  files_.try_emplace(Absolute(path), &adopted_.emplace_back(std::move(content)));
+}
+
 bool HasExtension(const fs::path& path, const char* extension) {
   return absl::EqualsIgnoreCase(path.extension().native(), extension);
 }

@@ -1,6 +1,7 @@
 // The client's files, as far as the server has them.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -27,6 +28,9 @@ class ClientFiles {
   /// The same, but a file that the client does not have is an error.
   absl::StatusOr<const std::string*> Require(const std::filesystem::path& path);
 
+  /// Takes a file of this machine as if the client had sent it.
+  void Adopt(const std::filesystem::path& path, std::string content);
+
   bool complete() const { return needed_.empty(); }
   const std::set<std::string>& needed() const { return needed_; }
   const std::map<std::string, const std::string*>& all() const { return files_; }
@@ -34,6 +38,7 @@ class ClientFiles {
  private:
   std::filesystem::path directory_;
   std::map<std::string, const std::string*> files_;
+  std::deque<std::string> adopted_;
   std::set<std::string> absent_;
   std::set<std::string> needed_;
 };

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "corpus/bundles.h"
+#include "corpus/compile_commands.h"
 #include "corpus/folder.h"
 #include "corpus/manifest.h"
 #include "corpus/outline.h"
-#include "corpus/project.h"
 
 namespace simdgym {
 namespace {
@@ -22,7 +22,10 @@ absl::Status ListProject(const v1::KernelSource& named, ClientFiles& files,
   v1::KernelSource source = named;
   source.set_compile_commands(named.path());
   std::vector<fs::path> paths;
-  for (const CompileCommand& command : *commands) paths.push_back(command.source);
+  std::set<fs::path> seen;
+  for (const CompileCommand& command : *commands) {
+    if (seen.insert(command.source).second) paths.push_back(command.source);
+  }
   ListFunctions(source, paths, files, response);
   return absl::OkStatus();
 }

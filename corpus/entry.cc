@@ -39,6 +39,13 @@ bool SurelyHasMain(const v1::Bundle& bundle) {
   });
 }
 
+// A codelet may have a main of its own that its outline does not show.
+bool MentionsMain(const v1::Bundle& bundle) {
+  return std::ranges::any_of(bundle.files(), [](const v1::File& file) {
+    return OutlineOf(file.content()).identifiers.contains("main");
+  });
+}
+
 bool MayLackVariables(const v1::Bundle& bundle) {
   return std::ranges::any_of(bundle.files(), [](const v1::File& file) {
     return file.content().find("extern") != std::string::npos;
@@ -134,12 +141,18 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   const bool is_codelet = bundle.function().empty();
   if (is_codelet) bundle.set_function("loop");
   if (named.compile_only()) return MarkCompileOnly(bundle);
+  const bool has_input = !named.run_arguments().empty() || !named.input_files().empty();
+  if (named.synthetic() && has_input) {
+    return BadInput("--synthetic makes the input up, so it cannot go with --arg or --input");
+  }
   if (named.synthetic()) {
+    if (resolution.has_project()) resolution.mutable_project()->add_added_flags(kHideMain);
     bundle.add_compile_flags(kHideMain);
     for (auto& own : *bundle.mutable_source_flags()) own.add_flags(kHideMain);
   } else if (SurelyHasMain(bundle)) {
     return absl::OkStatus();
   } else if (is_codelet && (!MayLackVariables(bundle) || HasLibraries(bundle))) {
+    resolution.set_has_generated_main(!MentionsMain(bundle));
     AddCodeletMain(bundle);
     return absl::OkStatus();
   }
@@ -149,11 +162,18 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   if (!parsed.ok()) return parsed.status();
   const llvm::Module& module = *parsed->source.module;
   if (Defines(module, {"main"})) return absl::OkStatus();
+  resolution.set_has_generated_main(true);
   if (!named.synthetic() && bundle.function() == "loop" && HasOwnData(*parsed)) {
     AddCodeletMain(bundle);
     return absl::OkStatus();
   }
 
+  if (has_input) {
+    return BadInput(
+        "--arg and --input are for a program, but none of the sources defines main. Add the one "
+        "that does after --, or leave them out to have an input made up for '{}'",
+        bundle.function());
+  }
   const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);
   absl::Status status = recording && is_codelet && !named.synthetic()
                             ? AddRecordedMain(*recording, files, module, prelude, resolution)

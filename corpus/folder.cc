@@ -109,7 +109,7 @@ class Lister {
     std::vector<Helpers> helpers(listed);
     // A program's helpers are not listed, unless its loops are all in them. It then drives them.
     llvm::DenseSet<const Source*> hidden;
-    llvm::DenseMap<const Source*, size_t> drivers;
+    llvm::DenseMap<const Source*, std::vector<size_t>> drivers;
     for (size_t i = 0; i < listed; ++i) {
       const Source& source = sources_[i];
       if (IsScaffolding(source)) hidden.insert(&source);
@@ -120,24 +120,78 @@ class Lister {
         continue;
       }
       hidden.insert(&source);
-      for (const Source* helper : helpers[i]) drivers.try_emplace(helper, i);
+      for (const Source* helper : helpers[i]) drivers[helper].push_back(i);
     }
     for (size_t i = 0; i < listed; ++i) {
       const Source& source = sources_[i];
       if (const auto driver = drivers.find(&source); driver != drivers.end()) {
-        Helpers program = helpers[driver->second];
-        program.remove(&source);
-        program.insert(&sources_[driver->second]);
-        if (!IsScaffolding(source)) List(source, BuildWith(source, program));
+        if (!IsScaffolding(source)) ListDriven(source, driver->second, helpers);
       } else if (!hidden.contains(&source)) {
-        List(source, BuildWith(source, helpers[i]));
+        ListBuiltWith(source, helpers[i]);
       }
     }
   }
 
  private:
   using Helpers = llvm::SetVector<const Source*>;
+  using Sources = std::vector<const Source*>;
   using ByFolder = std::unordered_map<std::string, const Source*>;
+
+  // `drivers` are the positions of the programs that need the source.
+  void ListDriven(const Source& source, const std::vector<size_t>& drivers,
+                  const std::vector<Helpers>& helpers) {
+    Sources programs(drivers.size());
+    std::ranges::transform(drivers, programs.begin(), [&](size_t i) { return &sources_[i]; });
+    const Source* driver = OnlyOrBeside(programs, source.path);
+    if (driver == nullptr) return Refuse(source, Doubt("several programs use it", programs));
+    Helpers program = helpers[driver - sources_.data()];
+    program.remove(&source);
+    program.insert(driver);
+    ListBuiltWith(source, program);
+  }
+
+  void ListBuiltWith(const Source& source, const Helpers& helpers) {
+    const std::string doubt = DoubtAbout(source, helpers);
+    if (doubt.empty()) return List(source, BuildWith(source, helpers));
+    Refuse(source, doubt);
+  }
+
+  void Refuse(Source source, const std::string& reason) {
+    source.problem = reason;
+    List(source, {});
+  }
+
+  static std::string Doubt(const std::string& what, const Sources& choices) {
+    std::vector<std::string> paths(choices.size());
+    std::ranges::transform(choices, paths.begin(), &Source::path);
+    return fmt::format("{}: {}. Name its sources on the command line, or in a manifest", what,
+                       fmt::join(paths, ", "));
+  }
+
+  // What the program calls and lacks, if several sources define it.
+  std::string DoubtAbout(const Source& source, Helpers program) const {
+    if (!LoreName(source.path).empty()) return "";
+    program.insert(&source);
+    const auto is_given = [&](const Source* definer) {
+      return program.contains(definer) ||
+             llvm::is_contained(named_.build_arguments(), PathOf(definer->path)) ||
+             llvm::any_of(program, [&](const Source* user) { return Includes(*user, *definer); });
+    };
+    std::set<std::string> doubts;
+    for (const Source* user : program) {
+      for (const std::string& name : user->outline.calls) {
+        const auto definers = by_function_.find(name);
+        if (definers == by_function_.end() || definers->second.size() < 2) continue;
+        if (llvm::any_of(program,
+                         [&](const Source* each) { return each->outline.Find(name) != nullptr; }))
+          continue;
+        if (llvm::none_of(definers->second, is_given)) doubts.insert(name);
+      }
+    }
+    if (doubts.empty()) return "";
+    return Doubt(fmt::format("several sources define '{}'", *doubts.begin()),
+                 by_function_.at(*doubts.begin()));
+  }
 
   // LORE's own drivers, and PolyBench's utilities.
   bool IsScaffolding(const Source& source) const {
@@ -184,14 +238,20 @@ class Lister {
       std::vector<const Source*> found;
       for (const std::string& include : user.outline.includes) {
         const auto namesakes = by_stem_.find(fs::path(include).stem());
-        if (namesakes == by_stem_.end() || HeaderFor(include, user).empty()) continue;
-        found.push_back(Nearest(namesakes->second, user));
+        const fs::path header = HeaderFor(include, user);
+        if (namesakes == by_stem_.end() || header.empty()) continue;
+        found.push_back(SourceFor(header, namesakes->second, user));
       }
+      const Sources from_headers = found;
       for (const std::string& name : user.outline.calls) {
         const auto definers = by_function_.find(name);
-        if (definers == by_function_.end() || definers->second.size() != 1) continue;
-        const Source* definer = definers->second.front();
-        if (user.outline.Find(name) == nullptr && LoreName(user.path).empty() &&
+        if (definers == by_function_.end()) continue;
+        const Source* definer = OnlyOrBeside(definers->second, user.path);
+        const auto defines_it = [&](const Source* each) {
+          return each != nullptr && each->outline.Find(name) != nullptr;
+        };
+        if (definer != nullptr && llvm::none_of(helpers, defines_it) &&
+            llvm::none_of(from_headers, defines_it) && LoreName(user.path).empty() &&
             definer->path.parent_path() == user.path.parent_path()) {
           found.push_back(definer);
         }
@@ -210,10 +270,25 @@ class Lister {
     });
   }
 
-  static const Source* Nearest(const ByFolder& sources, const Source& user) {
-    if (sources.size() == 1) return sources.begin()->second;
-    const auto beside = sources.find(user.path.parent_path());
-    return beside == sources.end() ? nullptr : beside->second;
+  // Null if that leaves none, or several.
+  static const Source* OnlyOrBeside(Sources sources, const fs::path& file) {
+    if (sources.size() > 1) {
+      std::erase_if(sources, [&](const Source* each) {
+        return each->path.parent_path() != file.parent_path();
+      });
+    }
+    return sources.size() == 1 ? sources.front() : nullptr;
+  }
+
+  // Among the sources that are named like the header. One beside another such header is that one's.
+  const Source* SourceFor(const fs::path& header, const ByFolder& sources,
+                          const Source& user) const {
+    for (const fs::path& near : {header, user.path}) {
+      if (const auto beside = sources.find(near.parent_path()); beside != sources.end())
+        return beside->second;
+    }
+    const bool is_plain = sources.size() == 1 && headers_.at(header.filename()).size() == 1;
+    return is_plain ? sources.begin()->second : nullptr;
   }
 
   // The one beside the source, or else the folder's only one of that name. Empty if neither.

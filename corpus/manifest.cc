@@ -43,7 +43,8 @@ struct Entry {
     const std::map<std::string_view, Words*> lists = {{"sources", &sources},
                                                       {"flags", source.mutable_build_arguments()},
                                                       {"arguments", source.mutable_run_arguments()},
-                                                      {"inputs", source.mutable_input_files()}};
+                                                      {"inputs", source.mutable_input_files()},
+                                                      {"objects", source.mutable_objects()}};
     const int64_t number = node.value_exact<int64_t>().value_or(-1);
     const char* expected = nullptr;
     if (texts.contains(key)) {
@@ -62,7 +63,7 @@ struct Entry {
     } else {
       return BadInput(
           "line {}: there is no key '{}'; there are name, sources, function, flags, arguments, "
-          "inputs, call, synthetic, seed, compile_commands, family and split",
+          "inputs, call, synthetic, seed, compile_commands, objects, family and split",
           node.source().begin.line, key);
     }
     const std::string& split = kernel.split();
@@ -142,7 +143,8 @@ absl::Status ListManifest(const fs::path& path, const v1::KernelSource& named, C
   const absl::StatusOr<const std::string*> text = files.Require(path);
   if (!text.ok() || !files.complete()) return text.status();
   if (!named.function().empty() || named.call() != 0 || !named.run_arguments().empty() ||
-      !named.input_files().empty() || !named.compile_commands().empty()) {
+      !named.input_files().empty() || !named.compile_commands().empty() ||
+      !named.objects().empty()) {
     return BadInput("{} gives each kernel's function, call, arguments and files", path.string());
   }
   const absl::StatusOr<Words> more_arguments = AbsoluteArguments(named, files);
@@ -151,6 +153,7 @@ absl::Status ListManifest(const fs::path& path, const v1::KernelSource& named, C
   defaults.kernel.mutable_source()->set_directory(files.Absolute(path).parent_path());
   defaults.kernel.mutable_source()->set_seed(named.seed());
   defaults.kernel.mutable_source()->set_synthetic(named.synthetic());
+  defaults.kernel.mutable_source()->set_project_target(named.project_target());
   absl::Status status;
   try {
     status = ListTable(toml::parse(DecodeText(**text)), defaults, *more_arguments, response);

@@ -96,8 +96,14 @@ std::string FunctionNameIn(Tokens head) {
     if (head[i].text == "=" && head[0].text != "template") return "";
     if (head[i].text != "(") continue;
     const Token& word = head[i - 1];
-    if (word.is_word && !word.text.starts_with("__") &&
-        !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
+    // As in "int main P2((argc, argv), int argc, char** argv)", for old and new compilers alike.
+    const bool is_signature_macro = i > 2 && i + 1 < head.size() && head[i + 1].text == "(" &&
+                                    head[i - 2].is_word && !word.text.starts_with("__") &&
+                                    word.text.upper() == word.text;
+    if (is_signature_macro) {
+      name = QualifiedName(head.take_front(i - 1));
+    } else if (word.is_word && !word.text.starts_with("__") &&
+               !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
       name = QualifiedName(head.take_front(i));
     }
     i += GroupLength(head.drop_front(i), ")") - 1;
@@ -125,6 +131,9 @@ void FindFunctions(Tokens tokens, Outline& outline) {
         text == ":" && i > 0 && Has(tokens[i - 1], {"public", "protected", "private"});
     if (text != ";" && text != "{" && text != "}" && !ends_label) continue;
     Tokens head = tokens.slice(start, i - start);
+    for (const Token& token : head) {
+      if (token.is_word) outline.outer_names.insert(token.text.str());
+    }
     if (Has(head, {"("})) last_signature = head;
     if (text == "}" && scopes.size() > 1) scopes.pop_back();
     if (text == "{") {

@@ -28,6 +28,8 @@ struct Outline {
   std::vector<Function> functions;
   std::vector<std::string> includes;
   std::unordered_set<std::string> identifiers;
+  /// Those outside the bodies of functions, among which is all that the source defines.
+  std::unordered_set<std::string> outer_names;
   /// Those that a parenthesis follows.
   std::unordered_set<std::string> calls;
   /// Such as "a.b" and "a.b->c".

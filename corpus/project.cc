@@ -1,19 +1,18 @@
 #include "corpus/project.h"
 
-#include <clang/Tooling/JSONCompilationDatabase.h>
 #include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/JSON.h>
-#include <llvm/Support/StringSaver.h>
 
 #include <algorithm>
+#include <deque>
+#include <ranges>
 
 #include "compiler/bundle_file_system.h"
 #include "compiler/frontend.h"
+#include "corpus/command_choice.h"
 #include "corpus/outline.h"
 #include "corpus/symbols.h"
-#include "support/text.h"
+#include "support/arch.h"
 
 namespace simdgym {
 namespace {
@@ -24,6 +23,9 @@ namespace fs = std::filesystem;
 // also come from a library, and then reading a whole project for it would be in vain.
 constexpr int kMaxBlindParses = 32;
 
+// The position of a command that stands in for a source which the project lacks.
+constexpr uint32_t kNotInFile = UINT32_MAX;
+
 // The last identifier before the parameters: "resize" in "image::resize<int>(float)".
 std::string PlainName(const std::string& symbol) {
   const std::string readable = llvm::demangle(symbol);
@@ -32,68 +34,86 @@ std::string PlainName(const std::string& symbol) {
   return name.substr(name.find_last_of(": ") + 1).str();
 }
 
-absl::StatusOr<BuildArguments> ArgumentsOf(const std::vector<std::string>& command,
-                                           const fs::path& source, const fs::path& directory,
-                                           ClientFiles& files) {
-  std::vector<std::string> words;
-  const bool cxx_driver =
-      fs::path(command.front()).filename().string().find("++") != std::string::npos;
-  if (cxx_driver && !IsCxxSource(source)) words = {"-xc++", "-lstdc++"};
-  for (const std::string& word : llvm::drop_begin(command)) {
-    if (!word.starts_with('@')) {
-      words.push_back(word);
-      continue;
-    }
-    const absl::StatusOr<const std::string*> more = files.Require(directory / word.substr(1));
-    if (!more.ok()) return more.status();
-    if (*more == nullptr) continue;
-    llvm::BumpPtrAllocator memory;
-    llvm::StringSaver saver(memory);
-    llvm::SmallVector<const char*> expanded;
-    llvm::cl::TokenizeGNUCommandLine(DecodeText(**more), saver, expanded);
-    llvm::append_range(words, expanded);
-  }
-  return ParseBuildArguments(words, directory);
+// Whether it runs code before main, beyond what including <iostream> adds.
+bool RunsAtStart(const llvm::Module& module) {
+  const auto count = [&](const char* prefix) {
+    return llvm::count_if(module.global_values(), [&](const llvm::GlobalValue& value) {
+      return value.getName().starts_with(prefix);
+    });
+  };
+  const llvm::GlobalVariable* constructors = module.getNamedGlobal("llvm.global_ctors");
+  return constructors != nullptr &&
+         (constructors->getInitializer()->getNumOperands() > count("_GLOBAL__sub_I") ||
+          count("__cxx_global_var_init") > count("_ZStL8__ioinit"));
 }
 
 class Project {
  public:
-  Project(std::vector<CompileCommand> commands, ClientFiles& files, Build& build)
-      : commands_(std::move(commands)), files_(files), build_(build) {}
+  Project(const v1::KernelSource& named, const std::vector<CompileCommand>& commands,
+          ClientFiles& files, Build& build)
+      : named_(named), commands_(commands.begin(), commands.end()), files_(files), build_(build) {}
 
-  absl::Status Assemble(const v1::KernelSource& named) {
-    if (auto status = AdoptFirstSource(); !status.ok()) return status;
-    const std::vector<Flag> user_flags = build_.arguments.compile;
+  absl::StatusOr<v1::ProjectBuild> Assemble() {
+    RETURN_IF_ERROR(AdoptFirstSource());
+    RETURN_IF_ERROR(CheckObjects());
     for (const CompileCommand& command : commands_) {
       if (!command.arguments.ok()) continue;
-      std::vector<Flag>& flags = build_.own_flags[command.source] = command.arguments->compile;
-      flags.insert(flags.end(), user_flags.begin(), user_flags.end());
       std::set<fs::path> seen;
-      AskForHeaders(command.source, flags, seen);
+      AskForHeaders(command.source, FlagsOf(command), seen);
       for (const Outline::Function& function : OutlineAt(command.source).functions) {
         if (!function.is_static) own_functions_.insert(function.name);
       }
     }
-    if (!files_.complete()) return absl::OkStatus();
-    if (!named.synthetic() && !named.compile_only()) {
-      if (auto status = AddMain(named.function()); !status.ok()) return status;
-    }
-    // A source that the project lacks is compiled like the function's.
-    if (build_.own_flags.contains(sources().front())) {
-      build_.arguments.compile = build_.own_flags[sources().front()];
-    }
-    if (commands_.size() > 1 && !named.compile_only()) AddDefinitions();
-    return KeepChosen();
+    if (!files_.complete()) return v1::ProjectBuild();
+
+    in_place_ = BundleInPlace(build_, files_);
+    frontend_.emplace(in_place_, v1::CompileSettings());
+    absl::Status status = ChooseNamedSources();
+    if (status.ok() && commands_.size() > 1 && !named_.compile_only()) status = AddDefinitions();
+    AskForMissing(frontend_->files(), files_);
+    if (!files_.complete()) return v1::ProjectBuild();  // A missing header can cause any error.
+    RETURN_IF_ERROR(status);
+    return ApplyChoice();
   }
 
  private:
   struct Symbols {
+    bool compiles = false;
+    bool runs_at_start = false;
     std::set<std::string> defined;
+    /// Those of them that another definition replaces.
+    std::set<std::string> weak;
     std::set<std::string> used;
   };
 
   std::vector<fs::path>& sources() { return build_.arguments.sources; }
-  bool IsChosen(const fs::path& source) { return llvm::is_contained(sources(), source); }
+
+  Commands Where(const std::function<bool(const CompileCommand&)>& test) const {
+    Commands found;
+    for (const CompileCommand& command : commands_) {
+      if (test(command)) found.push_back(&command);
+    }
+    return found;
+  }
+
+  Commands CommandsOf(const fs::path& source) const {
+    Commands found = Where([&](const CompileCommand& command) { return command.source == source; });
+    PreferObjects(found, named_.objects());
+    return found;
+  }
+
+  std::vector<Flag> FlagsOf(const CompileCommand& command) const {
+    std::vector<Flag> flags = command.arguments->compile;
+    llvm::append_range(flags, build_.arguments.compile);
+    const auto sets_target = [](const Flag& flag) {
+      return flag.words.front().starts_with(arch::kTargetFlag);
+    };
+    if (named_.project_target() && llvm::none_of(flags, sets_target)) {
+      flags.insert(flags.begin(),
+                   {{arch::kDefaultTargetFlags.begin(), arch::kDefaultTargetFlags.end()}});
+    }
+    return flags;
+  }
 
   const Outline& OutlineAt(const fs::path& path) {
     const auto [outline, is_new] = outlines_.try_emplace(path);
@@ -102,21 +122,46 @@ class Project {
     return outline->second;
   }
 
-  bool HasMain(const fs::path& source) { return OutlineAt(source).Find("main") != nullptr; }
+  bool HasMain(const CompileCommand& command) {
+    const Outline& outline = OutlineAt(command.source);
+    const Outline::Function* main = outline.Find("main");
+    if (main != nullptr && !main->is_conditional) return true;
+    if (!outline.identifiers.contains("main") && !symbols_.contains(&command)) return false;
+    const Symbols& symbols = SymbolsOf(command);
+    return symbols.compiles ? symbols.defined.contains("main") : main != nullptr;
+  }
 
   // The project may know the file by a path through a symbolic link.
   absl::Status AdoptFirstSource() {
     fs::path& first = sources().front();
-    if (std::ranges::count(commands_, first, &CompileCommand::source) > 0) return absl::OkStatus();
+    if (!CommandsOf(first).empty()) return absl::OkStatus();
+    std::set<std::string> copies;
     for (const CompileCommand& command : commands_) {
       const std::string* text = files_.Find(command.source);
       if (command.source.filename() == first.filename() && text != nullptr &&
           *text == *files_.Find(first)) {
-        first = command.source;
-        return absl::OkStatus();
+        copies.insert(command.source);
       }
     }
-    return BadInput("the compile commands have none for {}", first.string());
+    if (copies.empty()) return BadInput("the compile commands have none for {}", first.string());
+    if (copies.size() > 1) {
+      return BadInput(
+          "the compile commands have none for {}, but for equal files; name one of these: {}",
+          first.string(), fmt::join(copies, ", "));
+    }
+    first = *copies.begin();
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckObjects() const {
+    for (const std::string& text : named_.objects()) {
+      const auto holds_it = [&](const CompileCommand& c) {
+        return llvm::StringRef(c.object.native()).contains(text);
+      };
+      if (llvm::none_of(commands_, holds_it))
+        return BadInput("no compile command's object has '{}' in its path", text);
+    }
+    return absl::OkStatus();
   }
 
   // Parsing would find them too, but one level for each round.
@@ -136,166 +181,281 @@ class Project {
     }
   }
 
-  absl::Status AddMain(const std::string& function) {
-    if (llvm::any_of(sources(), [&](const fs::path& source) { return HasMain(source); })) {
+  absl::Status ChooseNamedSources() {
+    const Commands firsts = CommandsOf(sources().front());
+    if (named_.compile_only()) {  // Any will do, since nothing is measured.
+      chosen_ = {firsts.front()};
+      sources().resize(1);
       return absl::OkStatus();
     }
-    std::vector<std::string> mains;
-    std::vector<std::string> callers;
-    for (const CompileCommand& command : commands_) {
-      if (!HasMain(command.source)) continue;
-      mains.push_back(command.source);
-      if (OutlineAt(command.source).identifiers.contains(PlainName(function))) {
-        callers.push_back(command.source);
-      }
+    // A source that the project lacks is compiled like the function's.
+    std::vector<CompileCommand*> stand_ins;
+    for (const fs::path& source : sources()) {
+      if (!CommandsOf(source).empty()) continue;
+      stand_ins.push_back(&commands_.emplace_back(
+          CompileCommand{kNotInFile, source, {}, "", firsts.front()->arguments}));
     }
-    if (callers.size() == 1) mains = callers;
-    if (mains.size() > 1) {
+    if (!named_.synthetic()) RETURN_IF_ERROR(ChooseMain(firsts));
+    for (const fs::path& source : sources()) {
+      const bool is_main = main_ != nullptr && main_->source == source;
+      ASSIGN_OR_RETURN(const CompileCommand* command,
+                       ChooseCommand(is_main ? Commands{main_} : CommandsOf(source), main_,
+                                     chosen_.empty() ? nullptr : chosen_.front(), source));
+      chosen_.push_back(command);
+    }
+    for (CompileCommand* stand_in : stand_ins) {
+      stand_in->arguments = chosen_.front()->arguments;
+      symbols_.erase(stand_in);
+    }
+    if (main_ == nullptr || llvm::is_contained(chosen_, main_)) return absl::OkStatus();
+    chosen_.push_back(main_);
+    build_.arguments.notes.push_back(
+        fmt::format("the program's main is in {}", main_->source.string()));
+    return absl::OkStatus();
+  }
+
+  Commands FindMains() {
+    const auto is_named = [&](const CompileCommand& c) {
+      return llvm::is_contained(sources(), c.source);
+    };
+    Commands mains = Where([&](const CompileCommand& c) { return is_named(c) && HasMain(c); });
+    if (mains.empty()) mains = Where([&](const CompileCommand& c) { return HasMain(c); });
+    if (!mains.empty()) return mains;
+    // A macro or a header may define it.
+    for (const CompileCommand& command : commands_ | std::views::take(kMaxBlindParses)) {
+      if (Defines(command, "main")) mains.push_back(&command);
+    }
+    return mains;
+  }
+
+  absl::Status ChooseMain(const Commands& firsts) {
+    Commands mains = FindMains();
+    if (mains.empty()) return absl::OkStatus();
+    PreferObjects(mains, named_.objects());
+    Prefer(mains, [&](const CompileCommand& main) {
+      return llvm::any_of(firsts,
+                          [&](const CompileCommand* first) { return HaveOneTarget(main, *first); });
+    });
+    Prefer(mains, [&](const CompileCommand& main) {
+      return OutlineAt(main.source).identifiers.contains(PlainName(named_.function()));
+    });
+    std::set<std::string> programs;
+    for (const CompileCommand* main : mains) programs.insert(main->source);
+    if (programs.size() > 1) {
       return BadInput(
           "the project has several programs; make the input up with --synthetic, or add one of "
           "these as a source: {}",
-          fmt::join(mains, ", "));
+          fmt::join(programs, ", "));
     }
-    for (const std::string& main : mains) {
-      sources().emplace_back(main);
-      build_.arguments.notes.push_back(fmt::format("the program's main is in {}", main));
-    }
+    // One main in two programs may be the same code, and still be linked with other sources.
+    const bool has_several_targets = llvm::any_of(mains, [&](const CompileCommand* main) {
+      return NamesItsTarget(*main) && !HaveOneTarget(*main, *mains.front());
+    });
+    if (has_several_targets) return Ambiguous(mains, *programs.begin());
+    ASSIGN_OR_RETURN(main_, ChooseCommand(mains, nullptr, nullptr, *programs.begin()));
     return absl::OkStatus();
   }
 
   // As a linker takes members from an archive.
-  void AddDefinitions() {
-    const v1::Bundle bundle = build_.BundleUnder("/", files_.all());
-    Frontend frontend(bundle, {});
-    for (const fs::path& source : sources()) Parse(frontend, source);
-    for (int blind_parses = 0;;) {
-      const std::set<std::string> undefined = ChooseAmongParsed();
-      if (undefined.empty()) break;
-      std::set<std::string> names;
-      for (const std::string& symbol : undefined) names.insert(PlainName(symbol));
-      std::vector<fs::path> rest;
-      for (const auto& [source, flags] : build_.own_flags) {
-        if (!symbols_.contains(source) && !HasMain(source)) rest.push_back(source);
-      }
-      const auto likely = llvm::find_if(rest, [&](const fs::path& source) {
-        const auto& identifiers = OutlineAt(source).identifiers;
-        return llvm::any_of(names, [&](const std::string& n) { return identifiers.contains(n); });
-      });
-      if (rest.empty() || (likely == rest.end() && ++blind_parses > kMaxBlindParses)) break;
-      Parse(frontend, likely == rest.end() ? rest.front() : *likely);
+  absl::Status AddDefinitions() {
+    linkable_ = FindLinkable();
+    AddWhatRunsAtStart();
+    for (size_t i = 0; i < chosen_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+      const CompileCommand& user = *chosen_[i];
+      for (const std::string& symbol : SymbolsOf(user).used)
+        RETURN_IF_ERROR(AddDefinition(symbol, user));
+      for (const std::string& symbol : SymbolsOf(user).weak) AddReplacement(symbol);
     }
-    for (const std::string& missing : frontend.files().missing()) files_.Find("/" + missing);
+    return absl::OkStatus();
+  }
+
+  bool Defines(const CompileCommand& command, const std::string& symbol) {
+    return SymbolsOf(command).defined.contains(symbol);
+  }
+
+  Commands Unchosen() {
+    std::set<fs::path> taken;
+    for (const CompileCommand* command : chosen_) taken.insert(command->source);
+    Commands rest = linkable_;
+    std::erase_if(rest,
+                  [&](const CompileCommand* command) { return taken.contains(command->source); });
+    return rest;
+  }
+
+  // Not what has a main, nor what is known to be compiled for another program.
+  Commands FindLinkable() {
+    const Commands other_programs = Where([&](const CompileCommand& command) {
+      return NamesItsTarget(command) && main_ != nullptr && !HaveOneTarget(command, *main_) &&
+             HasMain(command);
+    });
+    return Where([&](const CompileCommand& command) {
+      const auto holds_it = [&](const CompileCommand* other) {
+        return HaveOneTarget(command, *other);
+      };
+      return llvm::none_of(other_programs, holds_it) && !HasMain(command);
+    });
+  }
+
+  absl::Status AddDefinition(const std::string& symbol, const CompileCommand& user) {
+    if (llvm::any_of(chosen_, [&](const CompileCommand* c) { return Defines(*c, symbol); })) {
+      return absl::OkStatus();
+    }
+    Commands definers = FindDefiners(symbol);
+    if (definers.empty()) return absl::OkStatus();
+    PreferObjects(definers, named_.objects());
+    ASSIGN_OR_RETURN(
+        const CompileCommand* chosen,
+        ChooseCommand(definers, main_, &user, fmt::format("'{}'", llvm::demangle(symbol))));
+    chosen_.push_back(chosen);
+    return absl::OkStatus();
+  }
+
+  Commands FindDefiners(const std::string& symbol) {
+    const std::string name = PlainName(symbol);
+    const Commands rest = Unchosen();
+    Commands definers;
+    const auto look = [&](const CompileCommand* command) {
+      if (!llvm::is_contained(definers, command) && Defines(*command, symbol))
+        definers.push_back(command);
+    };
+    for (const CompileCommand* command : rest) {
+      if (symbols_.contains(command) || OutlineAt(command->source).outer_names.contains(name))
+        look(command);
+    }
+    // Only a macro or an included file spells the name. The program's own target comes first.
+    for (const bool in_own_target : {true, false}) {
+      for (const CompileCommand* command : rest) {
+        const bool is_own = main_ != nullptr && HaveOneTarget(*command, *main_);
+        if (!definers.empty() || is_own != in_own_target || symbols_.contains(command)) continue;
+        if (OutlineAt(command->source).identifiers.contains(name) ||
+            ++blind_parses_ <= kMaxBlindParses)
+          look(command);
+      }
+    }
+    if (definers.empty()) return definers;
+    for (const CompileCommand* command : rest) {
+      const auto has_its_source = [&](const CompileCommand* c) {
+        return c->source == command->source;
+      };
+      if (llvm::any_of(definers, has_its_source)) look(command);
+      // One that clang cannot read may be the right one, and another must not take its place.
+      const Outline::Function* function = OutlineAt(command->source).Find(name);
+      if (function != nullptr && !function->is_static && !SymbolsOf(*command).compiles)
+        definers.push_back(command);
+    }
+    return definers;
+  }
+
+  // Nothing need refer to a source that only registers itself.
+  void AddWhatRunsAtStart() {
+    if (main_ == nullptr || !NamesItsTarget(*main_)) return;
+    for (const CompileCommand* command : Unchosen()) {
+      if (HaveOneTarget(*command, *main_) && SymbolsOf(*command).runs_at_start)
+        chosen_.push_back(command);
+    }
+  }
+
+  // The linker takes all the objects of the program's own target, so one of them may replace it.
+  void AddReplacement(const std::string& weak_symbol) {
+    if (main_ == nullptr || !NamesItsTarget(*main_)) return;
+    for (const CompileCommand* command : Unchosen()) {
+      if (HaveOneTarget(*command, *main_) &&
+          OutlineAt(command->source).outer_names.contains(PlainName(weak_symbol)) &&
+          Defines(*command, weak_symbol)) {
+        chosen_.push_back(command);
+      }
+    }
   }
 
   // A source that does not compile defines nothing. If it is the function's, that shows later.
-  void Parse(Frontend& frontend, const fs::path& source) {
-    Symbols& symbols = symbols_[source];
+  const Symbols& SymbolsOf(const CompileCommand& command) {
+    const auto [entry, is_new] = symbols_.try_emplace(&command);
+    Symbols& symbols = entry->second;
+    if (!is_new || !command.arguments.ok()) return symbols;
+    *in_place_.mutable_compile_flags() =
+        Build{{.sources = {}, .compile = FlagsOf(command)}}.BundleUnder("/", {}).compile_flags();
     llvm::LLVMContext context;
-    const absl::StatusOr<ParsedSource> parsed = frontend.Parse(source.relative_path(), context);
+    const absl::StatusOr<ParsedSource> parsed =
+        frontend_->Parse(command.source.relative_path(), context);
     if (!parsed.ok()) {
       const std::string message = MessageOf(parsed.status());
-      if (files_.Find(source) == nullptr) return;
-      build_.arguments.notes.push_back(fmt::format("left out {}, which does not compile: {}",
-                                                   source.string(),
-                                                   message.substr(0, message.find('\n'))));
-      return;
+      if (files_.Find(command.source) != nullptr)
+        failures_[&command] = message.substr(0, message.find('\n'));
+      return symbols;
     }
+    symbols.compiles = true;
+    symbols.runs_at_start = RunsAtStart(*parsed->module);
     for (const llvm::GlobalValue& value : parsed->module->global_values()) {
       const std::string name = value.getName().str();
       if (!value.isDeclarationForLinker()) {
         if (!value.hasLocalLinkage()) symbols.defined.insert(name);
+        if (value.hasWeakAnyLinkage()) symbols.weak.insert(name);
       } else if (llvm::isa<llvm::Function>(value)
                      ? own_functions_.contains(name) || !IsRuntimeFunction(name)
                      : !IsRuntimeVariable(name)) {
         symbols.used.insert(name);
       }
     }
+    return symbols;
   }
 
-  // Returns what is still undefined.
-  std::set<std::string> ChooseAmongParsed() {
-    while (true) {
-      std::set<std::string> undefined;
-      for (const fs::path& source : sources()) {
-        undefined.insert(symbols_[source].used.begin(), symbols_[source].used.end());
-      }
-      for (const fs::path& source : sources()) {
-        for (const std::string& symbol : symbols_[source].defined) undefined.erase(symbol);
-      }
-      const auto helps = llvm::find_if(symbols_, [&](const auto& entry) {
-        return llvm::any_of(entry.second.defined,
-                            [&](const std::string& symbol) { return undefined.contains(symbol); });
-      });
-      if (helps == symbols_.end()) return undefined;
-      sources().push_back(helps->first);
-    }
-  }
-
-  absl::Status KeepChosen() {
-    std::erase_if(build_.own_flags, [&](const auto& entry) {
-      return !IsChosen(entry.first) || entry.first == sources().front();
-    });
+  absl::StatusOr<v1::ProjectBuild> ApplyChoice() {
+    v1::ProjectBuild project;
     BuildArguments& all = build_.arguments;
+    for (const Flag& flag : all.compile) {
+      project.mutable_added_flags()->Add(flag.words.begin(), flag.words.end());
+      if (!flag.path.empty()) project.add_added_flags(flag.path);
+    }
     for (const CompileCommand& command : commands_) {
-      if (!IsChosen(command.source)) continue;
-      if (!command.arguments.ok()) {
-        return BadInput("in the command for {}: {}", command.source.string(),
-                        MessageOf(command.arguments.status()));
+      if (!failures_.contains(&command) || llvm::is_contained(chosen_, &command)) continue;
+      all.notes.push_back(fmt::format("left out {}, which does not compile: {}",
+                                      command.source.string(), failures_[&command]));
+    }
+    sources().clear();
+    for (const CompileCommand* command : chosen_) {
+      if (!command->arguments.ok()) {
+        return BadInput("in the command for {}: {}", command->source.string(),
+                        MessageOf(command->arguments.status()));
       }
-      llvm::append_range(all.link, command.arguments->link);
-      for (const std::string& note : command.arguments->notes) {
+      sources().push_back(command->source);
+      if (command->position == kNotInFile) continue;
+      (*project.mutable_commands())[sources().size() - 1] = command->position;
+      if (command != chosen_.front()) build_.own_flags[command->source] = FlagsOf(*command);
+      llvm::append_range(all.link, command->arguments->link);
+      for (const std::string& note : command->arguments->notes) {
         if (!llvm::is_contained(all.notes, note)) all.notes.push_back(note);
       }
     }
-    return absl::OkStatus();
+    all.compile = FlagsOf(*chosen_.front());
+    return project;
   }
 
-  const std::vector<CompileCommand> commands_;
+  const v1::KernelSource& named_;
+  std::deque<CompileCommand> commands_;
   ClientFiles& files_;
   Build& build_;
+  v1::Bundle in_place_;
+  std::optional<Frontend> frontend_;
   std::map<fs::path, Outline> outlines_;
   // A project's `random` or `error` wins over the C library's.
   std::set<std::string> own_functions_;
-  std::map<fs::path, Symbols> symbols_;
+  std::map<const CompileCommand*, Symbols> symbols_;
+  std::map<const CompileCommand*, std::string> failures_;
+  int blind_parses_ = 0;
+  const CompileCommand* main_ = nullptr;
+  /// The function's comes first.
+  Commands chosen_;
+  Commands linkable_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& path,
-                                                                ClientFiles& files) {
-  const fs::path file =
-      files.Absolute(HasExtension(path, ".json") ? path : path / "compile_commands.json");
-  const absl::StatusOr<const std::string*> bytes = files.Require(file);
-  if (!bytes.ok()) return bytes.status();
-  std::vector<CompileCommand> commands;
-  if (*bytes == nullptr) return commands;
-  const std::string text = DecodeText(**bytes);
-  // Clang's reader takes YAML too, and says little about what is neither.
-  if (auto json = llvm::json::parse(text); !json) {
-    return BadInput("{} is not JSON: {}", file.string(), llvm::toString(json.takeError()));
-  }
-  std::string error;
-  const auto database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
-      text, error, clang::tooling::JSONCommandLineSyntax::Gnu);
-  if (database == nullptr)
-    return BadInput("{} holds no compile commands: {}", file.string(), error);
-
-  std::set<fs::path> seen;
-  for (const clang::tooling::CompileCommand& command : database->getAllCompileCommands()) {
-    const fs::path directory = file.parent_path() / command.Directory;
-    const fs::path source = files.Absolute(directory / command.Filename);
-    if (!IsSource(source) || command.CommandLine.empty() || !seen.insert(source).second) continue;
-    files.Find(source);
-    commands.push_back({source, ArgumentsOf(command.CommandLine, source, directory, files)});
-  }
-  if (commands.empty()) return BadInput("{} has no command for a C or C++ source", file.string());
-  return commands;
-}
-
-absl::Status AddProject(const v1::KernelSource& named, ClientFiles& files, Build& build) {
-  auto commands = ReadCompileCommands(named.compile_commands(), files);
-  if (!commands.ok() || !files.complete()) return commands.status();
-  return Project(*std::move(commands), files, build).Assemble(named);
+absl::StatusOr<v1::ProjectBuild> AddProject(const v1::KernelSource& named, ClientFiles& files,
+                                            Build& build) {
+  ASSIGN_OR_RETURN(const std::vector<CompileCommand> commands,
+                   ReadCompileCommands(named.compile_commands(), files));
+  if (!files.complete()) return v1::ProjectBuild();
+  return Project(named, commands, files, build).Assemble();
 }
 
 }  // namespace simdgym

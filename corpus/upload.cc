@@ -7,6 +7,8 @@
 #include "compiler/frontend.h"
 #include "corpus/entry.h"
 #include "corpus/project.h"
+#include "support/files.h"
+#include "support/system_files.h"
 #include "support/text.h"
 
 namespace simdgym {
@@ -53,7 +55,7 @@ absl::StatusOr<Files> NamedFiles(const Build& build, ClientFiles& files) {
 fs::path RootOf(const Build& build, const Files& used, const std::set<std::string>& climbed_to) {
   fs::path root = build.arguments.sources.front().parent_path();
   const auto widen = [&](const fs::path& folder) {
-    while (std::ranges::mismatch(root, folder).in1 != root.end()) root = root.parent_path();
+    while (!IsUnder(folder, root)) root = root.parent_path();
   };
   for (const auto& [path, content] : used) widen(fs::path(path).parent_path());
   for (const Flag& flag : build.AllFlags()) {
@@ -67,13 +69,22 @@ fs::path RootOf(const Build& build, const Files& used, const std::set<std::strin
 absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) {
   absl::StatusOr<Files> used = NamedFiles(build, files);
   if (!used.ok() || !files.complete()) return used.status();
-  const v1::Bundle in_place = build.BundleUnder("/", files.all());
+  const v1::Bundle in_place = BundleInPlace(build, files);
   Frontend frontend(in_place, {});
-  if (auto status = frontend.ScanIncludes(); !status.ok()) return status;
-  for (const std::string& path : frontend.files().missing()) files.Find("/" + path);
-  for (const std::string& path : frontend.files().used())
-    (*used)["/" + path] = files.Find("/" + path);
-  bundle = build.BundleUnder(RootOf(build, *used, frontend.files().climbed_to()), *used);
+  RETURN_IF_ERROR(frontend.ScanIncludes());
+  const BundleFileSystem& seen = frontend.files();
+  AskForMissing(seen, files);
+  if (!files.complete()) return absl::OkStatus();
+  for (const std::string& path : seen.used()) (*used)["/" + path] = files.Find("/" + path);
+  bool needs_root = seen.used_root() || !seen.missing_outside().empty();
+  for (const auto& [path, real] : seen.outside()) {
+    if (IsSystemFile(real)) continue;
+    ASSIGN_OR_RETURN((*used)[path], files.Require(path));
+    needs_root = true;
+  }
+  const fs::path root = RootOf(build, *used, seen.climbed_to());
+  bundle = build.BundleUnder(root, *used);
+  if (needs_root) bundle.set_root(root);
   return absl::OkStatus();
 }
 
@@ -128,11 +139,13 @@ absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& f
     return absl::OkStatus();
   }
 
-  absl::Status status;
   if (!named.compile_commands().empty()) {
-    status = AddProject(named, files, *build);
+    ASSIGN_OR_RETURN(*resolution.mutable_project(), AddProject(named, files, *build));
+  } else if (!named.objects().empty()) {
+    return BadInput("--object chooses among compile commands, so it needs -p");
   }
-  if (status.ok() && !trusted) status = CheckNamesNoServerPath(*build);
+  absl::Status status;
+  if (!trusted) status = CheckNamesNoServerPath(*build);
   v1::Bundle bundle;
   if (status.ok() && files.complete()) status = Gather(*build, files, bundle);
   if (!status.ok() || !files.complete()) return status;

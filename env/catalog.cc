@@ -12,7 +12,7 @@
 namespace simdgym {
 namespace {
 
-// Each holds a folder with a descriptor, its images and perhaps a graph. Running programs are
+// Each holds a folder, its images and perhaps a graph. Running programs are
 // bounded apart from this, by their memory.
 constexpr size_t kWarmKernels = 256;
 // A large upload counts as several, so that all of them hold about a gigabyte.
@@ -31,13 +31,14 @@ absl::Status NoSuchBuiltin(const std::string& name) {
 
 }  // namespace
 
-Catalog::Catalog(Store& store, WorkerPool& workers, const ScratchDirectory& scratch,
+Catalog::Catalog(Store& store, WorkerPool& workers, Cores& cores, Scratch& scratch,
                  RunLimits limits, const std::string& platform)
     : store_(store),
       workers_(workers),
       scratch_(scratch),
       limits_(std::move(limits)),
       platform_hash_(HashOf({platform})),
+      surveyor_(store, workers, cores, scratch, limits_, platform_hash_),
       warm_(kWarmKernels) {}
 
 absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& request,
@@ -48,6 +49,9 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
   absl::StatusOr<internal::WorkerResponse> resolved = workers_.Run(job, cancelled);
   if (!resolved.ok()) return resolved.status();
   internal::Resolution& resolution = *resolved->mutable_resolution();
+  if (resolution.has_bundle() && !request.has_bundle()) {
+    RETURN_IF_ERROR(surveyor_.Complete(resolution, request.source().call() == 0, cancelled));
+  }
   v1::AddKernelResponse response;
   *response.mutable_needed_files() = resolution.needed_files();
   *response.mutable_notes() = resolution.notes();
@@ -59,6 +63,8 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
   kernel.set_name(KernelName(request.source()));
   kernel.set_synthetic_inputs(resolution.bundle().synthetic_inputs());
   kernel.set_reason(resolution.bundle().cannot_run());
+  kernel.set_call(resolution.bundle().skipped_calls() + 1);
+  if (resolution.has_project()) *kernel.mutable_project() = resolution.project();
   store_.Put(kernel.id(), resolution.bundle());
   return response;
 }
@@ -111,11 +117,29 @@ absl::StatusOr<Subject> Catalog::Identify(const std::string& kernel,
 
 absl::StatusOr<std::shared_ptr<const v1::ListLoopsResponse>> Catalog::Loops(
     const Subject& subject, const Cancelled& cancelled) {
-  if (auto listing = store_.Find<v1::ListLoopsResponse>(subject.key)) return listing;
+  const std::string key = subject.key + kCompilerRecordsVersion;
+  if (auto listing = store_.Find<v1::ListLoopsResponse>(key)) return listing;
   const absl::StatusOr<std::shared_ptr<WarmKernel>> kernel = Warm(subject, cancelled);
   if (!kernel.ok()) return kernel.status();
-  store_.Put(subject.key, (*kernel)->listing());
+  store_.Put(key, (*kernel)->listing());
   return std::shared_ptr<const v1::ListLoopsResponse>(*kernel, &(*kernel)->listing());
+}
+
+absl::Status Catalog::CountIterations(const Subject& subject, v1::ListLoopsResponse& listing,
+                                      const Cancelled& cancelled) {
+  if (listing.loops().empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto bundle, BundleOf(subject));
+  const absl::StatusOr<internal::Survey> survey =
+      surveyor_.CountIterations(subject.key, *bundle, subject.settings, cancelled);
+  if (absl::IsUnavailable(survey.status()) || absl::IsCancelled(survey.status())) {
+    return survey.status();
+  }
+  listing.set_why_not_counted(MessageOf(survey.status()));
+  if (!survey.ok() || survey->iterations_size() != listing.loops_size()) return absl::OkStatus();
+  listing.set_call(survey->call());
+  for (v1::Loop& loop : *listing.mutable_loops())
+    loop.set_iterations(survey->iterations(loop.index()));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Warm(const Subject& subject,
@@ -125,19 +149,23 @@ absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Warm(const Subject& subject
 
 absl::StatusOr<std::shared_ptr<WarmKernel>> Catalog::Analyze(const Subject& subject,
                                                              const Cancelled& cancelled) {
-  if (auto kernel = warm_.Find(subject.key)) return kernel;
-  const BuiltinKernel* builtin = FindBuiltinKernel(subject.kernel_id);
-  std::shared_ptr<const v1::Bundle> added = subject.generated;
-  if (builtin == nullptr && added == nullptr) added = store_.Find<v1::Bundle>(subject.kernel_id);
-  if (builtin == nullptr && added == nullptr) {
-    return absl::NotFoundError(
-        fmt::format("the server does not know the kernel {}; add it again", subject.kernel_id));
-  }
-  const v1::Bundle& bundle = builtin != nullptr ? builtin->bundle : *added;
+  if (auto kernel = warm_.Find(subject.key); kernel != nullptr && kernel->IsIntact()) return kernel;
+  ASSIGN_OR_RETURN(const auto bundle, BundleOf(subject));
   auto kernel =
-      WarmKernel::Analyze(bundle, subject.settings, limits_, workers_, scratch_, cancelled);
-  if (kernel.ok()) warm_.Put(subject.key, *kernel, 1 + bundle.ByteSizeLong() / kBytesPerWarmKernel);
+      WarmKernel::Analyze(*bundle, subject.settings, limits_, workers_, scratch_, cancelled);
+  if (kernel.ok())
+    warm_.Put(subject.key, *kernel, 1 + bundle->ByteSizeLong() / kBytesPerWarmKernel);
   return kernel;
+}
+
+absl::StatusOr<std::shared_ptr<const v1::Bundle>> Catalog::BundleOf(const Subject& subject) {
+  if (subject.generated != nullptr) return subject.generated;
+  if (const BuiltinKernel* builtin = FindBuiltinKernel(subject.kernel_id)) {
+    return std::make_shared<const v1::Bundle>(builtin->bundle);
+  }
+  if (auto added = store_.Find<v1::Bundle>(subject.kernel_id)) return added;
+  return absl::NotFoundError(
+      fmt::format("the server does not know the kernel {}; add it again", subject.kernel_id));
 }
 
 }  // namespace simdgym

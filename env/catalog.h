@@ -5,9 +5,14 @@
 #include <string>
 
 #include "env/store.h"
+#include "env/surveyor.h"
 #include "env/warm_kernel.h"
 
 namespace simdgym {
+
+/// Part of the keys of loop lists and variant reports. A change makes the compiler look at each
+/// kernel again, and so check that its id covers all that it reads. Measurements stay in use.
+inline constexpr const char* kCompilerRecordsVersion = "v2/";
 
 /// A kernel under one set of compile settings.
 struct Subject {
@@ -23,7 +28,7 @@ struct Subject {
 class Catalog {
  public:
   /// `platform` names all that results depend on besides the request.
-  Catalog(Store& store, WorkerPool& workers, const ScratchDirectory& scratch, RunLimits limits,
+  Catalog(Store& store, WorkerPool& workers, Cores& cores, Scratch& scratch, RunLimits limits,
           const std::string& platform);
 
   absl::StatusOr<v1::AddKernelResponse> Add(const v1::AddKernelRequest& request,
@@ -40,18 +45,24 @@ class Catalog {
   absl::StatusOr<std::shared_ptr<const v1::ListLoopsResponse>> Loops(const Subject& subject,
                                                                      const Cancelled& cancelled);
 
+  /// Adds the iterations to `listing`, or else why the kernel cannot be run.
+  absl::Status CountIterations(const Subject& subject, v1::ListLoopsResponse& listing,
+                               const Cancelled& cancelled);
+
   absl::StatusOr<std::shared_ptr<WarmKernel>> Warm(const Subject& subject,
                                                    const Cancelled& cancelled);
 
  private:
+  absl::StatusOr<std::shared_ptr<const v1::Bundle>> BundleOf(const Subject& subject);
   absl::StatusOr<std::shared_ptr<WarmKernel>> Analyze(const Subject& subject,
                                                       const Cancelled& cancelled);
 
   Store& store_;
   WorkerPool& workers_;
-  const ScratchDirectory& scratch_;
+  Scratch& scratch_;
   const RunLimits limits_;
   const std::string platform_hash_;
+  Surveyor surveyor_;
   LruCache<WarmKernel> warm_;
   SingleFlight<std::shared_ptr<WarmKernel>> analyses_;
 };

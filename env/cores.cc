@@ -1,12 +1,8 @@
 #include "env/cores.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <fcntl.h>
-#include <sys/file.h>
 
 #include <algorithm>
-
-#include "env/machine.h"
 
 namespace simdgym {
 namespace {
@@ -18,26 +14,36 @@ constexpr uint64_t kMaxOvertaking = 16;
 
 }  // namespace
 
+Cores::Cores(CorePlan plan)
+    : plan_(std::move(plan)),
+      last_timing_core_(plan_.timing.back()),
+      renewer_(std::bind_front(&Cores::RenewLocks, this)) {}
+
+void Cores::RenewLocks(const std::stop_token& stop) {
+  std::condition_variable_any stopped;
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    stopped.wait_for(lock, stop, CoreLock::kLifetime / 4, [] { return false; });
+    for (const auto& [core, held] : busy_) held.Renew();
+  }
+}
+
 Cores::Lease::Lease(Lease&& other) noexcept
-    : owner_(std::exchange(other.owner_, nullptr)),
-      core_(other.core_),
-      lock_(std::move(other.lock_)),
-      timing_(other.timing_) {}
+    : owner_(std::exchange(other.owner_, nullptr)), core_(other.core_), timing_(other.timing_) {}
 
 Cores::Lease::~Lease() {
   if (owner_ == nullptr) return;
   const std::scoped_lock lock(owner_->mutex_);
   if (timing_) --owner_->running_measurements_;
-  owner_->Release(core_, lock_);
+  owner_->Release(core_);
 }
 
 bool Cores::Lease::MoveOn() {
   const std::scoped_lock lock(owner_->mutex_);
-  std::optional<Claim> claim = owner_->ClaimFree(owner_->plan_.timing, core_);
+  const std::optional<int> claim = owner_->ClaimFree(owner_->plan_.timing, core_);
   if (!claim) return false;
-  owner_->Release(core_, lock_);
-  owner_->last_timing_core_ = core_ = claim->core;
-  lock_ = std::move(claim->lock);
+  owner_->Release(core_);
+  owner_->last_timing_core_ = core_ = *claim;
   return true;
 }
 
@@ -64,7 +70,7 @@ absl::StatusOr<Cores::Lease> Cores::Await(bool timing, const Cancelled& cancelle
     } else if (auto claim = timing ? ClaimFree(plan_.timing, last_timing_core_)
                                    : ClaimFree(plan_.compile, last_timing_core_ + 1)) {
       if (timing) ++running_measurements_;
-      return Lease(*this, claim->core, std::move(claim->lock), timing);
+      return Lease(*this, *claim, timing);
     } else {
       changed_.wait_for(lock, kOtherServerPoll);
     }
@@ -81,23 +87,20 @@ bool Cores::MayStart(bool timing) const {
   return timing == may_measure;
 }
 
-std::optional<Cores::Claim> Cores::ClaimFree(const std::vector<int>& cores, int first) {
+std::optional<int> Cores::ClaimFree(const std::vector<int>& cores, int first) {
   const size_t start = std::ranges::lower_bound(cores, first) - cores.begin();
   for (size_t i = 0; i < cores.size(); ++i) {
     const int core = cores[(start + i) % cores.size()];
     if (busy_.contains(core)) continue;
-    // Every user can open this folder, so their servers need no other meeting place.
-    FileDescriptor lock(open(CoreDirectory(core).c_str(), O_RDONLY | O_CLOEXEC));
-    if (lock.valid() && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) continue;
-    busy_.insert(core);
-    return Claim{core, std::move(lock)};
+    std::optional<CoreLock> lock = CoreLock::TryTake(core);
+    if (!lock) continue;
+    busy_.emplace(core, *std::move(lock));
+    return core;
   }
   return std::nullopt;
 }
 
-void Cores::Release(int core, const FileDescriptor& lock) {
-  // Closing is not enough: a child that is being started may hold a copy of the descriptor.
-  if (lock.valid()) flock(lock.get(), LOCK_UN);
+void Cores::Release(int core) {
   busy_.erase(core);
   changed_.notify_all();
 }

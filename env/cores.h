@@ -1,11 +1,13 @@
 // Lends cores to compiles and measurements.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
+#include <thread>
 
+#include "env/core_lock.h"
 #include "env/core_plan.h"
-#include "support/file_descriptor.h"
 #include "support/waiting.h"
 
 namespace simdgym {
@@ -14,7 +16,7 @@ namespace simdgym {
 /// start in the order in which they came, so a batch cannot keep a single step waiting.
 class Cores {
  public:
-  explicit Cores(CorePlan plan) : plan_(std::move(plan)), last_timing_core_(plan_.timing.back()) {}
+  explicit Cores(CorePlan plan);
 
   class Lease {
    public:
@@ -29,12 +31,10 @@ class Cores {
 
    private:
     friend class Cores;
-    Lease(Cores& owner, int core, FileDescriptor lock, bool timing)
-        : owner_(&owner), core_(core), lock_(std::move(lock)), timing_(timing) {}
+    Lease(Cores& owner, int core, bool timing) : owner_(&owner), core_(core), timing_(timing) {}
 
     Cores* owner_;
     int core_;
-    FileDescriptor lock_;
     bool timing_;
   };
 
@@ -45,21 +45,17 @@ class Cores {
   absl::StatusOr<Lease> LeaseForCompiling(const Cancelled& cancelled);
 
  private:
-  struct Claim {
-    int core;
-    FileDescriptor lock;
-  };
-
   absl::StatusOr<Lease> Await(bool timing, const Cancelled& cancelled);
   bool MayStart(bool timing) const;
   /// Takes the first free one of `cores`, going round from `first`.
-  std::optional<Claim> ClaimFree(const std::vector<int>& cores, int first);
-  void Release(int core, const FileDescriptor& lock);
+  std::optional<int> ClaimFree(const std::vector<int>& cores, int first);
+  void Release(int core);
+  void RenewLocks(const std::stop_token& stop);
 
   const CorePlan plan_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::set<int> busy_;
+  std::map<int, CoreLock> busy_;
   // It is likely to be quiet still, so measurements try it first and compiles last.
   int last_timing_core_;
   size_t running_measurements_ = 0;
@@ -67,6 +63,7 @@ class Cores {
   std::set<uint64_t> waiting_measurements_;
   std::set<uint64_t> waiting_compiles_;
   uint64_t next_number_ = 0;
+  std::jthread renewer_;
 };
 
 }  // namespace simdgym

@@ -43,39 +43,34 @@ v1::Settings SettingsWith(const v1::CompileSettings& compile) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const EnvironmentOptions& options,
-                                                                 const CorePlan& plan) {
+                                                                 const CorePlan& plan,
+                                                                 const Cancelled& cancelled) {
   auto store = Store::Open(options.store.empty() ? Store::DefaultDirectory() : options.store,
                            options.store_limit_mb << 20);
   if (!store.ok()) return store.status();
-  absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
-  if (!scratch.ok()) return scratch.status();
-  std::unique_ptr<Environment> self(
-      new Environment(options, plan, *std::move(store), *std::move(scratch)));
+  std::unique_ptr<Environment> self(new Environment(options, plan, *std::move(store)));
 
   const std::jthread calibration(&Measurer::Calibrate, &self->measurer_);
   internal::WorkerRequest request;
   request.mutable_version();
-  const auto response = self->workers_.Run(request, NeverCancelled);
+  const auto response = self->workers_.Run(request, cancelled);
   if (!response.ok()) return response.status();
   self->info_.set_compiler(response->version());
   const std::string platform = fmt::format("method {}; {}; {}", kMethodVersion, response->version(),
                                            self->info_.cpu_identity());
-  self->catalog_ = std::make_unique<Catalog>(*self->store_, self->workers_, self->scratch_,
-                                             options.run_limits, platform);
+  self->catalog_ = std::make_unique<Catalog>(*self->store_, self->workers_, self->cores_,
+                                             self->scratch_, options.run_limits, platform);
   self->evaluator_ = std::make_unique<Evaluator>(*self->store_, *self->catalog_, self->measurer_);
   return self;
 }
 
 Environment::Environment(const EnvironmentOptions& options, const CorePlan& plan,
-                         std::unique_ptr<Store> store, ScratchDirectory scratch)
+                         std::unique_ptr<Store> store)
     : options_(options),
       info_(DescribeServer(plan)),
       store_(std::move(store)),
-      scratch_(std::move(scratch)),
       cores_(plan),
-      workers_(options.run_limits.sandbox.ForCompiler(ProgramDirectory() / "simdgym-worker",
-                                                      scratch_.path()),
-               cores_, options.compile_seconds),
+      workers_(options.run_limits.sandbox, scratch_, cores_, options.compile_seconds),
       measurer_(cores_, options.warm_memory_mb << 20) {}
 
 size_t Environment::StepsInParallel() const {
@@ -111,7 +106,11 @@ absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoops
                                                              const Cancelled& cancelled) {
   const auto kernel = Open(request.kernel(), SettingsWith(request.compile()), cancelled);
   if (!kernel.ok()) return kernel.status();
-  return *kernel->listing;
+  v1::ListLoopsResponse listing = *kernel->listing;
+  if (request.count_iterations()) {
+    RETURN_IF_ERROR(catalog_->CountIterations(kernel->subject, listing, cancelled));
+  }
+  return listing;
 }
 
 absl::StatusOr<v1::ResetResponse> Environment::Reset(const v1::ResetRequest& request,

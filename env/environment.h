@@ -22,8 +22,9 @@ struct EnvironmentOptions {
 /// Thread-safe.
 class Environment {
  public:
-  static absl::StatusOr<std::unique_ptr<Environment>> Create(const EnvironmentOptions& options,
-                                                             const CorePlan& plan);
+  static absl::StatusOr<std::unique_ptr<Environment>> Create(
+      const EnvironmentOptions& options, const CorePlan& plan,
+      const Cancelled& cancelled = NeverCancelled);
 
   const v1::ServerInfo& info() const { return info_; }
 
@@ -48,8 +49,8 @@ class Environment {
     std::shared_ptr<const v1::ListLoopsResponse> listing;
   };
 
-  Environment(const EnvironmentOptions& options, const CorePlan& plan, std::unique_ptr<Store> store,
-              ScratchDirectory scratch);
+  Environment(const EnvironmentOptions& options, const CorePlan& plan,
+              std::unique_ptr<Store> store);
 
   absl::StatusOr<Kernel> Open(const std::string& kernel, const v1::Settings& settings,
                               const Cancelled& cancelled);
@@ -60,7 +61,7 @@ class Environment {
   const EnvironmentOptions options_;
   v1::ServerInfo info_;
   const std::unique_ptr<Store> store_;
-  const ScratchDirectory scratch_;
+  Scratch scratch_;
   Cores cores_;
   WorkerPool workers_;
   // These two need the compiler's version, which a worker tells.

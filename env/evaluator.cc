@@ -20,15 +20,18 @@ constexpr int64_t kRetryNoisyAfterSeconds = 600;
 
 std::shared_ptr<const Measurement> FindUsable(Store& store, const std::string& key) {
   auto stored = store.Find<Measurement>(key);
-  const bool due = stored != nullptr && !IsSettled(*stored) &&
-                   std::time(nullptr) - stored->measured_at() > kRetryNoisyAfterSeconds;
-  return due ? nullptr : stored;
+  if (stored == nullptr) return nullptr;
+  const bool due =
+      !IsSettled(*stored) && std::time(nullptr) - stored->measured_at() > kRetryNoisyAfterSeconds;
+  const bool misjudged = stored->outcome() == v1::Result::WRONG_OUTPUT &&
+                         stored->verifier_version() != harness::kVerifierVersion;
+  return due || misjudged ? nullptr : stored;
 }
 
 bool SetsFactors(const v1::Decision& decision) { return decision.factors().width() != 0; }
 
 std::string VariantKey(const Evaluator::Request& request) {
-  std::string key = request.subject.key;
+  std::string key = request.subject.key + kCompilerRecordsVersion;
   for (const v1::Decision& decision : request.decisions) {
     if (!SetsFactors(decision)) continue;
     fmt::format_to(std::back_inserter(key), "{}:{}x{},", decision.loop(),
@@ -91,7 +94,7 @@ void SetMeasurement(const Measurement& measurement, v1::Result::Origin origin, v
 
 // The baseline compiled, so the decisions are to blame.
 v1::Result CompileFailure(const Evaluator::Request& request, const absl::Status& status) {
-  spdlog::warn("kernel {}: {}", request.subject.kernel_id, MessageOf(status));
+  spdlog::info("kernel {}: {}", request.subject.kernel_id, MessageOf(status));
   v1::Result result;
   result.set_outcome(v1::Result::COMPILE_FAILED);
   result.set_origin(v1::Result::MEASURED);
@@ -205,7 +208,7 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Request& request,
       if (job.variant == nullptr) {
         return Unusable("the function cannot be replayed: {}", measurement.detail());
       }
-      spdlog::warn("kernel {}: {}: {}", request.subject.kernel_id,
+      spdlog::info("kernel {}: {}: {}", request.subject.kernel_id,
                    v1::Result::Outcome_Name(measurement.outcome()), measurement.detail());
     }
     Keep(store_, request, variant.report(), measurement);

@@ -1,12 +1,14 @@
 #include "env/host_pool.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace simdgym {
 namespace {
 
-// With the warm kernels' descriptors, this stays within the usual limit of 1,024.
-constexpr size_t kMaxHosts = 192;
+// Each holds a descriptor, and most of those are for the clients.
+size_t MaxHosts() { return std::min(192L, sysconf(_SC_OPEN_MAX) / 4); }
 
 }  // namespace
 
@@ -29,7 +31,7 @@ void HostPool::Keep(WarmHost host) {
   idle_.push_front({std::move(host), bytes});
   size_t total = bytes;
   auto end = std::next(idle_.begin());
-  for (size_t count = 1; end != idle_.end() && count < kMaxHosts; ++end, ++count) {
+  for (size_t room = MaxHosts() - 1; end != idle_.end() && room > 0; ++end, --room) {
     total += end->bytes;
     if (total > capacity_bytes_) break;
   }

@@ -115,6 +115,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   if (verdict->outcome != v1::Result::OK) {
     measured.measurement.set_outcome(verdict->outcome);
     measured.measurement.set_detail(verdict->detail);
+    measured.measurement.set_verifier_version(harness::kVerifierVersion);
     return std::nullopt;
   }
   if (!confirming) hosts_.Keep({job.kernel, std::move(host)});

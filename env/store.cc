@@ -20,6 +20,9 @@ constexpr size_t kRecordOverheadBytes = 512;
 // A read renews a record's age at most this often, so that reads seldom write.
 constexpr int64_t kRenewAfterSeconds = 3600;
 
+// Another server holds the write lock for milliseconds, unless it is suspended.
+constexpr std::chrono::milliseconds kPatience{2000};
+
 // These numbers are stored.
 template <typename Record>
 constexpr int kKindOf = 0;
@@ -31,6 +34,8 @@ template <>
 constexpr int kKindOf<internal::VariantReport> = 3;
 template <>
 constexpr int kKindOf<internal::Measurement> = 4;
+template <>
+constexpr int kKindOf<internal::Survey> = 5;
 
 absl::Status RunAll(Database& database, std::initializer_list<const char*> statements) {
   for (const char* sql : statements) {
@@ -91,7 +96,9 @@ fs::path Store::DefaultDirectory() {
 }
 
 Store::Store(Database database, int64_t limit_bytes)
-    : database_(std::move(database)), limit_bytes_(limit_bytes), recent_(kRecentBytes) {}
+    : database_(std::move(database)), limit_bytes_(limit_bytes), recent_(kRecentBytes) {
+  database_.SetPatience(kPatience);
+}
 
 template <typename Record>
 std::shared_ptr<const Record> Store::Find(const std::string& key) {
@@ -118,8 +125,14 @@ void Store::Put(const std::string& key, const Record& record, bool outranks) {
   } else {
     recent_.Erase(recent_key);  // Only the file knows whether this one wins.
   }
-  const absl::Status status = Write(kKindOf<Record>, key, value, IsSettled(record), outranks);
+  NoteWrite(Write(kKindOf<Record>, key, value, IsSettled(record), outranks));
+}
+
+// While writes fail, the next one neither waits nor warns again.
+void Store::NoteWrite(const absl::Status& status) {
+  if (std::exchange(last_write_failed_, !status.ok()) == !status.ok()) return;
   if (!status.ok()) spdlog::warn("cannot write to the store: {}", MessageOf(status));
+  database_.SetPatience(status.ok() ? kPatience : std::chrono::milliseconds(0));
 }
 
 void Store::Remember(const std::string& recent_key,
@@ -136,10 +149,10 @@ std::optional<std::string> Store::Read(int kind, const std::string& key) {
                              {kind, Database::Blob{hash}});
   if (!value.ok()) spdlog::warn("cannot read from the store: {}", MessageOf(value.status()));
   if (!value.ok() || !*value) return std::nullopt;
-  database_
-      .Run("UPDATE records SET used_at = ? WHERE kind = ? AND key = ? AND used_at < ?",
-           {now, kind, Database::Blob{hash}, now - kRenewAfterSeconds})
-      .IgnoreError();
+  NoteWrite(database_
+                .Run("UPDATE records SET used_at = ? WHERE kind = ? AND key = ? AND used_at < ?",
+                     {now, kind, Database::Blob{hash}, now - kRenewAfterSeconds})
+                .status());
   return *std::move(value);
 }
 
@@ -173,6 +186,8 @@ template std::shared_ptr<const v1::Bundle> Store::Find(const std::string&);
 template std::shared_ptr<const v1::ListLoopsResponse> Store::Find(const std::string&);
 template std::shared_ptr<const internal::VariantReport> Store::Find(const std::string&);
 template std::shared_ptr<const internal::Measurement> Store::Find(const std::string&);
+template std::shared_ptr<const internal::Survey> Store::Find(const std::string&);
+template void Store::Put(const std::string&, const internal::Survey&, bool);
 template void Store::Put(const std::string&, const v1::Bundle&, bool);
 template void Store::Put(const std::string&, const v1::ListLoopsResponse&, bool);
 template void Store::Put(const std::string&, const internal::VariantReport&, bool);

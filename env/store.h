@@ -20,8 +20,8 @@ inline bool IsSettled(const internal::Measurement& measurement) {
 }
 
 /// Thread-safe, and several processes may share a directory. A record is a v1::Bundle, a
-/// v1::ListLoopsResponse, an internal::VariantReport or an internal::Measurement; each type has its
-/// own keys. A failure to read or write is logged and counts as a miss: all can be made again.
+/// v1::ListLoopsResponse, or a message of records.proto; each type has its own
+/// keys. A failure to read or write is logged and counts as a miss: all can be made again.
 class Store {
  public:
   static constexpr int kFormatVersion = 1;
@@ -57,10 +57,12 @@ class Store {
   absl::Status Write(int kind, const std::string& key, const std::string& value, bool settled,
                      bool outranks);
   absl::Status Trim();
+  void NoteWrite(const absl::Status& status);
 
   std::mutex mutex_;
   Database database_;
   const int64_t limit_bytes_;
+  bool last_write_failed_ = false;
   // By kind, then key. A record that another server may improve on expires within two seconds.
   LruCache<const Recent> recent_;
 };

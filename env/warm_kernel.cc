@@ -11,7 +11,7 @@ constexpr int kMaxKillsInARow = 8;
 
 absl::StatusOr<std::shared_ptr<WarmKernel>> WarmKernel::Analyze(
     const v1::Bundle& bundle, const v1::CompileSettings& settings, const RunLimits& limits,
-    WorkerPool& workers, const ScratchDirectory& scratch, const Cancelled& cancelled) {
+    WorkerPool& workers, Scratch& scratch, const Cancelled& cancelled) {
   absl::StatusOr<ScratchDirectory> directory = scratch.CreateChild();
   if (!directory.ok()) return directory.status();
   std::shared_ptr<WarmKernel> kernel(new WarmKernel(workers, *std::move(directory)));
@@ -25,6 +25,18 @@ absl::StatusOr<std::shared_ptr<WarmKernel>> WarmKernel::Analyze(
   kernel->spec_.bundle.clear_files();  // The workers have them.
   kernel->spec_.limits = limits;
   return kernel;
+}
+
+bool WarmKernel::IsIntact() const {
+  const std::scoped_lock lock(mutex_);
+  return directory_.Exists() && std::ranges::all_of(stamps_, [](const auto& entry) {
+           return StampOf(entry.first) == entry.second;
+         });
+}
+
+absl::Status WarmKernel::Blame(const absl::Status& status) const {
+  if (absl::IsCancelled(status) || IsIntact()) return status;
+  return Fault("a file of the kernel's changed or was removed while it was in use");
 }
 
 absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) {
@@ -74,6 +86,7 @@ absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(int core, const Canc
   absl::StatusOr<ScratchDirectory> directory = directory_.CreateChild();
   if (!directory.ok()) return directory.status();
   auto host = Host::Start(spec_, *std::move(directory), core, cancelled);
+  if (absl::Status blamed = Blame(host.status()); blamed != host.status()) return blamed;
   if (absl::IsFailedPrecondition(host.status()) && stopwatch.LapMs() > kSlowRefusalMs) {
     lock.lock();
     refusal_ = host.status();
@@ -105,7 +118,11 @@ absl::StatusOr<v1::Observation> WarmKernel::Observe(const v1::ObservationRequest
 absl::StatusOr<internal::WorkerResponse> WarmKernel::Run(internal::WorkerRequest request,
                                                          const Cancelled& cancelled) {
   request.set_directory(directory_.path());
-  return workers_.Run(request, cancelled);
+  absl::StatusOr<internal::WorkerResponse> response = workers_.Run(request, cancelled);
+  if (!response.ok()) return Blame(response.status());
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& path : response->needed_later()) stamps_[path] = StampOf(path);
+  return response;
 }
 
 }  // namespace simdgym

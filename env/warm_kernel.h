@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -17,11 +18,16 @@ using Decisions = google::protobuf::RepeatedPtrField<v1::Decision>;
 /// Thread-safe. The program, the graphs and the features are built when first asked for, and once.
 class WarmKernel {
  public:
-  static absl::StatusOr<std::shared_ptr<WarmKernel>> Analyze(
-      const v1::Bundle& bundle, const v1::CompileSettings& settings, const RunLimits& limits,
-      WorkerPool& workers, const ScratchDirectory& scratch, const Cancelled& cancelled);
+  static absl::StatusOr<std::shared_ptr<WarmKernel>> Analyze(const v1::Bundle& bundle,
+                                                             const v1::CompileSettings& settings,
+                                                             const RunLimits& limits,
+                                                             WorkerPool& workers, Scratch& scratch,
+                                                             const Cancelled& cancelled);
 
   const v1::ListLoopsResponse& listing() const { return listing_; }
+
+  /// False once a file that it relies on has changed, or was removed. It must then be made again.
+  bool IsIntact() const;
 
   /// Lives as long as this object.
   absl::StatusOr<const HostSpec*> Program(const Cancelled& cancelled);
@@ -50,12 +56,15 @@ class WarmKernel {
 
   absl::StatusOr<internal::WorkerResponse> Run(internal::WorkerRequest request,
                                                const Cancelled& cancelled);
+  /// `status`, unless it is an error that a lost file may have caused.
+  absl::Status Blame(const absl::Status& status) const;
 
   WorkerPool& workers_;
   const ScratchDirectory directory_;
   v1::ListLoopsResponse listing_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::string> stamps_;  // By path.
   absl::Status refusal_;
   Clock::time_point refusal_expires_;
   int kills_in_a_row_ = 0;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "env/cores.h"
+#include "env/scratch.h"
+#include "runner/sandbox.h"
 #include "simdgym/internal/worker.pb.h"
 #include "support/subprocess.h"
 
@@ -14,23 +16,33 @@ namespace simdgym {
 /// Thread-safe. Workers start on demand, at most one for each core.
 class WorkerPool {
  public:
-  WorkerPool(Subprocess::Options worker, Cores& cores, double time_limit_s)
-      : worker_(std::move(worker)), cores_(cores), time_limit_s_(time_limit_s) {}
+  WorkerPool(Sandbox sandbox, Scratch& scratch, Cores& cores, double time_limit_s)
+      : sandbox_(std::move(sandbox)),
+        scratch_(scratch),
+        cores_(cores),
+        time_limit_s_(time_limit_s) {}
 
   /// The job's own error, if it has one. A job that crashes the compiler gives kInvalidArgument,
-  /// and one that passes the time limit kResourceExhausted.
+  /// and one that computes for longer than the limit kResourceExhausted. Time in which the worker
+  /// does not run is the machine's fault, and never counts against a job.
   absl::StatusOr<internal::WorkerResponse> Run(const internal::WorkerRequest& request,
                                                const Cancelled& cancelled);
 
  private:
-  absl::StatusOr<Subprocess> Take();
-  void Keep(Subprocess worker);
+  /// For workers that may write under `root`.
+  absl::StatusOr<Subprocess> Take(const std::filesystem::path& root, bool fresh);
+  void Keep(Subprocess worker, const std::filesystem::path& root);
+  /// Fails with kAborted if the worker has died, and with kDeadlineExceeded if it has stalled.
+  absl::StatusOr<std::string> Exchange(Subprocess& worker, const std::string& request,
+                                       const Cancelled& cancelled) const;
 
-  const Subprocess::Options worker_;
+  const Sandbox sandbox_;
+  Scratch& scratch_;
   Cores& cores_;
   const double time_limit_s_;
   std::mutex mutex_;
   std::vector<Subprocess> idle_;
+  std::filesystem::path root_of_idle_;
 };
 
 }  // namespace simdgym

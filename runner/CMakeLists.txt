@@ -2,7 +2,8 @@
 # so that neither side's operator new or symbols reach the other.
 add_library(simdgym-harness SHARED
   harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc harness/shadow.cc
-  harness/system.cc harness/timer.cc harness/verifier.cc statistics.cc)
+  harness/survey.cc harness/system.cc harness/timer.cc harness/verifier.cc statistics.cc
+  typical_call.cc)
 simdgym_expose_folder(simdgym-harness PRIVATE)
 target_compile_options(simdgym-harness PRIVATE -fno-exceptions -fno-math-errno -U_FORTIFY_SOURCE)
 target_link_libraries(simdgym-harness PRIVATE
@@ -23,7 +24,8 @@ if(SIMDGYM_SANITIZE)
 endif()
 
 simdgym_library(runner
-  SOURCES host.cc problem_text.cc sandbox.cc statistics.cc
+  SOURCES host.cc problem_text.cc program_process.cc sandbox.cc statistics.cc survey.cc
+          typical_call.cc
   USES simdgym_proto simdgym_support ${SECCOMP_LIBRARY})
 set_source_files_properties(sandbox.cc PROPERTIES COMPILE_DEFINITIONS
   "SIMDGYM_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\";SIMDGYM_LLVM_PROGRAMS=\"${LLVM_TOOLS_BINARY_DIR}\"")

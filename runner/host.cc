@@ -23,18 +23,6 @@ constexpr double kMinVariantLimitS = 2;
 // The harness keeps its own time limits. The server's are for when the kernel has broken it; they
 // allow for the many calls that one request may make.
 constexpr double kCallsPerRequest = 16;
-constexpr uint32_t kMaxReplyBytes = 64 << 20;
-constexpr size_t kErrorLogExcerpt = 400;
-
-constexpr const char* kErrorLog = ".simdgym-stderr";
-
-std::string LastWordsIn(const ScratchDirectory& directory) {
-  std::string log = ReadFile(directory.path() / kErrorLog).value_or("");
-  log.erase(0, log.size() - std::min(log.size(), kErrorLogExcerpt));
-  std::ranges::replace_if(log, [](unsigned char c) { return std::isprint(c) == 0; }, ' ');
-  log.erase(log.find_last_not_of(' ') + 1);
-  return log.empty() ? "" : "; it printed: " + log;
-}
 
 bool WasStopped(const absl::Status& status) {
   return absl::IsCancelled(status) || absl::IsFailedPrecondition(status);
@@ -58,84 +46,37 @@ std::string ImportName(std::string_view image, int64_t index) {
 
 }  // namespace
 
-absl::Status KilledError() { return Fault("the kernel's process was killed"); }
-
 absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchDirectory directory,
                                                   int core, const Cancelled& cancelled) {
-  for (const v1::File& input : spec.bundle.inputs()) {
-    absl::Status written = WriteFile(directory.path() / input.path(), input.content());
-    if (!written.ok()) return written;
-  }
-  const Subprocess::Options options{
-      .command = spec.limits.sandbox.ForProgram(spec.program.executable(), spec.bundle,
-                                                directory.path(), spec.limits.memory_mb << 20),
-      .channel_fd = harness::kChannelFd,
-      // Lazy binding and restartable sequences would write to memory behind the kernel's back.
-      .environment = {{"LD_BIND_NOW=1", "GLIBC_TUNABLES=glibc.pthread.rseq=0"}},
-      .directory = directory.path(),
-      .error_log = directory.path() / kErrorLog};
-  absl::StatusOr<Subprocess> process = Subprocess::Start(options);
-  if (!process.ok()) return process.status();
-  PinToCore(process->pid(), core);
-  std::unique_ptr<Host> host(new Host(spec, std::move(directory), *std::move(process)));
+  ASSIGN_OR_RETURN(ProgramProcess program,
+                   ProgramProcess::Start(spec.program.executable(), spec.bundle, spec.limits,
+                                         harness::Purpose::kCapture, std::move(directory), core));
+  std::unique_ptr<Host> host(new Host(spec, std::move(program)));
   if (auto status = host->AwaitCapture(cancelled); !status.ok()) return status;
   if (auto status = host->RunBaseline(cancelled); !status.ok()) return status;
   return host;
 }
 
 size_t Host::BytesHeld() const {
-  return ResidentBytes(pid()) + MeasureFiles(pid(), directory_.path()).bytes;
+  return ResidentBytes(pid()) + MeasureFiles(pid(), program_.directory()).bytes;
 }
 
 void Host::SetPaused(bool paused) const {
   if (pid() != 0) kill(pid(), paused ? SIGSTOP : SIGCONT);
 }
 
-absl::StatusOr<std::string> Host::Receive(double seconds, const Cancelled& cancelled) {
-  std::string excess;
-  const auto must_stop = [&] {
-    excess = FindExcess(pid(), directory_.path());
-    return !excess.empty() || cancelled();
-  };
-  auto message = process_.channel().Receive(SecondsFromNow(seconds), must_stop, kMaxReplyBytes);
-  if (!excess.empty()) return Unusable("the program {}", excess);
-  return message;
-}
-
 absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
-  std::string start;
-  harness::Append(
-      start, harness::StartRequest{spec_.bundle.skipped_calls(), spec_.limits.memory_mb << 20});
-  process_.channel().Send(start).IgnoreError();  // Receive notices.
-  const auto message = Receive(spec_.limits.seconds, cancelled);
-  const std::string& function = spec_.bundle.function();
+  const auto message = program_.Receive(SecondsFromNow(spec_.limits.seconds), cancelled);
   if (WasStopped(message.status())) return message.status();
-  if (absl::IsDeadlineExceeded(message.status())) {
-    return Unusable("the program did not call '{}' within {} s", function, spec_.limits.seconds);
-  }
+  if (absl::IsDeadlineExceeded(message.status())) return Unusable("{}", program_.TooSlowText());
   Reply reply{.problem = Problem::kNotCalled};
   if (message.ok() && message->size() == sizeof reply) {
     std::string_view bytes = *message;
     reply = harness::Take<Reply>(bytes);
   }
   if (reply.problem == Problem::kNone) return absl::OkStatus();
-  if (reply.problem != Problem::kNotCalled) {
-    return Unusable("'{}' cannot be replayed: {}", function, Describe(reply, 0));
-  }
-
-  const int end = process_.Stop(Subprocess::kGraceToEnd);
-  if (reply.number > 0) {
-    return Unusable("the program calls '{}' {} time(s), so there is no call {}", function,
-                    reply.number, spec_.bundle.skipped_calls() + 1);
-  }
-  if (!message.ok() && KilledFromOutside(end)) return KilledError();
-  if (WIFSIGNALED(end) && WTERMSIG(end) == SIGSYS) {
-    return Unusable("the program starts another process before it calls '{}'", function);
-  }
-  const std::string memory_hint =
-      end == 0 ? "" : fmt::format(" (its memory limit is {} MB)", spec_.limits.memory_mb);
-  return Unusable("the program never calls '{}': it {}{}{}", function, DescribeEnd(end),
-                  memory_hint, LastWordsIn(directory_));
+  if (reply.problem == Problem::kNotCalled) return program_.ExplainEarlyEnd(reply.number);
+  return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(), Describe(reply, 0));
 }
 
 absl::Status Host::RunBaseline(const Cancelled& cancelled) {
@@ -203,12 +144,13 @@ absl::StatusOr<Reply> Host::Exchange(const Request& request, std::string_view pa
                                      double seconds, const Cancelled& cancelled) {
   std::string sent;
   harness::Append(sent, request);
-  if (!process_.channel().Send(sent.append(payload)).ok()) return KilledError();
-  const auto message = Receive(seconds, cancelled);
+  const absl::Status status = program_.process().channel().Send(sent.append(payload), cancelled);
+  if (!status.ok()) return absl::IsCancelled(status) ? status : KilledError();
+  const auto message = program_.Receive(SecondsFromNow(seconds), cancelled);
   if (WasStopped(message.status())) return message.status();
   if (absl::IsDeadlineExceeded(message.status())) return Reply{.problem = Problem::kTimeLimit};
   if (!message.ok() || message->size() < sizeof(Reply)) {
-    const int end = process_.Stop(Subprocess::kGraceToEnd);
+    const int end = program_.process().Stop(Subprocess::kGraceToEnd);
     if (KilledFromOutside(end)) return KilledError();
     return Reply{.problem = Problem::kSignal, .number = WIFSIGNALED(end) ? WTERMSIG(end) : SIGABRT};
   }

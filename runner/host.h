@@ -6,20 +6,11 @@
 #include <vector>
 
 #include "runner/harness/protocol.h"
-#include "runner/sandbox.h"
+#include "runner/program_process.h"
 #include "runner/statistics.h"
 #include "simdgym/internal/worker.pb.h"
-#include "support/files.h"
-#include "support/subprocess.h"
 
 namespace simdgym {
-
-struct RunLimits {
-  /// For the program to reach the call, and for one call of the baseline.
-  double seconds = 30;
-  uint64_t memory_mb = 4096;
-  Sandbox sandbox = {};
-};
 
 struct HostSpec {
   v1::Bundle bundle;
@@ -33,9 +24,6 @@ struct Verdict {
   std::string detail = {};
 };
 
-/// The fault of a program that got SIGKILL or SIGTERM.
-absl::Status KilledError();
-
 /// Not thread-safe. An error is either a fault (kUnavailable), or says why the kernel cannot be
 /// replayed (kFailedPrecondition); the Host must not be used after one.
 class Host {
@@ -46,8 +34,8 @@ class Host {
                                                      ScratchDirectory directory, int core,
                                                      const Cancelled& cancelled);
 
-  pid_t pid() const { return process_.pid(); }
-  bool HasEnded() const { return process_.HasEnded(); }
+  pid_t pid() const { return program_.process().pid(); }
+  bool HasEnded() const { return program_.process().HasEnded(); }
 
   /// In memory and in files.
   size_t BytesHeld() const;
@@ -64,10 +52,8 @@ class Host {
                                   std::vector<Sample>& samples, const Cancelled& cancelled);
 
  private:
-  Host(const HostSpec& spec, ScratchDirectory directory, Subprocess process)
-      : spec_(spec), directory_(std::move(directory)), process_(std::move(process)) {}
+  Host(const HostSpec& spec, ProgramProcess program) : spec_(spec), program_(std::move(program)) {}
 
-  absl::StatusOr<std::string> Receive(double seconds, const Cancelled& cancelled);
   absl::Status AwaitCapture(const Cancelled& cancelled);
   absl::Status RunBaseline(const Cancelled& cancelled);
   absl::Status Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled);
@@ -78,8 +64,7 @@ class Host {
   std::string Describe(const harness::Reply& reply, double time_limit_s) const;
 
   const HostSpec& spec_;
-  const ScratchDirectory directory_;
-  Subprocess process_;
+  ProgramProcess program_;
   double variant_limit_s_ = 0;
   std::string reply_payload_;
 };

@@ -8,6 +8,7 @@
 #include "runner/confine/files.h"
 #include "runner/confine/system_calls.h"
 #include "support/files.h"
+#include "support/system_files.h"
 
 namespace simdgym {
 namespace {
@@ -24,6 +25,8 @@ constexpr uint64_t kProgramFileBytes = uint64_t{64} << 20;
 constexpr int kProgramOpenFiles = 128;
 constexpr uint64_t kMaxScratchBytes = kGigabyte / 2;
 constexpr int kMaxScratchEntries = 10'000;
+// Looking into a folder takes a descriptor for each level.
+constexpr int kMaxScratchDepth = 32;
 constexpr nlink_t kMaxThreads = 512;
 
 constexpr std::array kLibraries = {
@@ -31,8 +34,8 @@ constexpr std::array kLibraries = {
     "/usr/local/lib", "/usr/local/lib64", "/etc/ld.so.cache", SIMDGYM_LLVM_LIBRARIES};
 // Clang's driver asks which distribution this is.
 constexpr std::array kForCompilers = {
-    "/usr/include",        "/usr/local/include",  "/etc/os-release",    "/etc/lsb-release",
-    "/etc/debian_version", "/etc/redhat-release", SIMDGYM_LLVM_PROGRAMS};
+    "/usr/include",        "/usr/local/include",  "/etc/os-release",     "/etc/lsb-release",
+    "/etc/debian_version", "/etc/redhat-release", SIMDGYM_LLVM_PROGRAMS, kPackageLists};
 constexpr std::array kForPrograms = {"/dev/random",    "/dev/urandom",        "/dev/zero",
                                      "/etc/localtime", "/usr/share/zoneinfo", "/proc/self/maps"};
 constexpr std::array kCompilerVariables = {"PATH",  "LD_LIBRARY_PATH", "LIBRARY_PATH",
@@ -109,10 +112,15 @@ Subprocess::Options Sandbox::ForCompiler(const fs::path& worker, const fs::path&
 }
 
 Words Sandbox::ForProgram(const fs::path& program, const v1::Bundle& bundle,
-                          const fs::path& scratch, uint64_t memory_bytes) const {
+                          const fs::path& scratch, uint64_t memory_bytes,
+                          bool finds_libraries) const {
   Words command = CommonWords(*this, program, scratch);
   AddReadable(kForPrograms, command);
-  if (trusts_client) AddReadable(LibraryFolders(bundle), command);
+  if (trusts_client) {
+    AddReadable(finds_libraries ? LibraryFolders(bundle) : Words{"/usr/share"}, command);
+    for (const v1::ExternalFile& file : bundle.external_files())
+      AddReadable(Words{file.path()}, command);
+  }
   command.insert(command.end(),
                  {"--address-space", std::to_string(kAddressSpaceFactor * memory_bytes + kGigabyte),
                   "--file-size", std::to_string(kProgramFileBytes), "--open-files",
@@ -124,17 +132,18 @@ Words Sandbox::ForProgram(const fs::path& program, const v1::Bundle& bundle,
 FileUse MeasureFiles(pid_t program, const fs::path& scratch) {
   FileUse use{.bytes = UnlinkedBytes(program, scratch)};
   int entries = 0;
+  bool too_deep = false;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(scratch, error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
     std::error_code is_no_file;
     const uintmax_t size = entry->file_size(is_no_file);
     if (!is_no_file) use.bytes += size;
-    if (use.bytes > kMaxScratchBytes || ++entries > kMaxScratchEntries) break;
+    too_deep = entry.depth() >= kMaxScratchDepth;
+    if (use.bytes > kMaxScratchBytes || ++entries > kMaxScratchEntries || too_deep) break;
   }
-  use.is_excessive = use.bytes > kMaxScratchBytes || entries > kMaxScratchEntries ||
-                     error == std::errc::filename_too_long ||
-                     error == std::errc::too_many_files_open;
+  use.is_excessive = use.bytes > kMaxScratchBytes || entries > kMaxScratchEntries || too_deep ||
+                     error == std::errc::filename_too_long;
   return use;
 }
 
@@ -145,8 +154,8 @@ std::string FindExcess(pid_t program, const fs::path& scratch) {
     return fmt::format("starts more threads than the limit of {}", kMaxThreads);
   }
   if (!MeasureFiles(program, scratch).is_excessive) return "";
-  return fmt::format("writes more than the limit of {} MB or {} files", kMaxScratchBytes >> 20,
-                     kMaxScratchEntries);
+  return fmt::format("writes more than the limit of {} MB, {} files or {} levels of folders",
+                     kMaxScratchBytes >> 20, kMaxScratchEntries, kMaxScratchDepth);
 }
 
 }  // namespace simdgym

@@ -18,11 +18,13 @@ struct Sandbox {
   Subprocess::Options ForCompiler(const std::filesystem::path& worker,
                                   const std::filesystem::path& scratch) const;
 
-  /// The command that runs a kernel's program, which may write under `scratch`.
+  /// The command that runs a kernel's program, which may write under `scratch`. Of its user's
+  /// libraries it may read the bundle's external files, or any if it `finds_libraries` for that
+  /// list.
   std::vector<std::string> ForProgram(const std::filesystem::path& program,
                                       const v1::Bundle& bundle,
-                                      const std::filesystem::path& scratch,
-                                      uint64_t memory_bytes) const;
+                                      const std::filesystem::path& scratch, uint64_t memory_bytes,
+                                      bool finds_libraries) const;
 
   /// The server's one client is its own user, whose headers and libraries a build may name.
   bool trusts_client = false;

@@ -18,7 +18,7 @@ std::string OneLine(const std::string& text) {
 void LogFailure(const char* method, const std::string& kernel, const absl::Status& status) {
   // These two are part of a client's usual course.
   if (status.ok() || absl::IsCancelled(status) || absl::IsNotFound(status)) return;
-  spdlog::log(absl::IsUnavailable(status) ? spdlog::level::err : spdlog::level::warn,
+  spdlog::log(absl::IsUnavailable(status) ? spdlog::level::err : spdlog::level::info,
               "{}{}: {}: {}", method, kernel.empty() ? "" : ", kernel " + OneLine(kernel),
               absl::StatusCodeToString(status.code()), OneLine(MessageOf(status)));
 }

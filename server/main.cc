@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
@@ -39,10 +40,15 @@ uint32_t ReadSignal(const FileDescriptor& signals) {
   return read(signals.get(), &caught, sizeof caught) > 0 ? caught.ssi_signo : 0;
 }
 
+// Whether a signal has come, or a private server's client has gone. A wait of -1 has no end.
+bool IsToStop(const FileDescriptor& signals, bool is_private, int wait_ms) {
+  std::array<pollfd, 2> events = {{{signals.get(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
+  return poll(events.data(), is_private ? 2 : 1, wait_ms) > 0;
+}
+
 // Returns whether calls under way should be given time to end.
 bool AwaitStop(const FileDescriptor& signals, bool is_private) {
-  std::array<pollfd, 2> events = {{{signals.get(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
-  while (poll(events.data(), is_private ? 2 : 1, -1) < 0 && errno == EINTR) {
+  while (!IsToStop(signals, is_private, /*wait_ms=*/-1)) {
   }
   return !is_private && ReadSignal(signals) == SIGTERM;
 }
@@ -60,6 +66,14 @@ void Drain(grpc::Server& server, const FileDescriptor& signals, double seconds) 
       grpc_server_cancel_all_calls(server.c_server());
     }
   }
+}
+
+// Each client and each warm program takes one.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void TellParent(const std::string& message) {
@@ -87,7 +101,10 @@ absl::Status Serve(const ServerOptions& options, const std::string& address) {
   status.Update(options.CheckExposure());
   const absl::StatusOr<Access> access = status.ok() ? Access::Read(options.access) : status;
   if (!access.ok()) return access.status();
-  const auto environment = Environment::Create(options.environment, PlanCoresOfThisProcess());
+  const auto environment = Environment::Create(options.environment, PlanCoresOfThisProcess(), [&] {
+    return IsToStop(signals, options.is_private, /*wait_ms=*/0);
+  });
+  if (absl::IsCancelled(environment.status())) return absl::OkStatus();
   if (!environment.ok()) return environment.status();
   Metrics metrics;
   status = ExposeMetrics(options.metrics, metrics);
@@ -129,7 +146,11 @@ int Main(int argc, char** argv) {
   if (const std::optional<int> status = options.Parse(argc, argv)) return *status;
   mallopt(M_ARENA_MAX, 2);  // gRPC's threads come and go, and each arena keeps what it once held.
   spdlog::set_default_logger(spdlog::stderr_color_mt("simdgym"));
-  if (options.is_private) spdlog::set_level(spdlog::level::err);
+  if (options.is_private) {  // Its log goes to its user's terminal.
+    spdlog::set_level(spdlog::level::warn);
+    spdlog::set_pattern("simdgym: %l: %v");
+  }
+  RaiseDescriptorLimit();
 
   const absl::Status status =
       options.is_private ? ServePrivately(options) : Serve(options, options.listen);

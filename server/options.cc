@@ -24,7 +24,7 @@ void AddAccess(CLI::App& app, ServerOptions& options) {
   app.add_flag("--allow-remote", options.allow_remote,
                "Listen beyond loopback without TLS and tokens");
   app.add_flag("--allow-unconfined", options.allow_unconfined,
-               "Listen beyond loopback although this machine cannot confine kernels");
+               "Listen on TCP although this machine cannot confine kernels");
   const auto allow = [&](const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
       options.environment.run_limits.sandbox.readable.push_back(std::filesystem::absolute(path));
@@ -85,8 +85,9 @@ std::optional<int> ServerOptions::Parse(int argc, char** argv) {
 absl::Status ServerOptions::CheckExposure() const {
   if (is_private || listen.starts_with(kUnixScheme)) return absl::OkStatus();
   const absl::StatusOr<HostAndPort> address = HostAndPort::Parse(listen);
-  if (!address.ok() || address->IsLoopback()) return address.status();
-  if (!allow_remote && (access.certificate.empty() || access.tokens.empty())) {
+  if (!address.ok()) return address.status();
+  if (!address->IsLoopback() && !allow_remote &&
+      (access.certificate.empty() || access.tokens.empty())) {
     return BadInput(
         "{} is beyond loopback, where anyone could send code to run. Give --tls-cert, --tls-key "
         "and "
@@ -96,9 +97,9 @@ absl::Status ServerOptions::CheckExposure() const {
   const std::vector<std::string> missing = Sandbox::Mechanisms(/*available=*/false);
   if (allow_unconfined || missing.empty()) return absl::OkStatus();
   return BadInput(
-      "{} is beyond loopback, and this machine lacks {}, so kernels are not confined. Accept that "
-      "with --allow-unconfined",
-      listen, fmt::join(missing, " and "));
+      "this machine lacks {}, so kernels are not confined, and whoever can reach {} could run any "
+      "code as you. Listen on unix:PATH, or accept that with --allow-unconfined",
+      fmt::join(missing, " and "), listen);
 }
 
 }  // namespace simdgym

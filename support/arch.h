@@ -18,6 +18,8 @@
 namespace simdgym::arch {
 
 inline constexpr std::string_view kTargetFlag = "-march=";
+/// What a command with no such flag compiles for.
+inline constexpr std::array kDefaultTargetFlags = {"-march=x86-64", "-mtune=generic"};
 
 /// Whether the compiler may use a CPU feature unasked. Hypervisors hide many of the others.
 inline bool CompilerUsesFeature(std::string_view feature) {
@@ -132,6 +134,7 @@ inline std::string CpuSignature() {
 namespace simdgym::arch {
 
 inline constexpr std::string_view kTargetFlag = "-mcpu=";
+inline constexpr std::array kDefaultTargetFlags = {"-mcpu=generic"};
 
 inline bool CompilerUsesFeature(std::string_view /*feature*/) { return true; }
 

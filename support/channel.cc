@@ -8,18 +8,28 @@
 namespace simdgym {
 namespace {
 
+// A peer that does not read for this long counts as gone.
+constexpr std::chrono::seconds kSendPatience{30};
+
 absl::Status PeerGone() { return absl::AbortedError("the process ended"); }
 
 }  // namespace
 
-absl::Status Channel::Send(std::string_view message) {
+absl::Status Channel::Send(std::string_view message, const Cancelled& cancelled) {
   const auto size = static_cast<uint32_t>(message.size());
   std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
   frame.append(message);
+  int silent_polls = 0;
   for (std::string_view rest = frame; !rest.empty();) {
-    const ssize_t count = send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    const ssize_t count =
+        send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count >= 0) {
       rest.remove_prefix(count);
+    } else if (errno == EAGAIN) {
+      pollfd writable{.fd = socket_.get(), .events = POLLOUT, .revents = 0};
+      if (poll(&writable, 1, kCancelPollInterval.count()) > 0) continue;
+      if (cancelled()) return CancelledError();
+      if (++silent_polls * kCancelPollInterval > kSendPatience) return PeerGone();
     } else if (errno != EINTR) {
       return PeerGone();
     }

@@ -15,8 +15,8 @@ class Channel {
  public:
   explicit Channel(FileDescriptor socket) : socket_(std::move(socket)) {}
 
-  /// Fails with kAborted if the peer is gone.
-  absl::Status Send(std::string_view message);
+  /// Fails with kAborted if the peer is gone, or with kCancelled while the peer does not read.
+  absl::Status Send(std::string_view message, const Cancelled& cancelled = NeverCancelled);
 
   /// Fails with kAborted if the peer is gone, or with kDeadlineExceeded or kCancelled. The
   /// channel is of no use after a failure.

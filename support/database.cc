@@ -9,7 +9,7 @@
 namespace simdgym {
 namespace {
 
-constexpr int kBusyTimeoutMs = 10'000;
+constexpr std::chrono::seconds kDefaultPatience{10};
 
 void Bind(sqlite3_stmt* statement, int position, const Database::Parameter& parameter) {
   // A null pointer would bind NULL.
@@ -25,9 +25,9 @@ void Bind(sqlite3_stmt* statement, int position, const Database::Parameter& para
   }
 }
 
-int Step(sqlite3_stmt* statement) {
+int Step(sqlite3_stmt* statement, std::chrono::milliseconds patience) {
   // Turning WAL on reports a busy file without waiting.
-  const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(kBusyTimeoutMs);
+  const Clock::time_point deadline = Clock::now() + patience;
   int result = sqlite3_step(statement);
   while (result == SQLITE_BUSY && Clock::now() < deadline) {
     sqlite3_sleep(1);
@@ -49,8 +49,13 @@ absl::StatusOr<Database> Database::Open(const std::filesystem::path& path) {
   const int result = sqlite3_open(path.c_str(), &connection);
   database.connection_.reset(connection);
   if (result != SQLITE_OK) return database.Error();
-  sqlite3_busy_timeout(connection, kBusyTimeoutMs);
+  database.SetPatience(kDefaultPatience);
   return database;
+}
+
+void Database::SetPatience(std::chrono::milliseconds patience) {
+  patience_ = patience;
+  sqlite3_busy_timeout(connection_.get(), static_cast<int>(patience.count()));
 }
 
 int Database::Row::size() const { return sqlite3_column_count(statement_); }
@@ -84,7 +89,7 @@ absl::Status Database::ForEachRow(const char* sql, const Parameters& parameters,
   for (int position = 0; const Parameter& parameter : parameters) {
     Bind(statement, ++position, parameter);
   }
-  int result = Step(statement);
+  int result = Step(statement, patience_);
   for (; result == SQLITE_ROW; result = sqlite3_step(statement)) visit(Row(statement));
   return result == SQLITE_DONE ? absl::OkStatus() : Error();
 }

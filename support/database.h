@@ -1,6 +1,7 @@
 // A thin owner for an SQLite connection.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -24,6 +25,9 @@ class Database {
  public:
   /// Creates the file if it is missing.
   static absl::StatusOr<Database> Open(const std::filesystem::path& path);
+
+  /// How long a statement waits for another process's lock; at first 10 s.
+  void SetPatience(std::chrono::milliseconds patience);
 
   struct Blob {
     std::string_view bytes;
@@ -70,6 +74,7 @@ class Database {
   absl::Status Error() const;
 
   std::string name_;
+  std::chrono::milliseconds patience_{};
   std::unique_ptr<sqlite3, Closer> connection_;
   std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, Closer>> statements_;
 };

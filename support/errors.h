@@ -10,6 +10,25 @@
 #include <system_error>
 #include <utility>
 
+/// Returns the status of `expression` from the calling function, unless it is OK.
+#define RETURN_IF_ERROR(expression)                                         \
+  do {                                                                      \
+    if (absl::Status failure = (expression); !failure.ok()) return failure; \
+  } while (false)
+
+/// `ASSIGN_OR_RETURN(const int n, Count())` takes the value of an absl::StatusOr, or returns its
+/// error from the calling function.
+#define ASSIGN_OR_RETURN(target, ...) \
+  SIMDGYM_ASSIGN_OR_RETURN(SIMDGYM_JOIN(result_, __LINE__), target, __VA_ARGS__)
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations.
+#define SIMDGYM_ASSIGN_OR_RETURN(result, target, ...) \
+  auto result = (__VA_ARGS__);                        \
+  if (!result.ok()) return result.status();           \
+  target = *std::move(result)
+// NOLINTEND(bugprone-macro-parentheses)
+#define SIMDGYM_JOIN(a, b) SIMDGYM_JOIN_EXPANDED(a, b)
+#define SIMDGYM_JOIN_EXPANDED(a, b) a##b
+
 namespace simdgym {
 
 /// The request, or the kernel's source, is at fault.
@@ -33,6 +52,16 @@ absl::Status OverLimit(fmt::format_string<Args...> format, Args&&... args) {
 template <typename... Args>
 absl::Status Fault(fmt::format_string<Args...> format, Args&&... args) {
   return absl::UnavailableError(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Whether a tool's message says that the machine, and not its input, lacked something.
+inline bool MentionsShortage(std::string_view message) {
+  // The last is how the dynamic loader words the first.
+  for (const std::string_view text :
+       {"Too many open files", "No space left on device", "Error 24"}) {
+    if (message.find(text) != std::string_view::npos) return true;
+  }
+  return false;
 }
 
 inline constexpr int kExitBadInput = 2;

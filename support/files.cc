@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -73,6 +75,18 @@ absl::Status WriteFile(const fs::path& path, std::string_view content) {
   return absl::OkStatus();
 }
 
+bool IsUnder(const fs::path& path, const fs::path& folder) {
+  const fs::path bare = folder.has_filename() ? folder : folder.parent_path();
+  return std::ranges::mismatch(bare, path).in1 == bare.end();
+}
+
+std::string StampOf(const fs::path& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return "";
+  return fmt::format("{} {} {}.{}", file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                     file.st_ctim.tv_nsec);
+}
+
 fs::path ProgramDirectory() {
   std::error_code ignored;
   return fs::read_symlink("/proc/self/exe", ignored).parent_path();
@@ -85,7 +99,13 @@ absl::StatusOr<ScratchDirectory> ScratchDirectory::Create(fs::path parent) {
   if (parent.empty()) parent = fs::temp_directory_path(error);
   if (error) return Fault("$TMPDIR is not a usable folder: {}", error.message());
   RemoveAbandonedScratch(parent);
-  return CreateFrom(fs::absolute(parent, error) / fmt::format("{}XXXXXX", kScratchPrefix));
+  ASSIGN_OR_RETURN(ScratchDirectory directory, CreateFrom(fs::absolute(parent, error) /
+                                                          fmt::format("{}XXXXXX", kScratchPrefix)));
+  directory.lock_ = TryLock(directory.path_);
+  if (!directory.lock_.valid()) {
+    return Fault("cannot lock {}: {}", directory.path_.string(), ErrnoText());
+  }
+  return directory;
 }
 
 absl::StatusOr<ScratchDirectory> ScratchDirectory::CreateChild() const {
@@ -97,14 +117,19 @@ absl::StatusOr<ScratchDirectory> ScratchDirectory::CreateFrom(std::string name_t
   if (mkdtemp(name_template.data()) == nullptr) {
     return Fault("cannot create {}: {}", name_template, ErrnoText());
   }
-  ScratchDirectory directory(name_template, TryLock(name_template));
-  if (!directory.lock_.valid()) return Fault("cannot lock {}: {}", name_template, ErrnoText());
-  return directory;
+  return ScratchDirectory(name_template);
+}
+
+bool ScratchDirectory::Exists() const {
+  struct stat named{};
+  struct stat locked{};
+  if (lstat(path_.c_str(), &named) != 0) return false;
+  return !lock_.valid() || (fstat(lock_.get(), &locked) == 0 && locked.st_ino == named.st_ino);
 }
 
 ScratchDirectory::~ScratchDirectory() {
   std::error_code ignored;
-  if (lock_.valid()) fs::remove_all(path_, ignored);
+  if (Exists()) fs::remove_all(path_, ignored);
 }
 
 }  // namespace simdgym

@@ -18,6 +18,12 @@ std::string ReadFirstLine(const std::filesystem::path& path);
 /// Creates missing parent folders.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view content);
 
+/// Whether `path` is `folder` or lies below it. Links are not followed.
+bool IsUnder(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+/// Changes whenever the file is written, replaced or removed.
+std::string StampOf(const std::filesystem::path& path);
+
 /// The folder of the running program.
 std::filesystem::path ProgramDirectory();
 
@@ -34,19 +40,22 @@ class ScratchDirectory {
   /// Makes one inside this one. Its name is never used again.
   absl::StatusOr<ScratchDirectory> CreateChild() const;
 
-  ScratchDirectory(ScratchDirectory&&) = default;
+  ScratchDirectory(ScratchDirectory&& other) noexcept
+      : path_(std::exchange(other.path_, {})), lock_(std::move(other.lock_)) {}
   ScratchDirectory& operator=(ScratchDirectory&&) = delete;
   ~ScratchDirectory();
 
   const std::filesystem::path& path() const { return path_; }
 
+  /// False once something else has removed it, even if its name is in use again.
+  bool Exists() const;
+
  private:
   static absl::StatusOr<ScratchDirectory> CreateFrom(std::string name_template);
-  ScratchDirectory(std::filesystem::path path, FileDescriptor lock)
-      : path_(std::move(path)), lock_(std::move(lock)) {}
+  explicit ScratchDirectory(std::filesystem::path path) : path_(std::move(path)) {}
 
   std::filesystem::path path_;
-  FileDescriptor lock_;  // Held while the owner lives.
+  FileDescriptor lock_;  // Held while the owner lives. A child needs none.
 };
 
 }  // namespace simdgym

@@ -26,6 +26,10 @@ inline constexpr const char* kResult = "simdgym.result";
 /// Goes before the names of a source's static globals, which the program exports to images.
 inline constexpr const char* kLocalPrefix = "simdgym.local.";
 
+/// A survey counts at sites. A listed loop's site is its index, and the other sites follow.
+inline constexpr uint32_t kMaxLoops = 1024;
+inline constexpr uint32_t kMaxSites = 1 << 16;
+
 /// The types that the traced baseline reports for what it stores.
 enum class ValueKind : uint8_t { kInteger, kFloat, kDouble, kLongDouble };
 
@@ -39,6 +43,15 @@ extern "C" {
 int simdgym_should_capture();
 /// Takes the process over, once the arguments are stored.
 [[noreturn]] void simdgym_capture(simdgym::abi::Replay replay, std::byte* code_area);
+/// In a survey: the kernel has returned; a site was passed, which is this much work.
+void simdgym_end_call();
+void simdgym_count(uint32_t site, uint32_t work);
+
+/// Follows code that may set the rounding mode, so that the verifier can overrule it.
+void simdgym_keep_rounding();
+
+/// C lets fmax and fmin of two zeros be either. With this set, the tracer takes the negative one.
+extern bool simdgym_trace_negative_zero;
 void simdgym_trace_store(void* address, uint64_t size, uint32_t kind);
 void simdgym_trace_copy(void* destination, const void* source, uint64_t size);
 /// A sum over the blocks run and the addresses used: equal sums mean equal work.

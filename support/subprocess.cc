@@ -18,8 +18,6 @@
 namespace simdgym {
 namespace {
 
-constexpr time_t kSendSeconds = 30;
-
 // Linux sends the parent-death signal when the *thread* that started a child ends, and gRPC's
 // threads come and go. So one thread that never ends starts all children.
 class SpawnThread {
@@ -93,15 +91,15 @@ void SetUpGroupAndSignals(posix_spawnattr_t& attributes) {
 }  // namespace
 
 absl::StatusOr<Subprocess> Subprocess::Start(const Options& options) {
+  if (options.channel_fd >= sysconf(_SC_OPEN_MAX)) {
+    return Fault("the limit on open files (ulimit -n) must be above {}", options.channel_fd);
+  }
   std::array<int, 2> sockets;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
     return Fault("cannot create a socket pair: {}", ErrnoText());
   }
   FileDescriptor ours(sockets[0]);
   const FileDescriptor theirs(sockets[1]);
-  // A child that stops reading counts as gone.
-  const timeval patience{.tv_sec = kSendSeconds, .tv_usec = 0};
-  setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
 
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
@@ -173,6 +171,13 @@ void PinToCore(pid_t pid, int core) {
   CPU_ZERO(&set);
   CPU_SET(core, &set);
   sched_setaffinity(pid, sizeof set, &set);
+}
+
+double CpuSeconds(pid_t pid) {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }
 
 size_t ResidentBytes(pid_t pid) {

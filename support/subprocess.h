@@ -70,6 +70,9 @@ std::string DescribeSignal(int signal);
 /// Keeps a process or thread (0 is the calling thread) on one core.
 void PinToCore(pid_t pid, int core);
 
+/// How long a process has computed, or 0 if it is gone.
+double CpuSeconds(pid_t pid);
+
 /// The memory that a process holds for itself, or 0 if it is gone.
 size_t ResidentBytes(pid_t pid);
 

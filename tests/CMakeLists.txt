@@ -1,8 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_executable(simdgym_tests
-  cpp/client_test.cc cpp/gems_test.cc cpp/plain_build_test.cc cpp/same_code_test.cc
-  cpp/statistics_test.cc)
+  cpp/client_test.cc cpp/gate_test.cc cpp/gems_test.cc cpp/same_code_test.cc
+  cpp/statistics_test.cc cpp/typical_call_test.cc)
 target_link_libraries(simdgym_tests PRIVATE
   simdgym_client simdgym_compiler simdgym_env simdgym_tune GTest::gmock_main)
 add_dependencies(simdgym_tests simdgym-server)

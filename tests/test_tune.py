@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
   printf("%.9g\\n", total);
 }
 """
+CANNOT_GAIN = "int x[999]; void loop(void) { for (int i = 1; i < 999; i++) x[i] += x[x[i - 1]]; }"
 
 
 def tune(cli, *words):
@@ -80,7 +81,10 @@ def test_floats_keep_their_order_unless_told_otherwise(cli):
     assert strict["function_with_reordering"]["low"] > 1
     assert not (cli.folder / "out.patch").exists()
     assert tune(cli, "sum.c", "--fp", "pragma")["patch"] == "out.patch"
-    assert "\n+  #pragma clang loop vectorize_width(" in (cli.folder / "out.patch").read_text()
+    assert (
+        "\n+  #ifdef __clang__\n+  #pragma clang loop vectorize_width("
+        in (cli.folder / "out.patch").read_text()
+    )
 
 
 def test_a_sum_that_a_hint_already_reorders_keeps_its_order(cli):
@@ -132,13 +136,16 @@ def test_a_pragma_that_helps_only_the_inlined_copy_is_found(cli):
 @pytest.mark.parametrize(
     ("effect", "reason"),
     [
-        ('printf("%d", __LINE__);', "output differs"),
-        ("return __LINE__;", "output differs"),
+        ("return __LINE__;", "differs in its exit status"),
+        ('printf("%d", __LINE__); fprintf(stderr, "%d", getpid());', "differs in standard output"),
+        ('printf("%d", getpid()); fprintf(fopen("f", "w"), "%d", __LINE__);', "in the file f"),
+        ('printf("took %d us", getpid());', "no telling"),
+        ("__builtin_trap();", "does not run to its end"),
         ("usleep(100000 * (__LINE__ - 9));", "is slower"),
     ],
 )
 def test_the_whole_program_is_checked(cli, effect, reason):
-    # The patch moves every later line down by one.
+    # The patch moves every later line down.
     source = f"""\
         #include <stdio.h>
         #include <unistd.h>
@@ -179,8 +186,9 @@ def test_a_strict_agent_offers_nothing_for_a_sum_and_tells_of_another_cpu(cli):
 
 
 def test_a_loop_that_cannot_gain_says_why(cli):
-    source = "int x[999]; void loop(void) { for (int i = 1; i < 999; i++) x[i] += x[x[i - 1]]; }"
-    text = cli.output("tune", cli.write("a.c", source), "--patch", "p", "--seconds", 2).decode()
+    text = cli.output(
+        "tune", cli.write("a.c", CANNOT_GAIN), "--patch", "p", "--seconds", 2
+    ).decode()
     assert "No patch was written" in text
     assert "no action changes its code: " in text
 
@@ -188,11 +196,56 @@ def test_a_loop_that_cannot_gain_says_why(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--patch", "a.c"], "overwrite the source"),
+        (["--patch", "a.c"], "would overwrite a.c"),
+        (["--patch", "util.c", "--", "util.c"], "would overwrite util.c"),
+        (["--patch", "util.c"], "is not a patch"),
         (["--patch", "p", "--cc", "gcc"], "no clang"),
         (["--patch", "p", "--model", "a.c"], "holds no simdgym model"),
     ],
 )
 def test_a_bad_command(cli, words, message):
+    cli.write("util.c", "int util;")
     assert message in cli.refusal("tune", cli.write("a.c", SUM), *words)
-    assert (cli.folder / "a.c").read_text() == SUM
+    assert [(cli.folder / name).read_text() for name in ("a.c", "util.c")] == [SUM, "int util;"]
+
+
+def test_a_timer_switches_no_check_off(cli):
+    source = PROGRAM.replace("x[77]);", 'x[77]);\n  fprintf(stderr, "%d us", getpid());')
+    report = tune(cli, cli.write("a.c", "#include <unistd.h>\n" + source), "--function", "work")
+    assert report["patch"] == "out.patch"
+    assert any("but for the words of standard error" in note for note in report["notes"])
+
+
+def test_a_timer_and_a_hint_that_reorders_let_no_sum_through(cli):
+    source = """\
+        #include <stdio.h>
+        #include <time.h>
+        float x[4096], y[4096], t;
+        static void add_into(float* restrict y, const float* restrict x, int step, int n) {
+          #pragma clang loop vectorize_width(1) interleave_count(1)
+          for (int i = 0; i < n; i++) y[i * step] += x[i];
+        }
+        __attribute__((noinline)) float norm(void) {
+          float s = 0;
+          #pragma clang loop vectorize(enable)
+          for (int i = 0; i < 4096; i++) s += y[i] * y[i];
+          return s;
+        }
+        int main(int c, char** v) {
+          for (int i = 0; i < 4096; i++) x[i] = (i % 2 ? -1e4f : 1e4f) + 1.0f / (i + c);
+          for (int i = 0; i < 3000; i++) add_into(y, x, c, 4095 + c);
+          add_into(&t, x, 0, 4096);
+          printf("total %.9g, norm %g\\n", t, norm());
+          fprintf(stderr, "%ld us\\n", clock());
+        }"""
+    report = tune(cli, cli.write("a.c", source), "--function", "add_into")
+    assert all(loop["factors"]["width"] == 1 for loop in report["loops"] if not loop["reason"])
+
+
+def test_an_earlier_patch_is_set_aside_and_kept(cli):
+    earlier = [f"--- a/sum.c\n+++ b/sum.c\n{number}" for number in range(2)]
+    for text in earlier:
+        cli.write("out.patch", text)
+        assert tune(cli, cli.write("a.c", CANNOT_GAIN))["patch"] == ""
+        assert not (cli.folder / "out.patch").exists()
+    assert [path.read_text() for path in sorted(cli.folder.glob("out.patch.*"))] == earlier

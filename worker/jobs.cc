@@ -2,6 +2,7 @@
 
 #include <llvm/Support/JSON.h>
 
+#include "compiler/external_files.h"
 #include "compiler/observe.h"
 #include "compiler/program.h"
 #include "compiler/tracer.h"
@@ -36,6 +37,13 @@ std::string Presentable(std::string message) {
   return llvm::json::isUTF8(message) ? message : llvm::json::fixUTF8(message);
 }
 
+absl::StatusOr<std::vector<std::string>> Link(const internal::Unit& unit, const fs::path& output,
+                                              bool for_survey) {
+  const fs::path harness = HarnessPath();
+  if (!fs::exists(harness)) return Fault("the installation lacks {}", harness.string());
+  return LinkProgram(unit, harness, output, for_survey);
+}
+
 template <typename Message>
 absl::Status MoveTo(Message& destination, absl::StatusOr<Message> result) {
   if (result.ok()) destination = *std::move(result);
@@ -66,12 +74,24 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
   if (request.has_list()) {
     return MoveTo(*response.mutable_dataset(), ListClientDataset(request.list()));
   }
+  if (request.has_identify()) {
+    const auto& paths = request.identify().paths();
+    return MoveTo(*response.mutable_external_files(), IdentifyFiles({paths.begin(), paths.end()}));
+  }
+  if (request.has_build_survey()) {
+    return MoveTo(*response.mutable_survey_program(),
+                  BuildSurvey(directory, request.build_survey()));
+  }
   if (request.has_analyze()) {
+    response.add_needed_later(directory / kUnitFile);
     return MoveTo(*response.mutable_listing(), Analyze(directory, request.analyze()));
   }
   const auto unit = UnitIn(directory);
   if (!unit.ok()) return unit.status();
   if (request.has_build_program()) {
+    response.add_needed_later(directory / kProgramFile);
+    for (const v1::ExternalFile& file : (*unit)->bundle().external_files())
+      response.add_needed_later(file.path());
     return MoveTo(*response.mutable_program(), BuildProgram(directory, **unit));
   }
   if (request.has_compile()) {
@@ -97,9 +117,8 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
                                                      const internal::Unit& unit) {
   internal::Program program;
   program.set_executable(directory / kProgramFile);
-  const fs::path harness = HarnessPath();
-  if (!fs::exists(harness)) return Fault("the installation lacks {}", harness.string());
-  if (auto status = LinkProgram(unit, harness, program.executable()); !status.ok()) return status;
+  ASSIGN_OR_RETURN(const auto inputs, Link(unit, program.executable(), /*for_survey=*/false));
+  RETURN_IF_ERROR(CheckExternalFiles(unit.bundle(), inputs));
   const auto linker = LinkerIn(directory);
   if (!linker.ok()) return linker.status();
   program.mutable_variables()->Add((*linker)->variables().begin(), (*linker)->variables().end());
@@ -111,6 +130,19 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
   if (tracer.ok()) tracer = (*linker)->Link(*tracer, kTracerSymbol, abi::Slot::kTracer);
   if (!tracer.ok()) return tracer.status();
   program.set_tracer_image(*std::move(tracer));
+  return program;
+}
+
+absl::StatusOr<internal::SurveyProgram> Jobs::BuildSurvey(const fs::path& directory,
+                                                          const WorkerRequest::Analyze& job) {
+  ASSIGN_OR_RETURN(const internal::Unit unit, BuildUnitWithCounters(job.bundle(), job.settings()));
+  internal::SurveyProgram program;
+  program.set_executable(directory / kProgramFile);
+  program.set_loop_count(unit.sites_size());
+  ASSIGN_OR_RETURN(const auto inputs, Link(unit, program.executable(), /*for_survey=*/true));
+  if (!job.bundle().external_files().empty())
+    RETURN_IF_ERROR(CheckExternalFiles(job.bundle(), inputs));
+  program.mutable_inputs()->Add(inputs.begin(), inputs.end());
   return program;
 }
 

@@ -21,6 +21,8 @@ class Jobs {
                                                 const internal::WorkerRequest::Analyze& job);
   absl::StatusOr<internal::Program> BuildProgram(const std::filesystem::path& directory,
                                                  const internal::Unit& unit);
+  static absl::StatusOr<internal::SurveyProgram> BuildSurvey(
+      const std::filesystem::path& directory, const internal::WorkerRequest::Analyze& job);
   absl::StatusOr<internal::Variant> BuildImage(const std::filesystem::path& directory,
                                                const internal::Unit& unit,
                                                const LoopFactors& factors, abi::Slot slot);

@@ -35,9 +35,9 @@ absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string&
 }
 
 absl::Status Loops(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListLoopsRequest> kernel = SubjectOf(client, options);
-  if (!kernel.ok()) return kernel.status();
-  return Show(client.ListLoops(*kernel), options);
+  ASSIGN_OR_RETURN(v1::ListLoopsRequest request, SubjectOf(client, options));
+  request.set_count_iterations(true);
+  return Show(client.ListLoops(request), options);
 }
 
 absl::Status Step(Client& client, const Options& options) {

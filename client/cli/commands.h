@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "client/cli/text.h"
 #include "client/client.h"
 #include "client/sweep/sweep_file.h"
 
@@ -58,6 +59,7 @@ absl::Status Tune(Client& client, const Options& options);
 /// These need no server.
 absl::Status Eval(const Options& options);
 absl::Status Export(const Options& options);
+absl::Status Gate(const Options& options);
 absl::Status Merge(const Options& options);
 absl::Status Report(const Options& options);
 
@@ -65,11 +67,15 @@ absl::Status Report(const Options& options);
 absl::StatusOr<std::string> AddFromSweep(Client& client, sweep::SweepFile& file,
                                          const std::string& kernel);
 
-/// Lists DATASET, and prints its notes.
-absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options);
+using NoteTaker = std::function<void(const std::string&)>;
 
-/// Loads KERNEL, and prints its notes.
-absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options);
+/// Lists DATASET.
+absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options,
+                                                  const NoteTaker& take_note = PrintNote);
+
+/// Loads KERNEL.
+absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
+                                    const NoteTaker& take_note = PrintNote);
 
 /// Shows whether a loaded kernel can be stepped.
 absl::Status RunBaseline(Client& client, const std::string& kernel,

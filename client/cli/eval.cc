@@ -11,6 +11,8 @@
 #include "client/sweep/tables.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/output_file.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace simdgym::cli {
@@ -25,10 +27,6 @@ struct Opened {
 };
 
 absl::StatusOr<Opened> Open(const Options& options) {
-  std::error_code ignored;
-  if (fs::equivalent(options.out, options.sweeps.front(), ignored)) {
-    return BadInput("--out would overwrite the sweep itself");
-  }
   auto file = sweep::SweepFile::Open(options.sweeps.front());
   absl::StatusOr<sweep::Sweep> swept = file.ok() ? (*file)->Read() : file.status();
   if (!swept.ok()) return swept.status();
@@ -102,6 +100,15 @@ absl::Status Score(Client* live, const Options& options) {
   return Print(options.json ? ToJson(evaluation) : ToText(evaluation));
 }
 
+// `content` starts as every file of its kind does, up to `first_difference`.
+absl::Status CheckOut(const char* kind, const std::string& content,
+                      std::string_view first_difference, const Options& options) {
+  std::vector<std::string> inputs = options.actions;
+  inputs.push_back(options.sweeps.front());
+  return CheckOutput(options.out, {kind, {content.substr(0, content.find(first_difference))}},
+                     inputs);
+}
+
 absl::Status WriteOut(const std::string& content, const sweep::Sweep& swept,
                       const Options& options) {
   absl::Status status = WriteFile(options.out, content);
@@ -118,7 +125,9 @@ absl::Status EvalLive(Client& client, const Options& options) { return Score(&cl
 absl::Status Export(const Options& options) {
   const absl::StatusOr<Opened> opened = Open(options);
   if (!opened.ok()) return opened.status();
-  return WriteOut(sweep::ExportRows(opened->sweep, options.best), opened->sweep, options);
+  const std::string rows = sweep::ExportRows(opened->sweep, options.best);
+  RETURN_IF_ERROR(CheckOut("an export", rows, ",outcome", options));
+  return WriteOut(rows, opened->sweep, options);
 }
 
 absl::Status Report(const Options& options) {
@@ -129,7 +138,9 @@ absl::Status Report(const Options& options) {
   const std::string title = fs::path(options.sweeps.front()).filename();
   const absl::StatusOr<std::string> page =
       sweep::ReportPage(title, *opened->file, opened->sweep, *contest);
-  return page.ok() ? WriteOut(*page, opened->sweep, options) : page.status();
+  RETURN_IF_ERROR(page.status());
+  RETURN_IF_ERROR(CheckOut("a report", *page, "<title>", options));
+  return WriteOut(*page, opened->sweep, options);
 }
 
 }  // namespace simdgym::cli

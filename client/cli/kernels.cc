@@ -9,6 +9,8 @@
 #include "client/cli/text.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/parallel.h"
+#include "support/text.h"
 
 namespace simdgym::cli {
 namespace {
@@ -52,26 +54,43 @@ absl::Status CheckKernel(Client& client, const Options& options, v1::Kernel& ker
   return absl::OkStatus();
 }
 
+// A codelet's first line names it, so an untouched one can be made again.
+bool IsAsGenerated(Client& client, const std::string& text) {
+  constexpr std::string_view kComment = "// ";
+  const std::string first_line = text.substr(0, text.find('\n'));
+  if (!first_line.starts_with(kComment) || !IsUtf8(first_line) ||
+      first_line.find('/', kComment.size()) == std::string::npos)
+    return false;
+  return client
+      .Generate(first_line.substr(kComment.size()),
+                [&](const v1::File& codelet) {
+                  return codelet.content() == text ? absl::OkStatus() : absl::CancelledError();
+                })
+      .ok();
+}
+
 }  // namespace
 
-absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options) {
+absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options,
+                                                  const NoteTaker& take_note) {
   absl::StatusOr<v1::ListKernelsResponse> list = client.ListKernels(options.source);
   if (!list.ok()) return list;
-  std::ranges::for_each(list->notes(), PrintNote);
+  std::ranges::for_each(list->notes(), take_note);
   if (list->kernels().empty() && list->unusable().empty()) {
     return BadInput("{} holds no C or C++ source", options.source.path());
   }
   return list;
 }
 
-absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListKernelsResponse> list = DatasetOf(client, options);
+absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
+                                    const NoteTaker& take_note) {
+  const absl::StatusOr<v1::ListKernelsResponse> list = DatasetOf(client, options, take_note);
   if (!list.ok()) return list.status();
   absl::StatusOr<v1::Kernel> kernel = Pick(*list, options);
   if (!kernel.ok()) return kernel;
   const auto notes = client.Load(options.source, *kernel);
   if (!notes.ok()) return notes.status();
-  std::ranges::for_each(*notes, PrintNote);
+  std::ranges::for_each(*notes, take_note);
   return kernel;
 }
 
@@ -112,14 +131,29 @@ absl::Status Generate(Client& client, const Options& options) {
   std::string dataset = fmt::format("gems:{}", options.source.seed());
   for (const std::string& option : options.generator_options) dataset += "," + option;
   size_t count = 0;
-  absl::Status status = client.Generate(dataset, [&](const v1::File& codelet) {
+  std::map<std::filesystem::path, std::string> in_the_way;
+  RETURN_IF_ERROR(client.Generate(dataset, [&](const v1::File& codelet) {
     ++count;
-    const std::filesystem::path name = std::filesystem::path(codelet.path()).filename();
-    return WriteFile(options.out / name, codelet.content());
-  });
-  if (!status.ok()) return status;
-  return Print(options.json ? fmt::format("{{\"count\": {}}}\n", count)
-                            : fmt::format("wrote {} kernels to {}\n", count, options.out));
+    const std::filesystem::path path =
+        options.out / std::filesystem::path(codelet.path()).filename();
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+      return WriteFile(path, codelet.content());
+    if (ReadFile(path).value_or("") != codelet.content()) in_the_way[path] = codelet.content();
+    return absl::OkStatus();
+  }));
+  size_t kept = 0;
+  for (const auto& [path, content] : in_the_way) {
+    ASSIGN_OR_RETURN(const std::string old, ReadFile(path));
+    if (old.empty() || IsAsGenerated(client, old)) {
+      RETURN_IF_ERROR(WriteFile(path, content));
+    } else {
+      PrintNote(fmt::format("kept {}, which was edited; remove it to have it written again",
+                            path.string()));
+      ++kept;
+    }
+  }
+  return Print(options.json ? fmt::format("{{\"count\": {}, \"kept\": {}}}\n", count - kept, kept)
+                            : fmt::format("wrote {} kernels to {}\n", count - kept, options.out));
 }
 
 }  // namespace simdgym::cli

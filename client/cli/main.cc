@@ -42,6 +42,7 @@ class CommandLine {
     AddSweepCommands();
     AddTune(
         AddCommand("tune", "Find pragmas that make a function faster, and write a patch", Tune));
+    AddLocalCommand("gate", "", Gate).group("");
     AddCommand("doctor", "Report on the machine, and measure its noise", Doctor);
   }
 
@@ -118,12 +119,14 @@ class CommandLine {
     app.footer("After --, give the program's other sources and its clang flags.");
     app.add_option("--function", *source.mutable_function(), "The function to tune in the file");
     AddField<uint32_t>(app, "--call", &source, &v1::KernelSource::set_call,
-                       "Which of its calls to capture (1)")
+                       "Which of its calls to capture, from 1 (a typical one)")
         ->check(CLI::Range(1U, UINT32_MAX));
     AddList(app, "--arg", *source.mutable_run_arguments(), "An argument for the program");
     AddList(app, "--input", *source.mutable_input_files(), "A file that the program reads");
     app.add_option("-p,--compile-commands", *source.mutable_compile_commands(),
                    "The project's compile_commands.json, or its folder");
+    AddList(app, "--object", *source.mutable_objects(),
+            "Where -p gives a source twice: a part of the path of the object to take");
     app.add_flag_callback(
         "--synthetic", [&] { source.set_synthetic(true); },
         "Make the input up, even if there is a main");
@@ -173,7 +176,8 @@ class CommandLine {
     app.preparse_callback([=](size_t) { compile->set_fp(modes.at(default_fp)); });
     AddChoice(app, "--fp", compile, &v1::CompileSettings::set_fp, modes,
               fmt::format("When floats may be reordered ({})", default_fp));
-    app.add_option("--target", *compile->mutable_target(), "A -march value (native)");
+    app.add_option("--target", *compile->mutable_target(),
+                   "A -march value (that of the flags, or else native)");
   }
 
   void AddLoop(CLI::App& app, const char* help) {
@@ -308,8 +312,9 @@ class CommandLine {
     app.add_option("--patch", options_.out, "The file for the patch")->required();
     app.add_option("--seconds", options_.seconds, "How long to search (60)")
         ->check(CLI::Range(0.1, 1e6));
-    app.add_option("--cc", options_.compiler,
-                   "The clang command that checks the patch (as the server's)");
+    app.add_option(
+        "--cc", options_.compiler,
+        "The clang that checks the patch (with -p the project's, else the server's version)");
     app.add_option("--top", options_.top,
                    "In place of a search, measure so many of an agent's best actions for each loop")
         ->check(CLI::Range(1, 35));

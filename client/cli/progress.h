@@ -1,7 +1,6 @@
-// Long work, spread over threads, with a progress bar on standard error.
+// A progress bar on standard error.
 #pragma once
 
-#include <functional>
 #include <mutex>
 #include <string>
 
@@ -32,9 +31,5 @@ class Progress {
   Clock::time_point next_drawing_;
   bool is_drawn_ = false;
 };
-
-/// Calls `work` for 0 to `count` - 1, in order, on `threads` threads. Stops at the first error.
-absl::Status ForEachInParallel(size_t count, size_t threads,
-                               const std::function<absl::Status(size_t)>& work);
 
 }  // namespace simdgym::cli

@@ -1,5 +1,6 @@
 // The commands that write sweeps.
 
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -14,8 +15,11 @@
 #include "client/sweep/measure.h"
 #include "client/sweep/sweep_file.h"
 #include "client/sweep/tables.h"
+#include "client/uploader.h"
 #include "support/actions.h"
 #include "support/json.h"
+#include "support/output_file.h"
+#include "support/parallel.h"
 
 namespace simdgym::cli {
 namespace {
@@ -76,6 +80,15 @@ absl::Status PrintSummary(SweepFile& file, const Options& options) {
   return Print(options.json ? ToJson(summary) : text);
 }
 
+absl::Status CheckSomeKernelWorks(SweepFile& file) {
+  ASSIGN_OR_RETURN(const sweep::Sweep swept, file.Read());
+  const internal::SweepSummary summary = swept.Summary();
+  if (summary.kernels() == 0 || summary.failed_kernels_size() < std::ssize(swept.kernels))
+    return absl::OkStatus();
+  return BadInput("every kernel failed. The first is {}: {}", summary.failed_kernels(0).kernel(),
+                  summary.failed_kernels(0).reason());
+}
+
 class Sweeper {
  public:
   Sweeper(Client& client, const Options& options, const v1::Settings& settings, SweepFile& file,
@@ -96,9 +109,15 @@ class Sweeper {
   }
 
   /// For a kernel that has measurements, which must still be its own.
-  absl::Status CheckUnchanged(v1::Kernel& kernel) const {
+  absl::Status CheckUnchanged(sweep::Kernel& swept) const {
+    v1::Kernel& kernel = swept.kernel;
     if (!measured_.contains(kernel.name())) return absl::OkStatus();
-    absl::Status loaded = client_.Load(options_.source, kernel).status();
+    // The sweep stays with the call that it began with.
+    if (kernel.has_source() && kernel.source().call() == 0) {
+      ASSIGN_OR_RETURN(const v1::Bundle bundle, file_.BundleOf(kernel.name()));
+      kernel.mutable_source()->set_call(bundle.skipped_calls() + 1);
+    }
+    absl::Status loaded = Load(swept);
     if (ExitStatusOf(loaded) == 1) return loaded;
     if (kernel.id() == before_.at(kernel.name())->kernel.id()) return absl::OkStatus();
     return BadInput("cannot go on with {}: the kernel {} has changed since it was measured",
@@ -119,9 +138,18 @@ class Sweeper {
   }
 
  private:
+  absl::Status Load(sweep::Kernel& kernel) const {
+    ASSIGN_OR_RETURN(const std::vector<std::string> notes,
+                     client_.Load(options_.source, kernel.kernel));
+    for (const std::string& note : notes) {
+      kernel.notes.push_back(absl::StrReplaceAll(note, {{"\n", " "}}));
+      PrintNote(fmt::format("{}: {}", kernel.kernel.name(), note));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status Describe(sweep::Kernel& kernel) const {
-    if (auto notes = client_.Load(options_.source, kernel.kernel); !notes.ok())
-      return notes.status();
+    RETURN_IF_ERROR(Load(kernel));
     v1::ObserveRequest request;
     request.mutable_kernel()->set_kernel(kernel.kernel.id());
     *request.mutable_kernel()->mutable_compile() = settings_.compile();
@@ -222,6 +250,9 @@ absl::Status CheckSettings(Client& client, const v1::Settings& settings) {
 }  // namespace
 
 absl::Status Sweep(Client& client, const Options& options) {
+  // SQLite itself takes a file of one byte for an empty one.
+  RETURN_IF_ERROR(
+      CheckOutput(options.out, {"a sweep", {"SQLite format 3"}}, PathsIn(options.source)));
   v1::Settings settings = options.settings;
   if (settings.measure().processes() == 0)
     settings.mutable_measure()->set_processes(kDefaultConfirmations);
@@ -255,7 +286,7 @@ absl::Status Sweep(Client& client, const Options& options) {
   if (auto status = CheckNoneIsGone(*before, kernels, options); !status.ok()) return status;
   const Sweeper sweeper(client, options, settings, **file, *before);
   absl::Status status = ForEachInParallel(kernels.size(), info->parallel_jobs(), [&](size_t i) {
-    return sweeper.CheckUnchanged(kernels[i].kernel);
+    return sweeper.CheckUnchanged(kernels[i]);
   });
   if (status.ok()) status = (*file)->Announce(kernels);
   if (!status.ok()) return status;
@@ -268,7 +299,10 @@ absl::Status Sweep(Client& client, const Options& options) {
     status = ForEachInParallel(kernels.size(), 1 + info->parallel_measurements(),
                                [&](size_t i) { return sweeper.Sweep(kernels[i], progress); });
   }
-  if (status.ok()) return PrintSummary(**file, options);
+  if (status.ok()) {
+    RETURN_IF_ERROR(PrintSummary(**file, options));
+    return CheckSomeKernelWorks(**file);
+  }
   return {status.code(),
           MessageOf(status) + "\nWhat was measured is kept; the same command goes on from there."};
 }

@@ -86,13 +86,18 @@ std::string ToText(const v1::ListKernelsResponse& list) {
 
 std::string ToText(const v1::ListLoopsResponse& listing) {
   if (listing.loops().empty()) return "the function has no loop\n";
-  std::vector<std::vector<std::string>> rows = {{"loop", "line", "function", "trips", "tunable"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"loop", "line", "function", "trips", "iterations", "tunable"}};
   for (const v1::Loop& loop : listing.loops()) {
     rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()), loop.function(),
                     loop.trip_count() == 0 ? "?" : std::to_string(loop.trip_count()),
+                    loop.has_iterations() ? std::to_string(loop.iterations()) : "?",
                     loop.tunable() ? "yes" : "no: " + loop.reason()});
   }
-  return Table(rows);
+  if (listing.call() > 0)
+    return Table(rows) + fmt::format("Iterations are those of call {}.\n", listing.call());
+  return Table(rows) +
+         fmt::format("Iterations were not counted: {}\n", Gist(listing.why_not_counted()));
 }
 
 std::string ToText(const v1::Result& result) {

@@ -4,6 +4,8 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/text.h"
+#include "client/tune/patch.h"
+#include "client/uploader.h"
 #include "support/json.h"
 
 namespace simdgym::cli {
@@ -22,7 +24,7 @@ std::string ReportText(const internal::TuneReport& report) {
     rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
                     loop.factors().width() == 0 ? "none" : ToText(loop.factors()), loop.reason()});
   }
-  std::string text = Table(rows) + "\n";
+  std::string text = report.loops().empty() ? "" : Table(rows) + "\n";
   if (report.has_function())
     text += fmt::format("The function alone: {}\n", Figure(report.function()));
   if (report.has_program()) {
@@ -44,16 +46,23 @@ std::string ReportText(const internal::TuneReport& report) {
 }  // namespace
 
 absl::Status Tune(Client& client, const Options& options) {
-  const absl::StatusOr<v1::Kernel> kernel = KernelOf(client, options);
-  if (!kernel.ok()) return kernel.status();
+  std::vector<std::string> inputs = PathsIn(options.source);
+  inputs.push_back(options.model);
+  RETURN_IF_ERROR(tune::CheckPatchFile(options.out, inputs));
+  Options for_project = options;
+  for_project.source.set_project_target(true);
+  std::vector<std::string> notes;
+  ASSIGN_OR_RETURN(
+      const v1::Kernel kernel,
+      KernelOf(client, for_project, [&](const std::string& note) { notes.push_back(note); }));
   const auto tell = [](const std::string& stage) { fmt::print(stderr, "simdgym: {}\n", stage); };
   std::optional<tune::AgentChoice> agent;
   if (options.top > 0 || !options.model.empty()) {
     agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
   }
-  const absl::StatusOr<internal::TuneReport> report =
-      tune::Tune(client, *kernel,
-                 {options.settings, options.seconds, options.compiler, options.out, agent, tell});
+  const absl::StatusOr<internal::TuneReport> report = tune::Tune(
+      client, kernel,
+      {options.settings, options.seconds, options.compiler, options.out, agent, notes, tell});
   if (!report.ok()) return report.status();
   return Print(options.json ? ToJson(*report) : ReportText(*report));
 }

@@ -35,6 +35,11 @@ internal::SweepSummary Sweep::Summary() const {
   summary.set_kernels(kernels.size());
   summary.set_unfinished_kernels(std::ranges::count(kernels, false, &Kernel::finished));
   for (const Kernel& swept : kernels) {
+    for (const std::string& text : swept.notes) {
+      internal::SweepSummary::Note& note = *summary.add_notes();
+      note.set_kernel(swept.kernel.name());
+      note.set_text(text);
+    }
     if (swept.kernel.reason().empty()) continue;
     internal::SweepSummary::Failure& failure = *summary.add_failed_kernels();
     failure.set_kernel(swept.kernel.name());

@@ -42,6 +42,8 @@ struct Kernel {
   int64_t position = 0;
   bool finished = false;
   v1::ListLoopsResponse listing = {};
+  /// What its user was told when it was loaded. Each is one line.
+  std::vector<std::string> notes = {};
 };
 
 /// The machine, the compiler and the settings, by name.

@@ -1,5 +1,8 @@
 #include "client/sweep/sweep_file.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
 #include <array>
 
 #include "support/actions.h"
@@ -74,6 +77,7 @@ Kernel ReadKernel(const Database::Row& row) {
   swept.kernel.set_synthetic_inputs(row.Integer(5) != 0);
   swept.kernel.set_reason(row.Bytes(7));
   swept.listing.ParseFromString(row.Bytes(8));
+  swept.notes = absl::StrSplit(row.Bytes(9), '\n', absl::SkipEmpty());
   return swept;
 }
 
@@ -169,7 +173,8 @@ absl::StatusOr<Sweep> SweepFile::Read() {
   absl::Status status = Run("BEGIN");  // A sweep may be writing.
   status.Update(database_.ForEachRow("SELECT * FROM facts", {}, add_fact));
   status.Update(database_.ForEachRow(
-      R"(SELECT name, position, family, split, id, synthetic_inputs, finished, failure, loops
+      R"(SELECT name, position, family, split, id, synthetic_inputs, finished, failure, loops,
+                (SELECT value FROM observations WHERE kernel = name AND kind = 'notes')
          FROM kernels ORDER BY position, name)",
       {}, add_kernel));
   status.Update(database_.ForEachRow(
@@ -204,13 +209,16 @@ absl::Status SweepFile::Announce(const std::vector<Kernel>& kernels) {
 
 absl::Status SweepFile::Describe(const Kernel& kernel, const v1::Observation& observation) {
   return Write([&] {
-    absl::Status status = Run(
+    const absl::Status status = Run(
         R"(UPDATE kernels SET id = ?, synthetic_inputs = ?, loops = ?, bundle = ?, finished = 0,
                               failure = '' WHERE name = ?)",
         {kernel.kernel.id(), Flag(kernel.kernel.synthetic_inputs()),
          Blob{kernel.listing.SerializeAsString()}, Blob{observation.bundle().SerializeAsString()},
          kernel.kernel.name()});
-    return status.ok() ? WriteParts(kernel.kernel.name(), observation) : status;
+    RETURN_IF_ERROR(status);
+    RETURN_IF_ERROR(Run("REPLACE INTO observations VALUES (?, 'notes', ?)",
+                        {kernel.kernel.name(), absl::StrJoin(kernel.notes, "\n")}));
+    return WriteParts(kernel.kernel.name(), observation);
   });
 }
 

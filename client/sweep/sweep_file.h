@@ -27,7 +27,7 @@ class SweepFile {
   /// Adds those that it lacks, as unfinished.
   absl::Status Announce(const std::vector<Kernel>& kernels);
 
-  /// For an announced kernel: its id, its loops, and the bundle in `observation`.
+  /// For an announced kernel: its id, its loops, its notes, and the bundle in `observation`.
   absl::Status Describe(const Kernel& kernel, const v1::Observation& observation);
 
   /// Stores each part that `observation` has, but the bundle.

@@ -8,6 +8,7 @@
 
 #include "client/tune/process.h"
 #include "support/files.h"
+#include "support/text.h"
 #include "support/waiting.h"
 
 namespace simdgym::tune {
@@ -19,26 +20,63 @@ using Times = std::vector<double>;
 constexpr size_t kMaxRuns = 400;
 constexpr size_t kResamples = 1000;
 
-struct Output {
-  bool operator==(const Output&) const = default;
+// Both programs get this name, since a program may print it.
+constexpr const char* kProgramName = "simdgym-program";
 
+// A stamp for each file that the program may write.
+std::map<fs::path, std::string> StampFiles(const fs::path& folder, const v1::Bundle& bundle) {
+  std::vector<fs::path> paths;
+  for (const std::string& word : bundle.run_arguments())
+    paths.push_back(folder / word.substr(word.find('=') + 1));
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error);
+       !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    paths.push_back(entry->path());
+  }
+  std::map<fs::path, std::string> stamps;
+  for (const fs::path& path : paths) {
+    if (fs::is_regular_file(path, error)) stamps[path.lexically_normal()] = StampOf(path);
+  }
+  return stamps;
+}
+
+struct Run {
   int wait_status;
-  /// Standard output and error are among them.
-  std::map<fs::path, std::string> files;
+  double seconds;
+  Outputs outputs;
 };
 
-std::map<fs::path, std::string> FilesBeside(const fs::path& program) {
-  std::map<fs::path, std::string> files;
+absl::StatusOr<Run> RunOnce(const fs::path& program, const v1::Bundle& bundle, double limit_seconds,
+                            const ScratchDirectory& scratch) {
+  const fs::path folder = scratch.path() / "run";
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(program.parent_path(), error);
-       !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    std::error_code ignored;
-    if (!entry->is_regular_file(ignored) || entry->path() == program) continue;
-    std::string content = ReadFile(entry->path()).value_or("");
-    if (!content.empty())
-      files[entry->path().lexically_relative(program.parent_path())] = std::move(content);
+  fs::remove_all(folder, error);
+  if (!error) fs::create_directory(folder, error);
+  if (!error) fs::create_hard_link(program, folder / kProgramName, error);
+  if (error) return Fault("cannot prepare {}: {}", folder.string(), error.message());
+  std::map<fs::path, std::string> inputs;
+  for (const v1::File& input : bundle.inputs()) {
+    RETURN_IF_ERROR(WriteFile(folder / input.path(), input.content()));
+    inputs[folder / input.path()] = input.content();
   }
-  return files;
+  std::map<fs::path, std::string> before = StampFiles(folder, bundle);
+  Invocation invocation{{fs::path(".") / kProgramName}, folder, limit_seconds};
+  std::ranges::copy(bundle.run_arguments(), std::back_inserter(invocation.words));
+  ASSIGN_OR_RETURN(const Ended ended, RunToEnd(invocation, scratch));
+
+  Run run{ended.wait_status,
+          ended.seconds,
+          {{"standard output", ended.output}, {"standard error", ended.errors}}};
+  for (const auto& [path, stamp] : StampFiles(folder, bundle)) {
+    // An input can be rewritten within one tick of the clock that stamps it.
+    if (stamp == before[path] && !inputs.contains(path)) continue;
+    ASSIGN_OR_RETURN(std::string content, ReadFile(path));
+    if (inputs.contains(path) && content == inputs.at(path)) continue;
+    const fs::path name = IsUnder(path, folder) ? path.lexically_relative(folder) : path;
+    run.outputs["the file " + DecodeText(name.native())] = std::move(content);
+  }
+  std::erase_if(run.outputs, [](const auto& output) { return output.second.empty(); });
+  return run;
 }
 
 // Whatever disturbs a run makes it slower, so the fastest quarter says the most.
@@ -72,38 +110,24 @@ internal::Speedup SpeedupOf(const Times& original, const Times& patched) {
 }  // namespace
 
 absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& patched,
-                                   const std::vector<std::string>& arguments,
-                                   const Effort& effort) {
+                                   const v1::Bundle& bundle, const Effort& effort,
+                                   const ScratchDirectory& scratch) {
   const std::array programs = {original, patched};
-  const auto inputs = FilesBeside(original);
-  // By the same name, since a program may print it.
-  std::vector<std::string> command = {"." / original.filename()};
-  command.insert(command.end(), arguments.begin(), arguments.end());
   std::array<Times, 2> times;
-  std::array<std::vector<Output>, 2> outputs;
+  std::array<std::vector<Outputs>, 2> outputs;
+  std::vector<int> ends;
   const Clock::time_point deadline = SecondsFromNow(effort.seconds);
-  for (size_t run = 0; run < effort.min_runs || (run < kMaxRuns && Clock::now() < deadline);
-       ++run) {
-    for (const size_t side : {run % 2, 1 - run % 2}) {
-      const absl::StatusOr<Ended> ended =
-          RunToEnd(command, programs[side].parent_path(), effort.limit_seconds);
-      if (!ended.ok()) return ended.status();
-      times[side].push_back(ended->seconds);
-      if (run < effort.min_runs)
-        outputs[side].push_back({ended->wait_status, FilesBeside(programs[side])});
+  for (size_t round = 0; round < effort.min_runs || (round < kMaxRuns && Clock::now() < deadline);
+       ++round) {
+    for (const size_t side : {round % 2, 1 - round % 2}) {
+      ASSIGN_OR_RETURN(Run run, RunOnce(programs[side], bundle, effort.limit_seconds, scratch));
+      times[side].push_back(run.seconds);
+      ends.push_back(run.wait_status);
+      if (round < effort.min_runs) outputs[side].push_back(std::move(run.outputs));
     }
   }
-
-  const Output& first = outputs[0].front();
-  Comparison comparison{Comparison::Output::kSame, SpeedupOf(times[0], times[1]), first.wait_status,
-                        first.wait_status == outputs[1].front().wait_status};
-  if (first.files == inputs) comparison.output = Comparison::Output::kNone;
-  if (outputs[0] != outputs[1]) {
-    const bool varies = std::ranges::count(outputs[0], first) != std::ssize(outputs[0]);
-    comparison.output = varies && comparison.ends_alike ? Comparison::Output::kVaries
-                                                        : Comparison::Output::kDifferent;
-  }
-  return comparison;
+  return Comparison{CompareOutputs(outputs[0], outputs[1]), SpeedupOf(times[0], times[1]),
+                    ends.front(), std::ranges::count(ends, ends.front()) == std::ssize(ends)};
 }
 
 }  // namespace simdgym::tune

@@ -2,24 +2,15 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <vector>
 
+#include "client/tune/output_check.h"
 #include "simdgym/internal/reports.pb.h"
-#include "support/errors.h"
+#include "support/files.h"
 
 namespace simdgym::tune {
 
 struct Comparison {
-  enum class Output : uint8_t {
-    kSame,
-    kDifferent,
-    /// There is only the exit status to compare.
-    kNone,
-    /// The original's own runs differ, as when it prints its time.
-    kVaries,
-  };
-  Output output;
+  OutputVerdict output;
   internal::Speedup speedup;
   /// The original's.
   int wait_status;
@@ -34,10 +25,11 @@ struct Effort {
   double limit_seconds = 0;
 };
 
-/// Each program lies in a folder of its own. Its output is its exit status, what it prints, and the
-/// files that it leaves there. Past the limit for one run, the result is kResourceExhausted.
+/// Each run starts in a new folder with the bundle's inputs. Its outputs are what it prints, the
+/// files that it leaves there, and those that its arguments name. Past the limit for one run, the
+/// result is kResourceExhausted.
 absl::StatusOr<Comparison> Compare(const std::filesystem::path& original,
-                                   const std::filesystem::path& patched,
-                                   const std::vector<std::string>& arguments, const Effort& effort);
+                                   const std::filesystem::path& patched, const v1::Bundle& bundle,
+                                   const Effort& effort, const ScratchDirectory& scratch);
 
 }  // namespace simdgym::tune

@@ -60,7 +60,9 @@ absl::Status WriteQuestion(Client& client, const std::string& kernel, const v1::
   return status;
 }
 
-absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp, const fs::path& folder) {
+absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp,
+                           const ScratchDirectory& scratch) {
+  const fs::path& folder = scratch.path();
   std::error_code ignored;
   const fs::path beside = ProgramDirectory() / kAgentProgram;
   std::vector<std::string> command = {fs::exists(beside, ignored) ? beside.string() : kAgentProgram,
@@ -69,7 +71,7 @@ absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp, const fs:
                                       fp == v1::STRICT ? "--fp=strict" : "--fp=pragma"};
   if (!agent.model.empty())
     command.push_back("--model=" + fs::absolute(agent.model, ignored).string());
-  absl::StatusOr<Ended> ended = RunToEnd(command, folder, kRankingSeconds);
+  absl::StatusOr<Ended> ended = RunToEnd({command, folder, kRankingSeconds}, scratch);
   if (!ended.ok()) {
     return Fault("an agent needs simdgym's Python package: {}", MessageOf(ended.status()));
   }
@@ -91,7 +93,7 @@ absl::StatusOr<Menu> Menu::OfAgent(Client& client, const std::string& kernel,
   if (auto status = WriteQuestion(client, kernel, settings, scratch->path()); !status.ok()) {
     return status;
   }
-  const absl::StatusOr<Ended> ended = Rank(agent, fp, scratch->path());
+  const absl::StatusOr<Ended> ended = Rank(agent, fp, *scratch);
   if (!ended.ok()) return ended.status();
   const std::vector<std::string> warnings =
       absl::StrSplit(DecodeText(ended->errors), '\n', absl::SkipEmpty());

@@ -7,6 +7,7 @@
 
 #include "client/tune/process.h"
 #include "support/files.h"
+#include "support/output_file.h"
 
 namespace simdgym::tune {
 namespace {
@@ -24,23 +25,31 @@ std::string Label(const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<PatchTarget> TargetOf(const v1::KernelSource& source, const v1::Bundle& bundle,
-                                     const std::string& file, const std::string& text) {
-  if (std::ranges::count(bundle.files(), file, &v1::File::path) == 0) {
-    return BadInput("the loops lie in {}, which is the system's; tune a copy of that file", file);
-  }
-  std::error_code error;
-  const fs::path here = fs::current_path(error);
-  if (source.path().empty()) return PatchTarget{here, file};  // One of the server's own kernels.
-  const fs::path first = (fs::path(source.directory()) / source.path()).lexically_normal();
-  const fs::path from_first =
-      fs::path(file).lexically_relative(fs::path(bundle.sources(0)).parent_path());
+PatchTarget TargetOf(const fs::path& file) {
+  std::error_code ignored;
+  const fs::path here = fs::current_path(ignored);
   // Neither tool changes a file through a link.
-  const fs::path path = fs::weakly_canonical(first.parent_path() / from_first, error);
-  if (ReadFile(path).value_or("") != text) return BadInput("{} has changed", path.string());
-  const fs::path relative = path.lexically_relative(here);
-  if (*relative.begin() == "..") return PatchTarget{path.parent_path(), path.filename()};
-  return PatchTarget{here, relative};
+  const fs::path path = fs::weakly_canonical(file, ignored);
+  if (IsUnder(path, here)) return {here, path.lexically_relative(here)};
+  return {path.parent_path(), path.filename()};
+}
+
+absl::Status CheckPatchFile(const fs::path& patch, const std::vector<std::string>& inputs) {
+  return CheckOutput(patch, {"a patch of simdgym's", {"--- a/", "--- \"a/"}}, inputs);
+}
+
+absl::StatusOr<std::string> SetOldPatchAside(const fs::path& patch) {
+  std::error_code error;
+  if (!fs::is_regular_file(patch, error) || fs::is_empty(patch, error)) return "";
+  std::string name = patch.native() + ".old";
+  for (int number = 2; fs::exists(fs::symlink_status(name, error)); ++number) {
+    name = fmt::format("{}.old{}", patch.native(), number);
+  }
+  fs::rename(patch, name, error);
+  if (error)
+    return Fault("there is no new patch, and the old {} cannot be set aside: {}", patch.string(),
+                 error.message());
+  return name;
 }
 
 absl::StatusOr<std::string> Diff(const fs::path& path, const std::string& before,
@@ -51,9 +60,11 @@ absl::StatusOr<std::string> Diff(const fs::path& path, const std::string& before
   status.Update(WriteFile(scratch->path() / "after", after));
   if (!status.ok()) return status;
   const absl::StatusOr<Ended> ended =
-      RunToEnd({"diff", "-u", "--text", "--label", Label("a" / path), "--label", Label("b" / path),
-                "before", "after"},
-               scratch->path(), kDiffSeconds);
+      RunToEnd({{"diff", "-u", "--text", "--label", Label("a" / path), "--label", Label("b" / path),
+                 "before", "after"},
+                scratch->path(),
+                kDiffSeconds},
+               *scratch);
   if (!ended.ok()) return ended.status();
   if (WIFEXITED(ended->wait_status) && WEXITSTATUS(ended->wait_status) == 1) return ended->output;
   return Fault("diff gave no patch: {}", ended->errors);

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
-#include "simdgym/v1/kernel.pb.h"
 #include "support/errors.h"
 
 namespace simdgym::tune {
@@ -15,10 +15,16 @@ struct PatchTarget {
   std::filesystem::path path;
 };
 
-/// Finds `file`, which is the bundle's path for `text`, on this machine. The folder is the working
-/// directory if the file lies under it.
-absl::StatusOr<PatchTarget> TargetOf(const v1::KernelSource& source, const v1::Bundle& bundle,
-                                     const std::string& file, const std::string& text);
+/// The folder is the working directory if the file lies under it.
+PatchTarget TargetOf(const std::filesystem::path& file);
+
+/// Refuses a file for the patch that is one of `inputs`, or holds anything but an earlier patch.
+absl::Status CheckPatchFile(const std::filesystem::path& patch,
+                            const std::vector<std::string>& inputs);
+
+/// Renames an earlier patch, so that no script applies it by mistake. Returns its new name, or
+/// nothing if there was none.
+absl::StatusOr<std::string> SetOldPatchAside(const std::filesystem::path& patch);
 
 /// A unified diff, for `git apply` and `patch -p1`.
 absl::StatusOr<std::string> Diff(const std::filesystem::path& path, const std::string& before,

@@ -2,12 +2,22 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "support/errors.h"
+#include "support/files.h"
 
 namespace simdgym::tune {
+
+struct Invocation {
+  /// A name with no slash is looked for in $PATH.
+  std::vector<std::string> words;
+  std::filesystem::path directory;
+  double limit_seconds;
+  /// Variables that it gets in addition to this process's, or in their place.
+  std::map<std::string, std::string> environment = {};
+};
 
 struct Ended {
   int wait_status;
@@ -16,8 +26,7 @@ struct Ended {
   double seconds;
 };
 
-/// A name with no slash is looked for in $PATH. Past the limit, the result is kResourceExhausted.
-absl::StatusOr<Ended> RunToEnd(const std::vector<std::string>& command,
-                               const std::filesystem::path& directory, double limit_seconds);
+/// Thread-safe. Past the limit, the result is kResourceExhausted.
+absl::StatusOr<Ended> RunToEnd(const Invocation& invocation, const ScratchDirectory& scratch);
 
 }  // namespace simdgym::tune

@@ -56,7 +56,7 @@ absl::Status ProgramSearch::TryEach(const Menu& menu, int round, const std::vect
 }
 
 absl::StatusOr<fs::path> ProgramSearch::Build(const std::string& name, const Pragmas& pragmas) {
-  const absl::StatusOr<std::string> source = subject_.source_for(pragmas);
+  const absl::StatusOr<std::string> source = callbacks_.source_for(pragmas);
   return source.ok() ? build_.Build(name, *source) : source.status();
 }
 
@@ -74,7 +74,7 @@ absl::StatusOr<bool> ProgramSearch::Try(const Pragmas& pragmas) {
   if (!program.ok()) return program.status();
   if (!tried_code_.insert(HashOf({ReadFile(*program).value_or("")})).second) return false;
   absl::StatusOr<bool> wins = IsFaster(*program, /*confirm=*/false);
-  if (wins.value_or(false)) wins = subject_.is_allowed(pragmas);
+  if (wins.value_or(false)) wins = callbacks_.is_allowed(pragmas);
   if (wins.value_or(false)) wins = IsFaster(*program, /*confirm=*/true);
   const absl::Status status = wins.value_or(false) ? Adopt(pragmas) : wins.status();
   return status.ok() ? absl::StatusOr<bool>(true) : status;
@@ -86,7 +86,8 @@ absl::StatusOr<bool> ProgramSearch::IsFaster(const fs::path& program, bool confi
   const double left = std::chrono::duration<double>(deadline_ - Clock::now()).count();
   effort.limit_seconds =
       std::max(left / static_cast<double>(2 * kConfirming.min_runs), kMinRunLimitSeconds);
-  const auto comparison = Compare(best_program_, program, subject_.arguments, effort);
+  const auto comparison =
+      Compare(best_program_, program, build_.subject().bundle, effort, build_.scratch());
   if (absl::IsResourceExhausted(comparison.status())) {
     ran_out_of_time_ = true;
     return false;

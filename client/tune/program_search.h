@@ -1,26 +1,25 @@
-// Looks for pragmas by timing the whole program. An inlined function, with its arguments known, is
-// other code than the server times, and other factors may suit it.
+// Looks for pragmas by timing the whole program. A function that is inlined, or built at another
+// level, is other code than the server times, and other factors may suit it.
 #pragma once
 
 #include <functional>
 #include <set>
 
-#include "client/tune/plain_build.h"
 #include "client/tune/search.h"
+#include "client/tune/user_build.h"
 
 namespace simdgym::tune {
 
 class ProgramSearch {
  public:
-  struct Subject {
-    std::vector<std::string> arguments;
+  struct Callbacks {
     std::function<absl::StatusOr<std::string>(const Pragmas&)> source_for;
     /// Asked only about pragmas that seem faster.
     std::function<absl::StatusOr<bool>(const Pragmas&)> is_allowed;
   };
 
-  ProgramSearch(PlainBuild& build, Subject subject, Clock::time_point deadline)
-      : build_(build), subject_(std::move(subject)), deadline_(deadline) {}
+  ProgramSearch(UserBuild& build, Callbacks callbacks, Clock::time_point deadline)
+      : build_(build), callbacks_(std::move(callbacks)), deadline_(deadline) {}
 
   /// Tries `first`, and then the loops in turn. Empty if nothing makes the program clearly faster,
   /// or if it runs too long to be searched.
@@ -39,8 +38,8 @@ class ProgramSearch {
   absl::StatusOr<bool> Try(const Pragmas& pragmas);
   absl::StatusOr<bool> IsFaster(const std::filesystem::path& program, bool confirm);
 
-  PlainBuild& build_;
-  const Subject subject_;
+  UserBuild& build_;
+  const Callbacks callbacks_;
   const Clock::time_point deadline_;
   Pragmas best_;
   std::filesystem::path best_program_;

@@ -1,11 +1,14 @@
 #include "client/tune/tune.h"
 
+#include <sys/wait.h>
+
 #include <algorithm>
 
 #include "client/tune/comparison.h"
+#include "client/tune/gate.h"
 #include "client/tune/patch.h"
-#include "client/tune/plain_build.h"
 #include "client/tune/program_search.h"
+#include "support/arch.h"
 #include "support/text.h"
 
 namespace simdgym::tune {
@@ -30,49 +33,43 @@ internal::Speedup SpeedupOf(const v1::Result& result) {
   return speedup;
 }
 
-absl::StatusOr<v1::Observation> SourceWith(Client& client, const v1::Episode& episode,
-                                           bool bundle) {
+absl::StatusOr<std::string> SourceWith(Client& client, const v1::Episode& episode) {
   v1::ObserveRequest request;
   *request.mutable_episode() = episode;
   request.mutable_observe()->set_source(true);
-  request.mutable_observe()->set_bundle(bundle);
-  return client.Observe(request);
-}
-
-// Pragmas suit the version of clang that they were measured with.
-absl::StatusOr<std::vector<std::string>> CompilersToTry(Client& client,
-                                                        const TuneOptions& options) {
-  if (!options.compiler.empty()) return std::vector{options.compiler};
-  const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
-  if (!info.ok()) return info.status();
-  std::string versioned = info->compiler().substr(0, info->compiler().find('.'));
-  std::ranges::replace(versioned, ' ', '-');
-  return std::vector<std::string>{versioned, "clang"};
+  request.mutable_observe()->set_guard_pragmas(true);
+  ASSIGN_OR_RETURN(const v1::Observation observation, client.Observe(request));
+  return observation.source();
 }
 
 class Tuner {
  public:
-  Tuner(Client& client, const TuneOptions& options, Search search, v1::Observation original,
-        PlainBuild build)
+  /// `matches_server` says that the server's times hold for the user's build.
+  Tuner(Client& client, const TuneOptions& options, Search search, UserBuild& build, Gate gate,
+        bool matches_server)
       : client_(client),
         options_(options),
         strict_(options.settings.compile().fp() == v1::STRICT),
+        matches_server_(matches_server),
         search_(std::move(search)),
-        original_(std::move(original)),
-        build_(std::move(build)) {}
+        build_(build),
+        gate_(std::move(gate)) {}
 
-  absl::StatusOr<internal::TuneReport> Run(const PatchTarget& target) {
-    absl::Status status = Inspect();
-    if (status.ok()) status = Find();
-    if (status.ok() && !pragmas_.empty()) status = ConfirmAgain();
-    if (status.ok() && !pragmas_.empty()) status = CheckProgram();
-    if (status.ok() && !pragmas_.empty()) status = WritePatch(target);
-    if (!status.ok()) return status;
+  absl::StatusOr<internal::TuneReport> Run() {
+    ASSIGN_OR_RETURN(original_program_, build_.Build("original", build_.subject().text));
+    inlined_ = build_.InlinedFunction();
+    RETURN_IF_ERROR(Find());
+    if (!pragmas_.empty()) RETURN_IF_ERROR(ConfirmAgain());
+    if (!pragmas_.empty()) RETURN_IF_ERROR(CheckProgram());
+    if (!pragmas_.empty()) RETURN_IF_ERROR(WritePatch());
     if (pragmas_.empty() && report_.reason().empty())
       report_.set_reason("no pragma was found that makes the function faster");
-    if (std::error_code ignored;
-        pragmas_.empty() && std::filesystem::exists(options_.patch, ignored)) {
-      report_.add_notes("the file that --patch names is from before, and was left as it is");
+    if (!matches_server_) {
+      report_.clear_function();
+      report_.add_notes(
+          fmt::format("simdgym times functions at -O3, with its own clang and CPU. That is not how "
+                      "{} builds this one, so only the whole program's time counts",
+                      build_.first_command().Text()));
     }
     for (const v1::Loop& loop : search_.listing().loops()) {
       internal::TuneReport::Loop& line = *report_.add_loops();
@@ -89,35 +86,23 @@ class Tuner {
   }
 
  private:
-  // What the plain clang command makes of the source as it is.
-  absl::Status Inspect() {
-    if (auto built = build_.Build("original", original_.source()); !built.ok()) {
-      return built.status();
-    }
-    inlined_ = build_.InlinedFunction();
-    const absl::StatusOr<bool> reorders =
-        strict_ ? build_.HintsReorderFloats(original_.source()) : false;
-    own_hints_reorder_ = reorders.value_or(false);
-    return reorders.status();
-  }
-
   absl::Status Find() {
     options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
     const Clock::time_point deadline = SecondsFromNow(options_.seconds);
     const double seconds = options_.seconds * (strict_ ? 1 - kReorderingShare : 1);
     const Clock::time_point program_deadline = SecondsFromNow(seconds);
-    const bool searches_program = inlined_ && !own_hints_reorder_;
+    const bool searches_program = inlined_ || !matches_server_;
     const absl::StatusOr<Candidate> best =
         search_.Improve(search_.baseline(), !strict_,
                         SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds));
     if (!best.ok()) return best.status();
     pragmas_ = best->pragmas;
     ran_out_of_time_ = search_.ran_out_of_time();
-    absl::Status status = strict_ ? DropWhatReordersWhenInlined() : absl::OkStatus();
+    absl::Status status = DropWhatTheGateRefuses();
     if (status.ok() && searches_program) status = SearchProgram(program_deadline);
     if (ran_out_of_time_)
       report_.add_notes("the search ran out of time; more --seconds may find more");
-    if (!status.ok() || !search_.saw_reordering_gain()) return status;
+    if (!status.ok() || !matches_server_ || !search_.saw_reordering_gain()) return status;
     // On a copy, whose findings are not the patch's.
     const absl::StatusOr<Candidate> freer = Search(search_).Improve(
         *best, /*may_reorder=*/true,
@@ -130,42 +115,32 @@ class Tuner {
   }
 
   absl::StatusOr<std::string> SourceFor(const Pragmas& pragmas) {
-    const auto observation = SourceWith(client_, search_.EpisodeFor(pragmas), /*bundle=*/false);
-    if (!observation.ok()) return observation.status();
-    return observation->source();
+    return SourceWith(client_, search_.EpisodeFor(pragmas));
   }
 
-  // Once inlined, a sum in memory can become one in a register, which the hint then reorders.
-  absl::StatusOr<bool> ReordersInProgram(const Pragmas& pragmas) {
-    const absl::StatusOr<std::string> source = SourceFor(pragmas);
-    return source.ok() ? build_.HintsReorderFloats(*source) : source.status();
-  }
-
-  absl::Status DropWhatReordersWhenInlined() {
-    if (pragmas_.empty()) return absl::OkStatus();
-    if (own_hints_reorder_) {
-      report_.add_notes(
-          "the source's own hints reorder floats, so the whole program was not checked for that");
-      return absl::OkStatus();
+  absl::Status DropWhatTheGateRefuses() {
+    const std::vector<std::pair<int, v1::Factors>> changes(pragmas_.begin(), pragmas_.end());
+    ASSIGN_OR_RETURN(const auto refused,
+                     gate_.Sift(changes.size(), [&](const std::vector<size_t>& some) {
+                       Pragmas pragmas;
+                       for (const size_t change : some) pragmas.insert(changes[change]);
+                       return SourceFor(pragmas);
+                     }));
+    for (const auto& [change, objection] : refused) {
+      const auto& [loop, factors] = changes[change];
+      pragmas_.erase(loop);
+      dropped_[loop] =
+          fmt::format("{} x {} was dropped: {}", factors.width(), factors.interleave(), objection);
+      if (pragmas_.empty())
+        report_.set_reason("every pragma that helps was refused; the last because " + objection);
     }
-    Pragmas kept;
-    for (const auto& [loop, factors] : pragmas_) {
-      kept[loop] = factors;
-      const absl::StatusOr<bool> reorders = ReordersInProgram(kept);
-      if (!reorders.ok()) return reorders.status();
-      if (!*reorders) continue;
-      kept.erase(loop);
-      dropped_[loop] = "its best pragma reorders floats once the function is inlined";
-    }
-    pragmas_ = kept;
-    if (kept.empty()) report_.set_reason("every pragma that helps would reorder floats");
     return absl::OkStatus();
   }
 
   absl::StatusOr<bool> IsAllowed(const Pragmas& pragmas) {
-    const absl::StatusOr<bool> reorders = strict_ ? ReordersInProgram(pragmas) : false;
-    if (!reorders.ok()) return reorders.status();
-    if (*reorders) return false;
+    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas));
+    ASSIGN_OR_RETURN(const std::string objection, gate_.ObjectionTo(source));
+    if (!objection.empty()) return false;
     // Many programs print nothing, so the function's own output must be right too.
     const absl::StatusOr<Candidate> checked = search_.Confirm(pragmas, /*fresh=*/false);
     if (!checked.ok()) return checked.status();
@@ -173,11 +148,13 @@ class Tuner {
   }
 
   absl::Status SearchProgram(Clock::time_point deadline) {
-    options_.tell("clang inlines the function, so the search goes on in the whole program");
-    ProgramSearch search(build_,
-                         {RunArguments(), std::bind_front(&Tuner::SourceFor, this),
-                          std::bind_front(&Tuner::IsAllowed, this)},
-                         deadline);
+    const std::string cause =
+        inlined_ ? "clang inlines the function" : "your build differs from the server's";
+    options_.tell(cause + ", so the search goes on in the whole program");
+    ProgramSearch search(
+        build_,
+        {std::bind_front(&Tuner::SourceFor, this), std::bind_front(&Tuner::IsAllowed, this)},
+        deadline);
     const auto found = search.Run(pragmas_, search_.tunable(), search_.menu());
     ran_out_of_time_ |= search.ran_out_of_time();
     if (!found.ok() || found->empty()) return found.status();
@@ -186,12 +163,8 @@ class Tuner {
     }
     chosen_by_program_ = true;
     report_.clear_reason();
-    report_.add_notes("clang inlines the function, so the whole program's time chose the pragmas");
+    report_.add_notes(cause + ", so the whole program's time chose the pragmas");
     return absl::OkStatus();
-  }
-
-  std::vector<std::string> RunArguments() const {
-    return {original_.bundle().run_arguments().begin(), original_.bundle().run_arguments().end()};
   }
 
   // The search kept the best of several confirmations, so one more gives the figure.
@@ -210,14 +183,11 @@ class Tuner {
 
   absl::Status CheckProgram() {
     options_.tell("building and running the program, with and without the patch");
-    report_.set_command(build_.Command());
-    const absl::StatusOr<std::string> source = SourceFor(pragmas_);
-    if (!source.ok()) return source.status();
-    const auto original = build_.Build("original", original_.source());
-    const auto patched = original.ok() ? build_.Build("patched", *source) : original;
-    if (!patched.ok()) return patched.status();
+    report_.set_command(build_.first_command().Text());
+    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
+    ASSIGN_OR_RETURN(const std::filesystem::path patched, build_.Build("patched", source));
     const absl::StatusOr<Comparison> comparison =
-        Compare(*original, *patched, RunArguments(), kChecking);
+        Compare(original_program_, patched, build_.subject().bundle, kChecking, build_.scratch());
     if (absl::IsResourceExhausted(comparison.status())) {
       Reject(
           fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
@@ -230,6 +200,8 @@ class Tuner {
       Reject("the patched program is slower");
     } else if (speedup.low() <= 1 && chosen_by_program_) {
       Reject("the gain did not hold when it was measured again");
+    } else if (!matches_server_ && (speedup.low() <= 1 || speedup.speedup() * kSlower < 1)) {
+      Reject("the program gains nothing in your build");
     } else if (speedup.low() <= 1 && inlined_ &&
                report_.function().speedup() < kGainThatOutlastsInlining) {
       Reject(
@@ -239,24 +211,39 @@ class Tuner {
     if (comparison->wait_status != 0) {
       report_.add_notes("the original program " + DescribeEnd(comparison->wait_status));
     }
-    JudgeOutput(comparison->output);
+    JudgeOutput(*comparison, source);
     return absl::OkStatus();
   }
 
-  void JudgeOutput(Comparison::Output output) {
-    using Output = Comparison::Output;
-    if (output == Output::kDifferent && strict_) {
-      Reject("the patched program's output differs");
-    } else if (output == Output::kDifferent) {
-      report_.add_notes(
-          "the program's output differs; the function's own is within its rounding error");
-    } else if (output == Output::kSame) {
+  void JudgeOutput(const Comparison& comparison, const std::string& source) {
+    using Kind = OutputVerdict::Kind;
+    const auto& [kind, name] = comparison.output;
+    if (WIFSIGNALED(comparison.wait_status)) {
+      Reject("the original program does not run to its end, so its output cannot be compared");
+    } else if (!comparison.ends_alike) {
+      Reject("the patched program's output differs in its exit status");
+    } else if (kind == Kind::kSame) {
       report_.add_notes("the program's output is the same");
-    } else {
+    } else if (kind == Kind::kSameWhereStable) {
       report_.add_notes(
-          fmt::format("the program's output {}, so only its exit status and the function's own "
-                      "output were compared",
-                      output == Output::kNone ? "is empty" : "varies from run to run"));
+          fmt::format("the program's output is the same, but for the words of {} that differ "
+                      "between any two runs",
+                      name));
+    } else if (kind == Kind::kNoOutput) {
+      report_.add_notes(
+          "the program's output is empty, so only its exit status and the function's own output "
+          "were compared");
+    } else if (gate_.MayReorderFloats(source)) {
+      report_.add_notes(
+          "the program's output differs, since floats are reordered; the function's own is within "
+          "its rounding error");
+    } else if (kind == Kind::kDifferent) {
+      Reject("the patched program's output differs in " + name);
+    } else {
+      Reject(
+          fmt::format("there is no telling whether the output is the same, since {} differs "
+                      "between any two runs. Have the program print a result that repeats",
+                      name));
     }
   }
 
@@ -267,24 +254,29 @@ class Tuner {
     }
   }
 
-  absl::Status WritePatch(const PatchTarget& target) {
-    const absl::StatusOr<std::string> source = SourceFor(pragmas_);
-    const absl::StatusOr<std::string> patch =
-        source.ok() ? Diff(target.path, original_.source(), *source) : source;
-    if (!patch.ok()) return patch.status();
+  absl::Status WritePatch() {
+    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
+    ASSIGN_OR_RETURN(const std::string objection, gate_.ObjectionTo(source));
+    if (!objection.empty()) {
+      Reject(objection);
+      return absl::OkStatus();
+    }
+    const PatchTarget& target = build_.target();
+    ASSIGN_OR_RETURN(const std::string patch, Diff(target.path, build_.subject().text, source));
     report_.set_patch(DecodeText(options_.patch.native()));
     report_.set_folder(DecodeText(target.folder.native()));
-    return WriteFile(options_.patch, *patch);
+    return WriteFile(options_.patch, patch);
   }
 
   Client& client_;
   const TuneOptions& options_;
   const bool strict_;
+  const bool matches_server_;
   Search search_;
-  const v1::Observation original_;
-  PlainBuild build_;
+  UserBuild& build_;
+  Gate gate_;
+  std::filesystem::path original_program_;
   bool inlined_ = false;
-  bool own_hints_reorder_ = false;
   bool ran_out_of_time_ = false;
   bool chosen_by_program_ = false;
   Pragmas pragmas_;
@@ -293,38 +285,75 @@ class Tuner {
   internal::TuneReport report_;
 };
 
-}  // namespace
+absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
+                                  const v1::ServerInfo& server, const TuneOptions& options) {
+  v1::ObserveRequest request;
+  request.mutable_kernel()->set_kernel(kernel.id());
+  *request.mutable_kernel()->mutable_compile() = options.settings.compile();
+  request.mutable_observe()->set_source(true);
+  request.mutable_observe()->set_bundle(true);
+  ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(request.kernel()));
+  ASSIGN_OR_RETURN(const v1::Observation seen, client.Observe(request));
+  return Subject{kernel,
+                 seen.bundle(),
+                 options.settings.compile(),
+                 std::filesystem::path(listing.file()).lexically_normal(),
+                 seen.source(),
+                 server.compiler(),
+                 options.compiler};
+}
 
-absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
-                                          const TuneOptions& options) {
+internal::TuneReport NoPatch(const std::string& reason) {
+  internal::TuneReport report;
+  report.set_reason(reason);
+  return report;
+}
+
+absl::StatusOr<internal::TuneReport> FindPatch(Client& client, const v1::Kernel& kernel,
+                                               const TuneOptions& options) {
+  ASSIGN_OR_RETURN(const v1::ServerInfo server, client.GetServerInfo());
+  ASSIGN_OR_RETURN(Subject subject, SubjectOf(client, kernel, server, options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<UserBuild> build, UserBuild::Create(std::move(subject)));
+  RETURN_IF_ERROR(CheckPatchFile(options.patch, {build->overlay().file()}));
+  if (!build->ignores_pragmas().empty()) {
+    options.tell(build->ignores_pragmas());
+    return NoPatch(build->ignores_pragmas() +
+                   ". If you also build it with clang, name that with --cc");
+  }
+  std::ranges::for_each(options.kernel_notes,
+                        [&](const std::string& note) { options.tell("note: " + note); });
+  absl::StatusOr<Gate> gate = Gate::Open(*build);
+  if (absl::IsFailedPrecondition(gate.status())) return NoPatch(MessageOf(gate.status()));
+  RETURN_IF_ERROR(gate.status());
+
   // The server's strict mode is a flag that the user's command lacks. So this compiles as that
   // command does, and passes over the actions that reorder.
   v1::Settings settings = options.settings;
   if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
   std::vector<std::string> notes;
-  const absl::StatusOr<Menu> menu =
-      options.agent ? Menu::OfAgent(client, kernel.id(), settings, options.settings.compile().fp(),
-                                    *options.agent, notes)
-                    : Menu(settings.grid());
-  if (!menu.ok()) return menu.status();
-  absl::StatusOr<Search> search = Search::Start(client, kernel.id(), settings, *menu);
-  if (!search.ok()) return search.status();
-  const auto original = SourceWith(client, search->EpisodeFor({}), /*bundle=*/true);
-  if (!original.ok()) return original.status();
-  const std::string file = std::filesystem::path(search->listing().file()).lexically_normal();
-  const auto target = TargetOf(kernel.source(), original->bundle(), file, original->source());
-  if (!target.ok()) return target.status();
-  std::error_code ignored;
-  if (std::filesystem::equivalent(options.patch, target->folder / target->path, ignored)) {
-    return BadInput("--patch names the file for the patch, and would overwrite the source");
-  }
-  const auto compilers = CompilersToTry(client, options);
-  if (!compilers.ok()) return compilers.status();
-  auto build = PlainBuild::Create(original->bundle(), file, settings.compile(), *compilers);
-  if (!build.ok()) return build.status();
-  auto report =
-      Tuner(client, options, *std::move(search), *original, *std::move(build)).Run(*target);
-  if (report.ok()) report->mutable_notes()->Add(notes.begin(), notes.end());
+  ASSIGN_OR_RETURN(const Menu menu, options.agent ? Menu::OfAgent(client, kernel.id(), settings,
+                                                                  options.settings.compile().fp(),
+                                                                  *options.agent, notes)
+                                                  : absl::StatusOr<Menu>(Menu(settings.grid())));
+  ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, menu));
+  const bool matches_server =
+      build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());
+  ASSIGN_OR_RETURN(
+      internal::TuneReport report,
+      Tuner(client, options, std::move(search), *build, *std::move(gate), matches_server).Run());
+  report.mutable_notes()->Add(notes.begin(), notes.end());
+  return report;
+}
+
+}  // namespace
+
+absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
+                                          const TuneOptions& options) {
+  ASSIGN_OR_RETURN(internal::TuneReport report, FindPatch(client, kernel, options));
+  if (!report.patch().empty()) return report;
+  ASSIGN_OR_RETURN(const std::string old_patch, SetOldPatchAside(options.patch));
+  if (!old_patch.empty())
+    report.add_notes(DecodeText("the patch from an earlier run is now " + old_patch));
   return report;
 }
 

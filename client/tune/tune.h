@@ -12,18 +12,21 @@
 namespace simdgym::tune {
 
 struct TuneOptions {
-  /// With STRICT, no pragma of the patch reorders floats under the plain clang command.
+  /// With STRICT, no pragma of the patch reorders floats in the user's build.
   v1::Settings settings;
   double seconds;
   std::string compiler;
   std::filesystem::path patch;
   /// If set, only its actions are tried.
   std::optional<AgentChoice> agent;
+  /// From loading the kernel. They are told once it is known that the build can gain.
+  std::vector<std::string> kernel_notes;
   /// Told of each stage.
   std::function<void(const std::string&)> tell;
 };
 
-/// `kernel` is loaded. Writes the patch only if there is one that passed every check.
+/// `kernel` is loaded. Writes the patch only if there is one that passed every check, and otherwise
+/// sets an earlier one aside.
 absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
                                           const TuneOptions& options);
 

@@ -23,7 +23,20 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     suggest.add_argument("file", metavar="FILE", help="a C or C++ source")
     suggest.add_argument("--function", default="", help="only this one, and what it calls")
     suggest.add_argument("-p", "--compile-commands", default="", help="the file, or its folder")
-    suggest.add_argument("--target", default="", help="a -march value (native)")
+    suggest.add_argument(
+        "--object",
+        action="append",
+        default=[],
+        help="where -p gives the file twice: a part of the path of the object to take",
+    )
+    suggest.add_argument(
+        "--target", default="", help="a -march value (the project's, or else native)"
+    )
+    suggest.add_argument(
+        "--cc",
+        default="",
+        help="the clang that checks the patch (with -p the project's, else the server's version)",
+    )
     suggest.add_argument("--server", help="its address (a private one)")
     suggest.add_argument("--store", help="the private server's folder (~/.cache/simdgym)")
 
@@ -47,7 +60,7 @@ def _advisor(flags: argparse.Namespace, cautious: bool) -> Advisor:
     return Advisor(Agent.load(flags.model), flags.fp == "strict", cautious)
 
 
-def _warn(message: object, *_: object) -> None:
+def _warn(message: str) -> None:
     print(f"simdgym-agent: warning: {message}", file=sys.stderr)
 
 
@@ -58,12 +71,14 @@ def _suggest(flags: argparse.Namespace) -> None:
         flags.clang_flags,
         compile_commands=flags.compile_commands,
         compile_only=True,
+        objects=flags.object,
+        project_target=True,
     )
     advisor = _advisor(flags, cautious=True)
-    with Client(flags.server, flags.store) as client, warnings.catch_warnings():
-        warnings.showwarning = _warn  # type: ignore[assignment]
-        suggestion = Suggester(client, advisor, program, flags.target).suggest()
-    for warning in suggestion.warnings:
+    with Client(flags.server, flags.store) as client, warnings.catch_warnings(record=True) as notes:
+        suggestion = Suggester(client, advisor, program, flags.target, flags.cc).suggest()
+    told = [suggestion.no_gain, *(str(note.message) for note in notes), *suggestion.warnings]
+    for warning in filter(None, dict.fromkeys(told)):
         _warn(warning)
     print(_summary(suggestion), file=sys.stderr)
     sys.stdout.buffer.write(suggestion.patch)

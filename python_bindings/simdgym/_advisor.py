@@ -17,7 +17,7 @@ class Advisor:
     def __init__(self, agent: Agent, strict: bool, cautious: bool) -> None:
         self.agent = agent
         self._cautious = cautious
-        self._strict = strict
+        self.strict = strict
         observation = agent.recipe.observation
         wishes = Wishes(
             observation, observation == "graph", DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, None
@@ -36,11 +36,9 @@ class Advisor:
         for loop in observed.tunable:
             features = observation.features.loops[loop]
             allowed = observed.mask((loop,)).astype(bool)
-            if self._strict and features.vectorizing_reorders:
+            if self.strict and features.vectorizing_reorders:
                 # If its own hint reorders a sum, any other gives yet another order.
                 allowed &= ~is_wide & (features.llvm_width <= 1)
-            if self._strict and "<" in loops[loop].function:
-                allowed &= ~is_wide  # The template may have an instance that sums floats.
             allowed[0] = True
             seen = self._observe(State(observed, (loop,)))
             [scores] = self.agent.scores([seen], cautious=self._cautious)

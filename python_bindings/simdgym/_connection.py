@@ -48,8 +48,8 @@ class Connection:
         self.stub = gym_pb2_grpc.GymStub(self._channel)
 
     def is_lost(self) -> bool:
-        """A channel does not survive fork, and a private server may have been killed."""
-        return self._pid != os.getpid() or (self._server is not None and self._server.has_ended())
+        """A channel does not survive fork, and a private server may be gone."""
+        return self._pid != os.getpid() or (self._server is not None and self._server.is_gone())
 
     def close(self) -> None:
         if self._pid == os.getpid():

@@ -38,8 +38,10 @@ class PrivateServer:
             error = BadInputError if status == EXIT_BAD_INPUT else ServerError
             raise error(self.address or f"{command[0]} ended with status {status}")
 
-    def has_ended(self) -> bool:
-        return self._process.poll() is not None
+    def is_gone(self) -> bool:
+        """It was killed, or a cleaner of temporary files has removed its socket."""
+        socket_path = self.address.removeprefix("unix:")
+        return self._process.poll() is not None or not os.path.exists(socket_path)
 
 
 def find_program(name: str) -> str:
@@ -51,7 +53,8 @@ def find_program(name: str) -> str:
     if program is None:
         raise ServerError(
             f"{name} is neither beside this Python nor on PATH. Install simdgym without "
-            "SIMDGYM_CLIENT_ONLY, or pass the address of a running server"
+            "SIMDGYM_CLIENT_ONLY"
+            + (", or pass the address of a running server" if name == "simdgym-server" else "")
         )
     return program
 

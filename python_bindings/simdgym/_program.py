@@ -20,30 +20,35 @@ class Program:
         function: Its name. Leave it empty for a codelet.
         build_arguments: The program's other sources and its clang flags.
         run_arguments: The program's command line.
-        call: Which call of the function to capture, from 1.
+        call: Which call of the function to capture, from 1. By default a typical one.
         input_files: Files that the program reads.
         compile_commands: The project's compile_commands.json, or its folder.
         seed: For an input that has to be made up.
         synthetic: Make the input up even if the program has a main, or the codelet data.
         compile_only: Give it no input and never run it; it can then be observed, but not stepped.
+        objects: Where the compile commands give a source or a symbol twice, take the command whose
+            object's path holds one of these texts.
+        project_target: Compile a command that has no -march as the project does, not for "native".
     """
 
     path: StrPath
     function: str = ""
     build_arguments: Sequence[StrPath] = ()
     run_arguments: Sequence[str] = ()
-    call: int = 1
+    call: int | None = None
     input_files: Sequence[StrPath] = ()
     compile_commands: StrPath = ""
     seed: int = 0
     synthetic: bool = False
     compile_only: bool = False
+    objects: Sequence[str] = ()
+    project_target: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("build_arguments", "run_arguments", "input_files"):
+        for name in ("build_arguments", "run_arguments", "input_files", "objects"):
             if isinstance(getattr(self, name), str | os.PathLike):
                 raise BadInputError(f"{name} takes lists of words, not strings")
-        if self.call < 1:
+        if self.call is not None and self.call < 1:
             raise BadInputError(f"calls count from 1, so there is no call {self.call}")
 
 
@@ -55,12 +60,14 @@ def source_of(program: Program) -> kernel_pb2.KernelSource:
             function=program.function,
             build_arguments=[os.fspath(word) for word in program.build_arguments],
             run_arguments=program.run_arguments,
-            call=program.call if program.call > 1 else 0,
+            call=program.call,
             input_files=[os.fspath(path) for path in program.input_files],
             compile_commands=os.fspath(program.compile_commands),
             seed=program.seed,
             synthetic=program.synthetic,
             compile_only=program.compile_only,
+            objects=program.objects,
+            project_target=program.project_target,
         )
     except UnicodeError as error:
         raise BadInputError(f"paths and arguments must be UTF-8: {error}") from None
@@ -69,7 +76,7 @@ def source_of(program: Program) -> kernel_pb2.KernelSource:
 def listing_request(program: Program) -> gym_pb2.ListKernelsRequest:
     name = os.fspath(program.path)
     if name == "builtin" or (name.startswith(("builtin/", "gems:")) and not os.path.exists(name)):
-        if program != Program(program.path):
+        if program not in (Program(program.path), Program(program.path, call=1)):
             raise BadInputError(f"{name} takes no function, call, seed, arguments, files or flags")
         return gym_pb2.ListKernelsRequest(dataset=name)
     request = gym_pb2.ListKernelsRequest(source=source_of(program))

@@ -1,12 +1,11 @@
 """Answers a server's requests for the user's files."""
 
 import os
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from simdgym._errors import ServerError
+from simdgym._errors import BadInputError, ServerError
 from simdgym.v1 import gym_pb2, kernel_pb2
 
 _Response = TypeVar("_Response", gym_pb2.AddKernelResponse, gym_pb2.ListKernelsResponse)
@@ -17,11 +16,12 @@ _PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include")
 
 
 class Uploader:
-    """Unless the server is trusted, it gets only files under the folders that the user named."""
+    """Unless the server is trusted, it gets only the files that the user named, and those under
+    the named folders that are not hidden."""
 
     def __init__(self, trusted: bool) -> None:
         self._trusted = trusted
-        self._folders: set[Path] = set()
+        self._allowed: set[Path] = set()
 
     def allow(self, named: kernel_pb2.KernelSource) -> None:
         """`named` must come from the user, not from a server."""
@@ -34,30 +34,47 @@ class Uploader:
             name = next((word[len(flag) :] for flag in _PATH_FLAGS if word.startswith(flag)), word)
             path = Path(named.directory, name)
             if name and os.path.exists(path):
-                self._folders.add(path.resolve() if path.is_dir() else path.resolve().parent)
+                real = path.resolve()
+                self._allowed |= {real} if real.is_dir() else {real, real.parent}
 
     def repeat(self, sent: gym_pb2.SentFiles, call: Callable[[], _Response]) -> _Response:
-        """Makes `call`, which sends `sent`, until the server needs no more files."""
+        """Makes `call`, which sends `sent`, until the server needs no more files.
+
+        A file that exists and cannot be sent is an error, since the kernel might be another without
+        it. But a listing goes on past one that cannot be read, and names it.
+        """
         for _ in range(_MAX_ROUNDS):
             response = call()
             if not response.needed_files:
                 return response
             for name in response.needed_files:
-                content = self._read(name)
+                content = self._read(name, isinstance(response, gym_pb2.ListKernelsResponse))
                 if content is None:
                     sent.absent.append(name)
                 else:
                     sent.files.add(path=name, content=content)
         raise ServerError(f"the server still asks for files after {_MAX_ROUNDS} rounds")
 
-    def _read(self, name: str) -> bytes | None:
+    def _read(self, name: str, is_listing: bool) -> bytes | None:
         if not os.path.isfile(name):
             return None
-        if not (self._trusted or self._folders.intersection(Path(name).resolve().parents)):
-            warnings.warn(f"did not send {name}: name its folder with -I", stacklevel=4)
-            return None
+        if not self._trusted:
+            self._check_may_send(name)
         try:
             return Path(name).read_bytes()
         except OSError as error:
-            warnings.warn(f"cannot read {name}: {error.strerror}", stacklevel=4)
-            return None
+            if is_listing:
+                return None
+            raise BadInputError(f"cannot read {name}: {error.strerror}") from None
+
+    def _check_may_send(self, name: str) -> None:
+        real = Path(name).resolve()
+        ways = [real.relative_to(each) for each in self._allowed & {real, *real.parents}]
+        if any(not any(part.startswith(".") for part in way.parts) for way in ways):
+            return
+        reason = "is hidden" if ways else "lies outside the folders that you named"
+        wanted = real if real.name.startswith(".") else real.parent
+        raise BadInputError(
+            f"did not send {name}, which the server asks for: it {reason}. "
+            f"To send it, add -I{wanted} to the flags"
+        )

@@ -152,7 +152,7 @@ class _Keeper:
         self._server: PrivateServer | None = None
 
     def address(self) -> str:
-        if self._server is None or self._server.has_ended():
+        if self._server is None or self._server.is_gone():
             self._server = PrivateServer(self._store)
         return self._server.address
 

@@ -15,6 +15,9 @@
 namespace simdgym::harness {
 namespace {
 
+// The mode that holds whatever the kernel sets, or kProgramRounding.
+int forced_rounding = Kernel::kProgramRounding;
+
 // Padding that a kernel copies from its locals must not depend on what ran before.
 [[gnu::noinline]] void ClearStackBelow() {
   std::array<char, size_t{64} << 10> stack;
@@ -65,8 +68,9 @@ uint64_t Kernel::Trace() const {
 Reply Kernel::RunFromInput(abi::Slot slot, double time_limit_s, int rounding) {
   memory_.RestoreAll();
   double elapsed_ns = 0;
+  forced_rounding = rounding;
   Reply reply = Guarded(time_limit_s, [&] {
-    if (rounding != kProgramRounding) std::fesetround(rounding);
+    simdgym_keep_rounding();
     const double start = NowNs();
     ClearStackBelow();
     if (slot == abi::Slot::kTracer) {
@@ -77,6 +81,7 @@ Reply Kernel::RunFromInput(abi::Slot slot, double time_limit_s, int rounding) {
     elapsed_ns = NowNs() - start;
     std::fflush(nullptr);  // Buffered output is I/O too; this makes it show.
   });
+  forced_rounding = kProgramRounding;
   // No output: vector code may call `log` for lanes that are masked off.
   errno = 0;
   reply.baseline_ns = elapsed_ns;
@@ -90,3 +95,9 @@ double NowNs() {
 }
 
 }  // namespace simdgym::harness
+
+void simdgym_keep_rounding() {
+  using simdgym::harness::forced_rounding;
+  if (forced_rounding != simdgym::harness::Kernel::kProgramRounding)
+    std::fesetround(forced_rounding);
+}

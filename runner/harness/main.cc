@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -17,6 +16,7 @@
 #include <cstdlib>
 
 #include "runner/harness/guard.h"
+#include "runner/harness/survey.h"
 #include "runner/harness/system.h"
 #include "runner/harness/timer.h"
 #include "runner/harness/verifier.h"
@@ -50,11 +50,6 @@ void ReadMaps() {
   syscall(SYS_close, fd);
   if (captured.maps_size % captured.maps.size() == 0)
     SendAndExit({.problem = Problem::kOutOfMemory});
-}
-
-bool HasOtherThreads() {
-  struct stat tasks{};
-  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;  // ".", ".." and this one.
 }
 
 [[noreturn]] void Serve() {
@@ -137,6 +132,10 @@ void ReportNotCalled() {
 namespace harness = simdgym::harness;
 
 int simdgym_should_capture() {
+  if (harness::start_request.purpose != harness::Purpose::kCapture) {
+    harness::BeginSurveyedCall();
+    return 0;
+  }
   return harness::call_count++ == harness::start_request.skipped_calls ? 1 : 0;
 }
 
@@ -155,7 +154,11 @@ extern "C" [[gnu::visibility("default")]] int __libc_start_main(void* main, int 
                                                                 void* stack_end) {
   harness::ReceiveInto(&harness::start_request, sizeof harness::start_request);
   harness::LimitProgram(harness::start_request.memory_limit_bytes);
-  std::atexit(harness::ReportNotCalled);
+  if (harness::start_request.purpose == harness::Purpose::kCapture) {
+    std::atexit(harness::ReportNotCalled);
+  } else {
+    harness::StartSurvey(harness::start_request);
+  }
 
   // Linux starts the stack at a random offset in its page. Undo that, so that arrays on the stack
   // have the same alignment in every process.

@@ -5,6 +5,7 @@
 // that each Request gets one Reply.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -18,7 +19,29 @@ namespace simdgym::harness {
 /// High enough to leave the program the descriptors that it would have had.
 inline constexpr int kChannelFd = 100;
 
+/// Stored with each wrong output. Raise it when a verdict of that kind may have been mistaken.
+inline constexpr uint32_t kVerifierVersion = 1;
+
+enum class Purpose : uint8_t {
+  kCapture,
+  /// These two are surveys, which need a program with counters. The harness sends any number of
+  /// Replies, each followed by a SurveyReport, and then ends the program.
+  kChooseCall,
+  kCountCall,
+};
+
+/// What a survey has found so far. The paths of the loaded libraries follow, each ending in a zero
+/// byte.
+struct SurveyReport {
+  /// From 1.
+  uint32_t call;
+  uint32_t calls_seen;
+  bool is_last;
+  std::array<uint64_t, abi::kMaxLoops> iterations;
+};
+
 struct StartRequest {
+  Purpose purpose;
   uint64_t skipped_calls;
   uint64_t memory_limit_bytes;
 };

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 uint64_t simdgym_trace_signature = 0;
+bool simdgym_trace_negative_zero = false;
 
 namespace simdgym::harness {
 namespace {

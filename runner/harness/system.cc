@@ -4,6 +4,7 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -156,6 +157,11 @@ void ForbidSystemCalls() {
     seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(0), call, 0);
   }
   seccomp_load(filter.get());
+}
+
+bool HasOtherThreads() {
+  struct stat tasks{};
+  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;  // ".", ".." and this one.
 }
 
 void SetAlarm(double seconds) {

@@ -31,6 +31,8 @@ void LimitProgram(uint64_t memory_limit_bytes);
 /// From the capture on: every system call that a replay could not undo raises SIGSYS.
 void ForbidSystemCalls();
 
+bool HasOtherThreads();
+
 /// Raises SIGALRM after this long; 0 cancels.
 void SetAlarm(double seconds);
 

@@ -89,11 +89,14 @@ Reply Verifier::VerifyVariant(double time_limit_s, bool may_round_differently) {
     return VerifyVariant(time_limit_s, may_round_differently);
   }
   kernel_.memory().NoteChanges();
-  std::vector<Dispute> disputes = FindDisputes(may_round_differently ? SIZE_MAX : 1);
+  std::vector<Dispute> disputes = FindDisputes(SIZE_MAX);
   if (disputes.empty()) return reply;
   const Dispute* wrong =
       may_round_differently ? Arbitrate(disputes, time_limit_s) : disputes.data();
   if (wrong == nullptr) return reply;
+  DropChoicesOfZero(disputes, time_limit_s);
+  wrong = may_round_differently ? ArbitrateByNeighbours(disputes) : disputes.data();
+  if (disputes.empty() || wrong == nullptr) return reply;
   // A kernel that reads the clock can pass the first check. Do not blame the variant for it.
   reply = CheckBaselineRepeats(time_limit_s);
   return reply.problem == Problem::kUnrepeatable ? reply : Report(Problem::kWrongOutput, *wrong);
@@ -112,6 +115,25 @@ std::vector<Verifier::Dispute> Verifier::FindDisputes(size_t most) const {
         return disputes.size() < most ? element.address + SizeOf(element.kind) : nullptr;
       });
   return disputes;
+}
+
+void Verifier::DropChoicesOfZero(std::vector<Dispute>& disputes, double time_limit_s) {
+  const auto is_actual = [](const Dispute& dispute) {
+    const long double value = ValueAt(dispute.element.address, dispute.element.kind);
+    return value == dispute.actual && std::signbit(value) == std::signbit(dispute.actual);
+  };
+  std::array<std::vector<bool>, 2> matches;
+  for (const bool negative : {true, false}) {
+    simdgym_trace_negative_zero = negative;
+    const Reply reply = kernel_.RunFromInput(Slot::kTracer, time_limit_s * kTracerTimeFactor);
+    if (reply.problem != Problem::kNone) return;
+    std::ranges::transform(disputes, std::back_inserter(matches[negative ? 1 : 0]), is_actual);
+  }
+  size_t next = 0;
+  std::erase_if(disputes, [&](const Dispute& /*dispute*/) {
+    const size_t i = next++;
+    return matches[0][i] != matches[1][i];
+  });
 }
 
 bool Verifier::Dispute::IsExplained(long double least_sensitivity) const {

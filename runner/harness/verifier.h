@@ -32,6 +32,8 @@ class Verifier {
 
   Reply CheckBaselineRepeats(double time_limit_s);
   std::vector<Dispute> FindDisputes(size_t most) const;
+  /// Those where the variant's value follows from the other choice between two zeros.
+  void DropChoicesOfZero(std::vector<Dispute>& disputes, double time_limit_s);
   /// Returns the first dispute that rounding does not explain, or null.
   const Dispute* Arbitrate(std::vector<Dispute>& disputes, double time_limit_s);
   static const Dispute* ArbitrateByNeighbours(std::span<const Dispute> disputes);

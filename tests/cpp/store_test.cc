@@ -67,10 +67,10 @@ TEST_F(StoreTest, DropsTheOldestRecordsAtItsLimit) {
 TEST_F(StoreTest, AnotherMachineOrCompilerHasOtherKeys) {
   const auto store = Open();
   Cores cores(PlanCoresOfThisProcess());
-  WorkerPool workers(Sandbox().ForCompiler(ProgramDirectory() / "simdgym-worker", scratch_.path()),
-                     cores, 60);
+  Scratch scratch;
+  WorkerPool workers({}, scratch, cores, 60);
   const auto key_on = [&](const std::string& platform) {
-    return Catalog(*store, workers, scratch_, {}, platform).Identify("builtin/dot", {})->key;
+    return Catalog(*store, workers, cores, scratch, {}, platform).Identify("builtin/dot", {})->key;
   };
   EXPECT_EQ(key_on("one"), key_on("one"));
   EXPECT_NE(key_on("one"), key_on("two"));

@@ -79,20 +79,26 @@ class ListKernelsResponse(_message.Message):
     def __init__(self, kernels: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., unusable: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListLoopsRequest(_message.Message):
-    __slots__ = ["compile", "kernel"]
+    __slots__ = ["compile", "count_iterations", "kernel"]
     COMPILE_FIELD_NUMBER: _ClassVar[int]
+    COUNT_ITERATIONS_FIELD_NUMBER: _ClassVar[int]
     KERNEL_FIELD_NUMBER: _ClassVar[int]
     compile: _kernel_pb2.CompileSettings
+    count_iterations: bool
     kernel: str
-    def __init__(self, kernel: _Optional[str] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ...) -> None: ...
+    def __init__(self, kernel: _Optional[str] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., count_iterations: bool = ...) -> None: ...
 
 class ListLoopsResponse(_message.Message):
-    __slots__ = ["file", "loops"]
+    __slots__ = ["call", "file", "loops", "why_not_counted"]
+    CALL_FIELD_NUMBER: _ClassVar[int]
     FILE_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
+    WHY_NOT_COUNTED_FIELD_NUMBER: _ClassVar[int]
+    call: int
     file: str
     loops: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Loop]
-    def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ...) -> None: ...
+    why_not_counted: str
+    def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ..., call: _Optional[int] = ..., why_not_counted: _Optional[str] = ...) -> None: ...
 
 class Observation(_message.Message):
     __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "ir", "source", "syntax_tree"]
@@ -115,7 +121,7 @@ class Observation(_message.Message):
     def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ...) -> None: ...
 
 class ObservationRequest(_message.Message):
-    __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "ir", "no_types", "source", "syntax_tree"]
+    __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "source", "syntax_tree"]
     class Format(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
@@ -124,6 +130,7 @@ class ObservationRequest(_message.Message):
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
+    GUARD_PRAGMAS_FIELD_NUMBER: _ClassVar[int]
     IR_FIELD_NUMBER: _ClassVar[int]
     JSON: ObservationRequest.Format
     NO_EXPORT: ObservationRequest.Format
@@ -136,11 +143,12 @@ class ObservationRequest(_message.Message):
     features: bool
     graph: bool
     graph_export: ObservationRequest.Format
+    guard_pragmas: bool
     ir: bool
     no_types: bool
     source: bool
     syntax_tree: bool
-    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ...) -> None: ...
+    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ..., guard_pragmas: bool = ...) -> None: ...
 
 class ObserveRequest(_message.Message):
     __slots__ = ["episode", "kernel", "observe"]

@@ -111,14 +111,15 @@ class GymServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def AddKernel(self, request, context):
-        """Uploads a kernel. Repeat, with more files, until none is needed.
+        """Uploads a kernel. Repeat, with more files, until none is needed. The last
+        round may run the program, to choose its call and to find its libraries.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListLoops(self, request, context):
-        """Lists a kernel's loops, without running it.
+        """Lists a kernel's loops. It runs the kernel only to count iterations.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,54 @@
+#include "env/core_lock.h"
+
+#include <fcntl.h>
+
+#include "env/machine.h"
+#include "support/waiting.h"
+
+namespace simdgym {
+namespace {
+
+off_t NowMs() {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now().time_since_epoch())
+      .count();
+}
+
+// A length of 0 reaches to the end.
+struct flock Range(short type, off_t start, off_t length) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_start = start;
+  range.l_len = length;
+  return range;
+}
+
+void Set(const FileDescriptor& folder, struct flock range) {
+  fcntl(folder.get(), F_OFD_SETLK, &range);
+}
+
+}  // namespace
+
+std::optional<CoreLock> CoreLock::TryTake(int core) {
+  CoreLock lock(FileDescriptor(open(CoreDirectory(core).c_str(), O_RDONLY | O_CLOEXEC)));
+  // Locking comes before looking, so two servers cannot both miss the other.
+  lock.Renew();
+  const off_t lifetime = kLifetime.count();
+  struct flock other = Range(F_WRLCK, NowMs() - lifetime, 2 * lifetime);
+  if (fcntl(lock.folder_.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK) {
+    return std::nullopt;
+  }
+  return lock;
+}
+
+CoreLock::~CoreLock() {
+  // Closing is not enough: a child that is being started may hold a copy of the descriptor.
+  if (folder_.valid()) Set(folder_, Range(F_UNLCK, 0, 0));
+}
+
+void CoreLock::Renew() const {
+  const off_t now = NowMs();
+  Set(folder_, Range(F_RDLCK, now, 1));
+  Set(folder_, Range(F_UNLCK, 0, now));
+}
+
+}  // namespace simdgym

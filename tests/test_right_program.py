@@ -1,0 +1,100 @@
+"""Where a name occurs twice, a kernel is made of what belongs to its own program."""
+
+import pytest
+from project_support import configure, iterations, write_commands
+
+WORK = (
+    "float x[1 << 16];\nvoid work(int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 0.5f + 1; }\n"
+)
+MAIN = "int size(void); void work(int);\nint main(void) { work(size()); }\n"
+FUNCTION = ["--function", "work"]
+
+
+@pytest.fixture
+def cli(private_cli):
+    private_cli.write("src/work.c", WORK)
+    private_cli.write("src/main.c", MAIN)
+    return private_cli
+
+
+def write_size(cli, name, count):
+    cli.write(name, f"int size(void) {{ return {count}; }}\n")
+
+
+@pytest.mark.parametrize("own", ["src/size.c", "far/size.c"])
+def test_a_symbol_comes_from_the_programs_own_target(cli, own):
+    write_size(cli, own, 60000)
+    write_size(cli, "fake/size.c", 8)
+    configure(
+        cli, f"add_library(fakes fake/size.c)\nadd_executable(app src/main.c src/work.c {own})"
+    )
+    assert iterations(cli, "src/work.c", *FUNCTION, "-p", "build") == [60000]
+
+
+def test_a_source_that_only_runs_at_the_start_belongs_to_its_program(cli):
+    cli.write("src/size.c", "int count = 8; int size(void) { return count; }")
+    cli.write(
+        "src/more.c", "extern int count; __attribute__((constructor)) void f() { count = 500; }"
+    )
+    configure(cli, "add_executable(app src/main.c src/work.c src/size.c src/more.c)")
+    assert iterations(cli, "src/work.c", *FUNCTION, "-p", "build") == [500]
+
+
+def test_two_libraries_with_one_symbol_need_a_choice(cli):
+    write_size(cli, "one/size.c", 1000)
+    write_size(cli, "two/size.c", 2000)
+    configure(
+        cli,
+        "add_library(one one/size.c)\nadd_library(two two/size.c)\n"
+        "add_executable(app src/main.c src/work.c)",
+    )
+    words = ["src/work.c", *FUNCTION, "-p", "build"]
+    assert "--object" in cli.refusal("loops", *words)
+    assert iterations(cli, *words, "--object", "two.dir") == [2000]
+    assert iterations(cli, *words, "--", "one/size.c") == [1000]
+
+
+def test_each_program_gets_its_own_command_for_a_shared_source(cli):
+    cli.write("src/work.c", WORK.replace("i < n", "i < n * FACTOR"))
+    lines = ""
+    for name, factor in [("small", 1), ("large", 100)]:
+        cli.write(f"{name}.c", MAIN.replace("size()", "9"))
+        lines += f"add_executable({name} {name}.c src/work.c)\n"
+        lines += f"target_compile_definitions({name} PRIVATE FACTOR={factor})\n"
+    configure(cli, lines)
+    words = ["src/work.c", *FUNCTION, "-p", "build", "--"]
+    assert [iterations(cli, *words, main) for main in ("small.c", "large.c")] == [[9], [900]]
+
+
+def test_two_configurations_need_a_choice(cli):
+    cli.write("a.c", WORK + "int main(void) { work(N); }")
+    write_commands(cli, "cc -O2 -DN=50 -o fast/a.o -c a.c", "cc -O2 -DN=70 -o safe/a.o -c a.c")
+    words = ["a.c", *FUNCTION, "-p", "."]
+    assert "--object" in cli.refusal("loops", *words)
+    assert iterations(cli, *words, "--object", "safe/") == [70]
+
+
+def test_namesakes_in_a_folder_stay_with_their_own_programs(cli):
+    for name, count in [("one", 1000), ("two", 2000)]:
+        cli.write(f"all/{name}/work.c", WORK)
+        cli.write(f"all/{name}/main.c", MAIN)
+        write_size(cli, f"all/{name}/size.c", count)
+    names = [kernel["name"] for kernel in cli.json("kernels", "all")["kernels"]]
+    assert [iterations(cli, "all", "--name", name) for name in names] == [[1000], [2000]]
+
+
+def test_a_main_whose_signature_is_a_macro_is_found(cli):
+    signature = "#define P2(names, a, b) (a, b)\n"
+    cli.write(
+        "src/main.c",
+        signature + "void work(int);\nint main P2((c, v), int c, char** v) { work(20 * c); }",
+    )
+    configure(cli, "add_executable(a src/work.c src/main.c)")
+    assert iterations(cli, "src/work.c", *FUNCTION, "-p", "build", "--arg", 7) == [40]
+
+
+@pytest.mark.parametrize("given", [["--arg", "7"], ["--input", "src/main.c"]])
+def test_no_input_is_made_up_in_place_of_the_users(cli, given):
+    assert "none of the sources defines main" in cli.refusal(
+        "loops", "src/work.c", *FUNCTION, *given
+    )
