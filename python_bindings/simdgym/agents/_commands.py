@@ -10,7 +10,8 @@ from typing import Any
 
 import simdgym
 from simdgym import BadInputError
-from simdgym.agents import RECIPES, SHIPPED_AGENT, Agent, Recipe, _retraining, train
+from simdgym.agents import RECIPES, SHIPPED_AGENT, Agent, Recipe, _outputs, _retraining, train
+from simdgym.agents._outputs import check_outputs
 from simdgym.agents._recipe import ENCODERS, FITS, FORMS, LEARNERS
 from simdgym.agents._scoring import write_actions
 from simdgym.agents._tasks import read_tasks, training_split
@@ -48,7 +49,7 @@ def _retrain_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _retrain(flags: argparse.Namespace) -> None:
-    _check_out(flags.out)
+    check_outputs({flags.out: _outputs.MODEL})
     _retraining.check_extras()
     words = [f"--{name}={value}" for name, value in _given(flags, "target", "server").items()]
     datasets = _retraining.datasets(flags.count)
@@ -70,7 +71,7 @@ def _train_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(flags: argparse.Namespace) -> None:
-    _check_out(flags.out, flags.sweep)
+    check_outputs({flags.out: _outputs.MODEL}, [flags.sweep])
     changes = _given(flags, "encoder", "learner", "form", "fit", "seed", *_LENGTHS)
     if strangers := sorted({*changes} - {*dataclasses.asdict(RECIPES[flags.agent])}):
         raise BadInputError(f"{flags.agent} takes no --{strangers[0].replace('_', '-')}")
@@ -78,6 +79,8 @@ def _train(flags: argparse.Namespace) -> None:
         changes.setdefault("sage_epochs", 0)
     recipe = dataclasses.replace(RECIPES[flags.agent], **changes)
     checkpoint = Path(f"{flags.out}.checkpoint")
+    if isinstance(recipe, Recipe):
+        check_outputs({checkpoint: _outputs.CHECKPOINT}, [flags.sweep])
     agent = train(
         recipe, flags.sweep, episodes=flags.episodes, checkpoint=checkpoint, progress=True
     )
@@ -101,7 +104,7 @@ def _predict_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _predict(flags: argparse.Namespace) -> None:
-    _check_out(flags.out, flags.sweep, flags.model)
+    check_outputs({flags.out: _outputs.ACTIONS}, [flags.sweep, flags.model])
     agent = Agent.load(flags.model)
     rows = agent.predict(flags.sweep, flags.split, episodes=flags.episodes, top=flags.top)
     write_actions(flags.out, rows)
@@ -125,7 +128,7 @@ def _cost_flags(parser: argparse.ArgumentParser) -> None:
 def _compare(flags: argparse.Namespace) -> None:
     from simdgym.agents._cost_report import report
 
-    _check_out(flags.out, flags.sweep)
+    check_outputs({flags.out: _outputs.PLOT}, [flags.sweep])
     tasks = read_tasks(flags.sweep, "loops", "kernel", training_split(flags.sweep))
     print(report(tasks, flags.vf, flags.interleave, flags.out))
 
@@ -198,13 +201,6 @@ def _length_flags(parser: argparse.ArgumentParser) -> None:
 
 def _given(flags: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(flags, name) for name in names if getattr(flags, name) is not None}
-
-
-def _check_out(out: Path, *inputs: str) -> None:
-    if out.is_dir() or not os.access(out.parent, os.W_OK):
-        raise BadInputError(f"cannot write {out}: it is a folder, or not in a writable one")
-    if out.exists() and any(os.path.exists(each) and out.samefile(each) for each in inputs):
-        raise BadInputError(f"{out} is an input; choose another file for --out")
 
 
 def _named_sweep(text: str) -> tuple[str, Path]:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 import simdgym
 from simdgym import BadInputError
-from simdgym.agents import _paper
+from simdgym.agents import _outputs, _paper
 from simdgym.agents._agent import Agent, choices_of
 from simdgym.agents._curves import plot_curves
 from simdgym.agents._recipe import Recipe
@@ -44,6 +44,40 @@ class Experiment:
     def actions(self, test: str, policy: str) -> Path:
         return self.out / "actions" / test / f"{policy}.csv"
 
+    def checkpoint(self, name: str, seed: int) -> Path:
+        return Path(f"{self.model(name, seed)}.checkpoint")
+
+    @property
+    def runs(self) -> list[tuple[str, int]]:
+        return [(name, seed) for seed in range(self.seeds) for name in _paper.AGENTS]
+
+    @property
+    def stamp(self) -> Path:
+        """It names the sweep that the models learned from."""
+        return self.out / "models" / "sweep.sha256"
+
+    @property
+    def curves(self) -> Path:
+        return self.out / "curves.png"
+
+    @property
+    def tables(self) -> Path:
+        return self.out / "tables.md"
+
+    def outputs(self) -> dict[Path, _outputs.Kind]:
+        """Every file that `reproduce` writes or removes."""
+        policies = [*(self.model(*run).stem for run in self.runs), "best constant"]
+        return {
+            self.tables: _outputs.TABLES,
+            self.curves: _outputs.PLOT,
+            self.stamp: _outputs.DIGEST,
+            **{self.model(*run): _outputs.MODEL for run in self.runs},
+            **{self.checkpoint(*run): _outputs.CHECKPOINT for run in self.runs},
+            **{
+                self.actions(t, policy): _outputs.ACTIONS for t in self.tests for policy in policies
+            },
+        }
+
 
 def reproduce(experiment: Experiment, jobs: int) -> Path:
     """Goes on from the models and checkpoints that are there. Returns the tables' file."""
@@ -51,7 +85,7 @@ def reproduce(experiment: Experiment, jobs: int) -> Path:
     # Before training, so that a missing `simdgym` command shows at once.
     chosen = evaluate(experiment.training, [], training_split(experiment.training))
     constant = chosen["constant_action"]["width"], chosen["constant_action"]["interleave"]
-    runs = [(name, seed) for seed in range(experiment.seeds) for name in _paper.AGENTS]
+    runs = experiment.runs
     with multiprocessing.get_context("spawn").Pool(jobs, _start_worker) as pool:
         finished = pool.imap_unordered(functools.partial(_run, experiment), runs)
         for _ in tqdm(finished, "agents", len(runs)):
@@ -59,10 +93,10 @@ def reproduce(experiment: Experiment, jobs: int) -> Path:
         pool.close()
         pool.join()  # Workers that are killed leave their locks behind.
     curves = {run: Agent.load(experiment.model(*run)).curves for run in runs}
-    plot_curves(curves, experiment.out / "curves.png")
+    plot_curves(curves, experiment.curves)
     scores = {test: _score(experiment, test, runs, constant) for test in experiment.tests}
-    write_tables(scores, constant, experiment.out / "tables.md")
-    return experiment.out / "tables.md"
+    write_tables(scores, constant, experiment.tables)
+    return experiment.tables
 
 
 def _start_worker() -> None:
@@ -82,6 +116,8 @@ def _split(sweep: Path, for_training: bool) -> str | None:
 
 def _check(experiment: Experiment) -> None:
     """Before an hour of training, not after."""
+    inputs = [experiment.training, *experiment.tests.values()]
+    _outputs.check_outputs(experiment.outputs(), inputs, makes_folders=True)
     for name in _paper.AGENTS:
         experiment.recipe(name, 0)
     training = _tasks(experiment.training, "paths", True)
@@ -95,15 +131,17 @@ def _check(experiment: Experiment) -> None:
         experiment.actions(test, "").parent.mkdir(parents=True, exist_ok=True)
     experiment.model("", 0).parent.mkdir(exist_ok=True)
     # The models that are there count as done, so they must be of this sweep.
-    stamp = experiment.out / "models" / "sweep.sha256"
+    stamp = experiment.stamp
     if stamp.exists() and stamp.read_text() != training.digest:
         raise BadInputError(f"the models in {experiment.out} learned from another sweep")
+    if not stamp.exists() and any(experiment.model(*run).exists() for run in experiment.runs):
+        raise BadInputError(f"{experiment.out} holds models, but no {stamp.name} for their sweep")
     stamp.write_text(training.digest)
 
 
 def _run(experiment: Experiment, run: tuple[str, int]) -> None:
     recipe, path = experiment.recipe(*run), experiment.model(*run)
-    checkpoint = Path(f"{path}.checkpoint")
+    checkpoint = experiment.checkpoint(*run)
     if not path.exists():
         tasks = _tasks(experiment.training, recipe.observation, True)
         train_on(recipe, tasks, checkpoint, progress=False).save(path)

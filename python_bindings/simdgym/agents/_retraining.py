@@ -4,6 +4,7 @@ import importlib
 import sys
 from pathlib import Path
 
+from simdgym.agents._outputs import SWEEP, check_outputs
 from simdgym.agents._scoring import run_simdgym
 
 IDIOMS = 1400
@@ -28,12 +29,13 @@ def datasets(idioms: int) -> dict[str, str]:
 
 def measure(named: dict[str, str], folder: Path, flags: list[str]) -> Path:
     """Goes on from the sweeps that are in the folder, and returns the one that joins them."""
+    parts = [(folder / f"{name}.sweep").absolute() for name in named]
+    whole = folder / "training.sweep"
+    check_outputs(dict.fromkeys([*parts, whole], SWEEP), makes_folders=True)
     folder.mkdir(exist_ok=True)
-    parts = [str((folder / f"{name}.sweep").absolute()) for name in named]
     for dataset, part in zip(named.values(), parts, strict=True):
         print(f"simdgym-agent: sweeping {dataset}", file=sys.stderr)
         run_simdgym("sweep", dataset, f"--out={part}", *flags)
-    whole = folder / "training.sweep"
     whole.unlink(missing_ok=True)
-    run_simdgym("merge", *parts, f"--out={whole}")
+    run_simdgym("merge", *map(str, parts), f"--out={whole}")
     return whole

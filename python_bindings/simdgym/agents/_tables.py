@@ -9,6 +9,7 @@ from typing import Any
 from simdgym.agents import _paper
 from simdgym.agents._recipe import PAPER_RECIPES
 
+OPENING = "The best constant action on the training set is"
 _REFERENCES = ("O3", "best constant", "oracle")
 
 
@@ -32,7 +33,7 @@ class Scores:
 
 
 def write_tables(scores: Mapping[str, Scores], constant: tuple[int, int], path: Path) -> None:
-    parts = [f"The best constant action on the training set is {constant[0]} x {constant[1]}."]
+    parts = [f"{OPENING} {constant[0]} x {constant[1]}."]
     for title, published in _paper.ABLATIONS.items():
         parts += [f"### {title}", _ablation(scores, published)]
     for test, each in scores.items():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,12 +24,27 @@ def write(path: StrPath, kind: str, facts: Mapping[str, Any], arrays: Arrays) ->
     """An interruption leaves the earlier file whole."""
     header = {"simdgym": json.dumps({"kind": kind, "version": _FORMAT_VERSION, **facts})}
     copies = {name: np.array(array, order="C") for name, array in arrays.items()}
-    partial = Path(f"{os.fspath(path)}.partial")
+    if os.path.exists(path) and not _can_replace(Path(path), kind):
+        raise BadInputError(f"cannot write {os.fspath(path)}: it exists, and is no simdgym {kind}")
+    partial = Path(f"{os.fspath(path)}.{secrets.token_hex(8)}.partial")
     try:
         partial.write_bytes(safetensors.numpy.save(copies, header))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _can_replace(path: Path, kind: str) -> bool:
+    return path.is_file() and (path.stat().st_size == 0 or kind_of(path) == kind)
+
+
+def kind_of(path: StrPath) -> str | None:
+    """None for a file that `write` did not make."""
+    try:
+        with open(path, "rb"), safetensors.safe_open(os.fspath(path), "np") as file:
+            return str(json.loads(file.metadata()["simdgym"])["kind"])
+    except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
+        return None
 
 
 @contextmanager
