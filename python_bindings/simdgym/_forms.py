@@ -14,6 +14,7 @@ from simdgym._errors import BadInputError, ObservationTooLargeError, choose
 from simdgym._features import FEATURE_NAMES, rows_of
 from simdgym._graph import edge_bounds, node_bounds
 from simdgym._state import State
+from simdgym._text_space import SharableText
 
 DEFAULT_MAX_NODES = 1024
 DEFAULT_MAX_EDGES = 2560
@@ -78,7 +79,7 @@ class Wishes:
         if self.observation == "index":
             return Form(spaces.Discrete(count_kernels()), _kernel)
         write = _text.source_text if self.observation == "source" else _text.ir_text
-        text = spaces.Text(_MAX_CHARACTERS, charset=_text.CHARACTERS)
+        text = SharableText(_MAX_CHARACTERS, charset=_text.CHARACTERS)
         return Form(text, partial(_bounded_text, write=write))
 
     def _padded_space(self) -> spaces.Dict:
@@ -152,8 +153,11 @@ def _kernel_and_loop(state: State) -> NDArray[np.int64]:
 
 def _bounded_text(state: State, write: Callable[[State], str]) -> str:
     text = write(state)
-    if len(text) > _MAX_CHARACTERS:
+    # With room for the decisions, so that an episode that starts can also end.
+    room = _text.MAX_STATUS * len(state.observed.tunable) if not state.decided else 0
+    if len(text) + room > _MAX_CHARACTERS:
         raise ObservationTooLargeError(
-            f"the text of {state.observed.kernel.name} has over {_MAX_CHARACTERS} characters"
+            f"the text of {state.observed.kernel.name}, with its loops' decisions, needs over "
+            f"{_MAX_CHARACTERS} characters"
         )
     return text

@@ -10,7 +10,7 @@ from simdgym._client import Client
 from simdgym._dataset import Dataset, Source
 from simdgym._errors import BadInputError, Error
 from simdgym._game import Roster, draw_loop
-from simdgym._state import ObservedKernel, State, Transition, describe
+from simdgym._state import ObservedKernel, State, Transition, decisions_of, describe
 from simdgym.v1 import episode_pb2, gym_pb2
 
 _Settings = episode_pb2.Settings
@@ -60,7 +60,7 @@ class LiveGame:
         if loop not in starts:
             request = gym_pb2.ResetRequest(kernel=observed.kernel.id, settings=self._settings)
             request.settings.loop = loop or 0
-            starts[loop] = _state_of(observed, self._client.reset(request).episode)
+            starts[loop] = _start_of(observed, self._client.reset(request).episode)
         return starts[loop]
 
     def play(
@@ -72,7 +72,7 @@ class LiveGame:
         ]
         return [
             Transition(
-                _state_of(state.observed, response.episode),
+                _state_after(state.observed, response),
                 response.reward,
                 describe(response.result, state.marked[0]),
             )
@@ -107,9 +107,15 @@ class LiveGame:
         )
         if len(self._starts) >= _CACHED_KERNELS:
             del self._starts[next(iter(self._starts))]
-        return self._starts.setdefault(position, {None: _state_of(observed, response.episode)})
+        return self._starts.setdefault(position, {None: _start_of(observed, response.episode)})
 
 
-def _state_of(observed: ObservedKernel, episode: episode_pb2.Episode) -> State:
-    decided = {d.loop: (d.factors.width, d.factors.interleave) for d in episode.decisions}
+def _start_of(observed: ObservedKernel, episode: episode_pb2.Episode) -> State:
+    return State(observed, tuple(episode.next_loops), {}, episode)
+
+
+def _state_after(observed: ObservedKernel, step: gym_pb2.StepResponse) -> State:
+    episode = step.episode
+    requested = {d.loop: (d.factors.width, d.factors.interleave) for d in episode.decisions}
+    decided = decisions_of(requested, step.result)
     return State(observed, tuple(episode.next_loops), decided, episode)

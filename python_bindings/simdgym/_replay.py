@@ -14,7 +14,7 @@ from simdgym._actions import factors_of_grid
 from simdgym._errors import BadInputError
 from simdgym._game import Roster, draw_loop
 from simdgym._program import StrPath
-from simdgym._state import ObservedKernel, State, Transition, describe
+from simdgym._state import ObservedKernel, State, Transition, decisions_of, describe
 from simdgym._sweep import ALL_LOOPS, facts_of, open_sweep
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
@@ -52,6 +52,8 @@ class ReplayGame:
         #: By task.
         self.starts: list[State] = []
         self.ends: list[State] = []
+        # By task and action. Only a text shows what an action did, so the others do without.
+        self._ends_for_text: list[State] = []
         #: By the kernel's position, then by loop.
         self.tasks: dict[int, dict[int, int]] = {}
         with open_sweep(path) as database:
@@ -121,8 +123,9 @@ class ReplayGame:
         return np.where(worked, np.maximum(gain, self._penalty), self._penalty), results
 
     def end_of(self, task: int, action: int) -> State:
-        start = self.starts[task]
-        return State(start.observed, (), dict.fromkeys(start.marked, self.grid[action]))
+        if self._ends_for_text:
+            return self._ends_for_text[task * len(self.grid) + action]
+        return self.ends[task]
 
     def close(self) -> None:
         """Nothing is open."""
@@ -159,9 +162,15 @@ class ReplayGame:
         results: list[dict[str, Any]] = []
         for loop, group in itertools.groupby(measurements, lambda each: int(each["loop"])):
             marked = (loop,) if self.by_loop else observed.tunable
-            results += [describe(_result_of(each), marked[0]) for each in group]
-            if len(results) % len(self.grid):
+            by_action = [_result_of(each) for each in group]
+            if len(by_action) != len(self.grid):
                 raise BadInputError(f"{self._name} is damaged: {row['name']} lacks some actions")
+            results += [describe(result, marked[0]) for result in by_action]
+            if parts & {"source", "ir"}:
+                self._ends_for_text += [
+                    State(observed, (), decisions_of(dict.fromkeys(marked, factors), result))
+                    for factors, result in zip(self.grid, by_action, strict=True)
+                ]
             self.tasks.setdefault(position, {})[loop] = len(self.starts)
             self.starts.append(State(observed, marked))
             self.ends.append(State(observed, ()))

@@ -1,9 +1,9 @@
 """Where an episode stands, whether a server or a sweep is behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,13 +55,37 @@ class ObservedKernel:
         return self._masks[marked].copy()
 
 
+class Decision(NamedTuple):
+    """What became of an action for one loop."""
+
+    requested: Factors
+    #: None if the compiler gave no code.
+    applied: Factors | None
+    #: Why they differ, or why there is no code.
+    reason: str
+
+
+def decisions_of(
+    requested: Mapping[int, Factors], result: episode_pb2.Result
+) -> dict[int, Decision]:
+    """By loop. A step compiles all decisions so far, so `result` tells of the earlier ones too."""
+    if not result.loops:
+        return {loop: Decision(each, None, result.detail) for loop, each in requested.items()}
+    decisions = {}
+    for loop, factors in requested.items():
+        report = result.loops[loop]
+        applied = report.applied.width, report.applied.interleave
+        decisions[loop] = Decision(factors, applied, report.reason)
+    return decisions
+
+
 @dataclass(frozen=True)
 class State:
     observed: ObservedKernel
     #: The loops that the next action decides; none once the episode is over.
     marked: Loops
     #: By loop.
-    decided: dict[int, Factors] = field(default_factory=dict)
+    decided: dict[int, Decision] = field(default_factory=dict)
     #: For a live episode.
     episode: episode_pb2.Episode | None = None
 

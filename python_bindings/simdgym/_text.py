@@ -1,13 +1,16 @@
 """An episode as text, for language models and for terminals."""
 
+import functools
 import re
 import string
 from typing import Any
 
-from simdgym._state import State
+from simdgym._state import Decision, State
 from simdgym.v1 import kernel_pb2
 
 CHARACTERS = string.digits + string.ascii_letters + string.punctuation + " \t\n"
+#: The most characters that tell what became of one loop.
+MAX_STATUS = 512
 _OTHER_CHARACTER = re.compile(f"[^{re.escape(CHARACTERS)}]")
 
 
@@ -47,9 +50,25 @@ def _status(loop: kernel_pb2.Loop, state: State) -> str:
     elif loop.index not in state.decided:
         status = "undecided"
     else:
-        width, interleave = state.decided[loop.index]
-        status = f"width {width}, interleave {interleave}" if width else "left to the compiler"
+        status = _outcome(state.decided[loop.index])
     return f"loop {loop.index}, line {loop.line}: {status}"
+
+
+@functools.lru_cache(4096)
+def _outcome(decision: Decision) -> str:
+    """One line, whatever the compiler wrote."""
+    requested, applied, reason = decision
+    if applied is None:
+        text = "nothing applied; the compilation failed"
+    else:
+        text = "width {}, interleave {}".format(*applied)
+        if requested == (0, 0):
+            return f"{text}; left to the compiler"
+        if applied != requested:
+            text += "; not as requested"
+    if reason:
+        text += (": " if applied != requested else "; ") + _plain(" ".join(reason.split()))
+    return text if len(text) <= MAX_STATUS else text[: MAX_STATUS - 3] + "..."
 
 
 def _source_of(state: State) -> str:
