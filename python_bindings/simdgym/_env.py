@@ -1,5 +1,6 @@
 """The Gymnasium environments."""
 
+import copy
 import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from simdgym import _text
+from simdgym import _old_wrappers, _text
 from simdgym._actions import Factors, check_action, factors_of_grid
 from simdgym._client import Client
 from simdgym._dataset import Source
@@ -30,6 +31,8 @@ _MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop"
 _FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast": kernel_pb2.FAST}
 _GRIDS = {"full": _Settings.FULL, "paper": _Settings.PAPER}
 
+_old_wrappers.support_same_step()
+
 
 def _also_from_config(init: _Init) -> _Init:
     """RLlib passes the arguments as one dictionary."""
@@ -47,9 +50,15 @@ def _also_from_config(init: _Init) -> _Init:
 class Env(gymnasium.Env[Any, SupportsIndex]):
     """What the live environment and the replay share."""
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012 (Gymnasium's type)
+    metadata = {  # noqa: RUF012 (Gymnasium's type)
+        "render_modes": ["ansi"],
+        "render_fps": 4,
+        _old_wrappers.MARK: True,
+    }
 
     def __init__(self, game: Game, wishes: Wishes) -> None:
+        # Gymnasium's vector environments write their autoreset mode into a member's metadata.
+        self.metadata = copy.deepcopy(self.metadata)
         self._game = game
         self._form = wishes.form(lambda: len(game.roster.kernels), game.by_loop)
         self.observation_space = self._form.space

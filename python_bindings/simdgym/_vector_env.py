@@ -1,6 +1,7 @@
-"""The native vector environments. A member that ends is reset in the same step."""
+"""The native vector environments."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -13,13 +14,15 @@ from numpy.typing import ArrayLike, NDArray
 from simdgym import _text
 from simdgym._actions import check_action
 from simdgym._env import Env, ReplayEnv, VectorizeEnv
-from simdgym._errors import BadInputError
+from simdgym._errors import BadInputError, choose
 from simdgym._game import read_options
 from simdgym._replay import tabulate
-from simdgym._state import State
+from simdgym._state import State, Transition
 
 _Info = dict[str, Any]
 _Step = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], _Info]
+_Seed = int | Sequence[int | None] | None
+_AUTORESET_MODES = {mode.value: mode for mode in (AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP)}
 
 
 class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
@@ -27,9 +30,12 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     metadata = Env.metadata | {"autoreset_mode": AutoresetMode.SAME_STEP}
 
-    def __init__(self, single: Env, num_envs: int) -> None:
+    def __init__(self, single: Env, num_envs: int, autoreset_mode: AutoresetMode | str) -> None:
         if num_envs < 1:
             raise BadInputError(f"num_envs={num_envs} is not at least 1")
+        name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        self.autoreset_mode = choose("autoreset_mode", name, _AUTORESET_MODES)
+        self.metadata = single.metadata | {"autoreset_mode": self.autoreset_mode}
         self._game, self._form = single._game, single._form
         self.num_envs = num_envs
         self.render_mode = single.render_mode
@@ -47,16 +53,26 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return tuple(_text.picture(state, {}) for state in self._states())
 
     def close_extras(self, **_: Any) -> None:
-        self._game.close()
+        if hasattr(self, "_game"):  # Gymnasium also closes one whose arguments were refused.
+            self._game.close()
 
     def _states(self) -> Sequence[State]:
         """Raises ResetNeeded if there are none."""
         raise NotImplementedError
 
-    def _seed(self, seed: int | Sequence[int] | None) -> None:
-        if isinstance(seed, Sequence):
-            seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
-        super().reset(seed=seed)
+    def _seed(self, seed: _Seed) -> None:
+        super().reset(seed=self._join(seed) if isinstance(seed, Sequence) else seed)
+
+    def _join(self, seeds: Sequence[int | None]) -> int | None:
+        """One seed for the members' generator, or None if no member has one."""
+        if len(seeds) != self.num_envs:
+            raise BadInputError(f"{self.num_envs} seeds are needed, not {len(seeds)}")
+        given = [seed for seed in seeds if seed is not None]
+        if not all(isinstance(seed, Integral) and seed >= 0 for seed in given):
+            raise BadInputError(f"each seed must be None or an integer of at least 0: {seeds}")
+        gaps = [member for member, seed in enumerate(seeds) if seed is None]
+        joined = np.random.SeedSequence(given, spawn_key=gaps)
+        return int(joined.generate_state(1)[0]) if given else None
 
     def _check(self, actions: ArrayLike) -> NDArray[np.int64]:
         array = np.asarray(actions)
@@ -67,9 +83,11 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return array.astype(np.int64)
 
     def _observe(self, states: Sequence[State]) -> Any:
+        return self._batch([self._form.observe(state) for state in states])
+
+    def _batch(self, observations: Sequence[Any]) -> Any:
         space = self.single_observation_space
-        observations = [self._form.observe(state) for state in states]
-        return concatenate(space, observations, create_empty_array(space, len(states)))
+        return concatenate(space, observations, create_empty_array(space, len(observations)))
 
     def _gather(self, infos: Sequence[_Info]) -> _Info:
         gathered: _Info = {}
@@ -79,15 +97,27 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
 
 class VectorizeVectorEnv(_VectorEnv):
-    """Sends one batch for all its members. The arguments are those of VectorizeEnv."""
+    """Sends one batch for all its members.
 
-    def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
-        super().__init__(VectorizeEnv(**arguments), num_envs)
+    Args:
+        autoreset_mode: With SAME_STEP, a member that ends is reset at once, and its last
+            observation and info are in the info's "final_obs" and "final_info". With NEXT_STEP,
+            the next step resets it, ignores its action and gives it a reward of 0.
+
+    The other arguments are those of VectorizeEnv.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(VectorizeEnv(**arguments), num_envs, autoreset_mode)
         self._members: list[State] = []
 
-    def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: _Info | None = None
-    ) -> tuple[Any, _Info]:
+    def reset(self, *, seed: _Seed = None, options: _Info | None = None) -> tuple[Any, _Info]:
         """`options` hold for each member's first episode."""
         self._seed(seed)
         self._members = []
@@ -99,11 +129,11 @@ class VectorizeVectorEnv(_VectorEnv):
 
     def step(self, actions: ArrayLike) -> _Step:
         """After an exception no member has moved."""
-        taken = self._game.play(self.np_random, self._states(), self._check(actions).tolist())
+        taken = self._advance(self._states(), self._check(actions))
         states, infos = [], []
         for each in taken:
             state, info = each.state, each.state.info() | each.result
-            if not state.marked:
+            if not state.marked and self.autoreset_mode is AutoresetMode.SAME_STEP:
                 final = {"final_obs": self._form.observe(state), "final_info": info}
                 state = self._game.start(self.np_random, None, None)
                 info = state.info() | final
@@ -115,6 +145,19 @@ class VectorizeVectorEnv(_VectorEnv):
         ended = np.array([not each.state.marked for each in taken])
         return observations, rewards, ended, np.zeros_like(ended), self._gather(infos)
 
+    def _advance(self, states: Sequence[State], actions: NDArray[np.int64]) -> list[Transition]:
+        """A member whose episode is over starts the next one."""
+        playing = [member for member, state in enumerate(states) if state.marked]
+        played = iter(
+            self._game.play(self.np_random, [states[i] for i in playing], actions[playing].tolist())
+        )
+        return [
+            next(played)
+            if state.marked
+            else Transition(self._game.start(self.np_random, None, None), 0.0, {})
+            for state in states
+        ]
+
     def _states(self) -> Sequence[State]:
         if not self._members:
             raise gymnasium.error.ResetNeeded("no episodes are under way; call reset()")
@@ -122,13 +165,27 @@ class VectorizeVectorEnv(_VectorEnv):
 
 
 class ReplayVectorEnv(_VectorEnv):
-    """Steps all its members by table look-ups. The arguments are those of ReplayEnv."""
+    """Steps all its members by table look-ups. Episodes have one step, so all end together.
 
-    def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
+    Args:
+        autoreset_mode: As for VectorizeVectorEnv.
+
+    The other arguments are those of ReplayEnv.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **arguments: Any,
+    ) -> None:
         single = ReplayEnv(**arguments)
-        super().__init__(single, num_envs)
+        super().__init__(single, num_envs, autoreset_mode)
         replay = self._replay = single._replay
         self._tasks: NDArray[np.int64] | None = None
+        # The actions that ended the episodes, until the next step resets them.
+        self._last_actions: NDArray[np.int64] | None = None
         # A kernel's tasks are consecutive.
         self._task_counts = np.array([len(tasks) for tasks in replay.tasks.values()])
         self._first_tasks = np.cumsum(self._task_counts) - self._task_counts
@@ -139,9 +196,7 @@ class ReplayVectorEnv(_VectorEnv):
             self._start_table = self._observe(replay.starts)
             self._end_table = self._observe(replay.ends)
 
-    def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: _Info | None = None
-    ) -> tuple[Any, _Info]:
+    def reset(self, *, seed: _Seed = None, options: _Info | None = None) -> tuple[Any, _Info]:
         """`options` hold for each member's first episode."""
         self._seed(seed)
         self._tasks = None
@@ -152,29 +207,41 @@ class ReplayVectorEnv(_VectorEnv):
 
     def step(self, actions: ArrayLike) -> _Step:
         tasks, chosen = self._current_tasks(), self._check(actions)
-        rewards, results = self._replay.look_up(self.np_random, tasks, chosen)
-        kernels = self.np_random.integers(len(self._first_tasks), size=self.num_envs)
-        next_tasks = self._first_tasks[kernels]
-        if self._replay.by_loop:
-            next_tasks += self.np_random.integers(self._task_counts[kernels])
-        observations, info = self._begin(next_tasks)
-        info["final_obs"] = np.fromiter(self._final_observations(tasks, chosen), object, len(tasks))
-        info["final_info"] = self._for_all(_rows(self._end_infos, tasks) | results)
         ended = np.ones(self.num_envs, bool)
+        if self._last_actions is not None:
+            observations, info = self._begin(self._draw_tasks())
+            return observations, np.zeros(self.num_envs), ~ended, ~ended, self._for_all(info)
+        rewards, results = self._replay.look_up(self.np_random, tasks, chosen)
+        last = self._final_observations(tasks, chosen)
+        last_info = self._for_all(_rows(self._end_infos, tasks) | results)
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            self._last_actions = chosen
+            observations = self._batch(last) if self._end_table is None else last
+            return observations, rewards, ended, ~ended, last_info
+        observations, info = self._begin(self._draw_tasks())
+        info["final_obs"] = np.fromiter(last, object, len(tasks))
+        info["final_info"] = last_info
         return observations, rewards, ended, ~ended, self._for_all(info)
+
+    def _draw_tasks(self) -> NDArray[np.int64]:
+        kernels = self.np_random.integers(len(self._first_tasks), size=self.num_envs)
+        tasks: NDArray[np.int64] = self._first_tasks[kernels]
+        if self._replay.by_loop:
+            tasks += self.np_random.integers(self._task_counts[kernels])
+        return tasks
 
     def _begin(self, tasks: NDArray[np.int64]) -> tuple[Any, _Info]:
         if self._start_table is None:
             observations = self._observe([self._replay.starts[task] for task in tasks])
         else:
             observations = self._start_table.take(tasks, axis=0)
-        self._tasks = tasks
+        self._tasks, self._last_actions = tasks, None
         return observations, _rows(self._start_infos, tasks)
 
     def _final_observations(self, tasks: NDArray[np.int64], actions: NDArray[np.int64]) -> Any:
         if self._end_table is not None:
             return self._end_table.take(tasks, axis=0)
-        return map(self._form.observe, map(self._replay.end_of, tasks, actions))
+        return [*map(self._form.observe, map(self._replay.end_of, tasks, actions))]
 
     def _for_all(self, info: _Info) -> _Info:
         """Adds Gymnasium's masks, which say that every member has every key."""
@@ -187,6 +254,8 @@ class ReplayVectorEnv(_VectorEnv):
         return self._tasks
 
     def _states(self) -> Sequence[State]:
+        if self._last_actions is not None:
+            return [*map(self._replay.end_of, self._current_tasks(), self._last_actions)]
         return [self._replay.starts[task] for task in self._current_tasks()]
 
 
