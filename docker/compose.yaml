@@ -39,5 +39,6 @@ secrets:
   key: {file: secrets/gym.key}
   tokens: {file: secrets/tokens}
 
+# Keep it on this machine's own disk: servers on two machines cannot share its SQLite file.
 volumes:
   store:

@@ -1,11 +1,14 @@
 """Ray, and the scripts for containers."""
 
 import json
+import os
+import socket
 import subprocess
 import sys
 
 import pytest
 import simdgym
+from simdgym import _node_store
 from sweep_support import ACTIONS, query
 
 from support import CODELET, LOOPBACK_ONLY, ROOT, Cli
@@ -20,7 +23,10 @@ def cluster_run(tmp_path_factory):
         cli.write(f"set/k{i}.c", CODELET.replace("3 *", f"{i + 3} *"))
     # As it starts, Ray asks the cloud providers' metadata services where it is running.
     command = [*LOOPBACK_ONLY, sys.executable, ROOT / "tests/cluster_run.py", "report.json"]
-    done = subprocess.run(command, cwd=cli.folder, capture_output=True, text=True, timeout=600)
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("shared home"))}
+    done = subprocess.run(
+        command, cwd=cli.folder, env=environment, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == 0, done.stderr
     return cli, json.loads((cli.folder / "report.json").read_text())
 
@@ -32,6 +38,35 @@ def test_a_sweep_has_every_row_once_although_a_node_is_killed(cluster_run):
     assert sorted(rows) == [(f"k{i}", action) for i in range(KERNELS) for action in range(ACTIONS)]
     assert simdgym.read_sweep(cli.folder / "a.sweep").attrs["shard"] == "1/1"
     assert report["files"] == ["a.sweep", "set", "store"]
+
+
+def test_nodes_that_share_a_folder_have_stores_of_their_own(cluster_run):
+    _, report = cluster_run
+    assert len(report["stores"]) == 2
+    assert report["default stores"] == report["stores"]
+    assert report["a worker's store"] == report["stores"][:1]
+    assert report["mode"] == 0o700
+
+
+def test_machines_of_one_name_have_stores_of_their_own(monkeypatch, tmp_path):
+    folders = set()
+    for host, machine in [("a", b"1"), ("a", b"2"), ("b", b"1"), ("a", b"1")]:
+        monkeypatch.setattr(socket, "gethostname", lambda host=host: host)
+        monkeypatch.setattr(_node_store, "_MACHINE_ID", tmp_path / "machine-id")
+        (tmp_path / "machine-id").write_bytes(machine)
+        folders.add(_node_store.store_of_node(tmp_path, 0))
+    assert len(folders) == 3
+
+
+def test_a_resumed_sweep_keeps_only_the_shards_that_still_hold(cluster_run):
+    cli, _ = cluster_run
+    rows = query(cli.folder / "b.sweep", "SELECT DISTINCT kernel, detail FROM measurements")
+    assert sorted(rows) == [("a", ""), ("b", "kept")]
+    assert (cli.folder / "b.sweep.part").read_text() == "mine"
+
+
+def test_a_sweep_names_the_kernels_that_failed(cluster_run):
+    assert "error: expected expression" in cluster_run[1]["log"]
 
 
 def test_a_clusters_refusals_name_their_cause(cluster_run):

@@ -12,6 +12,7 @@ import weakref
 from pathlib import Path
 
 from simdgym._errors import BadInputError, ServerError
+from simdgym._node_store import in_ray_worker, store_of_node
 from simdgym._program import StrPath
 
 _START_SECONDS = 60
@@ -22,7 +23,9 @@ EXIT_BAD_INPUT = 2
 class PrivateServer:
     """The server watches a socket of ours, so it ends even if this process is killed."""
 
-    def __init__(self, store: StrPath | None) -> None:
+    def __init__(self, store: StrPath | None, node_number: int = 0) -> None:
+        if in_ray_worker():
+            store = store_of_node(store, node_number)
         command = [find_program("simdgym-server"), "--private"]
         if store is not None:
             command += ["--store", os.fspath(store)]

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simdgym._client import Client
 from simdgym._env import VectorizeEnv
@@ -29,6 +29,15 @@ _POLL_SECONDS = 5
 _OWN_FLAGS = ("--out", "--shard", "--server", "--store")
 
 
+class _Command(NamedTuple):
+    """A `simdgym` command that writes a sweep."""
+
+    words: list[str]
+    inputs: Sequence[bytes] = ()
+    #: What the same command wrote before.
+    earlier: bytes = b""
+
+
 class Servers:
     """Starts a private server on each node that has CPUs. They end with `close()`, or with the job.
 
@@ -36,20 +45,22 @@ class Servers:
     compilers differ are refused. Call `ray.init` first.
 
     Args:
-        store: Each node's folder for kernels and results. By default ~/.cache/simdgym.
+        store: The folder for kernels and results, by default ~/.cache/simdgym. Each node has a
+            folder of its own in it, so the nodes may share it over the network.
     """
 
     def __init__(self, store: StrPath | None = None) -> None:
         if not _ray.is_initialized():
             raise BadInputError("call ray.init() first")
         nodes = [node for node in _living_nodes() if node["Resources"].get("CPU", 0) >= 1]
+        nodes.sort(key=lambda node: (node["NodeManagerAddress"], node["NodeID"]))
         if not nodes:
             raise BadInputError("no node of this Ray cluster has a CPU")
         self._cpus = min(int(node["Resources"]["CPU"]) for node in nodes)
         keeper = _ray.remote(_Keeper).options
         self._keepers = {
-            node: keeper(num_cpus=0, max_restarts=_RETRIES, **_on([node])).remote(store)
-            for node in (each["NodeID"] for each in nodes)
+            node: keeper(num_cpus=0, max_restarts=_RETRIES, **_on([node])).remote(store, number)
+            for node, number in _number_namesakes(nodes).items()
         }
         try:
             platforms = _get([each.platform.remote() for each in self._keepers.values()])
@@ -78,7 +89,8 @@ class Servers:
         """Runs `simdgym sweep DATASET FLAGS` in shards, and merges them into the new file `out`.
 
         A shard whose node dies starts again on another. Finished ones wait in a folder beside
-        `out`, from which the same call goes on after an interruption.
+        `out`, from which the same call goes on after an interruption. One whose kernels have
+        changed since is measured again.
         """
         out = Path(out)
         count = _SHARDS_PER_NODE * len(self._keepers) if shards is None else shards
@@ -89,14 +101,13 @@ class Servers:
         folder.mkdir(exist_ok=True)
         parts = {f"{i}/{count}": folder / f"{i}-of-{count}" for i in range(1, count + 1)}
         try:
-            self._run(
-                {
-                    path: (["sweep", "--shard", shard, *words], [])
-                    for shard, path in parts.items()
-                    if not path.exists()
-                }
-            )
-            self._run({out: (["merge"], [path.read_bytes() for path in parts.values()])})
+            sweeps = {
+                path: _Command(["sweep", "--shard", shard, *words], earlier=_read_if_there(path))
+                for shard, path in parts.items()
+            }
+            self._run(sweeps, folder)
+            merge = _Command(["merge"], inputs=[path.read_bytes() for path in parts.values()])
+            self._run({out: merge}, folder)
         finally:
             if out.exists() or not any(folder.iterdir()):
                 shutil.rmtree(folder)
@@ -110,13 +121,13 @@ class Servers:
             raise BadInputError(f"{taken[0]} is set by simdgym.ray; leave it out of the flags")
         if shards < 1:
             raise BadInputError(f"shards must be at least 1, not {shards}")
-        if out.exists():
+        if os.path.lexists(out):
             raise BadInputError(f"{out} exists; sweep into a new file")
         if not out.parent.is_dir():
             raise BadInputError(f"there is no folder {out.parent}")
 
-    def _run(self, commands: dict[Path, tuple[list[str], list[bytes]]]) -> None:
-        """Writes to each path what its command gives."""
+    def _run(self, commands: Mapping[Path, _Command], scratch: Path) -> None:
+        """Writes to each path what its command gives. `scratch` is on their file system."""
         task = _ray.remote(_run_command).options(
             num_cpus=self._cpus,
             max_retries=_RETRIES,
@@ -127,7 +138,7 @@ class Servers:
         shipped = _ray.get_runtime_context().runtime_env.get("working_dir")
         directory = "." if shipped else os.getcwd()
         pending = {
-            task.remote(self._keepers, directory, *command): path
+            task.remote(self._keepers, directory, command): path
             for path, command in commands.items()
         }
         try:
@@ -135,7 +146,11 @@ class Servers:
                 ready, _ = _ray.wait(list(pending), timeout=_POLL_SECONDS)
                 for result in ready:
                     path = pending.pop(result)
-                    _write_whole(path, _get(result))
+                    content, remarks = _get(result)
+                    (scratch / "unfinished").write_bytes(content)
+                    (scratch / "unfinished").replace(path)
+                    for remark in remarks:
+                        _log.warning("%s", remark)
                     _log.info("wrote %s; %d to go", path, len(pending))
                 if pending and not any(n["NodeID"] in self._keepers for n in _living_nodes()):
                     raise ServerError("every node with a server is gone; finished shards are kept")
@@ -147,13 +162,14 @@ class Servers:
 class _Keeper:
     """The actor that owns a node's server."""
 
-    def __init__(self, store: StrPath | None) -> None:
+    def __init__(self, store: StrPath | None, node_number: int) -> None:
         self._store = store
+        self._node_number = node_number
         self._server: PrivateServer | None = None
 
     def address(self) -> str:
         if self._server is None or self._server.has_ended():
-            self._server = PrivateServer(self._store)
+            self._server = PrivateServer(self._store, self._node_number)
         return self._server.address
 
     def platform(self) -> str:
@@ -163,12 +179,16 @@ class _Keeper:
 
 
 def _run_command(
-    keepers: Mapping[str, Any], directory: str, words: list[str], sweeps: list[bytes]
-) -> bytes:
+    keepers: Mapping[str, Any], directory: str, command: _Command
+) -> tuple[bytes, list[str]]:
+    """Returns the sweep, and what the user should know of it."""
+    words, sweeps, earlier = command
     with tempfile.TemporaryDirectory() as scratch:
         out, *inputs = (Path(scratch, str(i)) for i in range(1 + len(sweeps)))
         for path, content in zip(inputs, sweeps, strict=True):
             path.write_bytes(content)
+        if earlier:
+            out.write_bytes(earlier)  # `simdgym sweep` goes on from it only if it still holds.
         flags = ["--server", _address_here(keepers), "--out", str(out)]
         done = subprocess.run(
             [find_program("simdgym"), words[0], *flags, *words[1:], *inputs],
@@ -178,9 +198,17 @@ def _run_command(
             capture_output=True,
         )
         if done.returncode == 0:
-            return out.read_bytes()
+            return out.read_bytes(), _remarks_of(done) if words[0] == "sweep" else []
+    if earlier and done.returncode == EXIT_BAD_INPUT:
+        return _run_command(keepers, directory, command._replace(earlier=b""))
     message = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
     raise (BadInputError if done.returncode == EXIT_BAD_INPUT else ServerError)(message)
+
+
+def _remarks_of(done: subprocess.CompletedProcess[bytes]) -> list[str]:
+    """A sweep's warnings and failed kernels, without its progress bars and its counts."""
+    warnings = [line for line in done.stderr.splitlines() if not line.startswith(b"[")]
+    return [line.decode(errors="replace") for line in warnings + done.stdout.splitlines()[1:]]
 
 
 def _address_here(keepers: Mapping[str, Any]) -> str:
@@ -211,6 +239,12 @@ def _living_nodes() -> list[dict[str, Any]]:
     return [node for node in _ray.nodes() if node["Alive"]]
 
 
+def _number_namesakes(nodes: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    """By node: how many earlier ones have its host name."""
+    hosts = [node["NodeManagerHostname"] for node in nodes]
+    return {node["NodeID"]: hosts[:i].count(hosts[i]) for i, node in enumerate(nodes)}
+
+
 def _name_of(node: Mapping[str, Any]) -> str:
     return f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})"
 
@@ -219,7 +253,5 @@ def _on(nodes: list[str]) -> dict[str, Any]:
     return {"label_selector": {_NODE_LABEL: f"in({','.join(nodes)})"}}
 
 
-def _write_whole(path: Path, content: bytes) -> None:
-    unfinished = path.with_name(path.name + ".part")
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
+def _read_if_there(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
