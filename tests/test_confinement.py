@@ -13,7 +13,18 @@ import pytest
 import simdgym
 from simdgym.v1 import gym_pb2, gym_pb2_grpc
 
-from support import CODELET, LOOPBACK_ONLY, ROOT, Cli, Result, Server, start, step, wait_until
+from support import (
+    CODELET,
+    LOOPBACK_ONLY,
+    ROOT,
+    SIMDGYM,
+    Cli,
+    Result,
+    Server,
+    start,
+    step,
+    wait_until,
+)
 
 SECRET = "the_servers_secret"
 NOBODY = 65534
@@ -284,12 +295,19 @@ os.execv(sys.argv[1], sys.argv[1:])
 """
 
 
-def test_a_machine_without_landlock_says_so_and_keeps_to_loopback(tmp_path):
+def test_a_machine_without_landlock_says_so_and_keeps_off_tcp(tmp_path):
     prefix = [sys.executable, "-c", WITHOUT_LANDLOCK]
-    with Server(tmp_path, prefix=prefix) as server, simdgym.Client(server.address) as client:
+    with (
+        Server(tmp_path, prefix=prefix, listen=f"unix:{tmp_path}/s") as server,
+        simdgym.Client(server.address) as client,
+    ):
         assert client.server_info().confinement_missing == ["landlock"]
         assert "lacks landlock" in server.log.read_text()
         assert step(client, start(client, "builtin/dot")).result.outcome == Result.OK
+    private = [*prefix, SIMDGYM, "kernels", "--store", tmp_path / "store"]
+    assert b"lacks landlock" in subprocess.run(private, capture_output=True, check=True).stderr
+    with pytest.raises(AssertionError, match=r"lacks landlock.*--allow-unconfined"):
+        Server(tmp_path, prefix=prefix)
     prefix = [*LOOPBACK_ONLY, *prefix]
     with pytest.raises(AssertionError, match=r"lacks landlock.*--allow-unconfined"):
         Server(tmp_path, "--allow-remote", prefix=prefix, listen="0.0.0.0:0")

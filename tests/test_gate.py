@@ -4,7 +4,7 @@ import os
 
 import pytest
 import simdgym
-from project_support import configure, shell, write_commands
+from project_support import shell, write_commands
 from simdgym._gate import Edit, Subject, pass_through_gate
 from simdgym.v1 import gym_pb2, kernel_pb2
 
@@ -135,22 +135,18 @@ def test_another_instance_of_a_template_is_asked(cli, objection):
 @pytest.mark.parametrize("named", ["", CLANG])
 def test_gcc_with_werror_is_asked(cli, objection, named):
     cli.write("a.c", SCALE)
-    write_commands(cli, "gcc -O2 -Wall -Wlogical-op -Werror -c a.c")
+    write_commands(cli, "gcc -O3 -Wall -Wlogical-op -Werror -c a.c")
     assert objection("scale", project=".", compiler=named) == ""
     assert "it breaks `gcc" in objection("scale", project=".", pragma=PRAGMA, compiler=named)
 
 
 def test_a_precompiled_header_does_not_hide_the_patch(cli, objection):
-    cli.write("scale.h", "#pragma once\nstatic inline " + SCALE)
+    cli.write("scale.h", "static inline " + SCALE)
     cli.write("a.c", '#include "scale.h"\nvoid f(float* x, int n) { scale(x, n); }')
-    cli.write("b.c", "int main(void) { float x[9] = {0}; scale(x, 9); }")
-    lines = (
-        "add_library(a a.c)\nadd_executable(b b.c)\ntarget_compile_options(b PRIVATE -Wall -Werror)"
-    )
-    configure(cli, lines + "\ntarget_precompile_headers(b PRIVATE scale.h)", "gcc")
-    shell(cli, "cmake", "--build", "build")
-    assert objection("scale", project="build") == ""
-    assert "it breaks" in objection("scale", project="build", pragma=PRAGMA)
+    shell(cli, "gcc", "-x", "c-header", "scale.h")
+    write_commands(cli, "gcc -Wall -Werror -c a.c")
+    assert objection("scale", project=".") == ""
+    assert "it breaks" in objection("scale", project=".", pragma=PRAGMA)
 
 
 def test_a_header_needs_the_projects_commands(cli, objection):

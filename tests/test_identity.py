@@ -14,7 +14,7 @@ void work(int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 0.5f + 1; }
 int size(void);
 int main(void) { work(N); }
 """
-OPTIONAL = '#if __has_include("{0}")\n#include "{0}"\n#else\n#define N 100\n#endif\n' + WORK
+OPTIONAL = '#if __has_include("NAME")\n#include "NAME"\n#else\n#define N 100\n#endif\n' + WORK
 FUNCTION = ["--function", "work"]
 
 
@@ -108,7 +108,7 @@ def test_a_kernel_whose_library_is_unknown_or_has_changed_is_refused(private_cli
 
 
 def test_a_withheld_header_is_an_error(cli, private_cli, server, monkeypatch):
-    cli.write("src/a.c", OPTIONAL.format("config.h"))
+    cli.write("src/a.c", OPTIONAL.replace("NAME", "config.h"))
     cli.write("inc/config.h", "#define N 60000\n")
     configure(cli, "add_executable(a src/a.c)\ntarget_include_directories(a PRIVATE inc)")
     words = ["src/a.c", *FUNCTION, "-p", "build"]
@@ -125,7 +125,7 @@ def test_a_withheld_header_is_an_error(cli, private_cli, server, monkeypatch):
 
 @pytest.mark.parametrize(("hidden", "named"), [(".env", "src/.env"), (".git/config", "src/.git")])
 def test_a_hidden_file_goes_to_no_server_unless_it_is_named(cli, server, hidden, named):
-    cli.write("src/a.c", OPTIONAL.format(hidden))
+    cli.write("src/a.c", OPTIONAL.replace("NAME", hidden))
     cli.write(f"src/{hidden}", "#define N 7\n")
     assert "is hidden" in cli.refusal("loops", "src/a.c", *FUNCTION)
     with (

@@ -56,3 +56,6 @@ def test_a_sweep_fails_if_every_kernel_does(cli):
     cli.write("set/a.c", CODELET.replace("3 *", "nowhere *"))
     done = cli.run("sweep", "set", "--out", "a.sweep", *QUICK)
     assert (done.returncode, b"nowhere" in done.stderr) == (2, True)
+    cli.output("sweep", "set", "--out", "part", "--shard", "1/2", *QUICK)
+    cli.output("sweep", "set", "--out", "rest", "--shard", "2/2", *QUICK)
+    assert cli.run("merge", "part", "rest", "--out", "whole").returncode == 2

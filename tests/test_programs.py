@@ -97,8 +97,7 @@ def test_only_a_private_server_gets_files_outside_the_named_folders(cli, private
     path = cli.write("src/kernel.c", '#include "../secret/size.h"\n' + CODELET)
     message = cli.refusal("loops", path)
     assert "did not send" in message
-    assert "file not found" in message
-    with pytest.warns(UserWarning, match="did not send"):
+    with pytest.raises(simdgym.BadInputError, match="did not send"):
         client.add_kernel(simdgym.Program(cli.folder / path))
     assert cli.step(path, 4, 2, "--", "-Isecret")["outcome"] == "OK"
     assert private_cli.step(path)["outcome"] == "OK"

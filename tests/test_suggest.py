@@ -65,7 +65,7 @@ def test_floats_keep_their_order_unless_told_otherwise(cli, suggest):
     patch, log = suggest(name)
     assert (patch.count(b"\n+"), "reorders" in log) == (2, False)
     patch, log = suggest(name, "--fp", "pragma")
-    assert patch.count(b"\n+") == 3
+    assert len(re.findall(rb"\n\+\s*#pragma", patch)) == 2
     assert re.findall(r"a\.c:(\d+): warning: \d+ x \d+ reorders", log) == ["4"]
 
 

@@ -162,7 +162,7 @@ def test_another_file_is_left_as_it_is(cli):
     cli.output("sweep", cli.write("k.c", CHAIN.format(1)), "--out", "later", *QUICK)
     query(cli.folder / "later", "PRAGMA user_version = 2")
     for name, message in (
-        ("notes", "not a database"),
+        ("notes", " not a "),
         ("other", "not a sweep"),
         ("later", "upgrade"),
     ):

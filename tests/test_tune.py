@@ -145,13 +145,13 @@ def test_a_pragma_that_helps_only_the_inlined_copy_is_found(cli):
     ],
 )
 def test_the_whole_program_is_checked(cli, effect, reason):
-    # The patch moves every later line down.
+    # The patch splits the pragma, which moves every later line down by one.
     source = f"""\
         #include <stdio.h>
         #include <unistd.h>
         unsigned char x[4096];
         void work(int n) {{
-          _Pragma("clang loop vectorize(disable) unroll(disable)")
+          #pragma clang loop vectorize(disable) unroll(disable)
           for (int i = 0; i < n; i++) x[i] = (x[i] + i) ^ 85;
         }}
         int main(int argc, char** argv) {{
@@ -166,8 +166,10 @@ def test_an_agents_best_actions_take_the_place_of_the_search(cli):
     factors = report["loops"][0]["factors"]
     program = simdgym.Program(cli.folder / "sum.c", "sum")
     with simdgym.VectorizeEnv(program, cli.flags[1], "loops") as env:
-        [scores] = Agent.load().scores([env.reset()[0]])
-        best = [env.factors[action] for action in np.argsort(-scores)[:2]]
+        [scores] = Agent.load().scores([env.reset()[0]], cautious=False)
+        ranked = [env.factors[action] for action in np.argsort(-scores, kind="stable") if action]
+    # The second is the best of another width, since one width's actions win or lose together.
+    best = [ranked[0], next(each for each in ranked if each[0] != ranked[0][0])]
     assert (report["patch"], (factors["width"], factors["interleave"]) in best) == (
         "out.patch",
         True,

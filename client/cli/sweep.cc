@@ -80,10 +80,13 @@ absl::Status PrintSummary(SweepFile& file, const Options& options) {
   return Print(options.json ? ToJson(summary) : text);
 }
 
+// One shard may hold only bad kernels of a good dataset, so shards are judged once they are merged.
 absl::Status CheckSomeKernelWorks(SweepFile& file) {
   ASSIGN_OR_RETURN(const sweep::Sweep swept, file.Read());
   const internal::SweepSummary summary = swept.Summary();
-  if (summary.kernels() == 0 || summary.failed_kernels_size() < std::ssize(swept.kernels))
+  const auto shard = swept.facts.find("shard");
+  if (shard == swept.facts.end() || shard->second != "1/1" ||
+      summary.failed_kernels_size() < std::max<ptrdiff_t>(std::ssize(swept.kernels), 1))
     return absl::OkStatus();
   return BadInput("every kernel failed. The first is {}: {}", summary.failed_kernels(0).kernel(),
                   summary.failed_kernels(0).reason());
@@ -378,9 +381,10 @@ absl::Status Merge(const Options& options) {
   for (const std::string& path : options.sweeps) {
     if (status.ok()) status = (*merged)->Merge(path);
   }
-  if (status.ok()) return PrintSummary(**merged, options);
-  fs::remove(options.out, ignored);
-  return status;
+  if (!status.ok()) fs::remove(options.out, ignored);
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(PrintSummary(**merged, options));
+  return CheckSomeKernelWorks(**merged);
 }
 
 }  // namespace simdgym::cli
