@@ -98,6 +98,9 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
                          const fs::path& directory, BuildArguments& result) {
   const std::string text = arg.getAsString(all);
   if (IsAnyOf(arg, {opt::OPT_INPUT})) return AddInput(PathIn(arg, directory), result);
+  if (IsAnyOf(arg, {opt::OPT_O_Group}) && &arg != all.getLastArg(opt::OPT_O_Group)) {
+    return absl::OkStatus();  // The last level decides.
+  }
   if (IsAnyOf(arg, {opt::OPT_I, opt::OPT_isystem, opt::OPT_iquote, opt::OPT_idirafter,
                     opt::OPT_include, opt::OPT_imacros})) {
     const fs::path path = PathIn(arg, directory);
@@ -106,8 +109,6 @@ absl::Status AddArgument(const llvm::opt::Arg& arg, const llvm::opt::ArgList& al
     result.compile.push_back({{arg.getOption().getPrefixedName().str()},
                               path,
                               IsAnyOf(arg, {opt::OPT_include, opt::OPT_imacros})});
-  } else if (IsAnyOf(arg, {opt::OPT_O_Group}) && &arg != all.getLastArg(opt::OPT_O_Group)) {
-    return absl::OkStatus();  // The last level decides.
   } else if (IsAnyOf(arg, {opt::OPT_Ofast})) {
     result.compile.push_back({{"-ffast-math"}});
   } else if (IsIrrelevant(arg, text)) {

@@ -71,9 +71,11 @@ Edit GuardedInsertion(std::string_view source, const internal::LoopSite& site,
   const size_t at = site.offset();
   if (site.in_macro()) return {at, at, fmt::format("{}(\"{}\") ", kPragmaMacro, hint)};
   const std::string line_break = LineBreakAt(source, at);
-  return {at, at,
-          fmt::format("{0}#ifdef __clang__{1}#pragma {2}{1}#endif{1}",
-                      StartsLine(source, at) ? "" : line_break, line_break, hint)};
+  const std::string guarded =
+      fmt::format("#ifdef __clang__{0}#pragma {1}{0}#endif{0}", line_break, hint);
+  if (StartsLine(source, at)) return {at, at, guarded};
+  // No blank stays at the end of the line.
+  return {source.substr(0, at).find_last_not_of(kBlank) + 1, at, line_break + guarded};
 }
 
 // A macro can hold no #ifdef, so it uses this other macro.

@@ -23,7 +23,7 @@ target_include_directories(simdgym_corpus PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 simdgym_library(loaders
   SOURCES build.cc client_files.cc command_choice.cc compile_commands.cc dataset.cc entry.cc
-          folder.cc main_text.cc manifest.cc outline.cc project.cc
+          folder.cc link_commands.cc main_text.cc manifest.cc outline.cc project.cc
           recording.cc recording_files.cc symbols.cc upload.cc
           inputs/checked_code.cc inputs/checked_run.cc inputs/checks.cc inputs/flatten.cc
           inputs/flow.cc inputs/lazy_memory.cc inputs/rules.cc inputs/search.cc inputs/slots.cc

@@ -78,6 +78,7 @@ absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& 
     const fs::path directory = file.parent_path() / command.Directory;
     const fs::path source = files.Absolute(directory / command.Filename);
     if (!IsSource(source) || command.CommandLine.empty()) continue;
+    if (llvm::is_contained(command.CommandLine, "-cc1")) continue;  // Bear also sees clang's child.
     files.Find(source);
     absl::StatusOr<BuildArguments> arguments =
         ArgumentsOf(command.CommandLine, source, directory, files);
@@ -86,7 +87,7 @@ absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& 
     if (object.empty() && !command.Output.empty())
       object = files.Absolute(directory / command.Output);
     commands.push_back({static_cast<uint32_t>(position), source, object, TargetOf(object, source),
-                        std::move(arguments)});
+                        std::move(arguments), files.Absolute(directory)});
   }
   if (commands.empty()) return BadInput("{} has no command for a C or C++ source", file.string());
   return commands;

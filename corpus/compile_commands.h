@@ -15,6 +15,7 @@ struct CompileCommand {
   std::string target;
   /// An error matters only if the source is needed.
   absl::StatusOr<BuildArguments> arguments;
+  std::filesystem::path directory = {};
 };
 
 /// The commands for C and C++ sources, with those sources asked for. `path` is the file or its

@@ -122,6 +122,12 @@ std::optional<std::string> ScopeOpenedBy(Tokens head) {
   return QualifiedName(named) + "::";
 }
 
+void AddOuterNames(Tokens declaration, Outline& outline) {
+  for (const Token& token : declaration) {
+    if (token.is_word) outline.outer_names.insert(token.text.str());
+  }
+}
+
 void FindFunctions(Tokens tokens, Outline& outline) {
   std::vector<std::string> scopes = {""};
   Tokens last_signature;  // An old-style definition declares its parameters before the brace.
@@ -131,9 +137,7 @@ void FindFunctions(Tokens tokens, Outline& outline) {
         text == ":" && i > 0 && Has(tokens[i - 1], {"public", "protected", "private"});
     if (text != ";" && text != "{" && text != "}" && !ends_label) continue;
     Tokens head = tokens.slice(start, i - start);
-    for (const Token& token : head) {
-      if (token.is_word) outline.outer_names.insert(token.text.str());
-    }
+    AddOuterNames(head, outline);
     if (Has(head, {"("})) last_signature = head;
     if (text == "}" && scopes.size() > 1) scopes.pop_back();
     if (text == "{") {

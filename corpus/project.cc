@@ -10,6 +10,7 @@
 #include "compiler/bundle_file_system.h"
 #include "compiler/frontend.h"
 #include "corpus/command_choice.h"
+#include "corpus/link_commands.h"
 #include "corpus/outline.h"
 #include "corpus/symbols.h"
 #include "support/arch.h"
@@ -199,8 +200,8 @@ class Project {
     for (const fs::path& source : sources()) {
       const bool is_main = main_ != nullptr && main_->source == source;
       ASSIGN_OR_RETURN(const CompileCommand* command,
-                       ChooseCommand(is_main ? Commands{main_} : CommandsOf(source), main_,
-                                     chosen_.empty() ? nullptr : chosen_.front(), source));
+                       Choose(is_main ? Commands{main_} : CommandsOf(source),
+                              chosen_.empty() ? nullptr : chosen_.front(), source));
       chosen_.push_back(command);
     }
     for (CompileCommand* stand_in : stand_ins) {
@@ -212,6 +213,20 @@ class Project {
     build_.arguments.notes.push_back(
         fmt::format("the program's main is in {}", main_->source.string()));
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<const CompileCommand*> Choose(Commands candidates, const CompileCommand* user,
+                                               const std::string& what) {
+    if (main_ != nullptr) PreferLinked(candidates, *main_, files_);
+    ASSIGN_OR_RETURN(const CompileCommand* chosen, ChooseCommand(candidates, main_, user, what));
+    if (llvm::any_of(candidates, [&](const CompileCommand* other) {
+          return other->source != chosen->source;
+        })) {
+      build_.arguments.notes.push_back(fmt::format(
+          "several sources define {}; the one in {} is taken, and --object chooses another", what,
+          chosen->source.string()));
+    }
+    return chosen;
   }
 
   Commands FindMains() {
@@ -259,12 +274,16 @@ class Project {
   // As a linker takes members from an archive.
   absl::Status AddDefinitions() {
     linkable_ = FindLinkable();
+    links_whole_target_ = main_ != nullptr &&
+                          (NamesItsTarget(*main_) ||
+                           Where([&](const CompileCommand& c) { return HasMain(c); }).size() == 1);
     AddWhatRunsAtStart();
     for (size_t i = 0; i < chosen_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
       const CompileCommand& user = *chosen_[i];
       for (const std::string& symbol : SymbolsOf(user).used)
         RETURN_IF_ERROR(AddDefinition(symbol, user));
-      for (const std::string& symbol : SymbolsOf(user).weak) AddReplacement(symbol);
+      for (const std::string& symbol : SymbolsOf(user).weak)
+        RETURN_IF_ERROR(AddReplacement(symbol, user));
     }
     return absl::OkStatus();
   }
@@ -303,11 +322,25 @@ class Project {
     Commands definers = FindDefiners(symbol);
     if (definers.empty()) return absl::OkStatus();
     PreferObjects(definers, named_.objects());
-    ASSIGN_OR_RETURN(
-        const CompileCommand* chosen,
-        ChooseCommand(definers, main_, &user, fmt::format("'{}'", llvm::demangle(symbol))));
+    ASSIGN_OR_RETURN(const CompileCommand* chosen,
+                     Choose(definers, &user, fmt::format("'{}'", llvm::demangle(symbol))));
     chosen_.push_back(chosen);
     return absl::OkStatus();
+  }
+
+  // Only a macro or an included file spells the name. The program's own target comes first.
+  Commands FindHiddenDefiner(const std::string& symbol, Commands rest) {
+    std::erase_if(rest, [&](const CompileCommand* command) { return symbols_.contains(command); });
+    std::ranges::sort(rest, {}, [&](const CompileCommand* command) {
+      return std::pair(main_ == nullptr || !HaveOneTarget(*command, *main_), command->position);
+    });
+    const std::string name = PlainName(symbol);
+    for (const CompileCommand* command : rest) {
+      const bool may_parse = OutlineAt(command->source).identifiers.contains(name) ||
+                             ++blind_parses_ <= kMaxBlindParses;
+      if (may_parse && Defines(*command, symbol)) return {command};
+    }
+    return {};
   }
 
   Commands FindDefiners(const std::string& symbol) {
@@ -322,16 +355,7 @@ class Project {
       if (symbols_.contains(command) || OutlineAt(command->source).outer_names.contains(name))
         look(command);
     }
-    // Only a macro or an included file spells the name. The program's own target comes first.
-    for (const bool in_own_target : {true, false}) {
-      for (const CompileCommand* command : rest) {
-        const bool is_own = main_ != nullptr && HaveOneTarget(*command, *main_);
-        if (!definers.empty() || is_own != in_own_target || symbols_.contains(command)) continue;
-        if (OutlineAt(command->source).identifiers.contains(name) ||
-            ++blind_parses_ <= kMaxBlindParses)
-          look(command);
-      }
-    }
+    if (definers.empty()) definers = FindHiddenDefiner(symbol, rest);
     if (definers.empty()) return definers;
     for (const CompileCommand* command : rest) {
       const auto has_its_source = [&](const CompileCommand* c) {
@@ -346,25 +370,36 @@ class Project {
     return definers;
   }
 
+  bool IsSurelyLinked(const CompileCommand& command) const {
+    return links_whole_target_ && HaveOneTarget(command, *main_);
+  }
+
   // Nothing need refer to a source that only registers itself.
   void AddWhatRunsAtStart() {
-    if (main_ == nullptr || !NamesItsTarget(*main_)) return;
     for (const CompileCommand* command : Unchosen()) {
-      if (HaveOneTarget(*command, *main_) && SymbolsOf(*command).runs_at_start)
-        chosen_.push_back(command);
+      if (IsSurelyLinked(*command) && SymbolsOf(*command).runs_at_start) chosen_.push_back(command);
     }
   }
 
-  // The linker takes all the objects of the program's own target, so one of them may replace it.
-  void AddReplacement(const std::string& weak_symbol) {
-    if (main_ == nullptr || !NamesItsTarget(*main_)) return;
+  // An object of the program replaces a weak definition, and a library's member does not.
+  absl::Status AddReplacement(const std::string& symbol, const CompileCommand& weak) {
+    const auto replaces = [&](const CompileCommand* command) {
+      return Defines(*command, symbol) && !SymbolsOf(*command).weak.contains(symbol);
+    };
+    if (main_ == nullptr || llvm::any_of(chosen_, replaces)) return absl::OkStatus();
+    Commands rivals = {&weak};
     for (const CompileCommand* command : Unchosen()) {
-      if (HaveOneTarget(*command, *main_) &&
-          OutlineAt(command->source).outer_names.contains(PlainName(weak_symbol)) &&
-          Defines(*command, weak_symbol)) {
-        chosen_.push_back(command);
-      }
+      if (!OutlineAt(command->source).outer_names.contains(PlainName(symbol)) || !replaces(command))
+        continue;
+      if (IsSurelyLinked(*command) || !NamesItsTarget(*main_)) rivals.push_back(command);
     }
+    PreferObjects(rivals, named_.objects());
+    Prefer(rivals, [&](const CompileCommand& command) {
+      return &command != &weak && IsSurelyLinked(command);
+    });
+    if (rivals.size() > 1) return Ambiguous(rivals, fmt::format("'{}'", llvm::demangle(symbol)));
+    if (rivals.front() != &weak) chosen_.push_back(rivals.front());
+    return absl::OkStatus();
   }
 
   // A source that does not compile defines nothing. If it is the function's, that shows later.
@@ -442,6 +477,8 @@ class Project {
   std::map<const CompileCommand*, Symbols> symbols_;
   std::map<const CompileCommand*, std::string> failures_;
   int blind_parses_ = 0;
+  /// All the objects of the target of `main_` go into its program.
+  bool links_whole_target_ = false;
   const CompileCommand* main_ = nullptr;
   /// The function's comes first.
   Commands chosen_;

@@ -88,24 +88,42 @@ absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) 
   return absl::OkStatus();
 }
 
+// Where the name of a file may start in an argument: at its start, or after "--option=".
+std::vector<size_t> PathStartsIn(const std::string& word) {
+  const size_t equals = word.find('=');
+  return equals == std::string::npos ? std::vector<size_t>{0} : std::vector<size_t>{0, equals + 1};
+}
+
 // The program runs in a folder of its own. A file from outside the client's working directory goes
-// there under its name alone, and an argument that names it is changed to match.
-absl::Status AddInputs(const v1::KernelSource& named, ClientFiles& files, v1::Bundle& bundle) {
-  *bundle.mutable_run_arguments() = named.run_arguments();
-  for (const std::string& given : named.input_files()) {
-    fs::path path = files.Absolute(given).lexically_relative(files.Absolute(""));
-    if (*path.begin() == "..") path = path.filename();
-    if (std::ranges::count(bundle.inputs(), path.string(), &v1::File::path) > 0) {
-      return BadInput("two input files would both be called {}", path.string());
-    }
+// there under its name alone. Returns its path in that folder.
+absl::StatusOr<std::string> AddProgramInput(const std::string& given, ClientFiles& files,
+                                            v1::Bundle& bundle) {
+  fs::path path = files.Absolute(given).lexically_relative(files.Absolute(""));
+  if (*path.begin() == "..") path = path.filename();
+  const std::string& content = *files.Find(given);
+  const auto earlier = std::ranges::find(bundle.inputs(), path.string(), &v1::File::path);
+  if (earlier == bundle.inputs().end()) {
     v1::File& input = *bundle.add_inputs();
     input.set_path(path);
-    input.set_content(*files.Find(given));
-    for (std::string& word : *bundle.mutable_run_arguments()) {
-      if (word == given || word.ends_with("=" + given)) {
-        word.replace(word.size() - given.size(), given.size(), path);
-      }
+    input.set_content(content);
+  } else if (earlier->content() != content) {
+    return BadInput("two input files would both be called {}", path.string());
+  }
+  return path;
+}
+
+// An argument that names a file is changed to name the copy, so the user's own is never used.
+absl::Status AddInputs(const v1::KernelSource& named, ClientFiles& files, v1::Bundle& bundle) {
+  for (const std::string& given : named.input_files())
+    RETURN_IF_ERROR(AddProgramInput(given, files, bundle).status());
+  for (std::string word : named.run_arguments()) {
+    for (const size_t start : PathStartsIn(word)) {
+      if (files.Find(word.substr(start)) == nullptr) continue;
+      ASSIGN_OR_RETURN(const std::string path, AddProgramInput(word.substr(start), files, bundle));
+      word.replace(start, std::string::npos, path);
+      break;
     }
+    bundle.add_run_arguments(word);
   }
   return absl::OkStatus();
 }
@@ -130,6 +148,9 @@ absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& f
   if (!sources.ok()) return sources.status();
   for (const std::string& input : named.input_files()) {
     if (auto content = files.Require(input); !content.ok()) return content.status();
+  }
+  for (const std::string& word : named.run_arguments()) {
+    for (const size_t start : PathStartsIn(word)) files.Find(word.substr(start));
   }
   const std::optional<Recording> recording = FindRecording(source, files);
   if (!files.complete()) return absl::OkStatus();

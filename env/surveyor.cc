@@ -47,7 +47,7 @@ absl::Status Surveyor::Complete(internal::Resolution& resolution, bool choose_ca
   bundle.set_skipped_calls(survey->call() - 1);
   if (survey->calls_seen() > 1) {
     resolution.set_input_summary(fmt::format(
-        "call {} of '{}' is captured, as typical of the {} calls seen; --call chooses another",
+        "call {} of '{}' is captured, as typical of the first {} calls; --call chooses another",
         survey->call(), bundle.function(), survey->calls_seen()));
   }
   return absl::OkStatus();

@@ -96,6 +96,9 @@ def test_a_caller_can_make_a_sum(cli, objection, others):
         (f"{CLANG} -O3 -DT=float -c a.c", "reorders floats"),
         (f"ccache {CLANG} -Os -MD -DT=double -c link.c", "reorders floats"),
         (f"{CLANG} -O2 -c unity.c", "reorders floats"),
+        (f"{CLANG} -O2 -c unity.CPP", "reorders floats"),
+        (f"{CLANG} -cc1 -emit-obj -DT=int a.c", ""),
+        (f"{CLANG} -O3 --coverage -fsave-optimization-record -DT=int -c a.c", ""),
         (f"{CLANG} -O2 -DT=float -include a.c -c unrelated.c", "reorders floats"),
         (f"{CLANG} -Ofast -DT=float -fno-vectorize -c a.c", "may round as it likes"),
         (f"{CLANG} -O3 -flto -DT=long -c a.c", "no telling"),
@@ -110,7 +113,8 @@ def test_a_caller_can_make_a_sum(cli, objection, others):
 def test_every_command_that_reads_the_file_is_asked(cli, objection, other, message):
     cli.write("a.c", SUM)
     (cli.folder / "link.c").symlink_to("a.c")
-    cli.write("unity.c", f'#define T float\n#include "{cli.folder}/a.c"\n')
+    for name in ("unity.c", "unity.CPP"):
+        cli.write(name, f'#define T float\n#include "{cli.folder}/a.c"\n')
     cli.write("unrelated.c", "int unrelated;")
     cli.write("needs_generated.c", '#include "generated.h"\n')
     write_commands(cli, INTS, other)
@@ -122,6 +126,16 @@ def test_the_last_level_decides(cli, objection):
     cli.write("a.c", SUM)
     write_commands(cli, f"{CLANG} -Ofast -O3 -DT=float -c a.c")
     assert "reorders floats" in objection("sum", project=".")
+
+
+@pytest.mark.parametrize("value", ["i * 0.1f + 0.3f", "sinf(i * 0.37f)"])
+def test_a_table_that_the_compiler_works_out_stays_as_it_is(cli, objection, value):
+    source = "#include <math.h>\nvoid fill(float* y) {\n"
+    cli.write("a.c", source + f"  for (int i = 0; i < 24; i++) y[i] = {value};\n}}\n")
+    write_commands(cli, f"{CLANG} -O3 -fno-math-errno -c a.c")
+    assert "works out while compiling" in objection(
+        "fill", project=".", pragma=b"#pragma nounroll\n"
+    )
 
 
 def test_another_instance_of_a_template_is_asked(cli, objection):
@@ -147,6 +161,14 @@ def test_a_precompiled_header_does_not_hide_the_patch(cli, objection):
     write_commands(cli, "gcc -Wall -Werror -c a.c")
     assert objection("scale", project=".") == ""
     assert "it breaks" in objection("scale", project=".", pragma=PRAGMA)
+
+
+def test_another_precompiled_header_stands_in_no_patchs_way(cli, objection):
+    cli.write("a.c", SCALE)
+    cli.write("b.c", "int b = B;")
+    shell(cli, CLANG, "-x", "c-header", cli.write("b.h", "#define B 1\n"), "-o", "b.pch")
+    write_commands(cli, f"{CLANG} -O3 -c a.c", f"{CLANG} -include-pch b.pch -c b.c")
+    assert objection("scale", project=".") == ""
 
 
 def test_a_header_needs_the_projects_commands(cli, objection):

@@ -40,6 +40,46 @@ def test_a_source_that_only_runs_at_the_start_belongs_to_its_program(cli):
     assert iterations(cli, "src/work.c", *FUNCTION, "-p", "build") == [500]
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("kind", ["STATIC", "SHARED"])
+def test_a_symbol_comes_from_the_library_that_is_linked(cli, generator, kind):
+    write_size(cli, "lib/size.c", 60000)
+    write_size(cli, "src/stub.c", 8)
+    lines = f"add_library(stub src/stub.c)\nadd_library(real {kind} lib/size.c)\n"
+    lines += "add_executable(app src/main.c src/work.c)\ntarget_link_libraries(app real)"
+    configure(cli, lines, generator=generator)
+    assert iterations(cli, "src/work.c", *FUNCTION, "-p", "build") == [60000]
+
+
+def test_a_weak_default_gives_way_or_needs_a_choice(cli):
+    cli.write("a.c", WORK + "__attribute__((weak)) int size(void) { return 8; }\n" + MAIN)
+    write_size(cli, "board.c", 60000)
+    words = ["a.c", *FUNCTION, "-p", "."]
+    write_commands(cli, "cc -o a.o -c a.c", "cc -cc1 -o a.o a.c", "cc -o board.o -c board.c")
+    assert iterations(cli, *words) == [60000]
+    write_commands(cli, "cc -o a.o -c a.c", "cc -o lib/board.o -c board.c")
+    assert "--object" in cli.refusal("loops", *words)
+    assert [iterations(cli, *words, "--object", o) for o in ("/a.o", "board.o")] == [[8], [60000]]
+
+
+@pytest.mark.parametrize("spelling", ["n.txt", "./n.txt", "--size={}/n.txt", "{}/link"])
+def test_a_file_that_an_argument_names_is_an_input(cli, spelling):
+    main = """\
+        #include <stdio.h>
+        #include <string.h>
+        int main(int count, char** words) {
+          int n = 8;
+          char* equals = strchr(words[1], '=');
+          FILE* file = fopen(equals ? equals + 1 : words[1], "r");
+          if (file) fscanf(file, "%d", &n);
+          work(n);
+        }"""
+    cli.write("a.c", WORK + main)
+    cli.write("n.txt", "60000")
+    (cli.folder / "link").symlink_to("n.txt")
+    assert iterations(cli, "a.c", *FUNCTION, f"--arg={spelling.format(cli.folder)}") == [60000]
+
+
 def test_two_libraries_with_one_symbol_need_a_choice(cli):
     write_size(cli, "one/size.c", 1000)
     write_size(cli, "two/size.c", 2000)

@@ -251,3 +251,28 @@ def test_an_earlier_patch_is_set_aside_and_kept(cli):
         assert tune(cli, cli.write("a.c", CANNOT_GAIN))["patch"] == ""
         assert not (cli.folder / "out.patch").exists()
     assert [path.read_text() for path in sorted(cli.folder.glob("out.patch.*"))] == earlier
+
+
+def test_an_earlier_patch_is_set_aside_after_an_error_too(cli):
+    cli.refusal("tune", "missing.c", "--patch", cli.write("out.patch", "--- a/sum.c\n"))
+    assert [path.name for path in cli.folder.glob("out.patch*")] == ["out.patch.old"]
+
+
+def test_the_program_gets_copies_of_the_users_files(cli):
+    writes = 'for (int i = 1; i < argc; i++) fprintf(fopen(argv[i], "a"), "%d", x[7]);'
+    cli.write(
+        "a.c", PROGRAM.replace("4095 + argc", "4093 + argc").replace("  printf", writes + "printf")
+    )
+    words = ["--arg", cli.folder / cli.write("data", "mine"), "--arg", cli.folder / "new"]
+    assert tune(cli, "a.c", "--function", "work", "--call", 1, *words)["patch"]
+    assert ((cli.folder / "data").read_text(), (cli.folder / "new").exists()) == ("mine", False)
+
+
+def test_a_pragma_that_changes_no_code_in_the_program_is_dropped(cli):
+    # Alone, the function does not know that it is always given a short array.
+    source = PROGRAM.replace("static", "__attribute__((noinline)) static").replace(
+        "4095 + argc", "0"
+    )
+    source = source.replace("i < n", "i < (__builtin_constant_p(n) ? 1 : 4096)")
+    report = tune(cli, cli.write("a.c", source), "--function", "work")
+    assert (report["patch"], "function" in report) == ("", False), report

@@ -72,7 +72,7 @@ def test_the_gain_is_that_of_the_projects_own_build(cli, level, times_function):
 
 def test_the_target_is_the_projects(cli):
     cli.write("a.c", "#ifdef __SSE3__\n#error this is not the project's target\n#endif\n" + PROGRAM)
-    configure(cli, "add_executable(a a.c)")
+    configure(cli, "add_executable(a a.c)", flags="--param ssp-buffer-size=4")
     assert tune(cli, "a.c", "--function", "work", "-p", "build")["patch"]
 
 

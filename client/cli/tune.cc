@@ -43,12 +43,7 @@ std::string ReportText(const internal::TuneReport& report) {
                             report.patch(), report.folder());
 }
 
-}  // namespace
-
-absl::Status Tune(Client& client, const Options& options) {
-  std::vector<std::string> inputs = PathsIn(options.source);
-  inputs.push_back(options.model);
-  RETURN_IF_ERROR(tune::CheckPatchFile(options.out, inputs));
+absl::StatusOr<internal::TuneReport> LoadAndTune(Client& client, const Options& options) {
   Options for_project = options;
   for_project.source.set_project_target(true);
   std::vector<std::string> notes;
@@ -60,10 +55,23 @@ absl::Status Tune(Client& client, const Options& options) {
   if (options.top > 0 || !options.model.empty()) {
     agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
   }
-  const absl::StatusOr<internal::TuneReport> report = tune::Tune(
+  return tune::Tune(
       client, kernel,
       {options.settings, options.seconds, options.compiler, options.out, agent, notes, tell});
-  if (!report.ok()) return report.status();
+}
+
+}  // namespace
+
+absl::Status Tune(Client& client, const Options& options) {
+  std::vector<std::string> inputs = PathsIn(options.source);
+  inputs.push_back(options.model);
+  RETURN_IF_ERROR(tune::CheckPatchFile(options.out, inputs));
+  const absl::StatusOr<internal::TuneReport> report = LoadAndTune(client, options);
+  if (!report.ok() || report->patch().empty()) {
+    ASSIGN_OR_RETURN(const std::string old_patch, tune::SetOldPatchAside(options.out));
+    if (!old_patch.empty()) PrintNote("the patch from an earlier run is now " + old_patch);
+  }
+  RETURN_IF_ERROR(report.status());
   return Print(options.json ? ToJson(*report) : ReportText(*report));
 }
 

@@ -23,21 +23,30 @@ constexpr size_t kResamples = 1000;
 // Both programs get this name, since a program may print it.
 constexpr const char* kProgramName = "simdgym-program";
 
-// A stamp for each file that the program may write.
-std::map<fs::path, std::string> StampFiles(const fs::path& folder, const v1::Bundle& bundle) {
+// An argument that names a file of the user's has been changed to name a copy. So these are the
+// program's to create, outside its folder.
+std::vector<fs::path> NewFilesNamedBy(const v1::Bundle& bundle) {
   std::vector<fs::path> paths;
-  for (const std::string& word : bundle.run_arguments())
-    paths.push_back(folder / word.substr(word.find('=') + 1));
+  for (const std::string& word : bundle.run_arguments()) {
+    const fs::path path = word.substr(word.find('=') + 1);
+    std::error_code ignored;
+    if (path.is_absolute() && !fs::exists(fs::symlink_status(path, ignored))) paths.push_back(path);
+  }
+  return paths;
+}
+
+absl::Status AddWrittenFiles(const fs::path& folder, const v1::Bundle& bundle, Outputs& outputs) {
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    paths.push_back(entry->path());
+    const std::string name = entry->path().lexically_relative(folder);
+    if (std::error_code ignored; !entry->is_regular_file(ignored) || name == kProgramName) continue;
+    ASSIGN_OR_RETURN(std::string content, ReadFile(entry->path()));
+    const auto input = std::ranges::find(bundle.inputs(), name, &v1::File::path);
+    if (input == bundle.inputs().end() || input->content() != content)
+      outputs["the file " + DecodeText(name)] = std::move(content);
   }
-  std::map<fs::path, std::string> stamps;
-  for (const fs::path& path : paths) {
-    if (fs::is_regular_file(path, error)) stamps[path.lexically_normal()] = StampOf(path);
-  }
-  return stamps;
+  return error ? Fault("cannot list the program's files: {}", error.message()) : absl::OkStatus();
 }
 
 struct Run {
@@ -54,12 +63,9 @@ absl::StatusOr<Run> RunOnce(const fs::path& program, const v1::Bundle& bundle, d
   if (!error) fs::create_directory(folder, error);
   if (!error) fs::create_hard_link(program, folder / kProgramName, error);
   if (error) return Fault("cannot prepare {}: {}", folder.string(), error.message());
-  std::map<fs::path, std::string> inputs;
-  for (const v1::File& input : bundle.inputs()) {
+  for (const v1::File& input : bundle.inputs())
     RETURN_IF_ERROR(WriteFile(folder / input.path(), input.content()));
-    inputs[folder / input.path()] = input.content();
-  }
-  std::map<fs::path, std::string> before = StampFiles(folder, bundle);
+  const std::vector<fs::path> named = NewFilesNamedBy(bundle);
   Invocation invocation{{fs::path(".") / kProgramName}, folder, limit_seconds};
   std::ranges::copy(bundle.run_arguments(), std::back_inserter(invocation.words));
   ASSIGN_OR_RETURN(const Ended ended, RunToEnd(invocation, scratch));
@@ -67,13 +73,11 @@ absl::StatusOr<Run> RunOnce(const fs::path& program, const v1::Bundle& bundle, d
   Run run{ended.wait_status,
           ended.seconds,
           {{"standard output", ended.output}, {"standard error", ended.errors}}};
-  for (const auto& [path, stamp] : StampFiles(folder, bundle)) {
-    // An input can be rewritten within one tick of the clock that stamps it.
-    if (stamp == before[path] && !inputs.contains(path)) continue;
-    ASSIGN_OR_RETURN(std::string content, ReadFile(path));
-    if (inputs.contains(path) && content == inputs.at(path)) continue;
-    const fs::path name = IsUnder(path, folder) ? path.lexically_relative(folder) : path;
-    run.outputs["the file " + DecodeText(name.native())] = std::move(content);
+  RETURN_IF_ERROR(AddWrittenFiles(folder, bundle, run.outputs));
+  for (const fs::path& path : named) {
+    if (!fs::is_regular_file(path, error)) continue;
+    ASSIGN_OR_RETURN(run.outputs["the file " + path.native()], ReadFile(path));
+    fs::remove(path, error);  // So that the next run starts alike.
   }
   std::erase_if(run.outputs, [](const auto& output) { return output.second.empty(); });
   return run;

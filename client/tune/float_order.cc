@@ -1,5 +1,6 @@
 #include "client/tune/float_order.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -52,27 +53,48 @@ Texts LooseOperationsIn(const std::string& ir) {
   return operations;
 }
 
+// LLVM writes them as 0x3FB99999A0000000 or as 1.000000e+00.
+std::set<std::string> FloatConstantsIn(const std::string& ir) {
+  std::set<std::string> constants;
+  for (const absl::string_view word :
+       absl::StrSplit(ir, absl::ByAnyChar(" ,<>()[]\n"), absl::SkipEmpty())) {
+    if (absl::StartsWith(word, "0x") || absl::StrContains(word, "e+") ||
+        absl::StrContains(word, "e-0"))
+      constants.emplace(word);
+  }
+  return constants;
+}
+
 }  // namespace
 
 absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Overlay& overlay,
-                                        const std::string& text) {
+                                        const std::string& text, const ScratchDirectory& scratch) {
   if (OptimizesAtLinkTime(command)) {
     return Unusable(
         "with -flto, loops are inlined and vectorized by the linker, whose command is not known. "
         "Give the commands of a build without it, or allow reordering with --fp pragma");
   }
-  const auto compile = [&](const char* setting) -> absl::StatusOr<Ended> {
-    ASSIGN_OR_RETURN(Ended ended, overlay.Compile(command,
-                                                  {"-w", "-g0", "-fno-record-command-line", "-S",
-                                                   "-emit-llvm", "-o", "-", "-Rpass=loop-vectorize",
-                                                   "-fno-caret-diagnostics", "-mllvm", setting},
-                                                  text));
+  // Some flags write more files beside the output.
+  ASSIGN_OR_RETURN(const ScratchDirectory folder, scratch.CreateChild());
+  const std::filesystem::path ir = folder.path() / "code.ll";
+  const auto compile = [&](Words flags) -> absl::StatusOr<Ended> {
+    flags.insert(flags.end(), {"-w", "-g0", "-fno-record-command-line", "-S", "-emit-llvm", "-o",
+                               ir, "-Rpass=loop-vectorize", "-fno-caret-diagnostics"});
+    ASSIGN_OR_RETURN(Ended ended, overlay.Compile(command, flags, text));
     if (ended.wait_status != 0) return Unusable("{}", FirstError(ended));
+    ASSIGN_OR_RETURN(ended.output, ReadFile(ir));
     return ended;
   };
-  ASSIGN_OR_RETURN(const Ended allowed, compile("-hints-allow-reordering=true"));
-  ASSIGN_OR_RETURN(const Ended forbidden, compile("-hints-allow-reordering=false"));
-  FloatOrder order{allowed.output != forbidden.output, {}, LooseOperationsIn(allowed.output)};
+  ASSIGN_OR_RETURN(const Ended allowed, compile({}));
+  ASSIGN_OR_RETURN(const Ended forbidden, compile({"-mllvm", "-hints-allow-reordering=false"}));
+  FloatOrder order{allowed.output != forbidden.output, {}, LooseOperationsIn(allowed.output), {}};
+  if (const std::set<std::string> constants = FloatConstantsIn(allowed.output);
+      !constants.empty()) {
+    ASSIGN_OR_RETURN(const Ended unfolded, compile({"-ffp-contract=off", "-fno-builtin"}));
+    std::ranges::set_difference(
+        constants, FloatConstantsIn(unfolded.output),
+        std::inserter(order.folded_constants, order.folded_constants.end()));
+  }
   std::ranges::set_difference(RemarksIn(allowed.errors), RemarksIn(forbidden.errors),
                               std::inserter(order.reordered_loops, order.reordered_loops.end()));
   return order;

@@ -18,11 +18,14 @@ struct FloatOrder {
   std::multiset<std::string> reordered_loops;
   /// The operations that flags such as -ffast-math leave to the compiler, with their types.
   std::multiset<std::string> loose_operations;
+  /// The results of multiply-adds and of library calls that the compiler worked out itself. At run
+  /// time they may round otherwise, and a hint decides whether a loop is unrolled and worked out.
+  std::set<std::string> folded_constants;
 };
 
 /// For a clang command, with `text` in the overlay's file. kFailedPrecondition if it cannot be
 /// told.
 absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Overlay& overlay,
-                                        const std::string& text);
+                                        const std::string& text, const ScratchDirectory& scratch);
 
 }  // namespace simdgym::tune

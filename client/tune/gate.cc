@@ -92,7 +92,7 @@ absl::StatusOr<Gate::Findings> Gate::Examine(const CompileCommand& command,
   Findings findings{"", WarningsIn(ended.errors), {}};
   ASSIGN_OR_RETURN(const CompilerFacts compiler, overlay.Examine(command.compiler));
   if (build_->subject().settings.fp() != v1::STRICT || !compiler.is_clang()) return findings;
-  const absl::StatusOr<FloatOrder> floats = FloatOrderOf(command, overlay, text);
+  const absl::StatusOr<FloatOrder> floats = FloatOrderOf(command, overlay, text, build_->scratch());
   RETURN_IF_ERROR(
       CannotTell(floats.status(), fmt::format("whether {} would reorder floats", NameOf(command))));
   findings.floats = *floats;
@@ -108,6 +108,15 @@ absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::s
   if (findings->floats.loose_operations != reader.original.floats.loose_operations) {
     return fmt::format(
         "it changes float operations that {} may round as it likes; --fp pragma allows that", name);
+  }
+  const bool folds_otherwise =
+      findings->floats.folded_constants != reader.original.floats.folded_constants;
+  if (folds_otherwise &&
+      findings->floats.reordered_loops == reader.original.floats.reordered_loops) {
+    return fmt::format(
+        "it changes which floats {} works out while compiling, where they round otherwise; --fp "
+        "pragma allows that",
+        name);
   }
   if (findings->floats != reader.original.floats) {
     return fmt::format("it reorders floats in {}, in some instance or once the function is inlined",
@@ -138,8 +147,8 @@ bool Gate::MayReorderFloats(const std::string& text) {
     if (!overlay.Examine(reader.command.compiler).value_or(CompilerFacts()).is_clang())
       return false;
     const absl::StatusOr<FloatOrder> before =
-        FloatOrderOf(reader.command, overlay, build_->subject().text);
-    return !before.ok() || before != FloatOrderOf(reader.command, overlay, text);
+        FloatOrderOf(reader.command, overlay, build_->subject().text, build_->scratch());
+    return !before.ok() || before != FloatOrderOf(reader.command, overlay, text, build_->scratch());
   });
 }
 

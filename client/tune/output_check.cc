@@ -19,6 +19,7 @@ struct Finding {
   Kind kind;
   /// Whether what was found equal can be a result, and not only a timer's label.
   bool is_evidence = false;
+  std::string example = {};
 };
 
 std::vector<std::string> Named(const std::string& name, const std::vector<Outputs>& runs) {
@@ -30,6 +31,13 @@ std::vector<std::string> Named(const std::string& name, const std::vector<Output
 
 Words WordsOf(const std::string& text) {
   return absl::StrSplit(text, absl::ByAnyChar(" \t\r\n,;=()[]{}\""), absl::SkipEmpty());
+}
+
+std::string Example(const std::string& original, const std::string& patched) {
+  const std::string both = original + patched;
+  if (both.size() > 2 * kMaxVaryingBytes || !std::ranges::all_of(both, absl::ascii_isprint))
+    return "";
+  return "'" + original + "' becomes '" + patched + "'";
 }
 
 Finding CompareWords(const std::vector<std::string>& original,
@@ -51,7 +59,7 @@ Finding CompareWords(const std::vector<std::string>& original,
     if (words.size() != first.size()) return {Kind::kDifferent};
     for (size_t i = 0; i < words.size(); ++i) {
       if (varying.contains(i)) continue;
-      if (words[i] != first[i]) return {Kind::kDifferent};
+      if (words[i] != first[i]) return {Kind::kDifferent, false, Example(first[i], words[i])};
       finding.is_evidence |= std::ranges::any_of(words[i], absl::ascii_isdigit);
     }
   }
@@ -62,7 +70,8 @@ Finding CompareOne(const std::vector<std::string>& original,
                    const std::vector<std::string>& patched) {
   const auto is_like_first = [&](const std::string& text) { return text == original.front(); };
   if (!std::ranges::all_of(original, is_like_first)) return CompareWords(original, patched);
-  return {std::ranges::all_of(patched, is_like_first) ? Kind::kSame : Kind::kDifferent, true};
+  if (std::ranges::all_of(patched, is_like_first)) return {Kind::kSame, true};
+  return {Kind::kDifferent, false, CompareWords(original, patched).example};
 }
 
 }  // namespace
@@ -75,19 +84,19 @@ OutputVerdict CompareOutputs(const std::vector<Outputs>& original,
       for (const auto& [name, text] : run) names.insert(name);
     }
   }
-  std::map<Kind, std::string> found;
+  std::map<Kind, OutputVerdict> found;
   bool has_evidence = false;
   for (const std::string& name : names) {
     const Finding finding = CompareOne(Named(name, original), Named(name, patched));
-    found.try_emplace(finding.kind, name);
+    found.try_emplace(finding.kind, OutputVerdict{finding.kind, name, finding.example});
     has_evidence |= finding.is_evidence;
   }
   for (const Kind kind : {Kind::kCannotTell, Kind::kDifferent}) {
-    if (found.contains(kind)) return {kind, found.at(kind)};
+    if (found.contains(kind)) return found.at(kind);
   }
   if (found.contains(Kind::kSameWhereStable)) {
     return {has_evidence ? Kind::kSameWhereStable : Kind::kCannotTell,
-            found.at(Kind::kSameWhereStable)};
+            found.at(Kind::kSameWhereStable).name};
   }
   return {names.empty() ? Kind::kNoOutput : Kind::kSame, ""};
 }

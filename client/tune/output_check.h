@@ -24,6 +24,8 @@ struct OutputVerdict {
   Kind kind;
   /// The output that differs or varies.
   std::string name;
+  /// With kDifferent: the first two words that differ, if they are text.
+  std::string example = {};
 };
 
 /// Takes each output apart, so one that varies hides no change in another. Both sides have runs.

@@ -21,8 +21,8 @@ int Stat(const char* path, void* status) {
 // NOLINTBEGIN(concurrency-mt-unsafe): no compiler changes its environment from another thread.
 const char* Redirect(const char* path) {
   // A precompiled header may hold the old text. Without it the compiler reads the header itself.
-  const std::string_view name = path;
-  if (name.ends_with(".gch") || name.ends_with(".pch")) return "";
+  // Clang's own .pch files notice by themselves.
+  if (std::string_view(path).ends_with(".gch")) return "";
   const char* original = std::getenv(kOriginalVariable);
   struct stat asked{};
   struct stat hidden{};

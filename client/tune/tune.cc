@@ -57,7 +57,7 @@ class Tuner {
 
   absl::StatusOr<internal::TuneReport> Run() {
     ASSIGN_OR_RETURN(original_program_, build_.Build("original", build_.subject().text));
-    inlined_ = build_.InlinedFunction();
+    ASSIGN_OR_RETURN(specialized_, build_.SpecializesFunction());
     RETURN_IF_ERROR(Find());
     if (!pragmas_.empty()) RETURN_IF_ERROR(ConfirmAgain());
     if (!pragmas_.empty()) RETURN_IF_ERROR(CheckProgram());
@@ -91,7 +91,7 @@ class Tuner {
     const Clock::time_point deadline = SecondsFromNow(options_.seconds);
     const double seconds = options_.seconds * (strict_ ? 1 - kReorderingShare : 1);
     const Clock::time_point program_deadline = SecondsFromNow(seconds);
-    const bool searches_program = inlined_ || !matches_server_;
+    const bool searches_program = specialized_ || !matches_server_;
     const absl::StatusOr<Candidate> best =
         search_.Improve(search_.baseline(), !strict_,
                         SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds));
@@ -148,8 +148,8 @@ class Tuner {
   }
 
   absl::Status SearchProgram(Clock::time_point deadline) {
-    const std::string cause =
-        inlined_ ? "clang inlines the function" : "your build differs from the server's";
+    const std::string cause = specialized_ ? "clang inlines the function or fits it to its calls"
+                                           : "your build differs from the server's";
     options_.tell(cause + ", so the search goes on in the whole program");
     ProgramSearch search(
         build_,
@@ -186,6 +186,11 @@ class Tuner {
     report_.set_command(build_.first_command().Text());
     ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
     ASSIGN_OR_RETURN(const std::filesystem::path patched, build_.Build("patched", source));
+    if (ReadFile(patched) == ReadFile(original_program_)) {
+      report_.clear_function();
+      Reject("the pragmas change no code in your build");
+      return absl::OkStatus();
+    }
     const absl::StatusOr<Comparison> comparison =
         Compare(original_program_, patched, build_.subject().bundle, kChecking, build_.scratch());
     if (absl::IsResourceExhausted(comparison.status())) {
@@ -201,11 +206,14 @@ class Tuner {
     } else if (speedup.low() <= 1 && chosen_by_program_) {
       Reject("the gain did not hold when it was measured again");
     } else if (!matches_server_ && (speedup.low() <= 1 || speedup.speedup() * kSlower < 1)) {
-      Reject("the program gains nothing in your build");
-    } else if (speedup.low() <= 1 && inlined_ &&
+      Reject(
+          "the program gains nothing in your build; try an input on which the function takes more "
+          "of the time");
+    } else if (speedup.low() <= 1 && specialized_ &&
                report_.function().speedup() < kGainThatOutlastsInlining) {
       Reject(
-          "clang inlines the function, which can undo so small a gain, and the program shows none; "
+          "clang fits the function to its calls, which can undo so small a gain, and the program "
+          "shows none; "
           "try an input on which the function takes more of the time");
     }
     if (comparison->wait_status != 0) {
@@ -217,7 +225,7 @@ class Tuner {
 
   void JudgeOutput(const Comparison& comparison, const std::string& source) {
     using Kind = OutputVerdict::Kind;
-    const auto& [kind, name] = comparison.output;
+    const auto& [kind, name, example] = comparison.output;
     if (WIFSIGNALED(comparison.wait_status)) {
       Reject("the original program does not run to its end, so its output cannot be compared");
     } else if (!comparison.ends_alike) {
@@ -238,7 +246,8 @@ class Tuner {
           "the program's output differs, since floats are reordered; the function's own is within "
           "its rounding error");
     } else if (kind == Kind::kDifferent) {
-      Reject("the patched program's output differs in " + name);
+      Reject("the patched program's output differs in " + name +
+             (example.empty() ? "" : ": " + example));
     } else {
       Reject(
           fmt::format("there is no telling whether the output is the same, since {} differs "
@@ -276,7 +285,7 @@ class Tuner {
   UserBuild& build_;
   Gate gate_;
   std::filesystem::path original_program_;
-  bool inlined_ = false;
+  bool specialized_ = false;
   bool ran_out_of_time_ = false;
   bool chosen_by_program_ = false;
   Pragmas pragmas_;
@@ -309,8 +318,10 @@ internal::TuneReport NoPatch(const std::string& reason) {
   return report;
 }
 
-absl::StatusOr<internal::TuneReport> FindPatch(Client& client, const v1::Kernel& kernel,
-                                               const TuneOptions& options) {
+}  // namespace
+
+absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
+                                          const TuneOptions& options) {
   ASSIGN_OR_RETURN(const v1::ServerInfo server, client.GetServerInfo());
   ASSIGN_OR_RETURN(Subject subject, SubjectOf(client, kernel, server, options));
   ASSIGN_OR_RETURN(const std::unique_ptr<UserBuild> build, UserBuild::Create(std::move(subject)));
@@ -342,18 +353,6 @@ absl::StatusOr<internal::TuneReport> FindPatch(Client& client, const v1::Kernel&
       internal::TuneReport report,
       Tuner(client, options, std::move(search), *build, *std::move(gate), matches_server).Run());
   report.mutable_notes()->Add(notes.begin(), notes.end());
-  return report;
-}
-
-}  // namespace
-
-absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
-                                          const TuneOptions& options) {
-  ASSIGN_OR_RETURN(internal::TuneReport report, FindPatch(client, kernel, options));
-  if (!report.patch().empty()) return report;
-  ASSIGN_OR_RETURN(const std::string old_patch, SetOldPatchAside(options.patch));
-  if (!old_patch.empty())
-    report.add_notes(DecodeText("the patch from an earlier run is now " + old_patch));
   return report;
 }
 

@@ -25,8 +25,7 @@ struct TuneOptions {
   std::function<void(const std::string&)> tell;
 };
 
-/// `kernel` is loaded. Writes the patch only if there is one that passed every check, and otherwise
-/// sets an earlier one aside.
+/// `kernel` is loaded. Writes the patch only if there is one that passed every check.
 absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
                                           const TuneOptions& options);
 

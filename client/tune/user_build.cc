@@ -1,5 +1,6 @@
 #include "client/tune/user_build.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -56,13 +57,14 @@ CompileCommand WithClang(CompileCommand command, const std::string& clang) {
   return command;
 }
 
-// Assembly and Fortran have commands too. A precompiled header is read through its users' commands.
-bool CompilesCOrCxx(const CompileCommand& command) {
+// Assembly and Fortran have commands too, and Bear records clang's child beside clang. A
+// precompiled header is read through its users' commands.
+bool MayCompileLoops(const CompileCommand& command) {
+  static const std::set<std::string> other_languages = {
+      ".s", ".sx", ".asm", ".nasm", ".f", ".for", ".f77", ".f90", ".f95", ".f03", ".f08", ".rc"};
   const auto has = [&](const char* flag) { return std::ranges::count(command.flags, flag) > 0; };
-  if (has("c-header") || has("c++-header")) return false;
-  const fs::path extension = command.source.extension();
-  return IsSource(command.source) || has("c") || has("c++") || has("-xc") || has("-xc++") ||
-         extension == ".cu" || extension == ".m" || extension == ".mm" || extension == ".cppm";
+  return !has("c-header") && !has("c++-header") && !has("-cc1") &&
+         !other_languages.contains(absl::AsciiStrToLower(command.source.extension().native()));
 }
 
 }  // namespace
@@ -150,28 +152,27 @@ CompileCommand UserBuild::PlainCommand(const std::string& source, const std::str
   return command;
 }
 
+// Empty if the project's own compilers serve.
+absl::StatusOr<std::string> UserBuild::ChooseClang(const std::vector<CompileCommand>& project) {
+  if (!is_project() || !subject_.compiler.empty()) return FindClang();
+  const std::string& own = project[subject_.kernel.project().commands().at(0)].compiler;
+  const absl::StatusOr<CompilerFacts> facts = overlay_->Examine(own);
+  if (!facts.ok()) {
+    return BadInput("the project's compiler must check the patch, but {}; name another with --cc",
+                    MessageOf(facts.status()));
+  }
+  if (facts->is_clang()) return "";
+  ignores_pragmas_ = DecodeText(
+      fmt::format("this project is built by {}, which is not clang. GCC and other compilers "
+                  "ignore these pragmas, so that build gains nothing from them",
+                  own));
+  return FindClang();
+}
+
 absl::Status UserBuild::ChooseCommands(const std::vector<CompileCommand>& project) {
   const v1::ProjectBuild& chosen = subject_.kernel.project();
-  const std::string own = is_project() ? project[chosen.commands().at(0)].compiler : "";
-  std::string clang = own;
-  bool replaces_compiler = !subject_.compiler.empty();
-  if (is_project() && !replaces_compiler) {
-    const absl::StatusOr<CompilerFacts> facts = overlay_->Examine(own);
-    if (!facts.ok()) {
-      return BadInput("the project's compiler must check the patch, but {}; name another with --cc",
-                      MessageOf(facts.status()));
-    }
-    replaces_compiler = !facts->is_clang();
-    if (replaces_compiler) {
-      ignores_pragmas_ = DecodeText(
-          fmt::format("this project is built by {}, which is not clang. GCC and other compilers "
-                      "ignore these pragmas, so that build gains nothing from them",
-                      own));
-    }
-  }
-  if (!is_project() || replaces_compiler) {
-    ASSIGN_OR_RETURN(clang, FindClang());
-  }
+  ASSIGN_OR_RETURN(const std::string clang, ChooseClang(project));
+  const bool replaces_compiler = !clang.empty();
   const auto adapt = [&](CompileCommand command) {
     command.flags.insert(command.flags.end(), chosen.added_flags().begin(),
                          chosen.added_flags().end());
@@ -187,7 +188,8 @@ absl::Status UserBuild::ChooseCommands(const std::vector<CompileCommand>& projec
       program_.push_back(program_.front());
       program_.back().source = root_ / source;
     } else {
-      program_.push_back(PlainCommand(source, clang));
+      program_.push_back(
+          PlainCommand(source, replaces_compiler ? clang : first_command().compiler));
     }
     if (!IsGenerated(source)) all_.push_back(program_.back());
   }
@@ -195,7 +197,7 @@ absl::Status UserBuild::ChooseCommands(const std::vector<CompileCommand>& projec
     if (std::ranges::count(all_, command) == 0) all_.push_back(command);
   };
   for (const CompileCommand& command : project) {
-    if (!CompilesCOrCxx(command)) continue;
+    if (!MayCompileLoops(command)) continue;
     // With --cc, the commands may be from a machine that has another compiler.
     if (subject_.compiler.empty() || overlay_->Examine(command.compiler).ok()) add(command);
     if (replaces_compiler) add(WithClang(command, clang));
@@ -216,19 +218,16 @@ bool UserBuild::MatchesServer() {
 }
 
 absl::StatusOr<fs::path> UserBuild::Build(const std::string& name, const std::string& text) {
-  remarks_.clear();
   Words objects;
   for (size_t index = 0; index < program_.size(); ++index) {
     const CompileCommand& command = program_[index];
     objects.push_back(scratch_.path() / fmt::format("{}.o", index));
     if (up_to_date_.contains(index)) continue;
-    ASSIGN_OR_RETURN(const CompilerFacts facts, overlay_->Examine(command.compiler));
-    Words flags = {"-w", "-c", "-o", objects.back()};
-    if (facts.is_clang()) flags.insert(flags.end(), {"-Rpass=^inline$", "-fno-caret-diagnostics"});
+    // Without line numbers, equal code gives an equal program.
+    const Words flags = {"-w", "-g0", "-c", "-o", objects.back()};
     ASSIGN_OR_RETURN(const Ended ended, overlay_->Compile(command, flags, text));
     if (ended.wait_status != 0)
       return Unusable("{} cannot build the program: {}", command.compiler, FirstError(ended));
-    remarks_ += ended.errors;
     if (index > 0 && !overlay_->IsReadBy(command).value_or(true)) up_to_date_.insert(index);
   }
   fs::path program = scratch_.path() / (name + ".program");
@@ -240,27 +239,37 @@ absl::StatusOr<fs::path> UserBuild::Build(const std::string& name, const std::st
 absl::Status UserBuild::Link(const Words& objects, const fs::path& program) {
   const v1::Bundle& bundle = subject_.bundle;
   Words words = {first_command().compiler, "-w"};
-  for (const std::string& flag : first_command().flags) {
-    const bool matters =
-        StartsWithAny(flag, {"-f", "-m", "-O", "-stdlib=", "--", "-pthread", "-pg", "-static"});
-    if (matters && flag != "-mllvm") words.push_back(flag);
-  }
+  std::ranges::copy(first_command().flags, std::back_inserter(words));
+  words.insert(words.end(), {"-x", "none"});
   if (std::ranges::any_of(bundle.sources(), IsCxxSource)) words.emplace_back("--driver-mode=g++");
   words.insert(words.end(), objects.begin(), objects.end());
-  words.insert(words.end(), bundle.link_flags().begin(), bundle.link_flags().end());
+  for (const std::string& flag : bundle.link_flags()) {
+    const bool is_file = std::ranges::count(bundle.files(), flag, &v1::File::path) > 0;
+    words.push_back(is_file ? (root_ / flag).native() : flag);
+  }
   words.insert(words.end(), {"-lm", "-o", program});
-  ASSIGN_OR_RETURN(const Ended ended, RunToEnd({words, root_, kLinkSeconds}, scratch_));
+  ASSIGN_OR_RETURN(const Ended ended,
+                   RunToEnd({words, first_command().directory, kLinkSeconds}, scratch_));
   if (ended.wait_status == 0) return absl::OkStatus();
   return Unusable("{} cannot link the program: {}", words.front(), FirstError(ended));
 }
 
-bool UserBuild::InlinedFunction() const {
+absl::StatusOr<bool> UserBuild::SpecializesFunction() {
   const std::string& function = subject_.bundle.function();
   const std::string qualified = function.substr(0, function.find('<'));
   const std::string name = qualified.substr(qualified.rfind(':') + 1);
-  for (const std::string& line : Words(absl::StrSplit(remarks_, '\n'))) {
+  const fs::path ir = scratch_.path() / "first.ll";
+  const Words flags = {
+      "-w", "-S", "-emit-llvm", "-o", ir, "-Rpass=^inline$", "-fno-caret-diagnostics"};
+  ASSIGN_OR_RETURN(const Ended ended, overlay_->Compile(first_command(), flags, subject_.text));
+  for (const std::string& line :
+       Words(absl::StrSplit(ended.errors + ReadFile(ir).value_or(""), '\n'))) {
     const size_t end = line.find("' inlined into");
     if (end != std::string::npos && line.find(name, line.rfind('\'', end - 1)) < end) return true;
+    // The compiler knows all the calls of a static function, and may build their constants in.
+    const size_t symbol = line.find('@');
+    if (line.starts_with("define internal ") && line.find(name, symbol) < line.find('(', symbol))
+      return true;
   }
   return false;
 }

@@ -55,8 +55,9 @@ class UserBuild {
   /// `name` replaces it. kFailedPrecondition if the compiler or the linker fails.
   absl::StatusOr<std::filesystem::path> Build(const std::string& name, const std::string& text);
 
-  /// Whether the last build inlined the bundle's function. Names are matched loosely.
-  bool InlinedFunction() const;
+  /// Whether it may fit the bundle's function to its callers, as by inlining it. Names are matched
+  /// loosely.
+  absl::StatusOr<bool> SpecializesFunction();
 
  private:
   UserBuild(Subject subject, ScratchDirectory scratch)
@@ -64,6 +65,7 @@ class UserBuild {
 
   absl::Status FindFiles(const std::vector<CompileCommand>& project);
   absl::StatusOr<std::string> FindClang();
+  absl::StatusOr<std::string> ChooseClang(const std::vector<CompileCommand>& project);
   absl::Status ChooseCommands(const std::vector<CompileCommand>& project);
   CompileCommand PlainCommand(const std::string& source, const std::string& clang) const;
   CompileCommand WithUsersFlags(CompileCommand command) const;
@@ -81,8 +83,6 @@ class UserBuild {
   std::vector<CompileCommand> all_;
   /// Sources that do not read the file, and whose objects are there.
   std::set<size_t> up_to_date_;
-  /// What the compiler printed for the last build.
-  std::string remarks_;
 };
 
 }  // namespace simdgym::tune

@@ -17,7 +17,7 @@ namespace {
 
 // Work is counted in instructions of the unoptimized code, so these bounds end a survey at the same
 // point on every machine. The largest take about a second.
-constexpr uint64_t kMaxCalls = 1 << 16;
+constexpr uint64_t kMaxCalls = 1 << 18;
 constexpr uint64_t kMaxWorkOfOneCall = 2'000'000'000;
 constexpr uint64_t kMaxWorkOfLaterCalls = 500'000'000;
 constexpr uint64_t kMaxWorkBetweenCalls = 4'000'000'000;
@@ -51,11 +51,13 @@ class Survey {
   void Count(uint32_t site_number, uint32_t work) {
     if (!in_call_) {
       if (counted_call_ != 0 || work_.empty()) return;
-      if ((work_between_calls_ += work) > kMaxWorkBetweenCalls) Finish();
+      work_between_calls_ += work;
+      if (work_between_calls_ > kMaxWorkBetweenCalls) Finish();
     } else if (counted_call_ == 0) {
       Site& site = sites_[site_number];
       site = {site.first_call == 0 ? calls() : site.first_call, calls(), site.work + work};
-      if ((work_.back() += work) > kMaxWorkOfOneCall) Finish();
+      work_.back() += work;
+      if (work_.back() > kMaxWorkOfOneCall) Finish();
     } else if (calls() == counted_call_ && site_number < abi::kMaxLoops) {
       ++report_.iterations[site_number];
     }

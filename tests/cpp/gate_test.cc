@@ -12,22 +12,23 @@ namespace {
 using Kind = OutputVerdict::Kind;
 using testing::ElementsAre;
 
-TEST(UserBuild, TellsWhetherTheFunctionWasInlined) {
-  const std::string program = R"(
-    static int helper(int n) { return n + 1; }
-    ATTRIBUTE static int work(int n) { return helper(n); }
-    int main(int count, char** words) { return work(count); })";
+bool Specializes(const std::string& specifiers) {
   Subject subject;
   subject.file = "a.c";
+  subject.text = "static int helper(int n) { return n + 1; }\n" + specifiers +
+                 " int work(int n) { return helper(n); }\n"
+                 "int main(int count, char** words) { return work(count); }";
   subject.compiler = SIMDGYM_CLANG_PATH;
   subject.bundle.add_files()->set_path("a.c");
   subject.bundle.add_sources("a.c");
   subject.bundle.set_function("work");
-  const auto build = UserBuild::Create(subject).value();
-  ASSERT_TRUE(build->Build("one", "#define ATTRIBUTE\n" + program).ok());
-  EXPECT_TRUE(build->InlinedFunction());
-  ASSERT_TRUE(build->Build("two", "#define ATTRIBUTE __attribute__((noinline))\n" + program).ok());
-  EXPECT_FALSE(build->InlinedFunction());
+  return UserBuild::Create(subject).value()->SpecializesFunction().value();
+}
+
+TEST(UserBuild, TellsWhetherTheFunctionIsFittedToItsCallers) {
+  EXPECT_TRUE(Specializes(""));
+  EXPECT_TRUE(Specializes("__attribute__((noinline)) static"));
+  EXPECT_FALSE(Specializes("__attribute__((noinline))"));
 }
 
 TEST(SplitShellWords, SplitsAsTheShellDoes) {
