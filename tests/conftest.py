@@ -7,6 +7,19 @@ from simdgym import _agent_command
 from support import Cli, Server
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=1, help="how many each learning test tries (1)")
+
+
+def pytest_generate_tests(metafunc):
+    if "any_seed" in metafunc.fixturenames:
+        seeds = [
+            pytest.param(seed, id=f"seed{seed}", marks=pytest.mark.learning)
+            for seed in range(metafunc.config.getoption("seeds"))
+        ]
+        metafunc.parametrize("any_seed", seeds, scope="module")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _default_store(tmp_path_factory):
     """Keeps the tests out of their user's own store."""

@@ -10,17 +10,17 @@ from simdgym.agents._loops import Loops
 from simdgym.agents._recipe import FITS, FORMS
 from simdgym.agents._tasks import read_tasks
 
-#: By action: the weight of an access at unit stride, and of any other instruction.
-WEIGHTS = np.random.default_rng(0).uniform(0.2, 1, (36, 2))
 
+def speedups_by(form, seed):
+    # By action: the weight of an access at unit stride, and of any other instruction.
+    weights = np.random.default_rng(seed).uniform(0.2, 1, (36, 2))
 
-def speedups_by(form):
     def speedups_of(rows, grid):
         loops = Loops(rows[[rows[:, -1].argmax()]])
         [[units]], [[count]] = loops["unit_accesses"], np.maximum(loops["instructions"], 1)
         # A multiply-add counts twice.
         count = max(count, rows[rows[:, -1].argmax(), 3:15].sum())
-        sums = WEIGHTS @ [units, count - units]
+        sums = weights @ [units, count - units]
         by_form = {"cost": max(loops["scalar_cost"].item(), 1) / sums, "speedup": sums}
         return [1, 1, *by_form.get(form, 8 * sums / count)[2:]]
 
@@ -28,9 +28,9 @@ def speedups_by(form):
 
 
 @pytest.fixture(scope="module")
-def sweeps(tmp_path_factory):
+def sweeps(tmp_path_factory, any_seed):
     folder = tmp_path_factory.mktemp("costs")
-    return {form: planted_sweep(folder / form, speedups_by(form)) for form in FORMS}
+    return {form: planted_sweep(folder / form, speedups_by(form, any_seed)) for form in FORMS}
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -42,8 +42,8 @@ def test_a_form_fits_what_follows_it(sweeps, form, fit):
         assert np.median(abs(estimated / samples.speedups[:, 0] - 1)) < 0.05
 
 
-def test_nnls_alone_keeps_the_weights_positive():
-    inputs = np.random.default_rng(0).uniform(0, 1, (200, 2))
+def test_nnls_alone_keeps_the_weights_positive(any_seed):
+    inputs = np.random.default_rng(any_seed).uniform(0, 1, (200, 2))
     signs = {fit: np.sign(fit_weights(fit, inputs, inputs @ [3, -2])).tolist() for fit in FITS}
     assert signs == {"least-squares": [1, -1], "nnls": [1, 0], "svr": [1, -1]}
 

@@ -42,7 +42,7 @@ def free_loops(tasks):
     ]
 
 
-def test_it_learns_a_planted_rule_for_families_that_it_never_saw(tmp_path):
+def test_it_learns_a_planted_rule_for_families_that_it_never_saw(tmp_path, any_seed):
     def best_width(rows):
         return 4 if Loops(rows)["float_adds"].any() else 1
 
@@ -50,17 +50,18 @@ def test_it_learns_a_planted_rule_for_families_that_it_never_saw(tmp_path):
         return [1, *(2 if width == best_width(rows) else 0.7 for width, _ in grid[1:])]
 
     sweep = planted_sweep(tmp_path / "s", speedups_of)
-    train(PredictorRecipe(), sweep).save(tmp_path / "m")
+    train(PredictorRecipe(seed=any_seed), sweep).save(tmp_path / "m")
     tasks = read_tasks(sweep, "loops", "kernel", "test")
     actions = Agent.load(tmp_path / "m").act(tasks.observations)
     gains = [tasks.speedups[task, actions[task]] for task in free_loops(tasks)]
     assert (len(gains) > 20, np.mean(gains) > 1.8) == (True, True), gains
 
 
-def test_it_abstains_where_gains_are_luck(tmp_path):
-    random = np.random.default_rng(0)
+def test_it_abstains_where_gains_are_luck(tmp_path, any_seed):
+    random = np.random.default_rng(any_seed)
     sweep = planted_sweep(tmp_path / "s", lambda *_: [1, *np.exp(random.normal(0, 0.3, 35))])
-    tasks, agent = read_tasks(sweep, "loops", "kernel", "test"), train(PredictorRecipe(), sweep)
+    tasks = read_tasks(sweep, "loops", "kernel", "test")
+    agent = train(PredictorRecipe(seed=any_seed), sweep)
     bold = agent.scores(tasks.observations, cautious=False).argmax(1)
     assert np.count_nonzero(agent.act(tasks.observations)) < np.count_nonzero(bold) * 0.6
 
@@ -76,8 +77,8 @@ def test_only_the_training_split_and_the_seed_decide_a_model(name, command, tmp_
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
 
 
-def test_the_stored_trees_are_lightgbms():
-    random = np.random.default_rng(0)
+def test_the_stored_trees_are_lightgbms(any_seed):
+    random = np.random.default_rng(any_seed)
     table, unseen = random.integers(0, 50, (2, 2000, 5)).astype(np.float32)
     data = lightgbm.Dataset(table, np.sin(table[:, 0]) + table[:, 1] * (table[:, 2] > 9))
     booster = lightgbm.train({"num_leaves": 31, "verbose": -1}, data, 20)
