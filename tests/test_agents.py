@@ -7,6 +7,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import simdgym
 import torch
@@ -62,25 +63,29 @@ def _one_thread():
 
 
 @pytest.fixture(scope="module")
-def model(planted):
-    path = planted.with_name("gcn.agent")
-    train(dataclasses.replace(RECIPES["gcn"], **SHORT), planted).save(path)
+def model(planted, any_seed):
+    path = planted.with_name(f"gcn-{any_seed}.agent")
+    train(dataclasses.replace(RECIPES["gcn"], **SHORT, seed=any_seed), planted).save(path)
     return path
 
 
 @pytest.mark.parametrize("name", _paper.AGENTS)
-def test_an_agent_learns_a_planted_rule(planted, name):
-    agent = train(dataclasses.replace(_paper.AGENTS[name], **SHORT), planted)
+def test_an_agent_learns_a_planted_rule(planted, name, any_seed):
+    agent = train(dataclasses.replace(_paper.AGENTS[name], **SHORT, seed=any_seed), planted)
     chosen = {row[0]: agent.factors.index(row[2:]) for row in agent.predict(planted, "test")}
     assert chosen == {f"test_{type}_{n}": RULE[type] for type in RULE for n in range(2)}, (
         agent.curves
     )
     for stage, curve in agent.curves.items():
         assert (curve[-1] > curve[0]) == (stage == "reward")
+    # DQN's curve dips whenever it explores. PPO's does when it forgets, which costs 0.2 a type.
+    if agent.recipe.learner == "ppo":
+        rewards = agent.curves["reward"]
+        assert max(np.maximum.accumulate(rewards) - rewards) < 0.1, rewards
 
 
-def test_the_commands_lead_to_a_score_for_each_loop(planted, command, tmp_path):
-    lengths = ["--epochs", 30, "--steps", 15_000, "--episodes", "loop"]
+def test_the_commands_lead_to_a_score_for_each_loop(planted, command, tmp_path, any_seed):
+    lengths = ["--epochs", 30, "--steps", 15_000, "--episodes", "loop", "--seed", any_seed]
     status, _, bars = command("train", "autograph", "--sweep", planted, "--out", "a b", *lengths)
     assert (status, "30/30" in bars) == (0, True)
     assert command("predict", "a b", "--sweep", planted, "--out", "mine.csv") == (0, "", "")
@@ -220,9 +225,17 @@ def test_a_walk_follows_the_links():
     assert set(moved.tolist()) == {1, 2, 3}
 
 
-def test_the_ggnn_learns_a_data_flow_task(server, command):
+def test_the_ggnn_learns_a_data_flow_task(server, command, any_seed):
     dataset = "gems:1,count=20,cache=1M,line=64,statements=1"
-    words = ["--task", "data_dependence", "--server", server.address, "--updates"]
+    words = [
+        "--task",
+        "data_dependence",
+        "--server",
+        server.address,
+        "--seed",
+        any_seed,
+        "--updates",
+    ]
     untrained, trained = (command("data-flow", dataset, *words, n)[1] for n in (1, 300))
     assert float(untrained.split()[2]) < 0.5
     assert float(trained.split()[2]) > 0.8

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
@@ -26,6 +27,7 @@ _LEARNING_RATE_WITH_ENCODER = 1e-4
 _LEARNING_RATE = 1e-3
 _LEAST_EXPLORATION = 0.1
 _ENTROPY_BONUS = 0.2
+_DIVERGENCE_PENALTY = 0.5
 _Observations = NDArray[np.float32]
 
 
@@ -96,6 +98,34 @@ class _Embeddings(BaseFeaturesExtractor):
         return self.scaler(embeddings).index_select(0, which)
 
 
+class _AnchoredPolicy(ActorCriticPolicy):
+    """Adds PPO's penalty for the KL divergence, which Stable-Baselines3 leaves out.
+
+    Clipping only stops a push. Nothing pulls back a task's action that other tasks' updates carry
+    off, and a confident policy then never draws it again.
+    """
+
+    @torch.no_grad()
+    def start_round(self, tasks: int, entropy_bonus: float) -> None:
+        self.get_distribution(torch.arange(tasks, device=self.device)[:, None])
+        self._anchors = self._choices().probs
+        self._entropy_bonus = entropy_bonus
+
+    def evaluate_actions(
+        self, obs: Any, actions: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The whole bonus takes the entropy's place, so it needs ent_coef=1."""
+        values, log_probabilities, _ = super().evaluate_actions(obs, actions)
+        choices, anchors = self._choices(), self._anchors[obs[:, 0].long()]
+        divergence = nn.functional.kl_div(choices.logits, anchors, reduction="none").sum(1)
+        bonus = self._entropy_bonus * choices.entropy() - _DIVERGENCE_PENALTY * divergence
+        return values, log_probabilities, bonus
+
+    def _choices(self) -> Any:
+        """Of the latest observations."""
+        return self.action_dist.distribution
+
+
 class Reinforcement:
     """A round is one batch. Episodes have one step, so no round needs another's experience."""
 
@@ -105,9 +135,9 @@ class Reinforcement:
         self._batch = members * _STEPS_IN_ROUND
         self._env = _NumberedReplay(tasks, members)
         self._network = network
+        self._tasks = len(tasks.loops)
         learns = recipe.encoder == "code2vec"
         shared: dict[str, Any] = {
-            "policy": "MlpPolicy",
             "env": self._env,
             "learning_rate": _LEARNING_RATE_WITH_ENCODER if learns else _LEARNING_RATE,
             "batch_size": members,
@@ -122,11 +152,19 @@ class Reinforcement:
         }
         if recipe.learner == "ppo":
             layers |= {"net_arch": {"pi": HIDDEN_SIZES, "vf": [64]}}
-            self._model = PPO(**shared, policy_kwargs=layers, n_steps=_STEPS_IN_ROUND, n_epochs=4)
+            self._model = PPO(
+                _AnchoredPolicy,
+                **shared,
+                policy_kwargs=layers,
+                n_steps=_STEPS_IN_ROUND,
+                n_epochs=4,
+                ent_coef=1,
+            )
             trained = self._model.policy
             self._policy = nn.Sequential(*trained.mlp_extractor.policy_net, trained.action_net)
         else:
             self._model = DQN(
+                "MlpPolicy",
                 **shared,
                 policy_kwargs=layers | {"net_arch": HIDDEN_SIZES},
                 buffer_size=self._batch,
@@ -145,12 +183,12 @@ class Reinforcement:
     def run_round(self, number: int, seed: int) -> float:
         self._model.set_random_seed(seed)
         exploration = max(1 - 1.5 * number / self.rounds, _LEAST_EXPLORATION)
+        self._embeddings.rescale()
         if isinstance(self._model, DQN):
             self._model.exploration_rate = exploration
             self._model.exploration_schedule = lambda _: exploration
         else:
-            self._model.ent_coef = _ENTROPY_BONUS * exploration
-        self._embeddings.rescale()
+            self._model.policy.start_round(self._tasks, _ENTROPY_BONUS * exploration)
         self._model.learn(self._batch)
         self._network.policy.load_state_dict(self._policy.state_dict())
         return float(np.mean(self._env.rewards))
