@@ -10,13 +10,16 @@ from torch_geometric.data import Batch
 from torch_geometric.nn import SAGEConv, global_mean_pool
 
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="a file from `simdgym sweep`")
 parser.add_argument("--steps", type=int, default=50_000, help="how long to train")
 parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
 arguments = parser.parse_args()
 torch.manual_seed(arguments.seed)
 
 ENVS, HIDDEN = 64, 32
-envs = gymnasium.make_vec("simdgym/Replay-v0", ENVS, split="train", penalty=-1)
+envs = gymnasium.make_vec(
+    "simdgym/Replay-v0", ENVS, sweep=arguments.sweep, split="train", penalty=-1
+)
 graphs, info = envs.reset(seed=arguments.seed)
 embed = torch.nn.Embedding(len(simdgym.NODE_TEXTS), HIDDEN - 1)
 layers = torch.nn.ModuleList(SAGEConv(HIDDEN, HIDDEN) for _ in range(3))
@@ -42,7 +45,8 @@ for _ in range(max(arguments.steps // ENVS, 1)):
     # Each episode is one step long, and the next graphs come with the rewards.
     graphs, rewards, _, _, info = envs.step(actions.numpy())
     advantages = torch.tensor(rewards - rewards.mean())
-    loss = -(choice.log_prob(actions) * advantages + 0.01 * choice.entropy()).mean()
+    # With less of a bonus for entropy, it settles on one action for all graphs.
+    loss = -(choice.log_prob(actions) * advantages + 0.05 * choice.entropy()).mean()
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()

@@ -7,13 +7,14 @@ import simdgym
 from ray.rllib.algorithms.ppo import PPOConfig
 
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="a file from `simdgym sweep`")
 parser.add_argument("--steps", type=int, default=40_000, help="how long to train")
 parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
 arguments = parser.parse_args()
 
 BATCH = 2000
 ray.init(include_dashboard=False, _node_ip_address="127.0.0.1")
-settings = {"observation": "features", "split": "train", "penalty": -1}
+settings = {"sweep": arguments.sweep, "observation": "features", "split": "train", "penalty": -1}
 algorithm = (
     PPOConfig()
     .environment(simdgym.ReplayEnv, env_config=settings)
