@@ -89,6 +89,7 @@ def test_a_caller_can_make_a_sum(cli, objection, others):
     ("other", "message"),
     [
         (f"{CLANG} -O3 -DT=long -c a.c", ""),
+        (f"{CLANG} -O3 -Werror -DT=long -lm -L . -Wl,--as-needed -o app a.c", ""),
         ("gcc -O3 -Wall -Werror -DT=float -c a.c", ""),
         (f"{CLANG} -O0 -DT=float -c a.c", ""),
         (f"{CLANG} -O3 -c unrelated.c", ""),

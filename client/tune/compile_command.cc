@@ -45,20 +45,23 @@ bool IsLauncher(const fs::path& program) {
   return launchers.contains(program.filename());
 }
 
-// How many of the first words choose an output, and so would write into the user's build.
-size_t OutputWords(std::span<const std::string> words) {
+// How many of the first words choose an output, and so would write into the user's build; or are
+// for the linker, in a command that also links.
+size_t WordsToDrop(std::span<const std::string> words) {
   static const std::set<std::string> with_value = {
-      "-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics", "-dumpdir"};
+      "-o",       "-MF",      "-MT", "-MQ", "-MJ", "--serialize-diagnostics",
+      "-dumpdir", "-Xlinker", "-l",  "-L"};
   const std::string& word = words.front();
   if (with_value.contains(word)) return std::min<size_t>(words.size(), 2);
   // CMake names the precompiled header's source too, with -include.
   if (word == "-Xclang" && words.size() >= 4 && words[1] == "-include-pch") return 4;
   const auto starts_it = [&](const char* prefix) { return word.starts_with(prefix); };
-  const bool names_output = std::ranges::any_of(
+  const bool is_dropped = std::ranges::any_of(
       std::array{"-o", "-M", "-Wp,-M", "-save-temps", "--save-temps", "-ftime-trace", "-fopt-info",
-                 "-fdump-", "-foptimization-record-file"},
+                 "-fdump-", "-foptimization-record-file", "-Wl,", "-l", "-L", "-rdynamic",
+                 "-shared", "-fuse-ld="},
       starts_it);
-  return names_output || word == "-c" || word == "-S" || word == "--" ? 1 : 0;
+  return is_dropped || word == "-c" || word == "-S" || word == "--" ? 1 : 0;
 }
 
 CompileCommand CommandFrom(const Words& given, const fs::path& directory, const fs::path& file) {
@@ -71,7 +74,7 @@ CompileCommand CommandFrom(const Words& given, const fs::path& directory, const 
     command.compiler = directory / command.compiler;
   for (size_t i = 1; i < rest.size();) {
     std::error_code ignored;
-    const size_t skipped = OutputWords(rest.subspan(i));
+    const size_t skipped = WordsToDrop(rest.subspan(i));
     if (skipped == 0 && fs::equivalent(directory / rest[i], directory / file, ignored)) {
       command.source = rest[i];
     } else if (skipped == 0) {

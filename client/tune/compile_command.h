@@ -18,7 +18,7 @@ struct CompileCommand {
 
   std::filesystem::path directory;
   std::string compiler;
-  /// Without the source, and without those that say what to write and where.
+  /// Without the source, and without those that say what to write or to link.
   std::vector<std::string> flags;
   /// As the command spells it.
   std::filesystem::path source;
