@@ -18,6 +18,26 @@ constexpr std::chrono::hours kCallDeadline{2};
 // A balancer sends each upload to some server, so a kernel may have to go out once for each.
 constexpr int kMaxUploadsInARow = 128;
 
+struct Evaluations {
+  using Batch = v1::EvaluateBatchRequest;
+  using Some = v1::EvaluateBatchResponse;
+  using Response = v1::Result;
+  static constexpr auto kStream = &v1::Gym::Stub::EvaluateBatch;
+  static constexpr auto kAlone = &Client::Evaluate;
+  static const auto& Requests(const Batch& batch) { return batch.requests(); }
+  static auto* Add(Batch& batch) { return batch.add_requests(); }
+};
+
+struct Steps {
+  using Batch = v1::StepBatchRequest;
+  using Some = v1::StepBatchResponse;
+  using Response = v1::StepResponse;
+  static constexpr auto kStream = &v1::Gym::Stub::StepBatch;
+  static constexpr auto kAlone = &Client::Step;
+  static const auto& Requests(const Batch& batch) { return batch.steps(); }
+  static auto* Add(Batch& batch) { return batch.add_steps(); }
+};
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& address) {
@@ -209,6 +229,10 @@ absl::StatusOr<v1::ListLoopsResponse> Client::ListLoops(const v1::ListLoopsReque
   return Call(&v1::Gym::Stub::ListLoops, request, request.kernel());
 }
 
+absl::StatusOr<v1::Result> Client::Evaluate(const v1::EvaluateRequest& request) {
+  return Call(&v1::Gym::Stub::Evaluate, request, request.kernel());
+}
+
 absl::StatusOr<v1::ResetResponse> Client::Reset(const v1::ResetRequest& request) {
   return Call(&v1::Gym::Stub::Reset, request, request.kernel());
 }
@@ -222,34 +246,51 @@ absl::StatusOr<v1::Observation> Client::Observe(const v1::ObserveRequest& reques
               request.has_episode() ? request.episode().kernel_id() : request.kernel().kernel());
 }
 
-absl::Status Client::StepBatch(const v1::StepBatchRequest& request, const Receiver& receive,
+absl::Status Client::EvaluateBatch(const v1::EvaluateBatchRequest& request,
+                                   const Receiver<v1::Result>& receive,
+                                   Clock::time_point deadline) {
+  return RunBatch<Evaluations>(request, receive, deadline);
+}
+
+absl::Status Client::StepBatch(const v1::StepBatchRequest& request,
+                               const Receiver<v1::StepResponse>& receive,
                                Clock::time_point deadline) {
-  std::vector<int> positions(request.steps_size());
+  return RunBatch<Steps>(request, receive, deadline);
+}
+
+template <typename Kind>
+absl::Status Client::RunBatch(const typename Kind::Batch& batch,
+                              const Receiver<typename Kind::Response>& receive,
+                              Clock::time_point deadline) {
+  std::vector<int> positions(Kind::Requests(batch).size());
   std::iota(positions.begin(), positions.end(), 0);
   for (Backoff backoff(connection_.retry_seconds);;) {
     const size_t before = positions.size();
-    absl::Status status = TryBatch(request, positions, receive, deadline);
+    absl::Status status = TryBatch<Kind>(batch, positions, receive, deadline);
     if (positions.size() < before) backoff = Backoff(connection_.retry_seconds);
     if (positions.empty() && absl::IsUnavailable(status)) return absl::OkStatus();
     if (!MayRepeat(status) || !backoff.Wait()) return status;
   }
 }
 
-absl::Status Client::TryBatch(const v1::StepBatchRequest& request, std::vector<int>& positions,
-                              const Receiver& receive, Clock::time_point deadline) {
+template <typename Kind>
+absl::Status Client::TryBatch(const typename Kind::Batch& batch, std::vector<int>& positions,
+                              const Receiver<typename Kind::Response>& receive,
+                              Clock::time_point deadline) {
   constexpr int kTaken = -1;
-  v1::StepBatchRequest rest;
-  for (const int position : positions) *rest.add_steps() = request.steps(position);
+  const auto& requests = Kind::Requests(batch);
+  typename Kind::Batch rest;
+  for (const int position : positions) *Kind::Add(rest) = requests[position];
   const auto context = NewContext();
   if (deadline != Clock::time_point::max()) {
     context->set_deadline(std::chrono::system_clock::now() + (deadline - Clock::now()));
   }
-  const auto reader = stub_->StepBatch(context.get(), rest);
+  const auto reader = std::invoke(Kind::kStream, *stub_, context.get(), rest);
   reader->WaitForInitialMetadata();
   absl::Status status = CheckPlatform(*context);
   if (!status.ok()) context->TryCancel();
-  for (v1::StepBatchResponse some; !absl::IsAborted(status) && reader->Read(&some);) {
-    for (const v1::StepBatchResponse::Item& item : some.items()) {
+  for (typename Kind::Some some; !absl::IsAborted(status) && reader->Read(&some);) {
+    for (const auto& item : some.items()) {
       if (item.index() >= positions.size() || positions[item.index()] == kTaken) continue;
       const absl::Status error(static_cast<absl::StatusCode>(item.error_code()),
                                item.error_message());
@@ -261,7 +302,9 @@ absl::Status Client::TryBatch(const v1::StepBatchRequest& request, std::vector<i
       if (error.ok()) {
         receive(position, item.response());
       } else {
-        receive(position, absl::IsNotFound(error) ? Step(request.steps(position)) : error);
+        receive(position, absl::IsNotFound(error)
+                              ? std::invoke(Kind::kAlone, *this, requests[position])
+                              : error);
       }
     }
   }

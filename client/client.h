@@ -2,9 +2,12 @@
 //
 //   auto client = Client::StartPrivateServer(ProgramDirectory() / "simdgym-server", {});
 //   if (!client.ok()) return client.status();
-//   v1::ResetRequest reset;
-//   reset.set_kernel("builtin/dot");
-//   auto start = (*client)->Reset(reset);
+//   v1::EvaluateRequest request;
+//   request.set_kernel("builtin/dot");
+//   v1::Factors& factors = *request.mutable_variant()->add_hints()->mutable_factors();
+//   factors.set_width(8);
+//   factors.set_interleave(4);
+//   absl::StatusOr<v1::Result> result = (*client)->Evaluate(request);
 #pragma once
 
 #include <filesystem>
@@ -58,14 +61,20 @@ class Client {
                         const std::function<absl::Status(const v1::File&)>& receive);
 
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request);
+  absl::StatusOr<v1::Result> Evaluate(const v1::EvaluateRequest& request);
   absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request);
   absl::StatusOr<v1::StepResponse> Step(const v1::StepRequest& request);
   absl::StatusOr<v1::Observation> Observe(const v1::ObserveRequest& request);
 
-  /// Calls `receive` once for each step, with its position, as the steps end. At the deadline the
-  /// server drops the rest, and the result is kDeadlineExceeded.
-  using Receiver = std::function<void(size_t, const absl::StatusOr<v1::StepResponse>&)>;
-  absl::Status StepBatch(const v1::StepBatchRequest& request, const Receiver& receive,
+  /// These call `receive` once for each request, with its position, as they end. At the deadline
+  /// the server drops the rest, and the result is kDeadlineExceeded.
+  template <typename Response>
+  using Receiver = std::function<void(size_t, const absl::StatusOr<Response>&)>;
+  absl::Status EvaluateBatch(const v1::EvaluateBatchRequest& request,
+                             const Receiver<v1::Result>& receive,
+                             Clock::time_point deadline = Clock::time_point::max());
+  absl::Status StepBatch(const v1::StepBatchRequest& request,
+                         const Receiver<v1::StepResponse>& receive,
                          Clock::time_point deadline = Clock::time_point::max());
 
  private:
@@ -78,9 +87,16 @@ class Client {
                                 const std::string& kernel_id = "");
   template <typename Request, typename Response>
   absl::Status Repeat(Method<Request, Response> method, const Request& request, Response& response);
-  /// Takes the steps at these positions, and leaves those that may be repeated.
-  absl::Status TryBatch(const v1::StepBatchRequest& request, std::vector<int>& positions,
-                        const Receiver& receive, Clock::time_point deadline);
+  /// `Kind` is one of the two kinds of batch; see client.cc.
+  template <typename Kind>
+  absl::Status RunBatch(const typename Kind::Batch& batch,
+                        const Receiver<typename Kind::Response>& receive,
+                        Clock::time_point deadline);
+  /// Sends the requests at these positions, and leaves those that may be repeated.
+  template <typename Kind>
+  absl::Status TryBatch(const typename Kind::Batch& batch, std::vector<int>& positions,
+                        const Receiver<typename Kind::Response>& receive,
+                        Clock::time_point deadline);
 
   std::unique_ptr<grpc::ClientContext> NewContext() const;
   /// Once the call's first metadata has come.

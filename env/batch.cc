@@ -10,17 +10,20 @@ namespace {
 constexpr std::chrono::milliseconds kDeliveryInterval{10};
 constexpr size_t kDeliveryBytes = size_t{32} << 10;
 
+template <typename Response>
 class Batch {
  public:
-  Batch(Environment& environment, const v1::StepBatchRequest& request)
-      : environment_(environment), request_(request), remaining_(request.steps_size()) {}
+  using Item = typename Response::Item;
 
-  void TakeSteps() {
+  explicit Batch(int count) : count_(count), remaining_(count) {}
+
+  /// `answer` takes a position and a Cancelled.
+  void Work(const auto& answer) {
     const Cancelled stopped = [this] { return stopped_.load(); };
-    for (int index = next_++; index < request_.steps_size() && !stopped_; index = next_++) {
-      v1::StepBatchResponse::Item item;
+    for (int index = next_++; index < count_ && !stopped_; index = next_++) {
+      Item item;
       item.set_index(index);
-      absl::StatusOr<v1::StepResponse> response = environment_.Step(request_.steps(index), stopped);
+      auto response = answer(index, stopped);
       if (response.ok()) {
         *item.mutable_response() = *std::move(response);
       } else {
@@ -32,7 +35,7 @@ class Batch {
   }
 
   /// Returns whether more will come.
-  bool Collect(v1::StepBatchResponse& items) {
+  bool Collect(Response& items) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, kDeliveryInterval, [this] { return IsDue(); });
     items.Swap(&ready_);
@@ -50,7 +53,7 @@ class Batch {
  private:
   bool IsDue() const { return remaining_ == 0 || ready_bytes_ >= kDeliveryBytes; }
 
-  void Add(v1::StepBatchResponse::Item item) {
+  void Add(Item item) {
     const size_t bytes = item.ByteSizeLong();
     std::unique_lock lock(mutex_);
     // A client that reads slowly holds the steps up, rather than filling the server's memory.
@@ -61,30 +64,28 @@ class Batch {
     if (IsDue()) changed_.notify_all();
   }
 
-  Environment& environment_;
-  const v1::StepBatchRequest& request_;
+  const int count_;
   std::atomic<int> next_ = 0;
   std::atomic<bool> stopped_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  v1::StepBatchResponse ready_;
+  Response ready_;
   size_t ready_bytes_ = 0;
   int remaining_;
 };
 
-}  // namespace
-
-absl::Status StepBatch(Environment& environment, const v1::StepBatchRequest& request,
-                       const std::function<bool(const v1::StepBatchResponse&)>& deliver,
-                       const Cancelled& cancelled) {
-  Batch batch(environment, request);
+template <typename Response>
+absl::Status RunBatch(int count, size_t thread_count, const auto& answer,
+                      const std::function<bool(const Response&)>& deliver,
+                      const Cancelled& cancelled) {
+  Batch<Response> batch(count);
   std::vector<std::jthread> threads;
-  while (threads.size() < std::min<size_t>(environment.StepsInParallel(), request.steps_size())) {
-    threads.emplace_back(&Batch::TakeSteps, &batch);
+  while (threads.size() < std::min<size_t>(thread_count, count)) {
+    threads.emplace_back([&] { batch.Work(answer); });
   }
   for (bool more = true; more;) {
-    v1::StepBatchResponse items;
+    Response items;
     more = batch.Collect(items);
     if (cancelled() || (!items.items().empty() && !deliver(items))) {
       batch.Stop();
@@ -92,6 +93,27 @@ absl::Status StepBatch(Environment& environment, const v1::StepBatchRequest& req
     }
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status EvaluateBatch(Environment& environment, const v1::EvaluateBatchRequest& request,
+                           const std::function<bool(const v1::EvaluateBatchResponse&)>& deliver,
+                           const Cancelled& cancelled) {
+  const auto evaluate = [&](int i, const Cancelled& stopped) {
+    return environment.Evaluate(request.requests(i), stopped);
+  };
+  return RunBatch(request.requests_size(), environment.StepsInParallel(), evaluate, deliver,
+                  cancelled);
+}
+
+absl::Status StepBatch(Environment& environment, const v1::StepBatchRequest& request,
+                       const std::function<bool(const v1::StepBatchResponse&)>& deliver,
+                       const Cancelled& cancelled) {
+  const auto step = [&](int i, const Cancelled& stopped) {
+    return environment.Step(request.steps(i), stopped);
+  };
+  return RunBatch(request.steps_size(), environment.StepsInParallel(), step, deliver, cancelled);
 }
 
 }  // namespace simdgym

@@ -5,8 +5,8 @@
 
 #include "corpus/builtin.h"
 #include "corpus/bundles.h"
-#include "env/episode.h"
 #include "env/generated.h"
+#include "env/request_rules.h"
 #include "support/hash.h"
 
 namespace simdgym {

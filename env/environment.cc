@@ -4,7 +4,9 @@
 
 #include "env/episode.h"
 #include "env/machine.h"
+#include "env/request_rules.h"
 #include "graph/export.h"
+#include "support/variants.h"
 
 namespace simdgym {
 namespace {
@@ -34,10 +36,14 @@ v1::ServerInfo DescribeServer(const CorePlan& plan) {
   return info;
 }
 
-v1::Settings SettingsWith(const v1::CompileSettings& compile) {
-  v1::Settings settings;
-  *settings.mutable_compile() = compile;
-  return settings;
+v1::EvaluateRequest EvaluationFor(const v1::StepRequest& step, const v1::Episode& after) {
+  v1::EvaluateRequest request;
+  *request.mutable_variant() = VariantOf(after);
+  *request.mutable_measure() = after.settings().measure();
+  request.set_penalty(PenaltyOf(after.settings()));
+  request.set_fresh(step.fresh());
+  request.set_samples(step.samples());
+  return request;
 }
 
 }  // namespace
@@ -88,10 +94,9 @@ absl::StatusOr<v1::AddKernelResponse> Environment::AddKernel(const v1::AddKernel
 }
 
 absl::StatusOr<Environment::Kernel> Environment::Open(const std::string& kernel,
-                                                      const v1::Settings& settings,
+                                                      const v1::CompileSettings& settings,
                                                       const Cancelled& cancelled) {
-  if (auto status = CheckSettings(settings); !status.ok()) return status;
-  absl::StatusOr<Subject> subject = catalog_->Identify(kernel, settings.compile());
+  absl::StatusOr<Subject> subject = catalog_->Identify(kernel, settings);
   if (!subject.ok()) return subject.status();
   auto listing = catalog_->Loops(*subject, cancelled);
   if (!listing.ok()) return listing.status();
@@ -104,7 +109,7 @@ absl::StatusOr<Environment::Kernel> Environment::Open(const std::string& kernel,
 
 absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoopsRequest& request,
                                                              const Cancelled& cancelled) {
-  const auto kernel = Open(request.kernel(), SettingsWith(request.compile()), cancelled);
+  const auto kernel = Open(request.kernel(), request.compile(), cancelled);
   if (!kernel.ok()) return kernel.status();
   v1::ListLoopsResponse listing = *kernel->listing;
   if (request.count_iterations()) {
@@ -113,63 +118,91 @@ absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoops
   return listing;
 }
 
+absl::StatusOr<v1::Result> Environment::Evaluate(const v1::EvaluateRequest& request,
+                                                 const Cancelled& cancelled) {
+  RETURN_IF_ERROR(CheckMeasureSettings(request.measure()));
+  RETURN_IF_ERROR(CheckPenalty(request.penalty()));
+  ASSIGN_OR_RETURN(const Kernel kernel, Open(request.kernel(), request.compile(), cancelled));
+  RETURN_IF_ERROR(LoopsToHint(*kernel.listing).status());
+  return Evaluate(kernel, request, cancelled);
+}
+
+absl::StatusOr<v1::Result> Environment::Evaluate(const Kernel& kernel,
+                                                 const v1::EvaluateRequest& request,
+                                                 const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const v1::Variant variant, Canonical(request.variant(), *kernel.listing));
+  ASSIGN_OR_RETURN(v1::Result result,
+                   evaluator_->Evaluate({.subject = kernel.subject,
+                                         .variant = variant,
+                                         .settings = request.measure(),
+                                         .fresh = request.fresh() || request.samples(),
+                                         .samples = request.samples()},
+                                        cancelled));
+  result.set_reward(RewardOf(result, PenaltyOf(request)));
+  return result;
+}
+
 absl::StatusOr<v1::ResetResponse> Environment::Reset(const v1::ResetRequest& request,
                                                      const Cancelled& cancelled) {
-  const auto kernel = Open(request.kernel(), request.settings(), cancelled);
-  if (!kernel.ok()) return kernel.status();
-  auto episode = StartEpisode(kernel->subject.kernel_id, request.settings(), *kernel->listing);
-  if (!episode.ok()) return episode.status();
-  auto observation = Observe(kernel->subject, *episode, request.observe(), cancelled);
-  if (!observation.ok()) return observation.status();
+  RETURN_IF_ERROR(CheckSettings(request.settings()));
+  ASSIGN_OR_RETURN(const Kernel kernel,
+                   Open(request.kernel(), request.settings().compile(), cancelled));
   v1::ResetResponse response;
-  *response.mutable_episode() = *std::move(episode);
-  *response.mutable_loops() = kernel->listing->loops();
-  *response.mutable_observation() = *std::move(observation);
+  v1::Episode& episode = *response.mutable_episode();
+  ASSIGN_OR_RETURN(episode,
+                   StartEpisode(kernel.subject.kernel_id, request.settings(), *kernel.listing));
+  ASSIGN_OR_RETURN(*response.mutable_observation(),
+                   Observe(kernel, episode, request.observe(), cancelled));
+  *response.mutable_loops() = kernel.listing->loops();
   return response;
 }
 
 absl::StatusOr<v1::StepResponse> Environment::Step(const v1::StepRequest& request,
                                                    const Cancelled& cancelled) {
-  const auto kernel = Open(request.episode().kernel_id(), request.episode().settings(), cancelled);
-  if (!kernel.ok()) return kernel.status();
   v1::StepResponse response;
   v1::Episode& episode = *response.mutable_episode() = request.episode();
-  absl::Status status = ApplyAction(request.action(), *kernel->listing, episode);
-  if (!status.ok()) return status;
-  status = evaluator_->Evaluate({.subject = kernel->subject,
-                                 .decisions = episode.decisions(),
-                                 .settings = episode.settings().measure(),
-                                 .fresh = request.fresh() || request.samples(),
-                                 .samples = request.samples()},
-                                *response.mutable_result(), cancelled);
-  if (!status.ok()) return status;
-  response.set_reward(Settle(*response.mutable_result(), episode));
+  RETURN_IF_ERROR(CheckSettings(episode.settings()));
+  ASSIGN_OR_RETURN(const Kernel kernel,
+                   Open(episode.kernel_id(), episode.settings().compile(), cancelled));
+  RETURN_IF_ERROR(ApplyAction(request.action(), *kernel.listing, episode));
+  ASSIGN_OR_RETURN(*response.mutable_result(),
+                   Evaluate(kernel, EvaluationFor(request, episode), cancelled));
+  response.set_reward(AddResult(response.result(), episode));
   if (!request.has_observe()) return response;
-  auto observation = Observe(kernel->subject, episode, request.observe(), cancelled);
-  if (!observation.ok()) return observation.status();
-  *response.mutable_observation() = *std::move(observation);
+  ASSIGN_OR_RETURN(*response.mutable_observation(),
+                   Observe(kernel, episode, request.observe(), cancelled));
   return response;
 }
 
 absl::StatusOr<v1::Observation> Environment::Observe(const v1::ObserveRequest& request,
                                                      const Cancelled& cancelled) {
-  v1::Episode episode = request.episode();
-  const auto kernel =
-      request.has_episode()
-          ? Open(episode.kernel_id(), episode.settings(), cancelled)
-          : Open(request.kernel().kernel(), SettingsWith(request.kernel().compile()), cancelled);
-  if (!kernel.ok()) return kernel.status();
-  const absl::StatusOr<std::vector<int>> next =
-      request.has_episode() ? NextLoops(episode, *kernel->listing) : TunableLoops(*kernel->listing);
-  if (!next.ok()) return next.status();
-  Assign(*episode.mutable_next_loops(), *next);
-  return Observe(kernel->subject, episode, request.observe(), cancelled);
+  if (!request.has_episode()) {
+    ASSIGN_OR_RETURN(const Kernel kernel,
+                     Open(request.kernel().kernel(), request.kernel().compile(), cancelled));
+    return Observe(kernel, request.variant(), TunableLoops(*kernel.listing), request.observe(),
+                   cancelled);
+  }
+  if (request.has_variant())
+    return BadInput("an episode has its own variant, so none can be given beside it");
+  RETURN_IF_ERROR(CheckSettings(request.episode().settings()));
+  ASSIGN_OR_RETURN(const Kernel kernel, Open(request.episode().kernel_id(),
+                                             request.episode().settings().compile(), cancelled));
+  return Observe(kernel, request.episode(), request.observe(), cancelled);
 }
 
-absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
+absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& kernel,
                                                      const v1::Episode& episode,
                                                      const v1::ObservationRequest& parts,
                                                      const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const std::vector<int> next, NextLoops(episode, *kernel.listing));
+  return Observe(kernel, VariantOf(episode), next, parts, cancelled);
+}
+
+absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const v1::Variant& given,
+                                                     const std::vector<int>& marked_loops,
+                                                     const v1::ObservationRequest& parts,
+                                                     const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const v1::Variant variant, Canonical(given, *opened.listing));
   if (!v1::ObservationRequest::Format_IsValid(parts.graph_export())) {
     return BadInput("there is no graph format {}", static_cast<int>(parts.graph_export()));
   }
@@ -179,13 +212,13 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
       parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() || parts.data_flow();
   absl::StatusOr<v1::Observation> observation = v1::Observation();
   if (!needs_graph && !needs_worker && !parts.features()) return observation;
-  const auto kernel = catalog_->Warm(subject, cancelled);
+  const auto kernel = catalog_->Warm(opened.subject, cancelled);
   if (!kernel.ok()) return kernel.status();
   if (needs_worker) {
     v1::ObservationRequest uncached = parts;
     uncached.clear_graph();
     uncached.clear_features();
-    observation = (*kernel)->Observe(uncached, episode.decisions(), cancelled);
+    observation = (*kernel)->Observe(uncached, variant, cancelled);
   }
   if (observation.ok() && parts.features()) {
     const auto features = (*kernel)->ObserveOnce(WarmKernel::kFeatures, cancelled);
@@ -202,7 +235,7 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Subject& subject,
                      options_.max_graph_nodes);
   }
   v1::Graph& graph = *observation->mutable_graph() = (*unmarked)->graph();
-  *graph.mutable_marked_loops() = episode.next_loops();
+  Assign(*graph.mutable_marked_loops(), marked_loops);
   if (exports) observation->set_graph_export(ExportGraph(graph, parts.graph_export()));
   if (!parts.graph()) observation->clear_graph();
   return observation;

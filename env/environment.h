@@ -34,6 +34,8 @@ class Environment {
                                                   const Cancelled& cancelled);
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request,
                                                   const Cancelled& cancelled);
+  absl::StatusOr<v1::Result> Evaluate(const v1::EvaluateRequest& request,
+                                      const Cancelled& cancelled);
   absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request,
                                           const Cancelled& cancelled);
   absl::StatusOr<v1::StepResponse> Step(const v1::StepRequest& request, const Cancelled& cancelled);
@@ -52,9 +54,16 @@ class Environment {
   Environment(const EnvironmentOptions& options, const CorePlan& plan,
               std::unique_ptr<Store> store);
 
-  absl::StatusOr<Kernel> Open(const std::string& kernel, const v1::Settings& settings,
+  absl::StatusOr<Kernel> Open(const std::string& kernel, const v1::CompileSettings& settings,
                               const Cancelled& cancelled);
-  absl::StatusOr<v1::Observation> Observe(const Subject& subject, const v1::Episode& episode,
+  /// Takes the variant and how to measure it from `request`.
+  absl::StatusOr<v1::Result> Evaluate(const Kernel& kernel, const v1::EvaluateRequest& request,
+                                      const Cancelled& cancelled);
+  absl::StatusOr<v1::Observation> Observe(const Kernel& kernel, const v1::Episode& episode,
+                                          const v1::ObservationRequest& parts,
+                                          const Cancelled& cancelled);
+  absl::StatusOr<v1::Observation> Observe(const Kernel& opened, const v1::Variant& given,
+                                          const std::vector<int>& marked_loops,
                                           const v1::ObservationRequest& parts,
                                           const Cancelled& cancelled);
 

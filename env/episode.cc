@@ -3,59 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 
+#include "env/request_rules.h"
 #include "support/actions.h"
+#include "support/variants.h"
 
 namespace simdgym {
 namespace {
 
-constexpr double kDefaultPenalty = -9;
-constexpr double kMaxBudgetMs = 600'000;
-constexpr uint32_t kMaxProcesses = 100;
-
-double PenaltyOf(const v1::Settings& settings) {
-  return settings.has_penalty() ? settings.penalty() : kDefaultPenalty;
-}
-
-// False for NaN.
-bool Within(double value, double least, double most) { return value >= least && value <= most; }
-
-absl::Status CheckMeasureSettings(const v1::MeasureSettings& measure) {
-  if (!Within(measure.precision(), 0, 1)) {
-    return BadInput("the precision {} is not between 0 and 1", measure.precision());
-  }
-  if (!Within(measure.budget_ms(), 0, kMaxBudgetMs)) {
-    return BadInput("the budget {} is not between 0 and {} ms", measure.budget_ms(), kMaxBudgetMs);
-  }
-  if (measure.processes() > kMaxProcesses) {
-    return BadInput("{} processes are over the limit of {}", measure.processes(), kMaxProcesses);
-  }
-  return absl::OkStatus();
-}
-
 // All the loops that an episode decides, in order.
 absl::StatusOr<std::vector<int>> LoopsToDecide(const v1::Settings& settings,
                                                const v1::ListLoopsResponse& listing) {
-  if (listing.file().ends_with(".ll")) {
-    return BadInput("{} is LLVM IR, which has a graph but cannot be stepped", listing.file());
-  }
-  if (listing.loops().empty()) {
-    return BadInput("the function has no loop, nor has anything that it calls in {}",
-                    listing.file());
-  }
-  const bool one_loop = settings.mode() == v1::Settings::LOOP;
-  if (one_loop && (settings.loop() < 0 || settings.loop() >= listing.loops_size())) {
-    return BadInput("there is no loop {}; the loops are 0 to {}", settings.loop(),
-                    listing.loops_size() - 1);
-  }
-  const v1::Loop& first = listing.loops(settings.loop());
-  if (one_loop && first.tunable()) return std::vector{first.index()};
-  if (std::vector<int> loops = TunableLoops(listing); !one_loop && !loops.empty()) return loops;
-  return BadInput("{}loop {}, at line {}, is not tunable: {}",
-                  one_loop ? "" : "the function has no tunable loop; ", first.index(), first.line(),
-                  first.reason());
+  if (settings.mode() == v1::Settings::LOOP) return LoopsToHint(listing, settings.loop());
+  return LoopsToHint(listing);
 }
 
 std::vector<int> LoopsAfter(size_t decided, std::vector<int> loops, v1::Settings::Mode mode) {
@@ -94,19 +54,6 @@ void SetNextLoops(const std::vector<int>& loops, v1::Episode& episode) {
 
 }  // namespace
 
-absl::Status CheckCompileSettings(const v1::CompileSettings& settings) {
-  if (!v1::FloatMode_IsValid(settings.fp())) {
-    return BadInput("there is no floating-point mode {}", static_cast<int>(settings.fp()));
-  }
-  const auto in_name = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '+';
-  };
-  if (!std::ranges::all_of(settings.target(), in_name)) {
-    return BadInput("the target '{}' is not the name of a CPU", settings.target());
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckSettings(const v1::Settings& settings) {
   if (!v1::Settings::Mode_IsValid(settings.mode())) {
     return BadInput("there is no episode mode {}", static_cast<int>(settings.mode()));
@@ -117,19 +64,9 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   if (settings.mode() != v1::Settings::LOOP && settings.loop() != 0) {
     return BadInput("a loop is named, but the episode mode is not LOOP");
   }
-  if (!std::isfinite(settings.penalty()) || settings.penalty() > 0) {
-    return BadInput("the penalty {} is not a finite number of at most 0", settings.penalty());
-  }
+  RETURN_IF_ERROR(CheckPenalty(settings.penalty()));
   if (auto status = CheckCompileSettings(settings.compile()); !status.ok()) return status;
   return CheckMeasureSettings(settings.measure());
-}
-
-std::vector<int> TunableLoops(const v1::ListLoopsResponse& listing) {
-  std::vector<int> loops;
-  for (const v1::Loop& loop : listing.loops()) {
-    if (loop.tunable()) loops.push_back(loop.index());
-  }
-  return loops;
 }
 
 absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1::Settings& settings,
@@ -179,14 +116,14 @@ absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& 
   return absl::OkStatus();
 }
 
-double Settle(v1::Result& result, v1::Episode& episode) {
-  const double penalty = PenaltyOf(episode.settings());
-  if (result.outcome() == v1::Result::OK) {
-    result.set_reward(std::max(penalty, 1 - 1 / result.speedup()));
-  } else {
-    result.set_reward(penalty);
-    SetNextLoops({}, episode);
-  }
+v1::Variant VariantOf(const v1::Episode& episode) {
+  v1::Variant variant;
+  *variant.mutable_hints() = episode.decisions();
+  return variant;
+}
+
+double AddResult(const v1::Result& result, v1::Episode& episode) {
+  if (result.outcome() != v1::Result::OK) SetNextLoops({}, episode);
   const double change = result.reward() - episode.total_reward();
   episode.set_total_reward(result.reward());
   return change;

@@ -1,4 +1,4 @@
-// The rules of an episode: which loops are decided when, and what a result earns.
+// The rules of an episode: which loops are decided when, and what a step earns.
 #pragma once
 
 #include <string>
@@ -10,9 +10,6 @@
 namespace simdgym {
 
 absl::Status CheckSettings(const v1::Settings& settings);
-absl::Status CheckCompileSettings(const v1::CompileSettings& settings);
-
-std::vector<int> TunableLoops(const v1::ListLoopsResponse& listing);
 
 /// `settings` must have passed CheckSettings, here and below.
 absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1::Settings& settings,
@@ -26,8 +23,11 @@ absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,
 absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& listing,
                          v1::Episode& episode);
 
-/// Sets the result's reward and the episode's total, ends the episode after a failure, and returns
-/// the step's reward.
-double Settle(v1::Result& result, v1::Episode& episode);
+/// What the episode has built so far.
+v1::Variant VariantOf(const v1::Episode& episode);
+
+/// Takes the result of that variant, ends the episode after a failure, and returns the step's
+/// reward.
+double AddResult(const v1::Result& result, v1::Episode& episode);
 
 }  // namespace simdgym

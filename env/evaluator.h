@@ -1,12 +1,11 @@
-// From decisions to a result, doing only the work that the store cannot spare.
+// From a variant to a result, doing only the work that the store cannot spare.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <string>
 
-#include "env/catalog.h"
-#include "env/measurer.h"
+#include "env/results.h"
 
 namespace simdgym {
 
@@ -16,15 +15,8 @@ class Evaluator {
   Evaluator(Store& store, Catalog& catalog, Measurer& measurer)
       : store_(store), catalog_(catalog), measurer_(measurer) {}
 
-  struct Request {
-    const Subject& subject;
-    const Decisions& decisions;
-    const v1::MeasureSettings& settings;
-    bool fresh;
-    bool samples;
-  };
-  /// Sets all of `result` but the reward.
-  absl::Status Evaluate(const Request& request, v1::Result& result, const Cancelled& cancelled);
+  /// Sets all of the result but the reward.
+  absl::StatusOr<v1::Result> Evaluate(const Evaluation& evaluation, const Cancelled& cancelled);
 
  private:
   struct Found {
@@ -32,21 +24,19 @@ class Evaluator {
     bool stored = false;
   };
 
-  bool Recall(const Request& request, const std::string& variant_key, v1::Result& result);
-  absl::StatusOr<v1::Result> Compute(const Request& request, const std::string& variant_key,
-                                     const Cancelled& cancelled);
-  absl::StatusOr<internal::Variant> Compile(const Request& request, WarmKernel& kernel,
-                                            const HostSpec& spec, const std::string& variant_key,
-                                            const Cancelled& cancelled);
-  absl::StatusOr<Found> Measure(const Request& request, const std::shared_ptr<WarmKernel>& kernel,
-                                const internal::Variant& variant, const Cancelled& cancelled);
+  absl::StatusOr<v1::Result> Compute(const Evaluation& evaluation, const Cancelled& cancelled);
+  absl::StatusOr<internal::LinkedVariant> Compile(const Evaluation& evaluation, WarmKernel& kernel,
+                                                  const HostSpec& spec, const Cancelled& cancelled);
+  absl::StatusOr<Found> Measure(const Evaluation& evaluation,
+                                const std::shared_ptr<WarmKernel>& kernel,
+                                const internal::LinkedVariant& variant, const Cancelled& cancelled);
 
   Store& store_;
   Catalog& catalog_;
   Measurer& measurer_;
   // So that confirming a result does not compile it again.
   static constexpr size_t kRecentVariantBytes = size_t{48} << 20;
-  LruCache<const internal::Variant> variants_{kRecentVariantBytes};
+  LruCache<const internal::LinkedVariant> variants_{kRecentVariantBytes};
   std::atomic<int> computing_ = 0;
   SingleFlight<v1::Result> evaluations_;
   SingleFlight<Found> measurements_;

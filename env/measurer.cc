@@ -23,14 +23,13 @@ bool UsesPatience(const v1::MeasureSettings& settings) {
   return settings.precision() == 0 && settings.budget_ms() == 0 && settings.processes() == 0;
 }
 
-void Record(const Estimate& estimate, internal::Measurement& measurement) {
-  measurement.set_outcome(v1::Result::OK);
-  measurement.set_speedup(estimate.speedup);
-  measurement.set_speedup_low(estimate.speedup / (1 + estimate.error));
-  measurement.set_speedup_high(estimate.speedup * (1 + estimate.error));
-  measurement.set_baseline_ns(estimate.baseline_ns);
-  measurement.set_quiet(estimate.quiet);
-  measurement.set_measured_at(std::time(nullptr));
+void Record(const Estimate& estimate, internal::Timing& timing) {
+  timing.set_speedup(estimate.speedup);
+  timing.set_speedup_low(estimate.speedup / (1 + estimate.error));
+  timing.set_speedup_high(estimate.speedup * (1 + estimate.error));
+  timing.set_baseline_ns(estimate.baseline_ns);
+  timing.set_quiet(estimate.quiet);
+  timing.set_measured_at(std::time(nullptr));
 }
 
 void KeepSamples(const std::vector<Sample>& samples, const Estimate& estimate, Measured& measured) {
@@ -69,8 +68,8 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
   size_t used_samples = 0;
   while (estimates.size() < std::max(job.settings.processes(), 1U)) {
     auto estimate = MeasureInProcess(job, measured, cancelled);
-    if (measured.measurement.outcome() == v1::Result::TIMED_OUT) {
-      measured.measurement.Clear();  // It may have been the machine that stalled.
+    if (measured.verdict.outcome() == v1::Result::TIMED_OUT) {
+      measured.verdict.Clear();  // It may have been the machine that stalled.
       estimate = MeasureInProcess(job, measured, cancelled);
     }
     if (auto status = job.kernel->JudgeRun(estimate.status()); !status.ok()) return status;
@@ -78,8 +77,9 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
     estimates.push_back(**estimate);
     used_samples += estimates.back().used.size();
   }
-  measured.measurement.set_sample_count(used_samples);
-  Record(CombineProcesses(estimates), measured.measurement);
+  measured.verdict.set_outcome(v1::Result::OK);
+  measured.timing.set_sample_count(used_samples);
+  Record(CombineProcesses(estimates), measured.timing);
   return measured;
 }
 
@@ -113,9 +113,8 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   }
   if (!verdict.ok()) return verdict.status();
   if (verdict->outcome != v1::Result::OK) {
-    measured.measurement.set_outcome(verdict->outcome);
-    measured.measurement.set_detail(verdict->detail);
-    measured.measurement.set_verifier_version(harness::kVerifierVersion);
+    measured.verdict.set_outcome(verdict->outcome);
+    measured.verdict.set_detail(verdict->detail);
     return std::nullopt;
   }
   if (!confirming) hosts_.Keep({job.kernel, std::move(host)});

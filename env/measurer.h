@@ -11,7 +11,9 @@
 namespace simdgym {
 
 struct Measured {
-  internal::Measurement measurement;
+  internal::Verdict verdict;
+  /// Only if the verdict is OK.
+  internal::Timing timing;
   std::vector<v1::Sample> samples;
   v1::StepTimes times;
 };
@@ -29,7 +31,7 @@ class Measurer {
     /// Its program is built.
     std::shared_ptr<WarmKernel> kernel;
     /// Null to time the baseline alone.
-    const internal::Variant* variant;
+    const internal::LinkedVariant* variant;
     v1::MeasureSettings settings;
     bool keep_samples;
     /// Other steps are under way.

@@ -33,9 +33,11 @@ constexpr int kKindOf<v1::ListLoopsResponse> = 2;
 template <>
 constexpr int kKindOf<internal::VariantReport> = 3;
 template <>
-constexpr int kKindOf<internal::Measurement> = 4;
+constexpr int kKindOf<internal::Timing> = 4;
 template <>
 constexpr int kKindOf<internal::Survey> = 5;
+template <>
+constexpr int kKindOf<internal::Verdict> = 6;
 
 absl::Status RunAll(Database& database, std::initializer_list<const char*> statements) {
   for (const char* sql : statements) {
@@ -185,12 +187,14 @@ absl::Status Store::Trim() {
 template std::shared_ptr<const v1::Bundle> Store::Find(const std::string&);
 template std::shared_ptr<const v1::ListLoopsResponse> Store::Find(const std::string&);
 template std::shared_ptr<const internal::VariantReport> Store::Find(const std::string&);
-template std::shared_ptr<const internal::Measurement> Store::Find(const std::string&);
+template std::shared_ptr<const internal::Timing> Store::Find(const std::string&);
 template std::shared_ptr<const internal::Survey> Store::Find(const std::string&);
+template std::shared_ptr<const internal::Verdict> Store::Find(const std::string&);
+template void Store::Put(const std::string&, const internal::Verdict&, bool);
 template void Store::Put(const std::string&, const internal::Survey&, bool);
 template void Store::Put(const std::string&, const v1::Bundle&, bool);
 template void Store::Put(const std::string&, const v1::ListLoopsResponse&, bool);
 template void Store::Put(const std::string&, const internal::VariantReport&, bool);
-template void Store::Put(const std::string&, const internal::Measurement&, bool);
+template void Store::Put(const std::string&, const internal::Timing&, bool);
 
 }  // namespace simdgym

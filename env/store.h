@@ -15,9 +15,7 @@ namespace simdgym {
 
 /// Whether making a record again could not improve on it.
 inline bool IsSettled(const google::protobuf::Message& /*record*/) { return true; }
-inline bool IsSettled(const internal::Measurement& measurement) {
-  return measurement.quiet() || measurement.outcome() != v1::Result::OK;
-}
+inline bool IsSettled(const internal::Timing& timing) { return timing.quiet(); }
 
 /// Thread-safe, and several processes may share a directory. A record is a v1::Bundle, a
 /// v1::ListLoopsResponse, or a message of records.proto; each type has its own
@@ -37,7 +35,7 @@ class Store {
   template <typename Record>
   std::shared_ptr<const Record> Find(const std::string& key);
 
-  /// Replaces the key's record, except that a measurement that was not quiet never replaces one
+  /// Replaces the key's record, except that a timing that was not quiet never replaces one
   /// that was, unless it `outranks` any.
   template <typename Record>
   void Put(const std::string& key, const Record& record, bool outranks = false);

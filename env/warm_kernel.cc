@@ -52,10 +52,10 @@ absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) 
   });
 }
 
-absl::StatusOr<internal::Variant> WarmKernel::Compile(const Decisions& decisions,
-                                                      const Cancelled& cancelled) {
+absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant,
+                                                            const Cancelled& cancelled) {
   internal::WorkerRequest request;
-  *request.mutable_compile()->mutable_decisions() = decisions;
+  *request.mutable_compile()->mutable_variant() = variant;
   auto response = Run(std::move(request), cancelled);
   if (!response.ok()) return response.status();
   return std::move(*response->mutable_variant());
@@ -105,11 +105,11 @@ absl::Status WarmKernel::JudgeRun(absl::Status status) {
 }
 
 absl::StatusOr<v1::Observation> WarmKernel::Observe(const v1::ObservationRequest& parts,
-                                                    const Decisions& decisions,
+                                                    const v1::Variant& variant,
                                                     const Cancelled& cancelled) {
   internal::WorkerRequest request;
   *request.mutable_observe()->mutable_parts() = parts;
-  *request.mutable_observe()->mutable_decisions() = decisions;
+  *request.mutable_observe()->mutable_variant() = variant;
   auto response = Run(std::move(request), cancelled);
   if (!response.ok()) return response.status();
   return std::move(*response->mutable_observation());

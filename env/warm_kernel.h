@@ -13,8 +13,6 @@
 
 namespace simdgym {
 
-using Decisions = google::protobuf::RepeatedPtrField<v1::Decision>;
-
 /// Thread-safe. The program, the graphs and the features are built when first asked for, and once.
 class WarmKernel {
  public:
@@ -33,7 +31,8 @@ class WarmKernel {
   absl::StatusOr<const HostSpec*> Program(const Cancelled& cancelled);
 
   /// Call Program first.
-  absl::StatusOr<internal::Variant> Compile(const Decisions& decisions, const Cancelled& cancelled);
+  absl::StatusOr<internal::LinkedVariant> Compile(const v1::Variant& variant,
+                                                  const Cancelled& cancelled);
 
   /// For a part that no decision changes. The result lives as long as this object.
   enum Fixed : uint8_t { kGraph, kGraphWithoutTypes, kFeatures, kFixedCount };
@@ -48,7 +47,7 @@ class WarmKernel {
   absl::Status JudgeRun(absl::Status status);
 
   absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
-                                          const Decisions& decisions, const Cancelled& cancelled);
+                                          const v1::Variant& variant, const Cancelled& cancelled);
 
  private:
   WarmKernel(WorkerPool& workers, ScratchDirectory directory)

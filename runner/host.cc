@@ -110,7 +110,8 @@ absl::Status Host::Load(abi::Slot slot, const std::string& image, const Cancelle
   return absl::OkStatus();
 }
 
-absl::StatusOr<Verdict> Host::Verify(const internal::Variant& variant, const Cancelled& cancelled) {
+absl::StatusOr<Verdict> Host::Verify(const internal::LinkedVariant& variant,
+                                     const Cancelled& cancelled) {
   if (auto status = Load(abi::Slot::kVariant, variant.image(), cancelled); !status.ok())
     return status;
   return Judge(Exchange({.operation = Operation::kVerify,

@@ -44,7 +44,8 @@ class Host {
   void SetPaused(bool paused) const;
 
   /// Loads a variant, runs it once and compares its output with the baseline's.
-  absl::StatusOr<Verdict> Verify(const internal::Variant& variant, const Cancelled& cancelled);
+  absl::StatusOr<Verdict> Verify(const internal::LinkedVariant& variant,
+                                 const Cancelled& cancelled);
 
   /// Times the variant that was last verified. `request` has the settings. `move` is called while
   /// the process waits, whenever its core has not been quiet.

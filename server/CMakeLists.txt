@@ -8,7 +8,7 @@ add_custom_command(
 set_source_files_properties(${health} PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 simdgym_program(simdgym-server
-  SOURCES access.cc address.cc gate.cc main.cc metrics.cc options.cc service.cc ${health}
+  SOURCES access.cc address.cc admission.cc main.cc metrics.cc options.cc service.cc ${health}
   USES simdgym_env simdgym_grpc gRPC::grpc++_reflection CLI11::CLI11 prometheus-cpp::pull)
 add_dependencies(simdgym-server simdgym-confine simdgym-worker)
 simdgym_precompile(simdgym-server <simdgym/v1/gym.grpc.pb.h>)

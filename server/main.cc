@@ -110,8 +110,8 @@ absl::Status Serve(const ServerOptions& options, const std::string& address) {
   status = ExposeMetrics(options.metrics, metrics);
   if (!status.ok()) return status;
 
-  Gate gate(*access, metrics, (*environment)->info(), options.queue_limit);
-  GymService service(**environment, gate);
+  Admission admission(*access, metrics, (*environment)->info(), options.queue_limit);
+  GymService service(**environment, admission);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -150,6 +150,7 @@ int Main(int argc, char** argv) {
     spdlog::set_level(spdlog::level::warn);
     spdlog::set_pattern("simdgym: %l: %v");
   }
+  if (options.verbose) spdlog::set_level(spdlog::level::debug);
   RaiseDescriptorLimit();
 
   const absl::Status status =

@@ -72,6 +72,7 @@ std::optional<int> ServerOptions::Parse(int argc, char** argv) {
       ->check(CLI::Range(0.0, 86'400.0));
   // For the clients. Standard input is then a Channel, on which the server sends its address or
   // its error. It ends when that closes.
+  app.add_flag("--verbose", verbose, "Log each stage of each step");
   app.add_flag("--private", is_private)->group("");
   try {
     app.parse(argc, argv);

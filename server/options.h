@@ -21,6 +21,7 @@ struct ServerOptions {
   Access::Files access;
   bool allow_remote = false;
   bool allow_unconfined = false;
+  bool verbose = false;
   bool is_private = false;
   int upload_limit_mb = kMaxRpcBytes >> 20;
   int queue_limit = 256;

@@ -17,12 +17,40 @@ absl::Status Answer(absl::StatusOr<Response> result, Response* response) {
   return absl::OkStatus();
 }
 
+const v1::Result& ResultIn(const v1::Result& result) { return result; }
+const v1::Result& ResultIn(const v1::StepResponse& response) { return response.result(); }
+
+template <typename Response>
+absl::Status CountAndAnswer(Admission& admission, absl::StatusOr<Response> result,
+                            Response* response) {
+  if (result.ok()) {
+    admission.CountResult(ResultIn(*result));
+  } else {
+    admission.CountError(result.status());
+  }
+  return Answer(std::move(result), response);
+}
+
+// `kernel_at` gives the kernel of a position in the batch.
+void CountItems(Admission& admission, const char* method, const auto& items,
+                const auto& kernel_at) {
+  for (const auto& item : items) {
+    if (item.has_response()) {
+      admission.CountResult(ResultIn(item.response()));
+    } else {
+      admission.CountErrorInBatch(
+          method, kernel_at(static_cast<int>(item.index())),
+          {static_cast<absl::StatusCode>(item.error_code()), item.error_message()});
+    }
+  }
+}
+
 }  // namespace
 
 grpc::Status GymService::GetServerInfo(grpc::ServerContext* context,
                                        const v1::GetServerInfoRequest* /*request*/,
                                        v1::ServerInfo* response) {
-  return gate_.Run(*context, __func__, "", [&] {
+  return admission_.Run(*context, __func__, "", [&] {
     *response = environment_.info();
     return absl::OkStatus();
   });
@@ -31,7 +59,7 @@ grpc::Status GymService::GetServerInfo(grpc::ServerContext* context,
 grpc::Status GymService::ListKernels(grpc::ServerContext* context,
                                      const v1::ListKernelsRequest* request,
                                      v1::ListKernelsResponse* response) {
-  return gate_.Run(*context, __func__, request->dataset() + request->source().path(), [&] {
+  return admission_.Run(*context, __func__, request->dataset() + request->source().path(), [&] {
     return Answer(environment_.ListKernels(*request, CancellationOf(context)), response);
   });
 }
@@ -39,14 +67,14 @@ grpc::Status GymService::ListKernels(grpc::ServerContext* context,
 grpc::Status GymService::Generate(grpc::ServerContext* context, const v1::GenerateRequest* request,
                                   grpc::ServerWriter<v1::GenerateResponse>* writer) {
   const auto deliver = [writer](const v1::GenerateResponse& some) { return writer->Write(some); };
-  return gate_.Run(*context, __func__, request->dataset(),
-                   [&] { return simdgym::Generate(*request, deliver); });
+  return admission_.Run(*context, __func__, request->dataset(),
+                        [&] { return simdgym::Generate(*request, deliver); });
 }
 
 grpc::Status GymService::AddKernel(grpc::ServerContext* context,
                                    const v1::AddKernelRequest* request,
                                    v1::AddKernelResponse* response) {
-  return gate_.Run(*context, __func__, request->source().path(), [&] {
+  return admission_.Run(*context, __func__, request->source().path(), [&] {
     return Answer(environment_.AddKernel(*request, CancellationOf(context)), response);
   });
 }
@@ -54,24 +82,44 @@ grpc::Status GymService::AddKernel(grpc::ServerContext* context,
 grpc::Status GymService::ListLoops(grpc::ServerContext* context,
                                    const v1::ListLoopsRequest* request,
                                    v1::ListLoopsResponse* response) {
-  return gate_.Run(*context, __func__, request->kernel(), [&] {
+  return admission_.Run(*context, __func__, request->kernel(), [&] {
     return Answer(environment_.ListLoops(*request, CancellationOf(context)), response);
+  });
+}
+
+grpc::Status GymService::Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
+                                  v1::Result* response) {
+  return admission_.Run(*context, __func__, request->kernel(), [&] {
+    return CountAndAnswer(admission_, environment_.Evaluate(*request, CancellationOf(context)),
+                          response);
+  });
+}
+
+grpc::Status GymService::EvaluateBatch(grpc::ServerContext* context,
+                                       const v1::EvaluateBatchRequest* request,
+                                       grpc::ServerWriter<v1::EvaluateBatchResponse>* writer) {
+  const auto deliver = [&](const v1::EvaluateBatchResponse& some) {
+    CountItems(admission_, "EvaluateBatch", some.items(),
+               [&](int i) { return request->requests(i).kernel(); });
+    return writer->Write(some);
+  };
+  return admission_.Run(*context, __func__, "", [&] {
+    return simdgym::EvaluateBatch(environment_, *request, deliver, CancellationOf(context));
   });
 }
 
 grpc::Status GymService::Reset(grpc::ServerContext* context, const v1::ResetRequest* request,
                                v1::ResetResponse* response) {
-  return gate_.Run(*context, __func__, request->kernel(), [&] {
+  return admission_.Run(*context, __func__, request->kernel(), [&] {
     return Answer(environment_.Reset(*request, CancellationOf(context)), response);
   });
 }
 
 grpc::Status GymService::Step(grpc::ServerContext* context, const v1::StepRequest* request,
                               v1::StepResponse* response) {
-  return gate_.Run(*context, __func__, request->episode().kernel_id(), [&] {
-    absl::StatusOr<v1::StepResponse> step = environment_.Step(*request, CancellationOf(context));
-    gate_.Count(step);
-    return Answer(std::move(step), response);
+  return admission_.Run(*context, __func__, request->episode().kernel_id(), [&] {
+    return CountAndAnswer(admission_, environment_.Step(*request, CancellationOf(context)),
+                          response);
   });
 }
 
@@ -79,10 +127,11 @@ grpc::Status GymService::StepBatch(grpc::ServerContext* context,
                                    const v1::StepBatchRequest* request,
                                    grpc::ServerWriter<v1::StepBatchResponse>* writer) {
   const auto deliver = [&](const v1::StepBatchResponse& some) {
-    for (const v1::StepBatchResponse::Item& item : some.items()) gate_.Count(*request, item);
+    CountItems(admission_, "StepBatch", some.items(),
+               [&](int i) { return request->steps(i).episode().kernel_id(); });
     return writer->Write(some);
   };
-  return gate_.Run(*context, __func__, "", [&] {
+  return admission_.Run(*context, __func__, "", [&] {
     return simdgym::StepBatch(environment_, *request, deliver, CancellationOf(context));
   });
 }
@@ -90,7 +139,7 @@ grpc::Status GymService::StepBatch(grpc::ServerContext* context,
 grpc::Status GymService::Observe(grpc::ServerContext* context, const v1::ObserveRequest* request,
                                  v1::Observation* response) {
   const std::string kernel = request->episode().kernel_id() + request->kernel().kernel();
-  return gate_.Run(*context, __func__, kernel, [&] {
+  return admission_.Run(*context, __func__, kernel, [&] {
     return Answer(environment_.Observe(*request, CancellationOf(context)), response);
   });
 }

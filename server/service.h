@@ -2,14 +2,15 @@
 #pragma once
 
 #include "env/environment.h"
-#include "server/gate.h"
+#include "server/admission.h"
 #include "simdgym/v1/gym.grpc.pb.h"
 
 namespace simdgym {
 
 class GymService final : public v1::Gym::Service {
  public:
-  GymService(Environment& environment, Gate& gate) : environment_(environment), gate_(gate) {}
+  GymService(Environment& environment, Admission& admission)
+      : environment_(environment), admission_(admission) {}
 
   grpc::Status GetServerInfo(grpc::ServerContext* context, const v1::GetServerInfoRequest* request,
                              v1::ServerInfo* response) override;
@@ -21,6 +22,10 @@ class GymService final : public v1::Gym::Service {
                          v1::AddKernelResponse* response) override;
   grpc::Status ListLoops(grpc::ServerContext* context, const v1::ListLoopsRequest* request,
                          v1::ListLoopsResponse* response) override;
+  grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
+                        v1::Result* response) override;
+  grpc::Status EvaluateBatch(grpc::ServerContext* context, const v1::EvaluateBatchRequest* request,
+                             grpc::ServerWriter<v1::EvaluateBatchResponse>* writer) override;
   grpc::Status Reset(grpc::ServerContext* context, const v1::ResetRequest* request,
                      v1::ResetResponse* response) override;
   grpc::Status Step(grpc::ServerContext* context, const v1::StepRequest* request,
@@ -32,7 +37,7 @@ class GymService final : public v1::Gym::Service {
 
  private:
   Environment& environment_;
-  Gate& gate_;
+  Admission& admission_;
 };
 
 }  // namespace simdgym

@@ -11,4 +11,4 @@ target_compile_definitions(simdgym_system_files PUBLIC SIMDGYM_CLANG_PATH="${CLA
 
 simdgym_library(database SOURCES database.cc USES simdgym_support SQLite::SQLite3)
 # What the API's messages mean, on which the server and its clients must agree.
-simdgym_library(rules SOURCES actions.cc bundle_rules.cc USES simdgym_proto simdgym_support)
+simdgym_library(rules SOURCES actions.cc bundle_rules.cc variants.cc USES simdgym_proto simdgym_support)

@@ -52,6 +52,16 @@ absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, v1::Settings::Gr
   return factors;
 }
 
+std::vector<v1::Factors> ActionsOf(v1::Settings::Grid grid) {
+  std::vector<v1::Factors> actions;
+  v1::Action action;
+  for (action.set_index(0); action.index() < ActionCount(grid);
+       action.set_index(action.index() + 1)) {
+    actions.push_back(*FactorsOf(action, grid));
+  }
+  return actions;
+}
+
 int IndexOf(const v1::Factors& factors) {
   if (factors.width() == 0) return 0;
   const auto position = [](int factor) {

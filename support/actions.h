@@ -1,12 +1,17 @@
 // The action grids.
 #pragma once
 
+#include <vector>
+
 #include "simdgym/v1/episode.pb.h"
 #include "support/errors.h"
 
 namespace simdgym {
 
 inline constexpr int kMaxWidth = 64;
+
+/// By action.
+std::vector<v1::Factors> ActionsOf(v1::Settings::Grid grid);
 
 /// Including action 0, which leaves the loop to the compiler.
 int ActionCount(v1::Settings::Grid grid);

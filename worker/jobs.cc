@@ -22,11 +22,9 @@ constexpr const char* kProgramFile = "program";
 // gRPC sends a status's message as metadata, which clients refuse above 8 kB once it is escaped.
 constexpr size_t kMaxMessageBytes = 2400;
 
-LoopFactors FactorsOf(const google::protobuf::RepeatedPtrField<v1::Decision>& decisions) {
+LoopFactors FactorsOf(const v1::Variant& variant) {
   LoopFactors factors;
-  for (const v1::Decision& decision : decisions) {
-    if (decision.factors().width() != 0) factors[decision.loop()] = decision.factors();
-  }
+  for (const v1::Decision& hint : variant.hints()) factors[hint.loop()] = hint.factors();
   return factors;
 }
 
@@ -95,13 +93,13 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     return MoveTo(*response.mutable_program(), BuildProgram(directory, **unit));
   }
   if (request.has_compile()) {
-    return MoveTo(*response.mutable_variant(),
-                  BuildImage(directory, **unit, FactorsOf(request.compile().decisions()),
-                             abi::Slot::kVariant));
+    return MoveTo(
+        *response.mutable_variant(),
+        BuildImage(directory, **unit, FactorsOf(request.compile().variant()), abi::Slot::kVariant));
   }
   return MoveTo(
       *response.mutable_observation(),
-      ObserveUnit(**unit, request.observe().parts(), FactorsOf(request.observe().decisions())));
+      ObserveUnit(**unit, request.observe().parts(), FactorsOf(request.observe().variant())));
 }
 
 absl::StatusOr<v1::ListLoopsResponse> Jobs::Analyze(const fs::path& directory,
@@ -146,16 +144,17 @@ absl::StatusOr<internal::SurveyProgram> Jobs::BuildSurvey(const fs::path& direct
   return program;
 }
 
-absl::StatusOr<internal::Variant> Jobs::BuildImage(const fs::path& directory,
-                                                   const internal::Unit& unit,
-                                                   const LoopFactors& factors, abi::Slot slot) {
+absl::StatusOr<internal::LinkedVariant> Jobs::BuildImage(const fs::path& directory,
+                                                         const internal::Unit& unit,
+                                                         const LoopFactors& factors,
+                                                         abi::Slot slot) {
   const auto linker = LinkerIn(directory);
   if (!linker.ok()) return linker.status();
   absl::StatusOr<CompiledVariant> compiled = CompileVariant(unit, factors);
   if (!compiled.ok()) return compiled.status();
   absl::StatusOr<std::string> image = (*linker)->Link(compiled->object, unit.symbol(), slot);
   if (!image.ok()) return image.status();
-  internal::Variant variant;
+  internal::LinkedVariant variant;
   *variant.mutable_report() = std::move(compiled->report);
   variant.set_image(*std::move(image));
   return variant;

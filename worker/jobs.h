@@ -23,9 +23,9 @@ class Jobs {
                                                  const internal::Unit& unit);
   static absl::StatusOr<internal::SurveyProgram> BuildSurvey(
       const std::filesystem::path& directory, const internal::WorkerRequest::Analyze& job);
-  absl::StatusOr<internal::Variant> BuildImage(const std::filesystem::path& directory,
-                                               const internal::Unit& unit,
-                                               const LoopFactors& factors, abi::Slot slot);
+  absl::StatusOr<internal::LinkedVariant> BuildImage(const std::filesystem::path& directory,
+                                                     const internal::Unit& unit,
+                                                     const LoopFactors& factors, abi::Slot slot);
 
   absl::StatusOr<std::shared_ptr<internal::Unit>> UnitIn(const std::filesystem::path& directory);
   absl::StatusOr<std::shared_ptr<ImageLinker>> LinkerIn(const std::filesystem::path& directory);

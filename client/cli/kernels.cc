@@ -96,12 +96,10 @@ absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
 
 absl::Status RunBaseline(Client& client, const std::string& kernel,
                          const v1::CompileSettings& compile) {
-  v1::Settings settings;
-  settings.set_mode(v1::Settings::KERNEL);
-  *settings.mutable_compile() = compile;
-  v1::StepRequest baseline;
-  baseline.mutable_action()->set_index(0);
-  return ResetAndStep(client, kernel, settings, baseline).status();
+  v1::EvaluateRequest baseline;
+  baseline.set_kernel(kernel);
+  *baseline.mutable_compile() = compile;
+  return client.Evaluate(baseline).status();
 }
 
 absl::Status Kernels(Client& client, const Options& options) {

@@ -65,7 +65,8 @@ class CommandLine {
   absl::Status RunCommand() {
     if (local_command_ != nullptr) return local_command_(options_);
     if (!server_.empty() && !server_flags_.empty()) {
-      fmt::print(stderr, "simdgym: note: the store and the limits are those of {}\n", server_);
+      fmt::print(stderr, "simdgym: note: the store, the limits and the log are those of {}\n",
+                 server_);
     }
     const auto client = server_.empty() ? Client::StartPrivateServer(ServerProgram(), server_flags_)
                                         : Client::Connect(server_);
@@ -96,6 +97,9 @@ class CommandLine {
     app.add_option("--server", server_,
                    "[tls:]HOST:PORT[,HOST:PORT...] or unix:PATH; by default a private one starts");
     AddServerFlag(app, "--store", "The private server's folder (~/.cache/simdgym)");
+    app.add_flag_callback(
+        "--verbose", [this] { server_flags_.emplace_back("--verbose"); },
+        "Have the private server log each stage of each step");
     return app;
   }
 
@@ -103,7 +107,8 @@ class CommandLine {
     CLI::App& app = AddCommand(name, help, nullptr);
     app.callback([this, command] { local_command_ = command; });
     // Taken, so that a script can give every command the same flags.
-    for (const char* unused : {"--server", "--store"}) app.get_option(unused)->group("");
+    for (const char* unused : {"--server", "--store", "--verbose"})
+      app.get_option(unused)->group("");
     return app;
   }
 

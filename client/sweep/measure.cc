@@ -1,6 +1,7 @@
 #include "client/sweep/measure.h"
 
 #include "support/actions.h"
+#include "support/variants.h"
 
 namespace simdgym::sweep {
 namespace {
@@ -58,39 +59,50 @@ int Challenger(const Task& task, bool may_reorder) {
 
 }  // namespace
 
-v1::StepRequest TaskMeasurer::RequestFor(const std::string& kernel_id, int loop, int action) const {
-  v1::StepRequest step;
-  step.mutable_episode()->set_kernel_id(kernel_id);
-  *step.mutable_episode()->mutable_settings() = SettingsFor(loop, settings_);
-  step.mutable_action()->set_index(action);
-  step.set_fresh(fresh_);
-  return step;
+absl::StatusOr<TaskMeasurer::Requests> TaskMeasurer::RequestsFor(const std::string& kernel_id,
+                                                                 int loop) const {
+  v1::ListLoopsRequest subject;
+  subject.set_kernel(kernel_id);
+  *subject.mutable_compile() = settings_.compile();
+  ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client_.ListLoops(subject));
+  ASSIGN_OR_RETURN(const std::vector<int> loops,
+                   loop == kAllLoops ? LoopsToHint(listing) : LoopsToHint(listing, loop));
+  Requests requests;
+  for (const v1::Factors& factors : ActionsOf(settings_.grid())) {
+    v1::EvaluateRequest& request = requests.emplace_back();
+    request.set_kernel(kernel_id);
+    *request.mutable_variant() = WithHints(loops, factors);
+    *request.mutable_compile() = settings_.compile();
+    *request.mutable_measure() = settings_.measure();
+    request.mutable_measure()->clear_processes();
+    request.set_fresh(fresh_);
+  }
+  return requests;
 }
 
 absl::Status TaskMeasurer::Measure(const std::string& kernel_id, Task& task,
                                    const std::function<void()>& advance) const {
-  v1::StepBatchRequest batch;
-  task.rows.assign(ActionCount(settings_.grid()), {});
-  for (int action = 0; action < std::ssize(task.rows); ++action) {
-    v1::StepRequest& step = *batch.add_steps() = RequestFor(kernel_id, task.loop, action);
-    step.mutable_episode()->mutable_settings()->mutable_measure()->clear_processes();
-    task.rows[action].factors = *FactorsOf(step.action(), settings_.grid());
-  }
+  ASSIGN_OR_RETURN(const Requests requests, RequestsFor(kernel_id, task.loop));
+  v1::EvaluateBatchRequest batch;
+  batch.mutable_requests()->Add(requests.begin(), requests.end());
+  task.rows.clear();
+  for (const v1::Factors& factors : ActionsOf(settings_.grid()))
+    task.rows.emplace_back().factors = factors;
   absl::Status status;
-  const auto receive = [&](size_t action, const absl::StatusOr<v1::StepResponse>& response) {
-    status.Update(response.status());
-    if (response.ok()) task.rows[action].result = response->result();
+  const auto receive = [&](size_t action, const absl::StatusOr<v1::Result>& result) {
+    status.Update(result.status());
+    if (result.ok()) task.rows[action].result = *result;
     advance();
   };
-  status.Update(client_.StepBatch(batch, receive));
-  if (status.ok()) status = LookAgain(kernel_id, task);
+  status.Update(client_.EvaluateBatch(batch, receive));
+  if (status.ok()) status = LookAgain(requests, task);
 
   // A leader may only have been lucky. It keeps its second result, and the next one is tried.
   for (const bool may_reorder : {true, false}) {
     for (int count = 0; count < kMaxConfirmations && status.ok(); ++count) {
       const int challenger = Challenger(task, may_reorder);
       if (challenger == 0) break;
-      status = Confirm(kernel_id, challenger, task);
+      status = Confirm(requests, challenger, task);
     }
   }
   return status;
@@ -103,42 +115,36 @@ absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std:
     // This may be another machine, where other actions share their code.
     row.result.Clear();
   }
-  absl::Status status;
-  for (const int action : actions) {
-    if (status.ok()) status = Confirm(kernel_id, action, task);
-  }
-  return status;
-}
-
-absl::Status TaskMeasurer::Confirm(const std::string& kernel_id, int action, Task& task) const {
-  const absl::StatusOr<v1::StepResponse> response =
-      client_.Step(RequestFor(kernel_id, task.loop, action));
-  if (!response.ok()) return response.status();
-  Assign(response->result(), action, /*confirmed=*/true, task);
+  ASSIGN_OR_RETURN(const Requests requests, RequestsFor(kernel_id, task.loop));
+  for (const int action : actions) RETURN_IF_ERROR(Confirm(requests, action, task));
   return absl::OkStatus();
 }
 
-absl::Status TaskMeasurer::LookAgain(const std::string& kernel_id, Task& task) const {
+absl::Status TaskMeasurer::Confirm(const Requests& requests, int action, Task& task) const {
+  v1::EvaluateRequest request = requests[action];
+  *request.mutable_measure() = settings_.measure();
+  ASSIGN_OR_RETURN(const v1::Result result, client_.Evaluate(request));
+  Assign(result, action, /*confirmed=*/true, task);
+  return absl::OkStatus();
+}
+
+absl::Status TaskMeasurer::LookAgain(const Requests& requests, Task& task) const {
   absl::Status status;
   // On a machine that is never quiet, one round shows that more would not help.
   bool helps = true;
   for (int round = 0; round < kMaxSecondLooks && helps && status.ok(); ++round) {
     const std::vector<int> actions = Contenders(task);
     if (actions.empty()) break;
-    v1::StepBatchRequest batch;
-    for (const int action : actions) {
-      v1::StepRequest& step = *batch.add_steps() = RequestFor(kernel_id, task.loop, action);
-      step.mutable_episode()->mutable_settings()->mutable_measure()->clear_processes();
-      step.set_fresh(true);
-    }
+    v1::EvaluateBatchRequest batch;
+    for (const int action : actions) (*batch.add_requests() = requests[action]).set_fresh(true);
     helps = false;
-    const auto receive = [&](size_t i, const absl::StatusOr<v1::StepResponse>& response) {
-      status.Update(response.status());
-      if (!response.ok()) return;
-      helps |= !IsVague(response->result());
-      Assign(response->result(), actions[i], /*confirmed=*/false, task);
+    const auto receive = [&](size_t i, const absl::StatusOr<v1::Result>& result) {
+      status.Update(result.status());
+      if (!result.ok()) return;
+      helps |= !IsVague(*result);
+      Assign(*result, actions[i], /*confirmed=*/false, task);
     };
-    status.Update(client_.StepBatch(batch, receive));
+    status.Update(client_.EvaluateBatch(batch, receive));
   }
   return status;
 }

@@ -25,11 +25,14 @@ class TaskMeasurer {
                             Task& task) const;
 
  private:
+  /// By action, for a single measurement.
+  using Requests = std::vector<v1::EvaluateRequest>;
+
+  absl::StatusOr<Requests> RequestsFor(const std::string& kernel_id, int loop) const;
   /// A neighbour's burst of work passes, so what it blurred is measured once more.
-  absl::Status LookAgain(const std::string& kernel_id, Task& task) const;
+  absl::Status LookAgain(const Requests& requests, Task& task) const;
   /// Measures one action in fresh processes. The result goes to all that have the same code.
-  absl::Status Confirm(const std::string& kernel_id, int action, Task& task) const;
-  v1::StepRequest RequestFor(const std::string& kernel_id, int loop, int action) const;
+  absl::Status Confirm(const Requests& requests, int action, Task& task) const;
 
   Client& client_;
   const v1::Settings settings_;

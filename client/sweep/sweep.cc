@@ -89,10 +89,4 @@ v1::Settings Sweep::Settings() const {
   return settings;
 }
 
-v1::Settings SettingsFor(int loop, v1::Settings settings) {
-  settings.set_mode(loop == kAllLoops ? v1::Settings::KERNEL : v1::Settings::LOOP);
-  settings.set_loop(std::max(loop, 0));
-  return settings;
-}
-
 }  // namespace simdgym::sweep

@@ -63,7 +63,4 @@ struct Sweep {
 /// The facts that Sweep::Settings reads.
 Facts FactsOf(const v1::Settings& settings);
 
-/// `settings`, with the mode and the loop of a task.
-v1::Settings SettingsFor(int loop, v1::Settings settings);
-
 }  // namespace simdgym::sweep

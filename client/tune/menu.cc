@@ -27,10 +27,7 @@ std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
   constexpr std::array<std::pair<int, int>, 8> kLikely = {
       {{1, 1}, {1, 4}, {2, 2}, {4, 1}, {4, 4}, {8, 1}, {8, 2}, {16, 2}}};
   std::vector<v1::Factors> actions;
-  for (int index = 0; index < ActionCount(grid); ++index) {
-    v1::Action action;
-    action.set_index(index);
-    const v1::Factors factors = *FactorsOf(action, grid);
+  for (const v1::Factors& factors : ActionsOf(grid)) {
     const bool likely =
         std::ranges::count(kLikely, std::pair(factors.width(), factors.interleave())) > 0;
     if (round > 1 || likely == (round == 0)) actions.push_back(factors);

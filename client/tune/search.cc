@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "support/variants.h"
+
 namespace simdgym::tune {
 namespace {
 
@@ -15,84 +17,67 @@ constexpr int kMaxRounds = 4;
 
 }  // namespace
 
+v1::Variant VariantOf(const Pragmas& pragmas) {
+  v1::Variant variant;
+  for (const auto& [loop, factors] : pragmas) variant.MergeFrom(WithHints({loop}, factors));
+  return variant;
+}
+
 absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
                                      const v1::Settings& settings, Menu menu) {
-  v1::ResetRequest reset;
-  reset.set_kernel(kernel);
-  *reset.mutable_settings() = settings;
-  reset.mutable_settings()->set_mode(v1::Settings::SEQUENTIAL);
-  const absl::StatusOr<v1::ResetResponse> start = client.Reset(reset);
-  if (!start.ok()) return start.status();
   v1::ListLoopsRequest subject;
   subject.set_kernel(kernel);
   *subject.mutable_compile() = settings.compile();
-  const absl::StatusOr<v1::ListLoopsResponse> listing = client.ListLoops(subject);
-  if (!listing.ok()) return listing.status();
-  Search search(client, start->episode(), *listing, std::move(menu));
-  search.episode_.clear_next_loops();
-  for (const v1::Loop& loop : listing->loops()) {
-    if (loop.tunable()) search.tunable_.push_back(loop.index());
-  }
-  const absl::StatusOr<v1::StepResponse> baseline = client.Step(search.RequestFor({}));
-  if (!baseline.ok()) return baseline.status();
-  search.baseline_.result = baseline->result();
-  if (baseline->result().reorders_fp()) {
-    v1::StepRequest without_hints = search.RequestFor({});
-    without_hints.mutable_episode()->mutable_settings()->mutable_compile()->set_fp(v1::STRICT);
-    const absl::StatusOr<v1::StepResponse> strict = client.Step(without_hints);
-    if (!strict.ok()) return strict.status();
-    search.any_order_ = strict->result().reorders_fp();
+  ASSIGN_OR_RETURN(v1::ListLoopsResponse listing, client.ListLoops(subject));
+  Search search(client, subject, settings.measure(), std::move(listing), std::move(menu));
+  ASSIGN_OR_RETURN(search.tunable_, LoopsToHint(search.listing_));
+  v1::EvaluateRequest baseline = search.RequestFor({});
+  *baseline.mutable_measure() = settings.measure();  // So that a bad setting shows at once.
+  ASSIGN_OR_RETURN(search.baseline_.result, client.Evaluate(baseline));
+  if (search.baseline_.result.reorders_fp()) {
+    baseline.mutable_compile()->set_fp(v1::STRICT);
+    ASSIGN_OR_RETURN(const v1::Result without_hints, client.Evaluate(baseline));
+    search.any_order_ = without_hints.reorders_fp();
   }
   return search;
 }
 
-v1::Episode Search::EpisodeFor(const Pragmas& pragmas) const {
-  v1::Episode episode = episode_;
-  for (const int loop : tunable_) {
-    v1::Decision& decision = *episode.add_decisions();
-    decision.set_loop(loop);
-    if (pragmas.contains(loop)) *decision.mutable_factors() = pragmas.at(loop);
-  }
-  return episode;
-}
-
-v1::StepRequest Search::RequestFor(const Pragmas& pragmas) const {
-  v1::StepRequest step;
-  v1::Episode& episode = *step.mutable_episode() = EpisodeFor(pragmas);
-  *step.mutable_action()->mutable_factors() = episode.decisions().rbegin()->factors();
-  episode.mutable_decisions()->RemoveLast();
-  episode.mutable_settings()->mutable_measure()->clear_processes();
-  return step;
+v1::EvaluateRequest Search::RequestFor(const Pragmas& pragmas) const {
+  v1::EvaluateRequest request;
+  request.set_kernel(subject_.kernel());
+  *request.mutable_compile() = subject_.compile();
+  *request.mutable_variant() = VariantOf(pragmas);
+  *request.mutable_measure() = measure_;
+  request.mutable_measure()->clear_processes();
+  return request;
 }
 
 absl::StatusOr<Candidate> Search::Confirm(const Pragmas& pragmas, bool fresh) {
-  v1::StepRequest step = RequestFor(pragmas);
-  step.set_fresh(fresh);
-  v1::MeasureSettings& measure = *step.mutable_episode()->mutable_settings()->mutable_measure();
-  const uint32_t processes = episode_.settings().measure().processes();
-  measure.set_processes(processes > 0 ? processes : kConfirmProcesses);
+  v1::EvaluateRequest request = RequestFor(pragmas);
+  request.set_fresh(fresh);
+  v1::MeasureSettings& measure = *request.mutable_measure();
+  measure.set_processes(measure_.processes() > 0 ? measure_.processes() : kConfirmProcesses);
   if (measure.budget_ms() == 0) measure.set_budget_ms(kConfirmBudgetMs);
-  const absl::StatusOr<v1::StepResponse> response = client_->Step(step);
-  if (!response.ok()) return response.status();
-  return Candidate{pragmas, response->result()};
+  ASSIGN_OR_RETURN(v1::Result result, client_->Evaluate(request));
+  return Candidate{pragmas, std::move(result)};
 }
 
 absl::StatusOr<std::vector<Candidate>> Search::Screen(const Candidate& current, int loop,
                                                       const std::vector<v1::Factors>& actions,
                                                       Clock::time_point deadline) {
   std::vector<Candidate> candidates(actions.size(), {current.pragmas, {}});
-  v1::StepBatchRequest batch;
+  v1::EvaluateBatchRequest batch;
   for (size_t i = 0; i < actions.size(); ++i) {
     candidates[i].pragmas[loop] = actions[i];
     if (actions[i].width() == 0) candidates[i].pragmas.erase(loop);
-    *batch.add_steps() = RequestFor(candidates[i].pragmas);
+    *batch.add_requests() = RequestFor(candidates[i].pragmas);
   }
   absl::Status status;
-  const auto receive = [&](size_t i, const absl::StatusOr<v1::StepResponse>& response) {
-    status.Update(response.status());
-    if (response.ok()) candidates[i].result = response->result();
+  const auto receive = [&](size_t i, const absl::StatusOr<v1::Result>& result) {
+    status.Update(result.status());
+    if (result.ok()) candidates[i].result = *result;
   };
-  const absl::Status ended = client_->StepBatch(batch, receive, deadline);
+  const absl::Status ended = client_->EvaluateBatch(batch, receive, deadline);
   if (!absl::IsDeadlineExceeded(ended)) status.Update(ended);
   ran_out_of_time_ |= absl::IsDeadlineExceeded(ended);
   if (!status.ok()) return status;

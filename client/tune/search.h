@@ -13,6 +13,8 @@ namespace simdgym::tune {
 /// By loop. A loop that it lacks is left to the compiler.
 using Pragmas = std::map<int, v1::Factors>;
 
+v1::Variant VariantOf(const Pragmas& pragmas);
+
 struct Candidate {
   Pragmas pragmas;
   v1::Result result;
@@ -26,6 +28,8 @@ class Search {
   static absl::StatusOr<Search> Start(Client& client, const std::string& kernel,
                                       const v1::Settings& settings, Menu menu);
 
+  /// The kernel, and how it is compiled.
+  const v1::ListLoopsRequest& subject() const { return subject_; }
   const v1::ListLoopsResponse& listing() const { return listing_; }
   const std::vector<int>& tunable() const { return tunable_; }
   const Menu& menu() const { return menu_; }
@@ -36,9 +40,6 @@ class Search {
 
   /// Measures again, in fresh processes.
   absl::StatusOr<Candidate> Confirm(const Pragmas& pragmas, bool fresh);
-
-  /// An episode in which every tunable loop is decided.
-  v1::Episode EpisodeFor(const Pragmas& pragmas) const;
 
   /// Whether some action was passed over only because it reorders floats.
   bool saw_reordering_gain() const;
@@ -58,13 +59,15 @@ class Search {
     std::string failure;
   };
 
-  Search(Client& client, v1::Episode episode, v1::ListLoopsResponse listing, Menu menu)
+  Search(Client& client, v1::ListLoopsRequest subject, v1::MeasureSettings measure,
+         v1::ListLoopsResponse listing, Menu menu)
       : client_(&client),
-        episode_(std::move(episode)),
+        subject_(std::move(subject)),
+        measure_(std::move(measure)),
         listing_(std::move(listing)),
         menu_(std::move(menu)) {}
 
-  v1::StepRequest RequestFor(const Pragmas& pragmas) const;
+  v1::EvaluateRequest RequestFor(const Pragmas& pragmas) const;
   absl::StatusOr<std::vector<Candidate>> Screen(const Candidate& current, int loop,
                                                 const std::vector<v1::Factors>& actions,
                                                 Clock::time_point deadline);
@@ -75,7 +78,8 @@ class Search {
                                    Clock::time_point deadline);
 
   Client* client_;
-  v1::Episode episode_;
+  v1::ListLoopsRequest subject_;
+  v1::MeasureSettings measure_;
   v1::ListLoopsResponse listing_;
   Menu menu_;
   std::vector<int> tunable_;

@@ -33,15 +33,6 @@ internal::Speedup SpeedupOf(const v1::Result& result) {
   return speedup;
 }
 
-absl::StatusOr<std::string> SourceWith(Client& client, const v1::Episode& episode) {
-  v1::ObserveRequest request;
-  *request.mutable_episode() = episode;
-  request.mutable_observe()->set_source(true);
-  request.mutable_observe()->set_guard_pragmas(true);
-  ASSIGN_OR_RETURN(const v1::Observation observation, client.Observe(request));
-  return observation.source();
-}
-
 class Tuner {
  public:
   /// `matches_server` says that the server's times hold for the user's build.
@@ -115,7 +106,13 @@ class Tuner {
   }
 
   absl::StatusOr<std::string> SourceFor(const Pragmas& pragmas) {
-    return SourceWith(client_, search_.EpisodeFor(pragmas));
+    v1::ObserveRequest request;
+    *request.mutable_kernel() = search_.subject();
+    *request.mutable_variant() = VariantOf(pragmas);
+    request.mutable_observe()->set_source(true);
+    request.mutable_observe()->set_guard_pragmas(true);
+    ASSIGN_OR_RETURN(const v1::Observation observation, client_.Observe(request));
+    return observation.source();
   }
 
   absl::Status DropWhatTheGateRefuses() {

@@ -1,9 +1,9 @@
 """The gRPC client."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import grpc
 
@@ -12,7 +12,7 @@ from simdgym._backoff import Backoff
 from simdgym._connection import Connection, members_of
 from simdgym._program import Program, StrPath, listing_request, source_of
 from simdgym._uploader import Uploader
-from simdgym.v1 import gym_pb2, kernel_pb2
+from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
 _Response = TypeVar("_Response")
 
@@ -20,6 +20,15 @@ _Response = TypeVar("_Response")
 _MAX_UPLOADS_IN_A_ROW = 128
 # The server's own limits end a call long before this.
 _DEADLINE_SECONDS = 7200
+
+
+class _Batch(NamedTuple):
+    """How one of the two streaming calls is made."""
+
+    method: str
+    message: type
+    field: str
+    send_alone: Callable[[Any], object]
 
 
 class Client:
@@ -88,6 +97,37 @@ class Client:
     def list_loops(self, request: gym_pb2.ListLoopsRequest) -> gym_pb2.ListLoopsResponse:
         return self._call("ListLoops", request, gym_pb2.ListLoopsResponse, request.kernel)
 
+    def evaluate(self, request: gym_pb2.EvaluateRequest) -> episode_pb2.Result:
+        """Compiles a variant, checks its output and times it against -O3.
+
+        Args:
+            request: The kernel, the variant and the settings.
+
+        Returns:
+            The result. A variant that fails gives one too, with its outcome and the penalty.
+
+        Example:
+            >>> hint = {"loop": 0, "factors": {"width": 8, "interleave": 4}}
+            >>> client.evaluate(EvaluateRequest(kernel="builtin/dot", variant={"hints": [hint]}))
+        """
+        return self._call("Evaluate", request, episode_pb2.Result, request.kernel)
+
+    def evaluate_batch(
+        self, requests: Iterable[gym_pb2.EvaluateRequest]
+    ) -> Iterator[tuple[int, episode_pb2.Result | _errors.Error]]:
+        """Evaluates many variants on all the server's cores.
+
+        Args:
+            requests: As for `evaluate`. They may be for different kernels.
+
+        Yields:
+            Each request's position with its result or its error, in the order in which they end.
+        """
+        return self._run_batch(
+            _Batch("EvaluateBatch", gym_pb2.EvaluateBatchRequest, "requests", self.evaluate),
+            requests,
+        )
+
     def reset(self, request: gym_pb2.ResetRequest) -> gym_pb2.ResetResponse:
         return self._call("Reset", request, gym_pb2.ResetResponse, request.kernel)
 
@@ -102,30 +142,33 @@ class Client:
         self, steps: Iterable[gym_pb2.StepRequest]
     ) -> Iterator[tuple[int, gym_pb2.StepResponse | _errors.Error]]:
         """Yields each step's position with its response or its error, as the steps end."""
-        pending, backoff = dict(enumerate(steps)), Backoff()
+        return self._run_batch(
+            _Batch("StepBatch", gym_pb2.StepBatchRequest, "steps", self.step), steps
+        )
+
+    def _run_batch(self, batch: _Batch, requests: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+        pending, backoff = dict(enumerate(requests)), Backoff()
         while pending:
             count = len(pending)
             try:
-                yield from self._try_batch(pending)
+                yield from self._try_batch(batch, pending)
             except _errors.UnavailableError:
                 backoff = Backoff() if len(pending) < count else backoff
                 if pending and not self._wait(backoff):
                     raise
 
-    def _try_batch(
-        self, pending: dict[int, gym_pb2.StepRequest]
-    ) -> Iterator[tuple[int, gym_pb2.StepResponse | _errors.Error]]:
+    def _try_batch(self, batch: _Batch, pending: dict[int, Any]) -> Iterator[tuple[int, Any]]:
         """Leaves those in `pending` that may be repeated, and then raises."""
         positions, connection = [*pending], self._connect()
-        request = gym_pb2.StepBatchRequest(steps=pending.values())
-        stream = connection.stub.StepBatch(request, metadata=connection.metadata)
+        request = batch.message(**{batch.field: pending.values()})
+        stream = getattr(connection.stub, batch.method)(request, metadata=connection.metadata)
         fault = "the server did not answer every step"
         try:
             self._check_platform(stream)
             for message in stream:
                 for item in message.items:
                     position = positions[item.index]
-                    answer = self._answer(item, pending[position])
+                    answer = self._answer(batch, item, pending[position])
                     if isinstance(answer, _errors.UnavailableError):
                         fault = str(answer)
                     else:
@@ -138,16 +181,14 @@ class Client:
         if pending:
             raise _errors.UnavailableError(fault)
 
-    def _answer(
-        self, item: gym_pb2.StepBatchResponse.Item, step: gym_pb2.StepRequest
-    ) -> gym_pb2.StepResponse | _errors.Error:
+    def _answer(self, batch: _Batch, item: Any, request: object) -> object:
         if not item.error_code:
             return item.response
         error = _errors.from_code(item.error_code, item.error_message)
         if not isinstance(error, _errors.UnknownKernelError):
             return error
         try:
-            return self.step(step)
+            return batch.send_alone(request)
         except _errors.BadInputError as second:
             return second
 

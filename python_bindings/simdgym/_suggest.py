@@ -16,7 +16,7 @@ from simdgym._client import Client
 from simdgym._errors import BadInputError
 from simdgym._gate import Edit, Subject, pass_through_gate
 from simdgym._program import Program
-from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+from simdgym.v1 import gym_pb2, kernel_pb2
 
 
 @dataclass(frozen=True)
@@ -156,14 +156,10 @@ class Suggester:
             self._sightings[loop.line, loop.column].append(sighting)
 
     def _source_with(self, sighting: _Sighting, factors: Factors) -> bytes:
-        settings = episode_pb2.Settings(
-            mode=episode_pb2.Settings.LOOP, loop=sighting.loop, compile=self._settings
-        )
-        episode = episode_pb2.Episode(kernel_id=sighting.kernel, settings=settings)
-        episode.decisions.add(
-            loop=sighting.loop, factors=episode_pb2.Factors(width=factors[0], interleave=factors[1])
-        )
+        hint = {"loop": sighting.loop, "factors": {"width": factors[0], "interleave": factors[1]}}
         request = gym_pb2.ObserveRequest(
-            episode=episode, observe={"source": True, "guard_pragmas": True}
+            kernel=gym_pb2.ListLoopsRequest(kernel=sighting.kernel, compile=self._settings),
+            variant={"hints": [hint]},
+            observe={"source": True, "guard_pragmas": True},
         )
         return self._client.observe(request).source

@@ -19,7 +19,7 @@ namespace simdgym::harness {
 /// High enough to leave the program the descriptors that it would have had.
 inline constexpr int kChannelFd = 100;
 
-/// Stored with each wrong output. Raise it when a verdict of that kind may have been mistaken.
+/// Part of every stored verdict's key. Raise it when earlier verdicts may have been mistaken.
 inline constexpr uint32_t kVerifierVersion = 1;
 
 enum class Purpose : uint8_t {

@@ -11,7 +11,7 @@
 namespace simdgym {
 namespace {
 
-using internal::Measurement;
+using internal::Timing;
 
 class StoreTest : public testing::Test {
  protected:
@@ -22,27 +22,26 @@ class StoreTest : public testing::Test {
   ScratchDirectory scratch_ = ScratchDirectory::Create().value();
 };
 
-Measurement Timed(double speedup, bool quiet) {
-  Measurement measurement;
-  measurement.set_outcome(v1::Result::OK);
-  measurement.set_speedup(speedup);
-  measurement.set_quiet(quiet);
-  return measurement;
+Timing Timed(double speedup, bool quiet) {
+  Timing timing;
+  timing.set_speedup(speedup);
+  timing.set_quiet(quiet);
+  return timing;
 }
 
-TEST_F(StoreTest, AQuietMeasurementReplacesOneThatWasNotAndNeverTheReverse) {
+TEST_F(StoreTest, AQuietTimingReplacesOneThatWasNotAndNeverTheReverse) {
   const auto ours = Open();
   const auto theirs = Open();
   ours->Put("key", Timed(1, false));
-  EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 1);
+  EXPECT_EQ(ours->Find<Timing>("key")->speedup(), 1);
   theirs->Put("key", Timed(2, true));
   std::this_thread::sleep_for(std::chrono::milliseconds(2100));
-  EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 2);
+  EXPECT_EQ(ours->Find<Timing>("key")->speedup(), 2);
   ours->Put("key", Timed(3, false));
-  EXPECT_EQ(ours->Find<Measurement>("key")->speedup(), 2);
-  EXPECT_EQ(Open()->Find<Measurement>("key")->speedup(), 2);
+  EXPECT_EQ(ours->Find<Timing>("key")->speedup(), 2);
+  EXPECT_EQ(Open()->Find<Timing>("key")->speedup(), 2);
   ours->Put("key", Timed(4, true));
-  EXPECT_EQ(Open()->Find<Measurement>("key")->speedup(), 4);
+  EXPECT_EQ(Open()->Find<Timing>("key")->speedup(), 4);
 }
 
 TEST_F(StoreTest, EachKindOfRecordHasItsOwnKeys) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "env/episode.h"
+#include "env/request_rules.h"
 
 namespace simdgym {
 namespace {
@@ -29,7 +30,8 @@ bool Holds(const v1::StepRequest& request, bool fails, double speedup) {
   v1::Result result;
   result.set_outcome(fails ? v1::Result::CRASHED : v1::Result::OK);
   result.set_speedup(speedup);
-  return std::isfinite(Settle(result, episode)) && NextLoops(episode, listing).ok() &&
+  result.set_reward(RewardOf(result, PenaltyOf(episode.settings())));
+  return std::isfinite(AddResult(result, episode)) && NextLoops(episode, listing).ok() &&
          episode.decisions_size() > request.episode().decisions_size();
 }
 

@@ -175,3 +175,9 @@ class StepTimes(_message.Message):
     prepare_ms: float
     verify_ms: float
     def __init__(self, prepare_ms: _Optional[float] = ..., compile_ms: _Optional[float] = ..., verify_ms: _Optional[float] = ..., measure_ms: _Optional[float] = ...) -> None: ...
+
+class Variant(_message.Message):
+    __slots__ = ["hints"]
+    HINTS_FIELD_NUMBER: _ClassVar[int]
+    hints: _containers.RepeatedCompositeFieldContainer[Decision]
+    def __init__(self, hints: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ...) -> None: ...

@@ -33,6 +33,47 @@ class AddKernelResponse(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, kernel: _Optional[_Union[_kernel_pb2.Kernel, _Mapping]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ..., input_summary: _Optional[str] = ...) -> None: ...
 
+class EvaluateBatchRequest(_message.Message):
+    __slots__ = ["requests"]
+    REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    requests: _containers.RepeatedCompositeFieldContainer[EvaluateRequest]
+    def __init__(self, requests: _Optional[_Iterable[_Union[EvaluateRequest, _Mapping]]] = ...) -> None: ...
+
+class EvaluateBatchResponse(_message.Message):
+    __slots__ = ["items"]
+    class Item(_message.Message):
+        __slots__ = ["error_code", "error_message", "index", "response"]
+        ERROR_CODE_FIELD_NUMBER: _ClassVar[int]
+        ERROR_MESSAGE_FIELD_NUMBER: _ClassVar[int]
+        INDEX_FIELD_NUMBER: _ClassVar[int]
+        RESPONSE_FIELD_NUMBER: _ClassVar[int]
+        error_code: int
+        error_message: str
+        index: int
+        response: _episode_pb2.Result
+        def __init__(self, index: _Optional[int] = ..., response: _Optional[_Union[_episode_pb2.Result, _Mapping]] = ..., error_code: _Optional[int] = ..., error_message: _Optional[str] = ...) -> None: ...
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[EvaluateBatchResponse.Item]
+    def __init__(self, items: _Optional[_Iterable[_Union[EvaluateBatchResponse.Item, _Mapping]]] = ...) -> None: ...
+
+class EvaluateRequest(_message.Message):
+    __slots__ = ["compile", "fresh", "kernel", "measure", "penalty", "samples", "variant"]
+    COMPILE_FIELD_NUMBER: _ClassVar[int]
+    FRESH_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    MEASURE_FIELD_NUMBER: _ClassVar[int]
+    PENALTY_FIELD_NUMBER: _ClassVar[int]
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    compile: _kernel_pb2.CompileSettings
+    fresh: bool
+    kernel: str
+    measure: _episode_pb2.MeasureSettings
+    penalty: float
+    samples: bool
+    variant: _episode_pb2.Variant
+    def __init__(self, kernel: _Optional[str] = ..., variant: _Optional[_Union[_episode_pb2.Variant, _Mapping]] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., measure: _Optional[_Union[_episode_pb2.MeasureSettings, _Mapping]] = ..., penalty: _Optional[float] = ..., fresh: bool = ..., samples: bool = ...) -> None: ...
+
 class GenerateRequest(_message.Message):
     __slots__ = ["dataset"]
     DATASET_FIELD_NUMBER: _ClassVar[int]
@@ -151,14 +192,16 @@ class ObservationRequest(_message.Message):
     def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ..., guard_pragmas: bool = ...) -> None: ...
 
 class ObserveRequest(_message.Message):
-    __slots__ = ["episode", "kernel", "observe"]
+    __slots__ = ["episode", "kernel", "observe", "variant"]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
     KERNEL_FIELD_NUMBER: _ClassVar[int]
     OBSERVE_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
     episode: _episode_pb2.Episode
     kernel: ListLoopsRequest
     observe: ObservationRequest
-    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., kernel: _Optional[_Union[ListLoopsRequest, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ...) -> None: ...
+    variant: _episode_pb2.Variant
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., kernel: _Optional[_Union[ListLoopsRequest, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., variant: _Optional[_Union[_episode_pb2.Variant, _Mapping]] = ...) -> None: ...
 
 class ResetRequest(_message.Message):
     __slots__ = ["kernel", "observe", "settings"]

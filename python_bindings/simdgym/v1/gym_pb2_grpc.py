@@ -2,6 +2,7 @@
 """Client and server classes corresponding to protobuf-defined services."""
 import grpc
 
+from simdgym.v1 import episode_pb2 as simdgym_dot_v1_dot_episode__pb2
 from simdgym.v1 import gym_pb2 as simdgym_dot_v1_dot_gym__pb2
 
 
@@ -51,6 +52,16 @@ class GymStub(object):
                 '/simdgym.v1.Gym/ListLoops',
                 request_serializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
                 response_deserializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsResponse.FromString,
+                )
+        self.Evaluate = channel.unary_unary(
+                '/simdgym.v1.Gym/Evaluate',
+                request_serializer=simdgym_dot_v1_dot_gym__pb2.EvaluateRequest.SerializeToString,
+                response_deserializer=simdgym_dot_v1_dot_episode__pb2.Result.FromString,
+                )
+        self.EvaluateBatch = channel.unary_stream(
+                '/simdgym.v1.Gym/EvaluateBatch',
+                request_serializer=simdgym_dot_v1_dot_gym__pb2.EvaluateBatchRequest.SerializeToString,
+                response_deserializer=simdgym_dot_v1_dot_gym__pb2.EvaluateBatchResponse.FromString,
                 )
         self.Reset = channel.unary_unary(
                 '/simdgym.v1.Gym/Reset',
@@ -125,6 +136,20 @@ class GymServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Evaluate(self, request, context):
+        """Compiles a variant, checks its output and times it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EvaluateBatch(self, request, context):
+        """Evaluates many variants, and compiles ahead while it times.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Reset(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -132,7 +157,8 @@ class GymServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Step(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Adds an action to an episode, and evaluates the variant that it then has.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -177,6 +203,16 @@ def add_GymServicer_to_server(servicer, server):
                     servicer.ListLoops,
                     request_deserializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.FromString,
                     response_serializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsResponse.SerializeToString,
+            ),
+            'Evaluate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Evaluate,
+                    request_deserializer=simdgym_dot_v1_dot_gym__pb2.EvaluateRequest.FromString,
+                    response_serializer=simdgym_dot_v1_dot_episode__pb2.Result.SerializeToString,
+            ),
+            'EvaluateBatch': grpc.unary_stream_rpc_method_handler(
+                    servicer.EvaluateBatch,
+                    request_deserializer=simdgym_dot_v1_dot_gym__pb2.EvaluateBatchRequest.FromString,
+                    response_serializer=simdgym_dot_v1_dot_gym__pb2.EvaluateBatchResponse.SerializeToString,
             ),
             'Reset': grpc.unary_unary_rpc_method_handler(
                     servicer.Reset,
@@ -303,6 +339,40 @@ class Gym(object):
         return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/ListLoops',
             simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
             simdgym_dot_v1_dot_gym__pb2.ListLoopsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Evaluate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/Evaluate',
+            simdgym_dot_v1_dot_gym__pb2.EvaluateRequest.SerializeToString,
+            simdgym_dot_v1_dot_episode__pb2.Result.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def EvaluateBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/simdgym.v1.Gym/EvaluateBatch',
+            simdgym_dot_v1_dot_gym__pb2.EvaluateBatchRequest.SerializeToString,
+            simdgym_dot_v1_dot_gym__pb2.EvaluateBatchResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -11,17 +11,18 @@
 namespace simdgym {
 
 /// Thread-safe.
-class Gate {
+class Admission {
  public:
-  Gate(const Access& access, Metrics& metrics, const v1::ServerInfo& info, int queue_limit);
+  Admission(const Access& access, Metrics& metrics, const v1::ServerInfo& info, int queue_limit);
 
   /// `kernel` is what the call is about, if anything.
   grpc::Status Run(grpc::ServerContext& call, const char* method, const std::string& kernel,
                    const std::function<absl::Status()>& answer);
 
-  void Count(const absl::StatusOr<v1::StepResponse>& step);
-  /// Run sees only the end of a batch.
-  void Count(const v1::StepBatchRequest& batch, const v1::StepBatchResponse::Item& item);
+  void CountResult(const v1::Result& result) { metrics_.StepEnded(result); }
+  void CountError(const absl::Status& status) { metrics_.StepFailed(status.code()); }
+  /// Also logs it, since Run sees only the end of a batch.
+  void CountErrorInBatch(const char* method, const std::string& kernel, const absl::Status& status);
 
  private:
   const Access& access_;

@@ -1,4 +1,4 @@
-#include "server/gate.h"
+#include "server/admission.h"
 
 #include <absl/strings/escaping.h>
 #include <spdlog/spdlog.h>
@@ -25,14 +25,16 @@ void LogFailure(const char* method, const std::string& kernel, const absl::Statu
 
 }  // namespace
 
-Gate::Gate(const Access& access, Metrics& metrics, const v1::ServerInfo& info, int queue_limit)
+Admission::Admission(const Access& access, Metrics& metrics, const v1::ServerInfo& info,
+                     int queue_limit)
     : access_(access),
       metrics_(metrics),
       platform_(absl::CEscape(fmt::format("{} on {}", info.compiler(), info.cpu_identity()))),
       queue_limit_(queue_limit) {}
 
-grpc::Status Gate::Run(grpc::ServerContext& call, const char* method, const std::string& kernel,
-                       const std::function<absl::Status()>& answer) {
+grpc::Status Admission::Run(grpc::ServerContext& call, const char* method,
+                            const std::string& kernel,
+                            const std::function<absl::Status()>& answer) {
   Stopwatch stopwatch;
   metrics_.CallStarted();
   absl::Status status = access_.Admit(call);
@@ -53,23 +55,10 @@ grpc::Status Gate::Run(grpc::ServerContext& call, const char* method, const std:
   return {static_cast<grpc::StatusCode>(status.code()), MessageOf(status)};
 }
 
-void Gate::Count(const absl::StatusOr<v1::StepResponse>& step) {
-  if (step.ok()) {
-    metrics_.StepEnded(step->result());
-  } else {
-    metrics_.StepFailed(step.status().code());
-  }
-}
-
-void Gate::Count(const v1::StepBatchRequest& batch, const v1::StepBatchResponse::Item& item) {
-  if (item.has_response()) {
-    metrics_.StepEnded(item.response().result());
-    return;
-  }
-  const absl::Status status(static_cast<absl::StatusCode>(item.error_code()), item.error_message());
-  metrics_.StepFailed(status.code());
-  LogFailure("StepBatch", batch.steps(static_cast<int>(item.index())).episode().kernel_id(),
-             status);
+void Admission::CountErrorInBatch(const char* method, const std::string& kernel,
+                                  const absl::Status& status) {
+  CountError(status);
+  LogFailure(method, kernel, status);
 }
 
 }  // namespace simdgym

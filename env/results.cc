@@ -1,0 +1,93 @@
+#include "env/results.h"
+
+#include <ctime>
+
+namespace simdgym {
+namespace {
+
+using internal::Timing;
+using internal::VariantReport;
+
+// A timing that was not quiet is tried again once it is this old.
+constexpr int64_t kRetryNoisyAfterSeconds = 600;
+
+// By code, so that variants that compile alike share a timing.
+std::string TimingKey(const Evaluation& evaluation, const VariantReport& report,
+                      uint32_t processes) {
+  std::string key = evaluation.subject.key + report.baseline_code_id();
+  if (IsBaseline(evaluation, report)) return key;
+  return fmt::format("{}{}{},{},{}", key, report.code_id(), evaluation.settings.precision(),
+                     evaluation.settings.budget_ms(), processes);
+}
+
+// By code and by how its output is compared, so that no variant passes by another's weaker check.
+std::string VerdictKey(const Evaluation& evaluation, const VariantReport& report) {
+  return fmt::format("{}{}{} {} {}", evaluation.subject.key, report.baseline_code_id(),
+                     report.code_id(), report.may_round_differently() ? "rounding" : "exact",
+                     harness::kVerifierVersion);
+}
+
+// That version called some right outputs wrong, so those are checked again.
+std::optional<internal::Verdict> Version1Verdict(const Timing& timing) {
+  const v1::Result::Outcome outcome = timing.version_1_outcome();
+  if (outcome == v1::Result::OUTCOME_UNSPECIFIED || outcome == v1::Result::WRONG_OUTPUT)
+    return std::nullopt;
+  internal::Verdict verdict;
+  verdict.set_outcome(outcome);
+  verdict.set_detail(timing.version_1_detail());
+  return verdict;
+}
+
+bool IsUsable(const Timing& timing) {
+  return timing.speedup() > 0 &&
+         (timing.quiet() || std::time(nullptr) - timing.measured_at() <= kRetryNoisyAfterSeconds);
+}
+
+}  // namespace
+
+std::string VariantKey(const Evaluation& evaluation) {
+  return evaluation.subject.key + kCompilerRecordsVersion + evaluation.variant.SerializeAsString();
+}
+
+bool IsBaseline(const Evaluation& evaluation, const VariantReport& report) {
+  return report.code_id() == report.baseline_code_id() &&
+         !evaluation.settings.time_identical_code();
+}
+
+std::string MeasurementKey(const Evaluation& evaluation, const VariantReport& report) {
+  return VerdictKey(evaluation, report) +
+         TimingKey(evaluation, report, evaluation.settings.processes());
+}
+
+std::optional<Measured> FindMeasured(Store& store, const Evaluation& evaluation,
+                                     const VariantReport& report) {
+  const auto timing =
+      store.Find<Timing>(TimingKey(evaluation, report, evaluation.settings.processes()));
+  std::optional<internal::Verdict> verdict;
+  if (const auto stored = store.Find<internal::Verdict>(VerdictKey(evaluation, report))) {
+    verdict = *stored;
+  } else if (timing != nullptr) {
+    verdict = Version1Verdict(*timing);
+  }
+  if (!verdict) return std::nullopt;
+  if (verdict->outcome() != v1::Result::OK) return Measured{*verdict, {}, {}, {}};
+  if (timing == nullptr || !IsUsable(*timing)) return std::nullopt;
+  return Measured{*verdict, *timing, {}, {}};
+}
+
+void KeepMeasured(Store& store, const Evaluation& evaluation, const VariantReport& report,
+                  const Measured& measured) {
+  // A stall of the machine looks the same as a variant that hangs.
+  if (measured.verdict.outcome() == v1::Result::TIMED_OUT) return;
+  store.Put(VerdictKey(evaluation, report), measured.verdict);
+  if (measured.verdict.outcome() != v1::Result::OK) return;
+  const uint32_t processes = evaluation.settings.processes();
+  const std::string key = TimingKey(evaluation, report, processes);
+  const auto earlier = store.Find<Timing>(key);
+  store.Put(key, measured.timing, /*outranks=*/earlier != nullptr && !IsUsable(*earlier));
+  if (processes == 0 || IsBaseline(evaluation, report)) return;
+  // A confirmation says more than the single measurement that led to it.
+  store.Put(TimingKey(evaluation, report, 0), measured.timing, /*outranks=*/true);
+}
+
+}  // namespace simdgym
