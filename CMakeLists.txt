@@ -27,7 +27,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder support proto graph compiler runner corpus worker env server client)
+foreach(folder support proto api graph features compiler runner corpus inputs loaders worker env
+               server client sweep tune cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -4,9 +4,9 @@
 
 #include <numeric>
 
+#include "api/protocol.h"
 #include "client/backoff.h"
 #include "client/uploader.h"
-#include "support/protocol.h"
 
 namespace simdgym {
 namespace {

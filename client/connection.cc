@@ -9,11 +9,11 @@
 #include <algorithm>
 #include <array>
 
-#include "support/addresses.h"
+#include "api/addresses.h"
+#include "api/protocol.h"
+#include "api/tokens.h"
 #include "support/files.h"
-#include "support/protocol.h"
 #include "support/text.h"
-#include "support/tokens.h"
 
 namespace simdgym {
 namespace {

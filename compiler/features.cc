@@ -1,9 +1,9 @@
 #include "compiler/features.h"
 
+#include "api/actions.h"
 #include "compiler/loop_tags.h"
 #include "compiler/variant.h"
-#include "graph/loop_features.h"
-#include "support/actions.h"
+#include "features/loop_features.h"
 
 namespace simdgym {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "support/bundle_rules.h"
+#include "api/bundle_rules.h"
 #include "support/errors.h"
 
 namespace simdgym {

@@ -2,11 +2,11 @@
 
 #include <thread>
 
+#include "api/variants.h"
 #include "env/episode.h"
 #include "env/machine.h"
 #include "env/request_rules.h"
 #include "graph/export.h"
-#include "support/variants.h"
 
 namespace simdgym {
 namespace {

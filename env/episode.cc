@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "api/actions.h"
+#include "api/variants.h"
 #include "env/request_rules.h"
-#include "support/actions.h"
-#include "support/variants.h"
 
 namespace simdgym {
 namespace {

@@ -1,4 +1,4 @@
 simdgym_library(graph
-  SOURCES data_flow.cc loop_accesses.cc loop_costs.cc loop_features.cc program_graph.cc
+  SOURCES data_flow.cc program_graph.cc
   USES simdgym_proto simdgym_support_headers llvm_libraries)
 simdgym_library(graph_export SOURCES export.cc USES simdgym_proto simdgym_support)

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "api/tokens.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
-#include "support/tokens.h"
 
 namespace simdgym {
 namespace {

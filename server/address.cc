@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "support/addresses.h"
+#include "api/addresses.h"
 
 namespace simdgym {
 namespace {

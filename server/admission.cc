@@ -3,7 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <spdlog/spdlog.h>
 
-#include "support/protocol.h"
+#include "api/protocol.h"
 #include "support/waiting.h"
 
 namespace simdgym {

@@ -13,10 +13,10 @@
 #include <csignal>
 #include <future>
 
+#include "api/addresses.h"
 #include "server/address.h"
 #include "server/options.h"
 #include "server/service.h"
-#include "support/addresses.h"
 
 namespace simdgym {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "support/addresses.h"
+#include "api/addresses.h"
 
 namespace simdgym {
 namespace {

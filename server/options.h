@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "api/protocol.h"
 #include "env/environment.h"
 #include "server/access.h"
-#include "support/protocol.h"
 
 namespace simdgym {
 

@@ -3,12 +3,9 @@ add_library(simdgym_support_headers INTERFACE)
 simdgym_expose_folder(simdgym_support_headers INTERFACE)
 
 simdgym_library(support
-  SOURCES addresses.cc channel.cc files.cc hash.cc output_file.cc parallel.cc subprocess.cc
-          text.cc tokens.cc
+  SOURCES channel.cc files.cc hash.cc output_file.cc parallel.cc subprocess.cc text.cc
   USES absl::cleanup absl::statusor absl::strings fmt::fmt OpenSSL::Crypto Threads::Threads)
 simdgym_library(system_files SOURCES system_files.cc USES simdgym_support)
 target_compile_definitions(simdgym_system_files PUBLIC SIMDGYM_CLANG_PATH="${CLANG_PROGRAM}")
 
 simdgym_library(database SOURCES database.cc USES simdgym_support SQLite::SQLite3)
-# What the API's messages mean, on which the server and its clients must agree.
-simdgym_library(rules SOURCES actions.cc bundle_rules.cc variants.cc USES simdgym_proto simdgym_support)

@@ -7,8 +7,8 @@
 #include "compiler/program.h"
 #include "compiler/tracer.h"
 #include "compiler/variant.h"
-#include "corpus/dataset.h"
-#include "corpus/upload.h"
+#include "loaders/dataset.h"
+#include "loaders/upload.h"
 #include "support/files.h"
 
 namespace simdgym {

@@ -1,7 +1,7 @@
 set(fuzzing OFF)
 if(SIMDGYM_SANITIZE MATCHES address)
   set(fuzzing ON)
-  foreach(library env loaders proto rules support sweep)
+  foreach(library api env inputs loaders proto support sweep)
     target_compile_options(simdgym_${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()

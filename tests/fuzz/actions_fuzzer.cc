@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "client/sweep/actions_file.h"
-#include "support/actions.h"
+#include "api/actions.h"
 #include "support/files.h"
+#include "sweep/actions_file.h"
 
 namespace simdgym::sweep {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "corpus/dataset.h"
+#include "loaders/dataset.h"
 
 namespace simdgym {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "corpus/recording.h"
+#include "loaders/recording.h"
 
 namespace simdgym {
 namespace {

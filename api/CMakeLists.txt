@@ -1,0 +1,4 @@
+# What the API's messages mean, on which the server and its C++ clients must agree.
+simdgym_library(api
+  SOURCES actions.cc addresses.cc bundle_rules.cc tokens.cc variants.cc
+  USES simdgym_proto simdgym_support)

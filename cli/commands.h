@@ -1,0 +1,88 @@
+// The commands of `simdgym`. Each prints its answer on standard output.
+#pragma once
+
+#include <string>
+
+#include "cli/text.h"
+#include "client/client.h"
+#include "sweep/sweep_file.h"
+
+namespace simdgym::cli {
+
+/// The command line. A command reads the fields for which it has flags.
+struct Options {
+  bool json = false;
+  /// KERNEL or DATASET is its `path`.
+  v1::KernelSource source;
+  /// Of the one kernel that is meant, where KERNEL is a dataset.
+  std::string name;
+  bool check = false;
+  std::string out;
+  /// For `generate`: KEY=VALUE, as in a dataset's name.
+  std::vector<std::string> generator_options;
+  v1::Settings settings;
+  v1::StepRequest step;
+  v1::ObservationRequest observe;
+
+  /// For `sweep`: "kernel", "loop" or "both"; which shard, from 1; and the observations to store.
+  std::string mode = "kernel";
+  int shard = 1;
+  int shard_count = 1;
+  std::vector<std::string> observations = {"graph"};
+
+  /// For the commands that read sweeps.
+  std::vector<std::string> sweeps;
+  std::vector<std::string> actions;
+  std::string scored_mode;
+  std::string split;
+  bool best = false;
+
+  /// For `tune`.
+  double seconds = 60;
+  std::string compiler;
+  int top = 0;
+  std::string model;
+};
+
+absl::Status Demo(Client& client, const Options& options);
+absl::Status Doctor(Client& client, const Options& options);
+absl::Status EvalLive(Client& client, const Options& options);
+absl::Status Generate(Client& client, const Options& options);
+absl::Status Graph(Client& client, const Options& options);
+absl::Status Kernels(Client& client, const Options& options);
+absl::Status Loops(Client& client, const Options& options);
+absl::Status Observe(Client& client, const Options& options);
+absl::Status Step(Client& client, const Options& options);
+absl::Status Sweep(Client& client, const Options& options);
+absl::Status Tune(Client& client, const Options& options);
+
+/// These need no server.
+absl::Status Eval(const Options& options);
+absl::Status Export(const Options& options);
+absl::Status Gate(const Options& options);
+absl::Status Merge(const Options& options);
+absl::Status Report(const Options& options);
+
+/// Gives the server a kernel that a sweep holds, and returns its id.
+absl::StatusOr<std::string> AddFromSweep(Client& client, sweep::SweepFile& file,
+                                         const std::string& kernel);
+
+using NoteTaker = std::function<void(const std::string&)>;
+
+/// Lists DATASET.
+absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options,
+                                                  const NoteTaker& take_note = PrintNote);
+
+/// Loads KERNEL.
+absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
+                                    const NoteTaker& take_note = PrintNote);
+
+/// Shows whether a loaded kernel can be stepped.
+absl::Status RunBaseline(Client& client, const std::string& kernel,
+                         const v1::CompileSettings& compile);
+
+/// Starts an episode of `kernel` and takes `step`, whose episode need not be set, in it.
+absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string& kernel,
+                                              const v1::Settings& settings, v1::StepRequest step);
+
+}  // namespace simdgym::cli

@@ -1,0 +1,146 @@
+// The commands that read sweeps.
+
+#include <random>
+#include <set>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/text.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/output_file.h"
+#include "support/parallel.h"
+#include "support/text.h"
+#include "sweep/measure.h"
+#include "sweep/report.h"
+#include "sweep/tables.h"
+
+namespace simdgym::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using sweep::Policy;
+
+struct Opened {
+  std::unique_ptr<sweep::SweepFile> file;
+  sweep::Sweep sweep;
+};
+
+absl::StatusOr<Opened> Open(const Options& options) {
+  auto file = sweep::SweepFile::Open(options.sweeps.front());
+  absl::StatusOr<sweep::Sweep> swept = file.ok() ? (*file)->Read() : file.status();
+  if (!swept.ok()) return swept.status();
+  return Opened{*std::move(file), *std::move(swept)};
+}
+
+absl::StatusOr<sweep::Contest> ContestFor(const sweep::Sweep& swept, const Options& options) {
+  absl::StatusOr<sweep::Contest> contest =
+      sweep::ContestOn(swept, options.scored_mode, options.split);
+  if (!contest.ok()) return contest;
+  for (const std::string& path : options.actions) {
+    const absl::StatusOr<sweep::Choices> choices = sweep::ReadActions(path, swept);
+    absl::Status status = choices.ok() ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()),
+                                                         *choices, *contest)
+                                       : choices.status();
+    if (!status.ok()) return status;
+  }
+  return contest;
+}
+
+// Only what was chosen is measured. So the random policy draws, and the oracle is the best of what
+// the sweep's oracle and the other policies chose.
+absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Contest& contest) {
+  const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
+  if (!info.ok()) return info.status();
+  contest.evaluation.add_notes(
+      fmt::format("measured afresh on {}, with {}", info->cpu(), info->compiler()));
+  std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): the same draws every time
+  for (Policy& policy : contest.policies) {
+    for (int& action : policy.actions) {
+      if (action == Policy::kUniform)
+        action = static_cast<int>(random() % contest.tasks[0].rows.size());
+    }
+  }
+  const sweep::TaskMeasurer measurer(client, opened.sweep.Settings(), /*fresh=*/true);
+  Progress progress(contest.evaluation.mode() + "s", contest.tasks.size());
+  return ForEachInParallel(contest.tasks.size(), info->parallel_jobs(), [&](size_t i) {
+    sweep::Task& task = contest.tasks[i];
+    std::set<int> actions = {0, task.Best(/*may_reorder=*/true), task.Best(/*may_reorder=*/false)};
+    for (const Policy& policy : contest.policies) actions.insert(std::max(policy.actions[i], 0));
+    const absl::StatusOr<std::string> id = AddFromSweep(client, *opened.file, task.kernel);
+    const absl::Status status = id.ok() ? measurer.MeasureAgain(*id, actions, task) : id.status();
+    progress.Advance(1);
+    return status.ok() ? status
+                       : absl::Status(status.code(), task.kernel + ": " + MessageOf(status));
+  });
+}
+
+std::string ToText(const internal::Evaluation& evaluation) {
+  std::string text = sweep::SummaryLine(evaluation.sweep()) + "\n";
+  for (const std::string& note : evaluation.notes()) text += fmt::format("note: {}\n", note);
+  for (const internal::Evaluation::Group& group : evaluation.groups()) {
+    if (group.name() != "all" && group.name() != "effective" &&
+        group.name() != "without reordering")
+      continue;
+    text += fmt::format("\n{}: {} {}(s)\n{}", group.name(), group.count(), evaluation.mode(),
+                        Table(sweep::ScoreRows(evaluation, group)));
+  }
+  return text + "\n" + Table(sweep::GroupRows(evaluation));
+}
+
+absl::Status Score(Client* live, const Options& options) {
+  absl::StatusOr<Opened> opened = Open(options);
+  if (!opened.ok()) return opened.status();
+  absl::StatusOr<sweep::Contest> contest = ContestFor(opened->sweep, options);
+  if (!contest.ok()) return contest.status();
+  absl::Status status =
+      live == nullptr ? absl::OkStatus() : MeasureChoices(*live, *opened, *contest);
+  if (!status.ok()) return status;
+  const internal::Evaluation evaluation = sweep::Evaluate(*contest);
+  return Print(options.json ? ToJson(evaluation) : ToText(evaluation));
+}
+
+// `content` starts as every file of its kind does, up to `first_difference`.
+absl::Status CheckOut(const char* kind, const std::string& content,
+                      std::string_view first_difference, const Options& options) {
+  std::vector<std::string> inputs = options.actions;
+  inputs.push_back(options.sweeps.front());
+  return CheckOutput(options.out, {kind, {content.substr(0, content.find(first_difference))}},
+                     inputs);
+}
+
+absl::Status WriteOut(const std::string& content, const sweep::Sweep& swept,
+                      const Options& options) {
+  absl::Status status = WriteFile(options.out, content);
+  if (!status.ok()) return status;
+  return Print(options.json ? ToJson(swept.Summary()) : fmt::format("wrote {}\n", options.out));
+}
+
+}  // namespace
+
+absl::Status Eval(const Options& options) { return Score(nullptr, options); }
+
+absl::Status EvalLive(Client& client, const Options& options) { return Score(&client, options); }
+
+absl::Status Export(const Options& options) {
+  const absl::StatusOr<Opened> opened = Open(options);
+  if (!opened.ok()) return opened.status();
+  const std::string rows = sweep::ExportRows(opened->sweep, options.best);
+  RETURN_IF_ERROR(CheckOut("an export", rows, ",outcome", options));
+  return WriteOut(rows, opened->sweep, options);
+}
+
+absl::Status Report(const Options& options) {
+  const absl::StatusOr<Opened> opened = Open(options);
+  if (!opened.ok()) return opened.status();
+  const absl::StatusOr<sweep::Contest> contest = ContestFor(opened->sweep, options);
+  if (!contest.ok()) return contest.status();
+  const std::string title = fs::path(options.sweeps.front()).filename();
+  const absl::StatusOr<std::string> page =
+      sweep::ReportPage(title, *opened->file, opened->sweep, *contest);
+  RETURN_IF_ERROR(page.status());
+  RETURN_IF_ERROR(CheckOut("a report", *page, "<title>", options));
+  return WriteOut(*page, opened->sweep, options);
+}
+
+}  // namespace simdgym::cli

@@ -1,0 +1,357 @@
+// simdgym: reads the command line, finds or starts a server, and runs one command.
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <span>
+
+#include "cli/commands.h"
+#include "support/files.h"
+
+namespace simdgym::cli {
+namespace {
+
+using Command = absl::Status (*)(Client&, const Options&);
+using LocalCommand = absl::Status (*)(const Options&);
+
+constexpr const char* kDatasetHelp = "builtin, gems:SEED, a folder, a manifest or one kernel";
+
+std::filesystem::path ServerProgram() { return ProgramDirectory() / "simdgym-server"; }
+
+class CommandLine {
+ public:
+  CommandLine()
+      : app_("LLVM's loop vectorizer as a reinforcement-learning environment.", "simdgym") {
+    app_.set_version_flag("--version", "simdgym " SIMDGYM_VERSION);
+    app_.require_subcommand(0, 1);
+    AddCommand("demo", "Play a few episodes", Demo);
+    app_.add_subcommand("serve", "Run a server");
+    options_.source.set_path("builtin");
+    CLI::App& kernels = AddCommand("kernels", "List a dataset's kernels", Kernels);
+    AddSource(kernels, "DATASET", kDatasetHelp);
+    kernels.add_flag("--check", options_.check, "Compile and run each, to see which are usable");
+    AddGenerate(AddCommand("generate", "Write generated kernels as codelets", Generate));
+    AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
+    AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
+    AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
+    AddSweepCommands();
+    AddTune(
+        AddCommand("tune", "Find pragmas that make a function faster, and write a patch", Tune));
+    AddLocalCommand("gate", "", Gate).group("");
+    AddCommand("doctor", "Report on the machine, and measure its noise", Doctor);
+  }
+
+  int Run(std::span<char*> words) {
+    const auto flags = std::ranges::find(words, std::string_view("--"));
+    try {
+      app_.parse(static_cast<int>(flags - words.begin()), words.data());
+      if (command_ == nullptr && local_command_ == nullptr) throw CLI::RequiredError("A command");
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kExitBadInput;
+    }
+    if (flags != words.end())
+      options_.source.mutable_build_arguments()->Add(flags + 1, words.end());
+    const absl::Status status = RunCommand();
+    if (!status.ok()) fmt::print(stderr, "simdgym: {}\n", MessageOf(status));
+    return ExitStatusOf(status);
+  }
+
+ private:
+  absl::Status RunCommand() {
+    if (local_command_ != nullptr) return local_command_(options_);
+    if (!server_.empty() && !server_flags_.empty()) {
+      fmt::print(stderr, "simdgym: note: the store, the limits and the log are those of {}\n",
+                 server_);
+    }
+    const auto client = server_.empty() ? Client::StartPrivateServer(ServerProgram(), server_flags_)
+                                        : Client::Connect(server_);
+    return client.ok() ? command_(**client, options_) : client.status();
+  }
+
+  // Adds an option that is handed to a message's setter.
+  template <typename Value, typename Message, typename Field>
+  static CLI::Option* AddField(CLI::App& app, const char* name, Message* message,
+                               void (Message::*set)(Field), const char* help) {
+    return app.add_option_function<Value>(
+        name, [=](const Value& value) { (message->*set)(value); }, help);
+  }
+
+  template <typename Message, typename Enum>
+  static void AddChoice(CLI::App& app, const char* name, Message* message,
+                        void (Message::*set)(Enum), const std::map<std::string, Enum>& choices,
+                        const std::string& help) {
+    app.add_option_function<std::string>(
+           name, [=](const std::string& value) { (message->*set)(choices.at(value)); }, help)
+        ->check(CLI::IsMember(choices));
+  }
+
+  CLI::App& AddCommand(const char* name, const char* help, Command command) {
+    CLI::App& app = *app_.add_subcommand(name, help);
+    app.callback([this, command] { command_ = command; });
+    app.add_flag("--json", options_.json, "Print one JSON document");
+    app.add_option("--server", server_,
+                   "[tls:]HOST:PORT[,HOST:PORT...] or unix:PATH; by default a private one starts");
+    AddServerFlag(app, "--store", "The private server's folder (~/.cache/simdgym)");
+    app.add_flag_callback(
+        "--verbose", [this] { server_flags_.emplace_back("--verbose"); },
+        "Have the private server log each stage of each step");
+    return app;
+  }
+
+  CLI::App& AddLocalCommand(const char* name, const char* help, LocalCommand command) {
+    CLI::App& app = AddCommand(name, help, nullptr);
+    app.callback([this, command] { local_command_ = command; });
+    // Taken, so that a script can give every command the same flags.
+    for (const char* unused : {"--server", "--store", "--verbose"})
+      app.get_option(unused)->group("");
+    return app;
+  }
+
+  void AddServerFlag(CLI::App& app, const char* name, const char* help) {
+    const auto forward = [this, name](const std::string& value) {
+      server_flags_.insert(server_flags_.end(), {name, value});
+    };
+    app.add_option_function<std::string>(name, forward, help);
+  }
+
+  CLI::Option* AddSource(CLI::App& app, const char* name, const char* help) {
+    v1::KernelSource& source = options_.source;
+    app.footer("After --, give the program's other sources and its clang flags.");
+    app.add_option("--function", *source.mutable_function(), "The function to tune in the file");
+    AddField<uint32_t>(app, "--call", &source, &v1::KernelSource::set_call,
+                       "Which of its calls to capture, from 1 (a typical one)")
+        ->check(CLI::Range(1U, UINT32_MAX));
+    AddList(app, "--arg", *source.mutable_run_arguments(), "An argument for the program");
+    AddList(app, "--input", *source.mutable_input_files(), "A file that the program reads");
+    app.add_option("-p,--compile-commands", *source.mutable_compile_commands(),
+                   "The project's compile_commands.json, or its folder");
+    AddList(app, "--object", *source.mutable_objects(),
+            "Where -p gives a source twice: a part of the path of the object to take");
+    app.add_flag_callback(
+        "--synthetic", [&] { source.set_synthetic(true); },
+        "Make the input up, even if there is a main");
+    AddSeed(app, "For an input that has to be made up (0)");
+    return app.add_option(name, *source.mutable_path(), help);
+  }
+
+  static void AddList(CLI::App& app, const char* name,
+                      google::protobuf::RepeatedPtrField<std::string>& list,
+                      const std::string& help) {
+    app.add_option_function<std::vector<std::string>>(
+           name, [&](const auto& words) { list.Add(words.begin(), words.end()); },
+           help + "; repeat it for more")
+        ->allow_extra_args(false);
+  }
+
+  void AddSeed(CLI::App& app, const char* help) {
+    AddField<uint64_t>(app, "--seed", &options_.source, &v1::KernelSource::set_seed, help)
+        ->check(CLI::NonNegativeNumber);
+  }
+
+  void AddGenerate(CLI::App& app) {
+    std::vector<std::string>& settings = options_.generator_options;
+    app.add_option_function<std::string>(
+        "--count", [&](const std::string& count) { settings.push_back("count=" + count); },
+        "How many kernels (1000)");
+    AddSeed(app, "Names them, as in gems:SEED (0)");
+    app.add_option_function<std::vector<std::string>>(
+        "--with",
+        [&](const auto& more) { settings.insert(settings.end(), more.begin(), more.end()); },
+        "KEY=VALUE, such as depth=2, bound=memory or cache=1M");
+    app.add_option("--out", options_.out, "The folder for the codelets")->required();
+  }
+
+  CLI::App& AddKernel(CLI::App& app, const std::string& default_fp = "pragma") {
+    AddSource(app, "KERNEL", "builtin/NAME, gems:SEED/N, a codelet, or a source with --function")
+        ->required();
+    app.add_option("--name", options_.name, "If KERNEL is a dataset, which of its kernels");
+    AddCompile(app, default_fp);
+    return app;
+  }
+
+  void AddCompile(CLI::App& app, const std::string& default_fp) {
+    static const std::map<std::string, v1::FloatMode> modes = {
+        {"pragma", v1::PRAGMA}, {"strict", v1::STRICT}, {"fast", v1::FAST}};
+    v1::CompileSettings* compile = options_.settings.mutable_compile();
+    app.preparse_callback([=](size_t) { compile->set_fp(modes.at(default_fp)); });
+    AddChoice(app, "--fp", compile, &v1::CompileSettings::set_fp, modes,
+              fmt::format("When floats may be reordered ({})", default_fp));
+    app.add_option("--target", *compile->mutable_target(),
+                   "A -march value (that of the flags, or else native)");
+  }
+
+  void AddLoop(CLI::App& app, const char* help) {
+    options_.settings.set_mode(v1::Settings::KERNEL);
+    const auto choose = [this](int loop) {
+      options_.settings.set_mode(v1::Settings::LOOP);
+      options_.settings.set_loop(loop);
+    };
+    app.add_option_function<int>("--loop", choose, help);
+  }
+
+  void AddStep(CLI::App& app) {
+    v1::StepRequest& step = options_.step;
+    v1::Factors* factors = step.mutable_action()->mutable_factors();
+    AddField<int>(app, "--vf", factors, &v1::Factors::set_width, "Width: 1, 2, 4, ... 64")
+        ->required();
+    AddField<int>(app, "--if", factors, &v1::Factors::set_interleave,
+                  "Interleave: 1, 2, 4, 8 or 16")
+        ->required();
+    AddLoop(app, "Decide this loop alone; by default, every tunable one");
+    AddFresh(app);
+    app.add_flag_callback(
+        "--samples", [&] { step.set_samples(true); }, "Add raw samples to --json");
+    AddMeasure(app, "Measure in this many fresh processes");
+  }
+
+  void AddFresh(CLI::App& app) {
+    app.add_flag_callback(
+        "--fresh", [this] { options_.step.set_fresh(true); }, "Measure whatever is stored");
+  }
+
+  void AddMeasure(CLI::App& app, const char* confirm_help) {
+    v1::MeasureSettings* measure = options_.settings.mutable_measure();
+    AddField<double>(app, "--precision", measure, &v1::MeasureSettings::set_precision,
+                     "Sample until the relative error is this small (0.003)");
+    AddField<double>(app, "--budget-ms", measure, &v1::MeasureSettings::set_budget_ms,
+                     "Or until this much time has passed (250)");
+    AddField<uint32_t>(app, "--confirm", measure, &v1::MeasureSettings::set_processes,
+                       confirm_help);
+    AddServerFlag(app, "--time-limit", "Seconds to reach the function, and for one call (30)");
+    AddServerFlag(app, "--memory-limit", "The program's memory, in MB (4096)");
+  }
+
+  void AddGraph(CLI::App& app) {
+    using Request = v1::ObservationRequest;
+    Request& observe = options_.observe;
+    observe.set_graph_export(Request::JSON);
+    AddChoice(app, "--format", &observe, &Request::set_graph_export,
+              {{"json", Request::JSON}, {"dot", Request::DOT}, {"pb", Request::PROGRAML}},
+              "Node-link JSON (the default), Graphviz, or ProGraML's protobuf");
+    app.add_flag_callback(
+        "--no-types", [&] { observe.set_no_types(true); }, "Leave type nodes out");
+    AddLoop(app, "Mark this loop alone; by default, every tunable one");
+  }
+
+  void AddSweep(CLI::App& app) {
+    AddSource(app, "DATASET", kDatasetHelp)->required();
+    app.add_option("--out", options_.out, "The sweep's file; one that exists is resumed")
+        ->required();
+    app.add_option("--mode", options_.mode, "One action for all loops, or for each alone (kernel)")
+        ->check(CLI::IsMember({"kernel", "loop", "both"}));
+    AddChoice(app, "--grid", &options_.settings, &v1::Settings::set_grid,
+              {{"full", v1::Settings::FULL}, {"paper", v1::Settings::PAPER}},
+              "7 widths, or the papers' 5 (full)");
+    const auto read_shard = [this](const std::string& text) {
+      const std::pair<std::string, std::string> parts =
+          absl::StrSplit(text, absl::MaxSplits('/', 1));
+      if (!absl::SimpleAtoi(parts.first, &options_.shard) ||
+          !absl::SimpleAtoi(parts.second, &options_.shard_count) || options_.shard < 1 ||
+          options_.shard > options_.shard_count) {
+        throw CLI::ValidationError("--shard", "give I/N, with I from 1 to N");
+      }
+    };
+    app.add_option_function<std::string>("--shard", read_shard,
+                                         "I/N: every Nth kernel, from the Ith");
+    AddCompile(app, "pragma");
+    AddObservations(app);
+    AddFresh(app);
+    AddMeasure(app, "Measure the best actions again in this many fresh processes (3)");
+  }
+
+  void AddObservations(CLI::App& app) {
+    app.add_option("--observe", options_.observations,
+                   "What to store beside the source and the features (graph)")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember({"features", "graph", "ir", "source", "syntax_tree"}));
+  }
+
+  CLI::App& AddSweepFile(CLI::App& app) {
+    app.add_option("SWEEP", options_.sweeps, "A file that `simdgym sweep` wrote")
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+    return app;
+  }
+
+  CLI::App& AddScoring(CLI::App& app) {
+    app.add_option("--actions", options_.actions,
+                   "A CSV file of an agent's choices; repeat it for more")
+        ->allow_extra_args(false);
+    app.add_option("--mode", options_.scored_mode, "Which to score, if the sweep has both (kernel)")
+        ->check(CLI::IsMember({"kernel", "loop"}));
+    app.add_option("--split", options_.split, "Score only this split")
+        ->check(CLI::IsMember({"train", "validation", "test"}));
+    return AddSweepFile(app);
+  }
+
+  void AddSweepCommands() {
+    AddSweep(AddCommand("sweep", "Measure every action for every kernel of a dataset", Sweep));
+    CLI::App& eval = AddScoring(AddCommand("eval", "Score policies on a sweep", nullptr));
+    const CLI::Option* live = eval.add_flag("--live")->description("Measure the choices afresh");
+    eval.callback([this, live] {
+      command_ = EvalLive;
+      if (!*live) local_command_ = Eval;
+    });
+    AddScoring(AddLocalCommand("report", "Write a sweep as one HTML page", Report))
+        .add_option("--out", options_.out, "The page")
+        ->required();
+    CLI::App& csv = AddSweepFile(AddLocalCommand("export", "Write a sweep as CSV", Export));
+    csv.add_option("--out", options_.out, "The CSV file")->required();
+    csv.add_flag("--best", options_.best, "Only the best actions, which `eval --actions` takes");
+    CLI::App& merge = AddLocalCommand("merge", "Join sweeps, such as shards", Merge);
+    merge.add_option("SWEEP", options_.sweeps, "The parts")->required();
+    merge.add_option("--out", options_.out, "A new file")->required();
+    AddObservations(
+        AddSweepFile(AddCommand("observe", "Add or refresh a sweep's observations", Observe)));
+  }
+
+  void AddTune(CLI::App& app) {
+    AddKernel(app, "strict");
+    app.add_option("--patch", options_.out, "The file for the patch")->required();
+    app.add_option("--seconds", options_.seconds, "How long to search (60)")
+        ->check(CLI::Range(0.1, 1e6));
+    app.add_option(
+        "--cc", options_.compiler,
+        "The clang that checks the patch (with -p the project's, else the server's version)");
+    app.add_option("--top", options_.top,
+                   "In place of a search, measure so many of an agent's best actions for each loop")
+        ->check(CLI::Range(1, 35));
+    app.add_option("--model", options_.model,
+                   "That agent's file (the shipped one); alone, it means --top 3");
+    AddMeasure(app, "Confirm each gain in this many fresh processes (5)");
+  }
+
+  CLI::App app_;
+  Options options_;
+  Command command_ = nullptr;
+  LocalCommand local_command_ = nullptr;
+  std::string server_;
+  std::vector<std::string> server_flags_;
+};
+
+// The server takes this process's place, so that signals reach it.
+int Serve(std::span<char*> words) {
+  std::string program = ServerProgram();
+  words[1] = program.data();
+  execv(words[1], &words[1]);
+  fmt::print(stderr, "simdgym: cannot start {}: {}\n", program, ErrnoText());
+  return 1;
+}
+
+}  // namespace
+}  // namespace simdgym::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws
+int main(int argc, char** argv) {
+  const std::span<char*> words(argv, argc);
+  if (argc > 1 && words[1] == std::string_view("serve")) return simdgym::cli::Serve(words);
+  std::signal(SIGXFSZ, SIG_IGN);  // A write then fails, and says why.
+  return simdgym::cli::CommandLine().Run(words);
+}

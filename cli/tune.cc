@@ -1,0 +1,78 @@
+// `simdgym tune`.
+
+#include "tune/tune.h"
+
+#include "cli/commands.h"
+#include "cli/text.h"
+#include "client/uploader.h"
+#include "support/json.h"
+#include "tune/patch.h"
+
+namespace simdgym::cli {
+namespace {
+
+constexpr int kDefaultTop = 3;
+
+std::string Figure(const internal::Speedup& speedup) {
+  return fmt::format("{:.3f}x (95%: {:.3f} to {:.3f})", speedup.speedup(), speedup.low(),
+                     speedup.high());
+}
+
+std::string ReportText(const internal::TuneReport& report) {
+  std::vector<std::vector<std::string>> rows = {{"loop", "line", "pragma"}};
+  for (const internal::TuneReport::Loop& loop : report.loops()) {
+    rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
+                    loop.factors().width() == 0 ? "none" : ToText(loop.factors()), loop.reason()});
+  }
+  std::string text = report.loops().empty() ? "" : Table(rows) + "\n";
+  if (report.has_function())
+    text += fmt::format("The function alone: {}\n", Figure(report.function()));
+  if (report.has_program()) {
+    const bool is_clear = report.program().low() > 1 || report.program().high() < 1;
+    text += fmt::format("The whole program: {}{}, built by {}\n", Figure(report.program()),
+                        is_clear ? "" : ", which is no measurable change", report.command());
+  }
+  if (report.has_function_with_reordering()) {
+    text += fmt::format("With floats reordered (--fp pragma), the function: {}\n",
+                        Figure(report.function_with_reordering()));
+  }
+  for (const std::string& note : report.notes()) text += fmt::format("Note: {}.\n", note);
+  if (report.patch().empty())
+    return text + fmt::format("No patch was written: {}.\n", report.reason());
+  return text + fmt::format("Wrote {}; apply it in {}, with git apply or patch -p1.\n",
+                            report.patch(), report.folder());
+}
+
+absl::StatusOr<internal::TuneReport> LoadAndTune(Client& client, const Options& options) {
+  Options for_project = options;
+  for_project.source.set_project_target(true);
+  std::vector<std::string> notes;
+  ASSIGN_OR_RETURN(
+      const v1::Kernel kernel,
+      KernelOf(client, for_project, [&](const std::string& note) { notes.push_back(note); }));
+  const auto tell = [](const std::string& stage) { fmt::print(stderr, "simdgym: {}\n", stage); };
+  std::optional<tune::AgentChoice> agent;
+  if (options.top > 0 || !options.model.empty()) {
+    agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
+  }
+  return tune::Tune(
+      client, kernel,
+      {options.settings, options.seconds, options.compiler, options.out, agent, notes, tell});
+}
+
+}  // namespace
+
+absl::Status Tune(Client& client, const Options& options) {
+  std::vector<std::string> inputs = PathsIn(options.source);
+  inputs.push_back(options.model);
+  RETURN_IF_ERROR(tune::CheckPatchFile(options.out, inputs));
+  const absl::StatusOr<internal::TuneReport> report = LoadAndTune(client, options);
+  if (!report.ok() || report->patch().empty()) {
+    ASSIGN_OR_RETURN(const std::string old_patch, tune::SetOldPatchAside(options.out));
+    if (!old_patch.empty()) PrintNote("the patch from an earlier run is now " + old_patch);
+  }
+  RETURN_IF_ERROR(report.status());
+  return Print(options.json ? ToJson(*report) : ReportText(*report));
+}
+
+}  // namespace simdgym::cli

@@ -1,0 +1,18 @@
+// Tells, by their outlines, which sources of a folder are kernels, and what builds each.
+#pragma once
+
+#include <vector>
+
+#include "loaders/client_files.h"
+
+namespace simdgym {
+
+/// Each kernel's source starts as a copy of `named`, whose path is the folder.
+void ListFolder(const v1::KernelSource& named, const v1::ListKernelsRequest::Folder& folder,
+                ClientFiles& files, v1::ListKernelsResponse& response);
+
+/// One kernel for each function with a loop in `sources`, which something else knows how to build.
+void ListFunctions(const v1::KernelSource& named, const std::vector<std::filesystem::path>& sources,
+                   ClientFiles& files, v1::ListKernelsResponse& response);
+
+}  // namespace simdgym

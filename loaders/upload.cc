@@ -1,0 +1,235 @@
+#include "loaders/upload.h"
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/bundle_file_system.h"
+#include "compiler/frontend.h"
+#include "loaders/entry.h"
+#include "loaders/project.h"
+#include "support/files.h"
+#include "support/system_files.h"
+#include "support/text.h"
+
+namespace simdgym {
+namespace {
+
+namespace fs = std::filesystem;
+using Files = std::map<std::string, const std::string*>;
+
+absl::StatusOr<Build> ReadBuild(const v1::KernelSource& named, const ClientFiles& files) {
+  const fs::path source = files.Absolute(named.path());
+  if (!IsSource(source) && source.extension() != ".ll") {
+    return BadInput(
+        "'{}' is not a C or C++ source (.c, .cc, .cpp, .cxx) or LLVM IR (.ll){}", named.path(),
+        source.extension().string().starts_with(".h") ? "; name a source that includes it" : "");
+  }
+  absl::StatusOr<BuildArguments> arguments = ParseBuildArguments(
+      {named.build_arguments().begin(), named.build_arguments().end()}, files.directory());
+  if (!arguments.ok()) return arguments.status();
+  // A pattern such as *.c names the function's own source again.
+  std::vector<fs::path> sources = {source};
+  for (const fs::path& other : arguments->sources) {
+    if (!llvm::is_contained(sources, other)) sources.push_back(other);
+  }
+  arguments->sources = sources;
+  return Build{*std::move(arguments)};
+}
+
+// The files that the command line itself names.
+absl::StatusOr<Files> NamedFiles(const Build& build, ClientFiles& files) {
+  std::vector<fs::path> paths = build.arguments.sources;
+  for (const Flag& flag : build.AllFlags()) {
+    if (flag.path_is_file) paths.push_back(flag.path);
+  }
+  Files named;
+  for (const fs::path& path : paths) {
+    const absl::StatusOr<const std::string*> content = files.Require(path);
+    if (!content.ok()) return content.status();
+    named[path] = *content;
+  }
+  return named;
+}
+
+// The deepest folder that holds all that the build touches.
+fs::path RootOf(const Build& build, const Files& used, const std::set<std::string>& climbed_to) {
+  fs::path root = build.arguments.sources.front().parent_path();
+  const auto widen = [&](const fs::path& folder) {
+    while (!IsUnder(folder, root)) root = root.parent_path();
+  };
+  for (const auto& [path, content] : used) widen(fs::path(path).parent_path());
+  for (const Flag& flag : build.AllFlags()) {
+    if (!flag.path.empty() && !flag.path_is_file) widen(flag.path);
+  }
+  for (const std::string& folder : climbed_to) widen("/" + folder);
+  return root;
+}
+
+// With the headers that the sources include, and no other file.
+absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) {
+  absl::StatusOr<Files> used = NamedFiles(build, files);
+  if (!used.ok() || !files.complete()) return used.status();
+  const v1::Bundle in_place = BundleInPlace(build, files);
+  Frontend frontend(in_place, {});
+  RETURN_IF_ERROR(frontend.ScanIncludes());
+  const BundleFileSystem& seen = frontend.files();
+  AskForMissing(seen, files);
+  if (!files.complete()) return absl::OkStatus();
+  for (const std::string& path : seen.used()) (*used)["/" + path] = files.Find("/" + path);
+  bool needs_root = seen.used_root() || !seen.missing_outside().empty();
+  for (const auto& [path, real] : seen.outside()) {
+    if (IsSystemFile(real)) continue;
+    ASSIGN_OR_RETURN((*used)[path], files.Require(path));
+    needs_root = true;
+  }
+  const fs::path root = RootOf(build, *used, seen.climbed_to());
+  bundle = build.BundleUnder(root, *used);
+  if (needs_root) bundle.set_root(root);
+  return absl::OkStatus();
+}
+
+// Where the name of a file may start in an argument: at its start, or after "--option=".
+std::vector<size_t> PathStartsIn(const std::string& word) {
+  const size_t equals = word.find('=');
+  return equals == std::string::npos ? std::vector<size_t>{0} : std::vector<size_t>{0, equals + 1};
+}
+
+// The program runs in a folder of its own. A file from outside the client's working directory goes
+// there under its name alone. Returns its path in that folder.
+absl::StatusOr<std::string> AddProgramInput(const std::string& given, ClientFiles& files,
+                                            v1::Bundle& bundle) {
+  fs::path path = files.Absolute(given).lexically_relative(files.Absolute(""));
+  if (*path.begin() == "..") path = path.filename();
+  const std::string& content = *files.Find(given);
+  const auto earlier = std::ranges::find(bundle.inputs(), path.string(), &v1::File::path);
+  if (earlier == bundle.inputs().end()) {
+    v1::File& input = *bundle.add_inputs();
+    input.set_path(path);
+    input.set_content(content);
+  } else if (earlier->content() != content) {
+    return BadInput("two input files would both be called {}", path.string());
+  }
+  return path;
+}
+
+// An argument that names a file is changed to name the copy, so the user's own is never used.
+absl::Status AddInputs(const v1::KernelSource& named, ClientFiles& files, v1::Bundle& bundle) {
+  for (const std::string& given : named.input_files())
+    RETURN_IF_ERROR(AddProgramInput(given, files, bundle).status());
+  for (std::string word : named.run_arguments()) {
+    for (const size_t start : PathStartsIn(word)) {
+      if (files.Find(word.substr(start)) == nullptr) continue;
+      ASSIGN_OR_RETURN(const std::string path, AddProgramInput(word.substr(start), files, bundle));
+      word.replace(start, std::string::npos, path);
+      break;
+    }
+    bundle.add_run_arguments(word);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckNamesNoServerPath(const Build& build) {
+  for (const Flag& flag : build.AllFlags()) {
+    if (!flag.names_server_path) continue;
+    return BadInput(
+        "the flag {} names a path on the server, which only a private server allows. Name your "
+        "archives and objects themselves, and they are uploaded",
+        flag.words.front());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& files,
+                     internal::Resolution& resolution) {
+  absl::StatusOr<Build> build = ReadBuild(named, files);
+  if (!build.ok()) return build.status();
+  const fs::path source = build->arguments.sources.front();
+  const absl::StatusOr<Files> sources = NamedFiles(*build, files);
+  if (!sources.ok()) return sources.status();
+  for (const std::string& input : named.input_files()) {
+    if (auto content = files.Require(input); !content.ok()) return content.status();
+  }
+  for (const std::string& word : named.run_arguments()) {
+    for (const size_t start : PathStartsIn(word)) files.Find(word.substr(start));
+  }
+  const std::optional<Recording> recording = FindRecording(source, files);
+  if (!files.complete()) return absl::OkStatus();
+  if (!IsSource(source)) {
+    *resolution.mutable_bundle() =
+        Build{{{source}}}.BundleUnder(source.parent_path(), {*sources->find(source)});
+    return absl::OkStatus();
+  }
+
+  if (!named.compile_commands().empty()) {
+    ASSIGN_OR_RETURN(*resolution.mutable_project(), AddProject(named, files, *build));
+  } else if (!named.objects().empty()) {
+    return BadInput("--object chooses among compile commands, so it needs -p");
+  }
+  absl::Status status;
+  if (!trusted) status = CheckNamesNoServerPath(*build);
+  v1::Bundle bundle;
+  if (status.ok() && files.complete()) status = Gather(*build, files, bundle);
+  if (!status.ok() || !files.complete()) return status;
+  bundle.set_function(named.function());
+  bundle.set_skipped_calls(std::max(named.call(), 1U) - 1);
+  *resolution.mutable_bundle() = std::move(bundle);
+  for (const std::string& note : build->arguments.notes) resolution.add_notes(DecodeText(note));
+  status = AddInputs(named, files, *resolution.mutable_bundle());
+  return status.ok() ? SupplyMain(named, recording, files, resolution) : status;
+}
+
+absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& words,
+                        const v1::Bundle& bundle, bool trusted) {
+  const fs::path root(BundleFileSystem::kRoot);
+  const auto parsed = ParseBuildArguments({words.begin(), words.end()}, root);
+  if (!parsed.ok()) return parsed.status();
+  const Build build{*parsed};
+  // What parsing would drop or rewrite has not been judged, and a bundle's words are used as they
+  // are.
+  const v1::Bundle again = build.BundleUnder(root, {});
+  // Each counts once, or a macro's text could vouch for a flag that is spelled like it.
+  std::multiset<std::string> judged(again.compile_flags().begin(), again.compile_flags().end());
+  judged.insert(again.link_flags().begin(), again.link_flags().end());
+  for (const std::string& word : words) {
+    if (!judged.extract(word)) return BadInput("the bundle's flag {} is not supported", word);
+  }
+  for (const Flag& flag : build.AllFlags()) {
+    const fs::path path = flag.path.lexically_relative(root);
+    const bool is_missing = flag.path_is_file &&
+                            std::ranges::count(bundle.files(), path.native(), &v1::File::path) == 0;
+    if (!flag.path.empty() && (*path.begin() == ".." || is_missing)) {
+      return BadInput("the bundle's flags name {}, which is not in it", path.string());
+    }
+  }
+  return trusted ? absl::OkStatus() : CheckNamesNoServerPath(build);
+}
+
+// A bundle from a client must be one that Resolve could have made.
+absl::Status CheckBundle(const v1::Bundle& bundle, bool trusted) {
+  absl::Status status = CheckPaths(bundle);
+  status.Update(CheckFlags(bundle.compile_flags(), bundle, trusted));
+  status.Update(CheckFlags(bundle.link_flags(), bundle, trusted));
+  for (const auto& own : bundle.source_flags()) {
+    status.Update(CheckFlags(own.flags(), bundle, trusted));
+  }
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request,
+                                                   bool trusted) {
+  internal::Resolution resolution;
+  if (request.has_bundle()) {
+    if (auto status = CheckBundle(request.bundle(), trusted); !status.ok()) return status;
+    *resolution.mutable_bundle() = request.bundle();
+    return resolution;
+  }
+  ClientFiles files(request.source().directory(), request.sent());
+  if (auto status = Resolve(request.source(), trusted, files, resolution); !status.ok())
+    return status;
+  resolution.mutable_needed_files()->Add(files.needed().begin(), files.needed().end());
+  return resolution;
+}
+
+}  // namespace simdgym

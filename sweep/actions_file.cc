@@ -1,0 +1,210 @@
+#include "sweep/actions_file.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <optional>
+#include <regex>
+#include <set>
+
+#include "api/actions.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "sweep/csv.h"
+
+namespace simdgym::sweep {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// Each column's position, by its first name.
+using Header = std::map<std::string, size_t>;
+
+Header HeaderIn(const Cells& cells) {
+  static const std::map<std::string, std::string> names = {
+      {"kernel", "kernel"}, {"name", "kernel"}, {"loop", "loop"},     {"action", "action"},
+      {"width", "width"},   {"vf", "width"},    {"if", "interleave"}, {"interleave", "interleave"}};
+  Header header;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const auto name = names.find(absl::AsciiStrToLower(cells[i]));
+    if (name == names.end()) continue;
+    if (name->first == name->second || !header.contains(name->second)) header[name->second] = i;
+  }
+  const bool has_factors = header.contains("width") && header.contains("interleave");
+  return header.contains("kernel") && (has_factors || header.contains("action")) ? header
+                                                                                 : Header();
+}
+
+// 8 may be written as "8,00" or "8E+00". But "1,000" has two readings.
+absl::StatusOr<int> WholeNumber(const std::string& cell, const char* column) {
+  static const std::regex grouped(R"([.,]\d{3}$)");
+  const std::string plain = absl::StrReplaceAll(cell, {{",", "."}, {"'", ""}});
+  double number = 0;
+  if (!std::regex_search(cell, grouped) && absl::SimpleAtod(plain, &number) &&
+      std::abs(number) < INT_MAX && number == std::trunc(number)) {
+    return static_cast<int>(number);
+  }
+  return BadInput("the {} '{}' is not a whole number", column, cell);
+}
+
+class Reader {
+ public:
+  Reader(const Sweep& sweep, Header header)
+      : header_(std::move(header)), grid_(sweep.Settings().grid()) {
+    for (const Kernel& swept : sweep.kernels) {
+      const std::string& name = swept.kernel.name();
+      kernels_[name] = &swept;
+      loose_names_[absl::AsciiStrToLower(name)].insert(name);
+      if (name.starts_with("builtin/")) loose_names_[name.substr(name.find('/') + 1)].insert(name);
+    }
+  }
+
+  absl::Status Add(const Cells& cells, Choices& choices) const {
+    const absl::StatusOr<const Kernel*> kernel = KernelNamed(Cell(cells, "kernel"));
+    if (!kernel.ok()) return kernel.status();
+    const std::string& name = (*kernel)->kernel.name();
+    if (!(*kernel)->kernel.reason().empty() && Cell(cells, "action").empty() &&
+        Cell(cells, "width").empty()) {
+      return absl::OkStatus();
+    }
+    const std::string loop_cell = Cell(cells, "loop");
+    const absl::StatusOr<int> loop = loop_cell.empty() ? kAllLoops : WholeNumber(loop_cell, "loop");
+    if (!loop.ok()) return loop.status();
+    const v1::ListLoopsResponse& listing = (*kernel)->listing;
+    if (*loop != kAllLoops && !listing.loops().empty() &&
+        (*loop < 0 || *loop >= listing.loops_size() || !listing.loops(*loop).tunable())) {
+      return BadInput("'{}' has no tunable loop {}", name, *loop);
+    }
+    const absl::StatusOr<int> action = ActionIn(cells);
+    if (!action.ok()) return action.status();
+    if (choices.try_emplace({name, *loop}, *action).first->second == *action)
+      return absl::OkStatus();
+    return BadInput("an earlier line gives '{}' another action", name);
+  }
+
+ private:
+  std::string Cell(const Cells& cells, const char* column) const {
+    const auto found = header_.find(column);
+    return found == header_.end() || found->second >= cells.size() ? "" : cells[found->second];
+  }
+
+  absl::StatusOr<const Kernel*> KernelNamed(const std::string& cell) const {
+    for (const std::string& name : {cell, cell.starts_with('\'') ? cell.substr(1) : cell}) {
+      if (kernels_.contains(name)) return kernels_.at(name);
+      const auto loose = loose_names_.find(absl::AsciiStrToLower(name));
+      if (loose == loose_names_.end()) continue;
+      if (loose->second.size() == 1) return kernels_.at(*loose->second.begin());
+      return BadInput("'{}' could be {}", cell, fmt::join(loose->second, " or "));
+    }
+    return BadInput("the sweep has no kernel '{}'", cell);
+  }
+
+  absl::StatusOr<int> ActionIn(const Cells& cells) const {
+    std::optional<int> by_index;
+    const bool has_factors = !Cell(cells, "width").empty() || !header_.contains("action");
+    if (!has_factors || !Cell(cells, "action").empty()) {
+      absl::StatusOr<int> index = WholeNumber(Cell(cells, "action"), "action");
+      if (!index.ok()) return index;
+      v1::Action action;
+      action.set_index(*index);
+      if (auto factors = FactorsOf(action, grid_); !factors.ok()) return factors.status();
+      if (!has_factors) return index;
+      by_index = *index;
+    }
+    const absl::StatusOr<int> width = WholeNumber(Cell(cells, "width"), "width");
+    const absl::StatusOr<int> interleave = WholeNumber(Cell(cells, "interleave"), "interleave");
+    if (!width.ok() || !interleave.ok()) return width.ok() ? interleave : width;
+    v1::Factors factors;
+    factors.set_width(*width);
+    factors.set_interleave(*interleave);
+    if (auto status = CheckFactors(factors, grid_); !status.ok()) return status;
+    const int action = IndexOf(factors);
+    if (by_index.value_or(action) == action) return action;
+    return BadInput("action {} is not {} x {}", *by_index, *width, *interleave);
+  }
+
+  const Header header_;
+  const v1::Settings::Grid grid_;
+  std::map<std::string, const Kernel*> kernels_;
+  std::map<std::string, std::set<std::string>> loose_names_;
+};
+
+std::string Joined(const v1::Result& result, std::string (*part)(const v1::LoopResult&)) {
+  std::vector<std::string> parts;
+  for (const v1::LoopResult& loop : result.loops()) {
+    if (std::string text = part(loop); !text.empty()) parts.push_back(std::move(text));
+  }
+  return CsvText(fmt::format("{}", fmt::join(parts, "; ")));
+}
+
+std::string CellsOf(const Task& task, int action, int best) {
+  const Row& row = task.rows[action];
+  const v1::Result& result = row.result;
+  const auto applied = [](const v1::LoopResult& loop) {
+    return fmt::format("{}x{}", loop.applied().width(), loop.applied().interleave());
+  };
+  return fmt::format(
+      "{},{},{},{},{},{:.6g},{:.6g},{:.6g},{:.6g},{:.6g},{},{:d},{:d},{:d},{:d},{},{},{}",
+      task.loop == kAllLoops ? "" : std::to_string(task.loop), action, row.factors.width(),
+      row.factors.interleave(), v1::Result::Outcome_Name(result.outcome()), result.reward(),
+      result.speedup(), result.speedup_low(), result.speedup_high(), result.baseline_ns(),
+      v1::Result::Origin_Name(result.origin()), result.quiet(), result.reorders_fp(), row.confirmed,
+      action == best, Joined(result, applied),
+      Joined(result, [](const v1::LoopResult& loop) { return loop.reason(); }),
+      CsvText(result.detail()));
+}
+
+}  // namespace
+
+absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Sweep& sweep) {
+  const absl::StatusOr<std::string> bytes = ReadFile(path);
+  if (!bytes.ok()) return BadInput("{}", MessageOf(bytes.status()));
+  const std::string text = DecodeText(*bytes);
+  for (const char separator : {',', ';', '\t', '|'}) {
+    const std::vector<CsvRecord> records = ParseCsv(text, separator);
+    auto record = std::ranges::find_if(
+        records, [](const CsvRecord& r) { return !HeaderIn(r.cells).empty(); });
+    if (record == records.end()) continue;
+    const Reader reader(sweep, HeaderIn(record->cells));
+    const Cells& header = record->cells;
+    Choices choices;
+    while (++record != records.end()) {
+      if (record->cells == header) continue;  // Files that were joined.
+      if (const absl::Status status = reader.Add(record->cells, choices); !status.ok()) {
+        return BadInput("{}, line {}: {}", path.string(), record->line, MessageOf(status));
+      }
+    }
+    return choices;
+  }
+  return BadInput("{} has no header row with the columns kernel and action, or kernel, vf and if",
+                  path.string());
+}
+
+std::string ExportRows(const Sweep& sweep, bool only_best) {
+  std::string text =
+      "kernel,family,split,loop,action,width,interleave,outcome,reward,speedup,speedup_low,"
+      "speedup_high,baseline_ns,origin,quiet,reorders_fp,confirmed,best,applied,reason,detail\n";
+  auto task = sweep.tasks.begin();
+  for (const Kernel& swept : sweep.kernels) {
+    const v1::Kernel& kernel = swept.kernel;
+    const std::string head = fmt::format("{},{},{}", CsvText(kernel.name()),
+                                         CsvText(kernel.family()), CsvText(kernel.split()));
+    if (!kernel.reason().empty() && !only_best) {
+      text += fmt::format("{},,,,,UNUSABLE,,,,,,,,,,,,,{}\n", head, CsvText(kernel.reason()));
+    }
+    for (; task != sweep.tasks.end() && task->kernel == kernel.name(); ++task) {
+      const int best = task->Best(/*may_reorder=*/true);
+      for (int action = 0; action < std::ssize(task->rows); ++action) {
+        if (!only_best || action == best) text += head + "," + CellsOf(*task, action, best) + "\n";
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace simdgym::sweep

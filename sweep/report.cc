@@ -1,0 +1,233 @@
+#include "sweep/report.h"
+
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "support/text.h"
+#include "sweep/tables.h"
+
+namespace simdgym::sweep {
+namespace {
+
+constexpr const char* kPage =
+#include "report_page.inc"
+    ;
+
+constexpr int kInterleaves = 5;
+// A longer source is cut down to the lines around its loops.
+constexpr size_t kWholeSourceLines = 80;
+constexpr int kLinesBeforeLoop = 4;
+constexpr int kLinesAfterLoop = 14;
+
+std::string Escape(const std::string& text) {
+  return absl::StrReplaceAll(
+      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
+}
+
+std::string Label(const v1::Factors& factors) {
+  return factors.width() == 0 ? "-O3"
+                              : fmt::format("{} × {}", factors.width(), factors.interleave());
+}
+
+std::string Table(const Rows& rows) {
+  std::string html = "<table class=scores>";
+  for (const auto& row : rows) {
+    html += "<tr>";
+    for (const std::string& cell : row)
+      html += (&row == rows.data() ? "<th>" : "<td>") + Escape(cell);
+  }
+  return html + "</table>\n";
+}
+
+// What the compiler applied, in the loops that the task decides.
+std::vector<std::string> AppliedIn(const Task& task, const Kernel& kernel, int action) {
+  std::vector<std::string> labels;
+  for (const v1::LoopResult& loop : task.rows[action].result.loops()) {
+    const bool tunable =
+        loop.index() < kernel.listing.loops_size() && kernel.listing.loops(loop.index()).tunable();
+    const std::string label = Label(loop.applied());
+    if (tunable && (task.loop == kAllLoops || task.loop == loop.index()) &&
+        std::ranges::count(labels, label) == 0) {
+      labels.push_back(label);
+    }
+  }
+  return labels;
+}
+
+// Whether the compiler did as it was asked in every loop where it was asked.
+bool WasApplied(const v1::Result& result) {
+  return std::ranges::all_of(result.loops(), [](const v1::LoopResult& loop) {
+    const v1::Factors& asked = loop.requested();
+    return asked.width() == 0 || (asked.width() == loop.applied().width() &&
+                                  asked.interleave() == loop.applied().interleave());
+  });
+}
+
+std::string Tooltip(const Task& task, const Kernel& kernel, int action) {
+  const Row& row = task.rows[action];
+  const v1::Result& result = row.result;
+  if (result.outcome() != v1::Result::OK) {
+    return v1::Result::Outcome_Name(result.outcome()) + ": " + result.detail();
+  }
+  return fmt::format("{:.3f} to {:.3f}; applied {}{}{}{}", result.speedup_low(),
+                     result.speedup_high(), fmt::join(AppliedIn(task, kernel, action), ", "),
+                     row.confirmed ? "; confirmed" : "", result.quiet() ? "" : "; not quiet",
+                     result.reorders_fp() ? "; reorders floats" : "");
+}
+
+std::string HeatCell(const Task& task, const Kernel& kernel, int action, int best) {
+  const v1::Result& result = task.rows[action].result;
+  const bool failed = result.outcome() != v1::Result::OK;
+  const std::vector<std::string> own = AppliedIn(task, kernel, 0);
+  const std::string marks =
+      fmt::format("{}{}{}{}", failed ? "failed" : (result.speedup() < 1 ? "slower" : "faster"),
+                  action == best ? " best" : "", WasApplied(result) ? "" : " unapplied",
+                  std::ranges::count(own, Label(task.rows[action].factors)) > 0 ? " own" : "");
+  // Full colour is three times faster or slower.
+  const double strength =
+      failed ? 0 : std::min(std::abs(std::log(result.speedup())) / std::log(3), 1.0);
+  return fmt::format(R"(<td class="{}" style="--s:{:.2f}" title="{}">{}{})", marks, strength,
+                     Escape(Tooltip(task, kernel, action)),
+                     failed ? "fail" : fmt::format("{:.2f}", result.speedup()),
+                     task.AddsReordering(action) ? "*" : "");
+}
+
+std::string HeatMap(const Task& task, const Kernel& kernel) {
+  const int best = task.Best(/*may_reorder=*/true);
+  std::string html = "<table class=heat><caption>";
+  html += task.loop == kAllLoops ? "All loops"
+                                 : fmt::format("Loop {}, line {}", task.loop,
+                                               task.loop < kernel.listing.loops_size()
+                                                   ? kernel.listing.loops(task.loop).line()
+                                                   : 0);
+  html += best == 0 ? ": -O3 is best" : "";
+  html += "</caption><tr><th>VF \\ IF";
+  for (int i = 1; i <= kInterleaves; ++i)
+    html += fmt::format("<th>{}", task.rows[i].factors.interleave());
+  for (int action = 1; action < std::ssize(task.rows); ++action) {
+    if (action % kInterleaves == 1)
+      html += fmt::format("<tr><th>{}", task.rows[action].factors.width());
+    html += HeatCell(task, kernel, action, best);
+  }
+  return html + "</table>";
+}
+
+std::string Reasons(const std::vector<const Task*>& tasks) {
+  std::map<std::pair<int, std::string>, std::set<int>> widths;
+  for (const Task* task : tasks) {
+    for (const Row& row : task->rows) {
+      for (const v1::LoopResult& loop : row.result.loops()) {
+        if (!loop.reason().empty())
+          widths[{loop.line(), loop.reason()}].insert(row.factors.width());
+      }
+    }
+  }
+  std::string html;
+  for (const auto& [place, asked] : widths) {
+    html += fmt::format("<li>Line {}, VF {}: {}", place.first, fmt::join(asked, ", "),
+                        Escape(place.second));
+  }
+  return html.empty() ? "" : "<ul class=reasons>" + html + "</ul>";
+}
+
+std::string SourceView(const std::string& source, const v1::ListLoopsResponse& listing) {
+  const std::string text = absl::StrReplaceAll(DecodeText(source), {{"\r\n", "\n"}, {"\r", "\n"}});
+  std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  if (lines.back().empty()) lines.pop_back();
+  std::string html = "<pre>";
+  bool cut = false;
+  for (int number = 1; number <= std::ssize(lines); ++number) {
+    const auto is_near = [&](const v1::Loop& loop) {
+      return number >= loop.line() - kLinesBeforeLoop && number <= loop.line() + kLinesAfterLoop;
+    };
+    const bool shown =
+        lines.size() <= kWholeSourceLines || std::ranges::any_of(listing.loops(), is_near);
+    if (shown) {
+      const bool is_loop = std::ranges::count(listing.loops(), number, &v1::Loop::line) > 0;
+      html +=
+          fmt::format(fmt::runtime(is_loop ? "<i>{:4}</i> <mark>{}</mark>\n" : "<i>{:4}</i> {}\n"),
+                      number, Escape(lines[number - 1]));
+    } else if (!cut) {
+      html += "<i>   ⋮</i>\n";
+    }
+    cut = !shown;
+  }
+  return html + "</pre>";
+}
+
+// The line of the kernels' table. With only loop tasks, it shows the one that gains most.
+std::string KernelCells(const Kernel& swept, const std::vector<const Task*>& tasks) {
+  const v1::Kernel& kernel = swept.kernel;
+  const std::string head = fmt::format("<td><button aria-expanded=false>{}</button>{}<td>{}<td>{}",
+                                       Escape(kernel.name()),
+                                       kernel.synthetic_inputs() ? " <small>synthetic</small>" : "",
+                                       Escape(kernel.family()), Escape(kernel.split()));
+  if (tasks.empty()) {
+    return head +
+           fmt::format("<td colspan=6 class=absent>{}", swept.finished ? "failed" : "unfinished");
+  }
+  const auto gain = [](const Task* task, bool may_reorder = true) {
+    return task->rows[task->Best(may_reorder)].result.speedup();
+  };
+  const Task& task = *(tasks[0]->loop == kAllLoops ? tasks[0] : std::ranges::max(tasks, {}, gain));
+  const auto failed = [](const Row& row) { return row.result.outcome() != v1::Result::OK; };
+  return head + fmt::format("<td>{:.2f}<td>{}<td>{}<td>{:.3f}<td>{:.3f}<td>{}",
+                            task.rows[0].result.baseline_ns() / 1e3,
+                            fmt::join(AppliedIn(task, swept, 0), ", "),
+                            Label(task.rows[task.Best(true)].factors), gain(&task),
+                            gain(&task, false), std::ranges::count_if(task.rows, failed));
+}
+
+std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& tasks,
+                          const std::string& source) {
+  std::string html = "<div>";
+  if (!kernel.kernel.reason().empty())
+    html += "<pre class=absent>" + Escape(kernel.kernel.reason()) + "</pre>";
+  for (const Task* task : tasks) html += HeatMap(*task, kernel);
+  return html + Reasons(tasks) + "</div>" +
+         (source.empty() ? "" : SourceView(source, kernel.listing));
+}
+
+std::string Summary(const Sweep& sweep, const Contest& contest) {
+  const internal::Evaluation evaluation = Evaluate(contest);
+  std::string html = "<p class=facts>";
+  for (const char* name : {"cpu", "compiler", "target", "fp", "grid", "mode"}) {
+    const auto fact = sweep.facts.find(name);
+    if (fact != sweep.facts.end())
+      html += fmt::format("<span>{} <b>{}</b></span> ", name, Escape(fact->second));
+  }
+  html += "<p>" + SummaryLine(evaluation.sweep()) + ".";
+  for (const std::string& note : evaluation.notes()) html += "<p>Note: " + Escape(note) + ".";
+  return html + Table(ScoreRows(evaluation, evaluation.groups(0))) +
+         "<details><summary>By subset, family and split</summary>" + Table(GroupRows(evaluation)) +
+         "</details>";
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file,
+                                       const Sweep& sweep, const Contest& contest) {
+  std::string kernels;
+  auto next = sweep.tasks.begin();
+  for (const Kernel& kernel : sweep.kernels) {
+    std::vector<const Task*> tasks;
+    for (; next != sweep.tasks.end() && next->kernel == kernel.kernel.name(); ++next)
+      tasks.push_back(&*next);
+    const absl::StatusOr<std::string> source = file.SourceOf(kernel.kernel.name());
+    if (!source.ok()) return source.status();
+    kernels +=
+        fmt::format("<tbody><tr>{}<tr hidden><td colspan=9><div class=details>{}</div></tbody>\n",
+                    KernelCells(kernel, tasks), KernelDetails(kernel, tasks, *source));
+  }
+  // In one pass, so that no user's text is taken for a placeholder.
+  return absl::StrReplaceAll(kPage, {{"{{title}}", Escape(DecodeText(title))},
+                                     {"{{summary}}", Summary(sweep, contest)},
+                                     {"{{kernels}}", kernels}});
+}
+
+}  // namespace simdgym::sweep

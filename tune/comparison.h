@@ -1,0 +1,35 @@
+// Runs the original program and the patched one side by side.
+#pragma once
+
+#include <filesystem>
+
+#include "simdgym/internal/reports.pb.h"
+#include "support/files.h"
+#include "tune/output_check.h"
+
+namespace simdgym::tune {
+
+struct Comparison {
+  OutputVerdict output;
+  internal::Speedup speedup;
+  /// The original's.
+  int wait_status;
+  bool ends_alike;
+};
+
+struct Effort {
+  /// Of each program; at least 2. More follow until `seconds` have passed.
+  size_t min_runs;
+  double seconds;
+  /// For one run.
+  double limit_seconds = 0;
+};
+
+/// Each run starts in a new folder with the bundle's inputs. Its outputs are what it prints, the
+/// files that it leaves there, and those that its arguments name. Past the limit for one run, the
+/// result is kResourceExhausted.
+absl::StatusOr<Comparison> Compare(const std::filesystem::path& original,
+                                   const std::filesystem::path& patched, const v1::Bundle& bundle,
+                                   const Effort& effort, const ScratchDirectory& scratch);
+
+}  // namespace simdgym::tune

@@ -1,0 +1,116 @@
+#include "tune/menu.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include "api/actions.h"
+#include "support/files.h"
+#include "support/subprocess.h"
+#include "support/text.h"
+#include "tune/process.h"
+
+namespace simdgym::tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kAgentProgram = "simdgym-agent";
+constexpr double kRankingSeconds = 300;
+
+std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
+  constexpr std::array<std::pair<int, int>, 8> kLikely = {
+      {{1, 1}, {1, 4}, {2, 2}, {4, 1}, {4, 4}, {8, 1}, {8, 2}, {16, 2}}};
+  std::vector<v1::Factors> actions;
+  for (const v1::Factors& factors : ActionsOf(grid)) {
+    const bool likely =
+        std::ranges::count(kLikely, std::pair(factors.width(), factors.interleave())) > 0;
+    if (round > 1 || likely == (round == 0)) actions.push_back(factors);
+  }
+  // The widest take the longest to compile.
+  std::ranges::sort(actions, {}, [](const v1::Factors& f) {
+    return std::pair(f.width() * f.interleave(), f.width());
+  });
+  return actions;
+}
+
+// What the agent sees, as files in `folder`.
+absl::Status WriteQuestion(Client& client, const std::string& kernel, const v1::Settings& settings,
+                           const fs::path& folder) {
+  v1::ResetRequest reset;
+  reset.set_kernel(kernel);
+  *reset.mutable_settings() = settings;
+  reset.mutable_observe()->set_features(true);
+  reset.mutable_observe()->set_graph(true);
+  reset.mutable_observe()->set_syntax_tree(true);
+  reset.mutable_observe()->set_bundle(true);
+  const absl::StatusOr<v1::ResetResponse> start = client.Reset(reset);
+  const absl::StatusOr<v1::ServerInfo> info = start.ok() ? client.GetServerInfo() : start.status();
+  if (!info.ok()) return info.status();
+  absl::Status status = WriteFile(folder / "start", start->SerializeAsString());
+  status.Update(WriteFile(folder / "server", info->SerializeAsString()));
+  return status;
+}
+
+absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp,
+                           const ScratchDirectory& scratch) {
+  const fs::path& folder = scratch.path();
+  std::error_code ignored;
+  const fs::path beside = ProgramDirectory() / kAgentProgram;
+  std::vector<std::string> command = {fs::exists(beside, ignored) ? beside.string() : kAgentProgram,
+                                      "rank", folder,
+                                      fmt::format("--top={}", agent.actions_per_loop),
+                                      fp == v1::STRICT ? "--fp=strict" : "--fp=pragma"};
+  if (!agent.model.empty())
+    command.push_back("--model=" + fs::absolute(agent.model, ignored).string());
+  absl::StatusOr<Ended> ended = RunToEnd({command, folder, kRankingSeconds}, scratch);
+  if (!ended.ok()) {
+    return Fault("an agent needs simdgym's Python package: {}", MessageOf(ended.status()));
+  }
+  if (ended->wait_status == 0) return ended;
+  const std::string errors(absl::StripAsciiWhitespace(DecodeText(ended->errors)));
+  if (WIFEXITED(ended->wait_status) && WEXITSTATUS(ended->wait_status) == kExitBadInput) {
+    return BadInput("{}", errors);
+  }
+  return Fault("{} {}: {}", kAgentProgram, DescribeEnd(ended->wait_status), errors);
+}
+
+}  // namespace
+
+absl::StatusOr<Menu> Menu::OfAgent(Client& client, const std::string& kernel,
+                                   const v1::Settings& settings, v1::FloatMode fp,
+                                   const AgentChoice& agent, std::vector<std::string>& notes) {
+  const absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
+  if (!scratch.ok()) return scratch.status();
+  if (auto status = WriteQuestion(client, kernel, settings, scratch->path()); !status.ok()) {
+    return status;
+  }
+  const absl::StatusOr<Ended> ended = Rank(agent, fp, *scratch);
+  if (!ended.ok()) return ended.status();
+  const std::vector<std::string> warnings =
+      absl::StrSplit(DecodeText(ended->errors), '\n', absl::SkipEmpty());
+  for (const std::string& line : warnings) {
+    notes.emplace_back(absl::StripPrefix(line, "simdgym-agent: warning: "));
+  }
+  Menu menu(settings.grid());
+  auto& ranked = menu.ranked_.emplace();
+  std::istringstream lines(ended->output);
+  for (int loop = 0, width = 0, interleave = 0; lines >> loop >> width >> interleave;) {
+    v1::Factors& factors = ranked[loop].emplace_back();
+    factors.set_width(width);
+    factors.set_interleave(interleave);
+  }
+  return menu;
+}
+
+std::vector<v1::Factors> Menu::Actions(int round, int loop) const {
+  if (!ranked_) return ActionsOfRound(round, grid_);
+  return round == 0 && ranked_->contains(loop) ? ranked_->at(loop) : std::vector<v1::Factors>();
+}
+
+}  // namespace simdgym::tune

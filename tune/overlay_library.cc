@@ -1,0 +1,62 @@
+// Preloaded into a compiler, it shows one file in the place of another. GCC has no flag for that,
+// and a copy of the tree would miss includes by absolute path.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
+
+#include "tune/overlay_variables.h"
+
+namespace simdgym::tune {
+namespace {
+
+int Stat(const char* path, void* status) {
+  return static_cast<int>(syscall(SYS_newfstatat, AT_FDCWD, path, status, 0));
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): no compiler changes its environment from another thread.
+const char* Redirect(const char* path) {
+  // A precompiled header may hold the old text. Without it the compiler reads the header itself.
+  // Clang's own .pch files notice by themselves.
+  if (std::string_view(path).ends_with(".gch")) return "";
+  const char* original = std::getenv(kOriginalVariable);
+  struct stat asked{};
+  struct stat hidden{};
+  const bool is_original = original != nullptr && Stat(path, &asked) == 0 &&
+                           Stat(original, &hidden) == 0 && asked.st_ino == hidden.st_ino &&
+                           asked.st_dev == hidden.st_dev;
+  return is_original ? std::getenv(kReplacementVariable) : path;
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+}  // namespace
+
+// The labels give these the C library's names without a clash with its declarations.
+int OverlayOpen(const char* path, int flags, mode_t mode) __asm__("open");
+int OverlayOpen64(const char* path, int flags, mode_t mode) __asm__("open64");
+int OverlayStat(const char* path, void* status) __asm__("stat");
+int OverlayStat64(const char* path, void* status) __asm__("stat64");
+// What a compiler calls that was built against a C library from before 2021.
+int OverlayOldStat(int version, const char* path, void* status) __asm__("__xstat");
+int OverlayOldStat64(int version, const char* path, void* status) __asm__("__xstat64");
+
+int OverlayOpen(const char* path, int flags, mode_t mode) {
+  return static_cast<int>(syscall(SYS_openat, AT_FDCWD, Redirect(path), flags, mode));
+}
+int OverlayOpen64(const char* path, int flags, mode_t mode) {
+  return OverlayOpen(path, flags, mode);
+}
+int OverlayStat(const char* path, void* status) { return Stat(Redirect(path), status); }
+int OverlayStat64(const char* path, void* status) { return OverlayStat(path, status); }
+int OverlayOldStat(int /*version*/, const char* path, void* status) {
+  return OverlayStat(path, status);
+}
+int OverlayOldStat64(int /*version*/, const char* path, void* status) {
+  return OverlayStat(path, status);
+}
+
+}  // namespace simdgym::tune

@@ -1,0 +1,356 @@
+#include "tune/tune.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "support/arch.h"
+#include "support/text.h"
+#include "tune/comparison.h"
+#include "tune/gate.h"
+#include "tune/patch.h"
+#include "tune/program_search.h"
+
+namespace simdgym::tune {
+namespace {
+
+// Of the time, for finding what reordering would add.
+constexpr double kReorderingShare = 0.2;
+// Of the rest, for timing the function alone, if the whole program is searched too.
+constexpr double kFunctionShare = 0.4;
+constexpr Effort kChecking = {.min_runs = 6, .seconds = 10, .limit_seconds = 120};
+// A program is slower if its interval says so, or if it seems to be by this much.
+constexpr double kSlower = 0.98;
+// With its arguments known, an inlined function is other code. Gains of up to 10% have turned into
+// losses there.
+constexpr double kGainThatOutlastsInlining = 1.25;
+
+internal::Speedup SpeedupOf(const v1::Result& result) {
+  internal::Speedup speedup;
+  speedup.set_speedup(result.speedup());
+  speedup.set_low(result.speedup_low());
+  speedup.set_high(result.speedup_high());
+  return speedup;
+}
+
+class Tuner {
+ public:
+  /// `matches_server` says that the server's times hold for the user's build.
+  Tuner(Client& client, const TuneOptions& options, Search search, UserBuild& build, Gate gate,
+        bool matches_server)
+      : client_(client),
+        options_(options),
+        strict_(options.settings.compile().fp() == v1::STRICT),
+        matches_server_(matches_server),
+        search_(std::move(search)),
+        build_(build),
+        gate_(std::move(gate)) {}
+
+  absl::StatusOr<internal::TuneReport> Run() {
+    ASSIGN_OR_RETURN(original_program_, build_.Build("original", build_.subject().text));
+    ASSIGN_OR_RETURN(specialized_, build_.SpecializesFunction());
+    RETURN_IF_ERROR(Find());
+    if (!pragmas_.empty()) RETURN_IF_ERROR(ConfirmAgain());
+    if (!pragmas_.empty()) RETURN_IF_ERROR(CheckProgram());
+    if (!pragmas_.empty()) RETURN_IF_ERROR(WritePatch());
+    if (pragmas_.empty() && report_.reason().empty())
+      report_.set_reason("no pragma was found that makes the function faster");
+    if (!matches_server_) {
+      report_.clear_function();
+      report_.add_notes(
+          fmt::format("simdgym times functions at -O3, with its own clang and CPU. That is not how "
+                      "{} builds this one, so only the whole program's time counts",
+                      build_.first_command().Text()));
+    }
+    for (const v1::Loop& loop : search_.listing().loops()) {
+      internal::TuneReport::Loop& line = *report_.add_loops();
+      line.set_index(loop.index());
+      line.set_line(loop.line());
+      if (pragmas_.contains(loop.index())) {
+        *line.mutable_factors() = pragmas_.at(loop.index());
+      } else {
+        line.set_reason(dropped_.contains(loop.index()) ? dropped_.at(loop.index())
+                                                        : search_.WhyNotChanged(loop.index()));
+      }
+    }
+    return report_;
+  }
+
+ private:
+  absl::Status Find() {
+    options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
+    const Clock::time_point deadline = SecondsFromNow(options_.seconds);
+    const double seconds = options_.seconds * (strict_ ? 1 - kReorderingShare : 1);
+    const Clock::time_point program_deadline = SecondsFromNow(seconds);
+    const bool searches_program = specialized_ || !matches_server_;
+    const absl::StatusOr<Candidate> best =
+        search_.Improve(search_.baseline(), !strict_,
+                        SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds));
+    if (!best.ok()) return best.status();
+    pragmas_ = best->pragmas;
+    ran_out_of_time_ = search_.ran_out_of_time();
+    absl::Status status = DropWhatTheGateRefuses();
+    if (status.ok() && searches_program) status = SearchProgram(program_deadline);
+    if (ran_out_of_time_)
+      report_.add_notes("the search ran out of time; more --seconds may find more");
+    if (!status.ok() || !matches_server_ || !search_.saw_reordering_gain()) return status;
+    // On a copy, whose findings are not the patch's.
+    const absl::StatusOr<Candidate> freer = Search(search_).Improve(
+        *best, /*may_reorder=*/true,
+        std::max(deadline, SecondsFromNow(options_.seconds * kReorderingShare)));
+    if (!freer.ok()) return freer.status();
+    if (freer->result.reorders_fp() && freer->result.speedup() > best->result.speedup()) {
+      *report_.mutable_function_with_reordering() = SpeedupOf(freer->result);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> SourceFor(const Pragmas& pragmas) {
+    v1::ObserveRequest request;
+    *request.mutable_kernel() = search_.subject();
+    *request.mutable_variant() = VariantOf(pragmas);
+    request.mutable_observe()->set_source(true);
+    request.mutable_observe()->set_guard_pragmas(true);
+    ASSIGN_OR_RETURN(const v1::Observation observation, client_.Observe(request));
+    return observation.source();
+  }
+
+  absl::Status DropWhatTheGateRefuses() {
+    const std::vector<std::pair<int, v1::Factors>> changes(pragmas_.begin(), pragmas_.end());
+    ASSIGN_OR_RETURN(const auto refused,
+                     gate_.Sift(changes.size(), [&](const std::vector<size_t>& some) {
+                       Pragmas pragmas;
+                       for (const size_t change : some) pragmas.insert(changes[change]);
+                       return SourceFor(pragmas);
+                     }));
+    for (const auto& [change, objection] : refused) {
+      const auto& [loop, factors] = changes[change];
+      pragmas_.erase(loop);
+      dropped_[loop] =
+          fmt::format("{} x {} was dropped: {}", factors.width(), factors.interleave(), objection);
+      if (pragmas_.empty())
+        report_.set_reason("every pragma that helps was refused; the last because " + objection);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> IsAllowed(const Pragmas& pragmas) {
+    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas));
+    ASSIGN_OR_RETURN(const std::string objection, gate_.ObjectionTo(source));
+    if (!objection.empty()) return false;
+    // Many programs print nothing, so the function's own output must be right too.
+    const absl::StatusOr<Candidate> checked = search_.Confirm(pragmas, /*fresh=*/false);
+    if (!checked.ok()) return checked.status();
+    return checked->result.outcome() == v1::Result::OK;
+  }
+
+  absl::Status SearchProgram(Clock::time_point deadline) {
+    const std::string cause = specialized_ ? "clang inlines the function or fits it to its calls"
+                                           : "your build differs from the server's";
+    options_.tell(cause + ", so the search goes on in the whole program");
+    ProgramSearch search(
+        build_,
+        {std::bind_front(&Tuner::SourceFor, this), std::bind_front(&Tuner::IsAllowed, this)},
+        deadline);
+    const auto found = search.Run(pragmas_, search_.tunable(), search_.menu());
+    ran_out_of_time_ |= search.ran_out_of_time();
+    if (!found.ok() || found->empty()) return found.status();
+    for (const auto& [loop, factors] : std::exchange(pragmas_, *found)) {
+      dropped_[loop] = "its best pragma for the function alone does not help the program";
+    }
+    chosen_by_program_ = true;
+    report_.clear_reason();
+    report_.add_notes(cause + ", so the whole program's time chose the pragmas");
+    return absl::OkStatus();
+  }
+
+  // The search kept the best of several confirmations, so one more gives the figure.
+  absl::Status ConfirmAgain() {
+    const absl::StatusOr<Candidate> again = search_.Confirm(pragmas_, /*fresh=*/true);
+    if (!again.ok()) return again.status();
+    if (again->result.outcome() != v1::Result::OK) {
+      Reject("the function failed when it was measured again: " + again->result.detail());
+      return absl::OkStatus();
+    }
+    *report_.mutable_function() = SpeedupOf(again->result);
+    if (!chosen_by_program_ && again->result.speedup() * kSlower < 1)
+      Reject("the gain did not hold when it was measured again");
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckProgram() {
+    options_.tell("building and running the program, with and without the patch");
+    report_.set_command(build_.first_command().Text());
+    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
+    ASSIGN_OR_RETURN(const std::filesystem::path patched, build_.Build("patched", source));
+    if (ReadFile(patched) == ReadFile(original_program_)) {
+      report_.clear_function();
+      Reject("the pragmas change no code in your build");
+      return absl::OkStatus();
+    }
+    const absl::StatusOr<Comparison> comparison =
+        Compare(original_program_, patched, build_.subject().bundle, kChecking, build_.scratch());
+    if (absl::IsResourceExhausted(comparison.status())) {
+      Reject(
+          fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
+                      kChecking.limit_seconds));
+      return absl::OkStatus();
+    }
+    if (!comparison.ok()) return comparison.status();
+    const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
+    if (speedup.high() < 1 || speedup.speedup() < kSlower) {
+      Reject("the patched program is slower");
+    } else if (speedup.low() <= 1 && chosen_by_program_) {
+      Reject("the gain did not hold when it was measured again");
+    } else if (!matches_server_ && (speedup.low() <= 1 || speedup.speedup() * kSlower < 1)) {
+      Reject(
+          "the program gains nothing in your build; try an input on which the function takes more "
+          "of the time");
+    } else if (speedup.low() <= 1 && specialized_ &&
+               report_.function().speedup() < kGainThatOutlastsInlining) {
+      Reject(
+          "clang fits the function to its calls, which can undo so small a gain, and the program "
+          "shows none; "
+          "try an input on which the function takes more of the time");
+    }
+    if (comparison->wait_status != 0) {
+      report_.add_notes("the original program " + DescribeEnd(comparison->wait_status));
+    }
+    JudgeOutput(*comparison, source);
+    return absl::OkStatus();
+  }
+
+  void JudgeOutput(const Comparison& comparison, const std::string& source) {
+    using Kind = OutputVerdict::Kind;
+    const auto& [kind, name, example] = comparison.output;
+    if (WIFSIGNALED(comparison.wait_status)) {
+      Reject("the original program does not run to its end, so its output cannot be compared");
+    } else if (!comparison.ends_alike) {
+      Reject("the patched program's output differs in its exit status");
+    } else if (kind == Kind::kSame) {
+      report_.add_notes("the program's output is the same");
+    } else if (kind == Kind::kSameWhereStable) {
+      report_.add_notes(
+          fmt::format("the program's output is the same, but for the words of {} that differ "
+                      "between any two runs",
+                      name));
+    } else if (kind == Kind::kNoOutput) {
+      report_.add_notes(
+          "the program's output is empty, so only its exit status and the function's own output "
+          "were compared");
+    } else if (gate_.MayReorderFloats(source)) {
+      report_.add_notes(
+          "the program's output differs, since floats are reordered; the function's own is within "
+          "its rounding error");
+    } else if (kind == Kind::kDifferent) {
+      Reject("the patched program's output differs in " + name +
+             (example.empty() ? "" : ": " + example));
+    } else {
+      Reject(
+          fmt::format("there is no telling whether the output is the same, since {} differs "
+                      "between any two runs. Have the program print a result that repeats",
+                      name));
+    }
+  }
+
+  void Reject(const std::string& reason) {
+    report_.set_reason(reason);
+    for (const auto& [loop, factors] : std::exchange(pragmas_, {})) {
+      dropped_[loop] = fmt::format("{} x {} was dropped", factors.width(), factors.interleave());
+    }
+  }
+
+  absl::Status WritePatch() {
+    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
+    ASSIGN_OR_RETURN(const std::string objection, gate_.ObjectionTo(source));
+    if (!objection.empty()) {
+      Reject(objection);
+      return absl::OkStatus();
+    }
+    const PatchTarget& target = build_.target();
+    ASSIGN_OR_RETURN(const std::string patch, Diff(target.path, build_.subject().text, source));
+    report_.set_patch(DecodeText(options_.patch.native()));
+    report_.set_folder(DecodeText(target.folder.native()));
+    return WriteFile(options_.patch, patch);
+  }
+
+  Client& client_;
+  const TuneOptions& options_;
+  const bool strict_;
+  const bool matches_server_;
+  Search search_;
+  UserBuild& build_;
+  Gate gate_;
+  std::filesystem::path original_program_;
+  bool specialized_ = false;
+  bool ran_out_of_time_ = false;
+  bool chosen_by_program_ = false;
+  Pragmas pragmas_;
+  /// Why a loop lost the pragma that the search gave it.
+  std::map<int, std::string> dropped_;
+  internal::TuneReport report_;
+};
+
+absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
+                                  const v1::ServerInfo& server, const TuneOptions& options) {
+  v1::ObserveRequest request;
+  request.mutable_kernel()->set_kernel(kernel.id());
+  *request.mutable_kernel()->mutable_compile() = options.settings.compile();
+  request.mutable_observe()->set_source(true);
+  request.mutable_observe()->set_bundle(true);
+  ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(request.kernel()));
+  ASSIGN_OR_RETURN(const v1::Observation seen, client.Observe(request));
+  return Subject{kernel,
+                 seen.bundle(),
+                 options.settings.compile(),
+                 std::filesystem::path(listing.file()).lexically_normal(),
+                 seen.source(),
+                 server.compiler(),
+                 options.compiler};
+}
+
+internal::TuneReport NoPatch(const std::string& reason) {
+  internal::TuneReport report;
+  report.set_reason(reason);
+  return report;
+}
+
+}  // namespace
+
+absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
+                                          const TuneOptions& options) {
+  ASSIGN_OR_RETURN(const v1::ServerInfo server, client.GetServerInfo());
+  ASSIGN_OR_RETURN(Subject subject, SubjectOf(client, kernel, server, options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<UserBuild> build, UserBuild::Create(std::move(subject)));
+  RETURN_IF_ERROR(CheckPatchFile(options.patch, {build->overlay().file()}));
+  if (!build->ignores_pragmas().empty()) {
+    options.tell(build->ignores_pragmas());
+    return NoPatch(build->ignores_pragmas() +
+                   ". If you also build it with clang, name that with --cc");
+  }
+  std::ranges::for_each(options.kernel_notes,
+                        [&](const std::string& note) { options.tell("note: " + note); });
+  absl::StatusOr<Gate> gate = Gate::Open(*build);
+  if (absl::IsFailedPrecondition(gate.status())) return NoPatch(MessageOf(gate.status()));
+  RETURN_IF_ERROR(gate.status());
+
+  // The server's strict mode is a flag that the user's command lacks. So this compiles as that
+  // command does, and passes over the actions that reorder.
+  v1::Settings settings = options.settings;
+  if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
+  std::vector<std::string> notes;
+  ASSIGN_OR_RETURN(const Menu menu, options.agent ? Menu::OfAgent(client, kernel.id(), settings,
+                                                                  options.settings.compile().fp(),
+                                                                  *options.agent, notes)
+                                                  : absl::StatusOr<Menu>(Menu(settings.grid())));
+  ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, menu));
+  const bool matches_server =
+      build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());
+  ASSIGN_OR_RETURN(
+      internal::TuneReport report,
+      Tuner(client, options, std::move(search), *build, *std::move(gate), matches_server).Run());
+  report.mutable_notes()->Add(notes.begin(), notes.end());
+  return report;
+}
+
+}  // namespace simdgym::tune
