@@ -5,7 +5,6 @@
 
 #include "cli/text.h"
 #include "client/client.h"
-#include "sweep/sweep_file.h"
 
 namespace simdgym::cli {
 
@@ -63,10 +62,6 @@ absl::Status Gate(const Options& options);
 absl::Status Merge(const Options& options);
 absl::Status Report(const Options& options);
 
-/// Gives the server a kernel that a sweep holds, and returns its id.
-absl::StatusOr<std::string> AddFromSweep(Client& client, sweep::SweepFile& file,
-                                         const std::string& kernel);
-
 using NoteTaker = std::function<void(const std::string&)>;
 
 /// Lists DATASET.
@@ -76,10 +71,6 @@ absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options&
 /// Loads KERNEL.
 absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
                                     const NoteTaker& take_note = PrintNote);
-
-/// Shows whether a loaded kernel can be stepped.
-absl::Status RunBaseline(Client& client, const std::string& kernel,
-                         const v1::CompileSettings& compile);
 
 /// Starts an episode of `kernel` and takes `step`, whose episode need not be set, in it.
 absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string& kernel,

@@ -13,6 +13,7 @@
 #include "support/text.h"
 #include "sweep/measure.h"
 #include "sweep/report.h"
+#include "sweep/sweeper.h"
 #include "sweep/tables.h"
 
 namespace simdgym::cli {
@@ -67,7 +68,7 @@ absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Contest& cont
     sweep::Task& task = contest.tasks[i];
     std::set<int> actions = {0, task.Best(/*may_reorder=*/true), task.Best(/*may_reorder=*/false)};
     for (const Policy& policy : contest.policies) actions.insert(std::max(policy.actions[i], 0));
-    const absl::StatusOr<std::string> id = AddFromSweep(client, *opened.file, task.kernel);
+    const absl::StatusOr<std::string> id = sweep::AddFromSweep(client, *opened.file, task.kernel);
     const absl::Status status = id.ok() ? measurer.MeasureAgain(*id, actions, task) : id.status();
     progress.Advance(1);
     return status.ok() ? status

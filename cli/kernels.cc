@@ -48,7 +48,7 @@ absl::StatusOr<v1::Kernel> Pick(const v1::ListKernelsResponse& list, const Optio
 // If the kernel is at fault, that is no error: its reason is set.
 absl::Status CheckKernel(Client& client, const Options& options, v1::Kernel& kernel) {
   absl::Status status = client.Load(options.source, kernel).status();
-  if (status.ok()) status = RunBaseline(client, kernel.id(), options.settings.compile());
+  if (status.ok()) status = client.RunBaseline(kernel.id(), options.settings.compile());
   if (ExitStatusOf(status) != kExitBadInput) return status;
   kernel.set_reason(MessageOf(status));
   return absl::OkStatus();
@@ -92,14 +92,6 @@ absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
   if (!notes.ok()) return notes.status();
   std::ranges::for_each(*notes, take_note);
   return kernel;
-}
-
-absl::Status RunBaseline(Client& client, const std::string& kernel,
-                         const v1::CompileSettings& compile) {
-  v1::EvaluateRequest baseline;
-  baseline.set_kernel(kernel);
-  *baseline.mutable_compile() = compile;
-  return client.Evaluate(baseline).status();
 }
 
 absl::Status Kernels(Client& client, const Options& options) {

@@ -233,6 +233,13 @@ absl::StatusOr<v1::Result> Client::Evaluate(const v1::EvaluateRequest& request) 
   return Call(&v1::Gym::Stub::Evaluate, request, request.kernel());
 }
 
+absl::Status Client::RunBaseline(const std::string& kernel, const v1::CompileSettings& compile) {
+  v1::EvaluateRequest baseline;
+  baseline.set_kernel(kernel);
+  *baseline.mutable_compile() = compile;
+  return Evaluate(baseline).status();
+}
+
 absl::StatusOr<v1::ResetResponse> Client::Reset(const v1::ResetRequest& request) {
   return Call(&v1::Gym::Stub::Reset, request, request.kernel());
 }

@@ -62,6 +62,8 @@ class Client {
 
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request);
   absl::StatusOr<v1::Result> Evaluate(const v1::EvaluateRequest& request);
+  /// Shows whether a loaded kernel can be stepped.
+  absl::Status RunBaseline(const std::string& kernel, const v1::CompileSettings& compile);
   absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request);
   absl::StatusOr<v1::StepResponse> Step(const v1::StepRequest& request);
   absl::StatusOr<v1::Observation> Observe(const v1::ObserveRequest& request);

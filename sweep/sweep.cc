@@ -64,6 +64,21 @@ internal::SweepSummary Sweep::Summary() const {
   return summary;
 }
 
+bool Sweep::AllKernelsFailed() const {
+  const auto works = [](const Kernel& swept) { return swept.kernel.reason().empty(); };
+  return facts.contains("shard") && facts.at("shard") == "1/1" && !kernels.empty() &&
+         std::ranges::none_of(kernels, works);
+}
+
+std::string Difference(Facts stored, const Facts& wanted, const std::set<std::string>& ignored) {
+  for (const auto& [name, value] : wanted) {
+    if (stored[name] != value && !ignored.contains(name)) {
+      return fmt::format("its {} is {}, not {}", name, stored[name], value);
+    }
+  }
+  return "";
+}
+
 Facts FactsOf(const v1::Settings& settings) {
   const std::string& target = settings.compile().target();
   return {{"fp", absl::AsciiStrToLower(v1::FloatMode_Name(settings.compile().fp()))},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,8 @@ using Facts = std::map<std::string, std::string>;
 
 struct Sweep {
   internal::SweepSummary Summary() const;
+  /// One shard may hold only bad kernels of a good dataset, so this is false for a shard.
+  bool AllKernelsFailed() const;
   /// Those of the facts that an episode needs, in kernel mode.
   v1::Settings Settings() const;
 
@@ -59,6 +62,9 @@ struct Sweep {
   std::vector<Kernel> kernels;
   std::vector<Task> tasks;
 };
+
+/// The first difference, but for the facts in `ignored`; empty if there is none.
+std::string Difference(Facts stored, const Facts& wanted, const std::set<std::string>& ignored);
 
 /// The facts that Sweep::Settings reads.
 Facts FactsOf(const v1::Settings& settings);
