@@ -34,40 +34,40 @@ absl::StatusOr<Opened> Open(const Options& options) {
   return Opened{*std::move(file), *std::move(swept)};
 }
 
-absl::StatusOr<sweep::Contest> ContestFor(const sweep::Sweep& swept, const Options& options) {
-  absl::StatusOr<sweep::Contest> contest =
-      sweep::ContestOn(swept, options.scored_mode, options.split);
-  if (!contest.ok()) return contest;
+absl::StatusOr<sweep::Scoreboard> ScoreboardFor(const sweep::Sweep& swept, const Options& options) {
+  absl::StatusOr<sweep::Scoreboard> board =
+      sweep::ScoreboardOn(swept, options.scored_mode, options.split);
+  if (!board.ok()) return board;
   for (const std::string& path : options.actions) {
     const absl::StatusOr<sweep::Choices> choices = sweep::ReadActions(path, swept);
-    absl::Status status = choices.ok() ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()),
-                                                         *choices, *contest)
-                                       : choices.status();
+    absl::Status status =
+        choices.ok() ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()), *choices, *board)
+                     : choices.status();
     if (!status.ok()) return status;
   }
-  return contest;
+  return board;
 }
 
 // Only what was chosen is measured. So the random policy draws, and the oracle is the best of what
 // the sweep's oracle and the other policies chose.
-absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Contest& contest) {
+absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Scoreboard& board) {
   const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
   if (!info.ok()) return info.status();
-  contest.evaluation.add_notes(
+  board.evaluation.add_notes(
       fmt::format("measured afresh on {}, with {}", info->cpu(), info->compiler()));
   std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): the same draws every time
-  for (Policy& policy : contest.policies) {
+  for (Policy& policy : board.policies) {
     for (int& action : policy.actions) {
       if (action == Policy::kUniform)
-        action = static_cast<int>(random() % contest.tasks[0].rows.size());
+        action = static_cast<int>(random() % board.tasks[0].rows.size());
     }
   }
   const sweep::TaskMeasurer measurer(client, opened.sweep.Settings(), /*fresh=*/true);
-  Progress progress(contest.evaluation.mode() + "s", contest.tasks.size());
-  return ForEachInParallel(contest.tasks.size(), info->parallel_jobs(), [&](size_t i) {
-    sweep::Task& task = contest.tasks[i];
+  Progress progress(board.evaluation.mode() + "s", board.tasks.size());
+  return ForEachInParallel(board.tasks.size(), info->parallel_jobs(), [&](size_t i) {
+    sweep::Task& task = board.tasks[i];
     std::set<int> actions = {0, task.Best(/*may_reorder=*/true), task.Best(/*may_reorder=*/false)};
-    for (const Policy& policy : contest.policies) actions.insert(std::max(policy.actions[i], 0));
+    for (const Policy& policy : board.policies) actions.insert(std::max(policy.actions[i], 0));
     const absl::StatusOr<std::string> id = sweep::AddFromSweep(client, *opened.file, task.kernel);
     const absl::Status status = id.ok() ? measurer.MeasureAgain(*id, actions, task) : id.status();
     progress.Advance(1);
@@ -92,12 +92,11 @@ std::string ToText(const internal::Evaluation& evaluation) {
 absl::Status Score(Client* live, const Options& options) {
   absl::StatusOr<Opened> opened = Open(options);
   if (!opened.ok()) return opened.status();
-  absl::StatusOr<sweep::Contest> contest = ContestFor(opened->sweep, options);
-  if (!contest.ok()) return contest.status();
-  absl::Status status =
-      live == nullptr ? absl::OkStatus() : MeasureChoices(*live, *opened, *contest);
+  absl::StatusOr<sweep::Scoreboard> board = ScoreboardFor(opened->sweep, options);
+  if (!board.ok()) return board.status();
+  absl::Status status = live == nullptr ? absl::OkStatus() : MeasureChoices(*live, *opened, *board);
   if (!status.ok()) return status;
-  const internal::Evaluation evaluation = sweep::Evaluate(*contest);
+  const internal::Evaluation evaluation = sweep::Evaluate(*board);
   return Print(options.json ? ToJson(evaluation) : ToText(evaluation));
 }
 
@@ -134,11 +133,11 @@ absl::Status Export(const Options& options) {
 absl::Status Report(const Options& options) {
   const absl::StatusOr<Opened> opened = Open(options);
   if (!opened.ok()) return opened.status();
-  const absl::StatusOr<sweep::Contest> contest = ContestFor(opened->sweep, options);
-  if (!contest.ok()) return contest.status();
+  const absl::StatusOr<sweep::Scoreboard> board = ScoreboardFor(opened->sweep, options);
+  if (!board.ok()) return board.status();
   const std::string title = fs::path(options.sweeps.front()).filename();
   const absl::StatusOr<std::string> page =
-      sweep::ReportPage(title, *opened->file, opened->sweep, *contest);
+      sweep::ReportPage(title, *opened->file, opened->sweep, *board);
   RETURN_IF_ERROR(page.status());
   RETURN_IF_ERROR(CheckOut("a report", *page, "<title>", options));
   return WriteOut(*page, opened->sweep, options);

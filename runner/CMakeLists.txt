@@ -2,8 +2,8 @@
 # so that neither side's operator new or symbols reach the other.
 add_library(simdgym-harness SHARED
   harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc harness/shadow.cc
-  harness/survey.cc harness/system.cc harness/timer.cc harness/verifier.cc statistics.cc
-  typical_call.cc)
+  harness/survey.cc harness/system.cc harness/timer.cc harness/tolerance.cc harness/verifier.cc
+  statistics.cc typical_call.cc)
 simdgym_expose_folder(simdgym-harness PRIVATE)
 target_compile_options(simdgym-harness PRIVATE -fno-exceptions -fno-math-errno -U_FORTIFY_SOURCE)
 target_link_libraries(simdgym-harness PRIVATE

@@ -110,21 +110,21 @@ class Tally {
   uint32_t missing_ = 0;
 };
 
-std::vector<Group> GroupsOf(const Contest& contest) {
+std::vector<Group> GroupsOf(const Scoreboard& board) {
   std::vector<Group> groups = {{"all"},
                                {"effective"},
                                {"without reordering", {}, false},
                                {"best reorders"},
                                {"best keeps order"}};
   std::map<std::string, std::vector<size_t>> labelled;
-  for (size_t i = 0; i < contest.tasks.size(); ++i) {
-    const Task& task = contest.tasks[i];
+  for (size_t i = 0; i < board.tasks.size(); ++i) {
+    const Task& task = board.tasks[i];
     const int best = task.Best(/*may_reorder=*/true);
     groups[0].tasks.push_back(i);
     if (task.rows[best].result.speedup() >= kMargin) groups[1].tasks.push_back(i);
     groups[2].tasks.push_back(i);
     groups[task.AddsReordering(best) ? 3 : 4].tasks.push_back(i);
-    const v1::Kernel& kernel = *contest.kernels[i];
+    const v1::Kernel& kernel = *board.kernels[i];
     if (!kernel.split().empty()) labelled["split " + kernel.split()].push_back(i);
     if (!kernel.family().empty()) labelled["family " + kernel.family()].push_back(i);
   }
@@ -145,12 +145,13 @@ int BestConstant(const std::vector<const Task*>& tasks) {
 
 }  // namespace
 
-absl::StatusOr<Contest> ContestOn(const Sweep& sweep, std::string mode, const std::string& split) {
+absl::StatusOr<Scoreboard> ScoreboardOn(const Sweep& sweep, std::string mode,
+                                        const std::string& split) {
   if (mode.empty())
     mode = std::ranges::count(sweep.tasks, kAllLoops, &Task::loop) > 0 ? "kernel" : "loop";
   std::map<std::string, const v1::Kernel*> kernels;
   for (const Kernel& swept : sweep.kernels) kernels[swept.kernel.name()] = &swept.kernel;
-  Contest contest;
+  Scoreboard board;
   std::vector<const Task*> all;
   std::vector<const Task*> training;
   for (const Task& task : sweep.tasks) {
@@ -159,17 +160,17 @@ absl::StatusOr<Contest> ContestOn(const Sweep& sweep, std::string mode, const st
     all.push_back(&task);
     if (kernel->split() == "train") training.push_back(&task);
     if (!split.empty() && kernel->split() != split) continue;
-    contest.tasks.push_back(task);
-    contest.kernels.push_back(kernel);
+    board.tasks.push_back(task);
+    board.kernels.push_back(kernel);
   }
-  internal::Evaluation& evaluation = contest.evaluation;
+  internal::Evaluation& evaluation = board.evaluation;
   *evaluation.mutable_sweep() = sweep.Summary();
   if (sweep.tasks.empty()) {
     return BadInput("the sweep has no measurements: of its {} kernel(s), {} failed",
                     sweep.kernels.size(), evaluation.sweep().failed_kernels_size());
   }
   if (all.empty()) return BadInput("the sweep has no measurements in {} mode", mode);
-  if (contest.tasks.empty()) return BadInput("the sweep has no kernel in the split '{}'", split);
+  if (board.tasks.empty()) return BadInput("the sweep has no kernel in the split '{}'", split);
   evaluation.set_mode(mode);
   if (const auto shard = sweep.facts.find("shard");
       shard != sweep.facts.end() && shard->second != "1/1") {
@@ -186,15 +187,15 @@ absl::StatusOr<Contest> ContestOn(const Sweep& sweep, std::string mode, const st
                                      {"random", Policy::kUniform},
                                      {"constant", constant},
                                      {"oracle", Policy::kBest}}) {
-    contest.policies.push_back({name, std::vector(contest.tasks.size(), action)});
+    board.policies.push_back({name, std::vector(board.tasks.size(), action)});
   }
-  return contest;
+  return board;
 }
 
-absl::Status AddAgent(const std::string& name, const Choices& choices, Contest& contest) {
+absl::Status AddAgent(const std::string& name, const Choices& choices, Scoreboard& board) {
   Policy agent{name, {}};
-  while (std::ranges::count(contest.policies, agent.name, &Policy::name) > 0) agent.name += "'";
-  for (const Task& task : contest.tasks) {
+  while (std::ranges::count(board.policies, agent.name, &Policy::name) > 0) agent.name += "'";
+  for (const Task& task : board.tasks) {
     auto choice = choices.find({task.kernel, task.loop});
     // A kernel's action serves for each of its loops.
     if (choice == choices.end()) choice = choices.find({task.kernel, kAllLoops});
@@ -203,26 +204,26 @@ absl::Status AddAgent(const std::string& name, const Choices& choices, Contest& 
   const auto missing = std::ranges::count(agent.actions, Policy::kMissing);
   if (missing == std::ssize(agent.actions)) {
     return BadInput("{} has no action for what is scored, in {} mode; see --mode and --split", name,
-                    contest.evaluation.mode());
+                    board.evaluation.mode());
   }
   if (missing > 0) {
-    contest.evaluation.add_notes(fmt::format("{} has no action for {} of {}, which count as -O3",
-                                             agent.name, missing, agent.actions.size()));
+    board.evaluation.add_notes(fmt::format("{} has no action for {} of {}, which count as -O3",
+                                           agent.name, missing, agent.actions.size()));
   }
-  contest.policies.push_back(std::move(agent));
+  board.policies.push_back(std::move(agent));
   return absl::OkStatus();
 }
 
-internal::Evaluation Evaluate(const Contest& contest) {
-  internal::Evaluation evaluation = contest.evaluation;
-  for (const Group& group : GroupsOf(contest)) {
+internal::Evaluation Evaluate(const Scoreboard& board) {
+  internal::Evaluation evaluation = board.evaluation;
+  for (const Group& group : GroupsOf(board)) {
     internal::Evaluation::Group& scored = *evaluation.add_groups();
     scored.set_name(group.name);
     scored.set_count(group.tasks.size());
-    for (const Policy& policy : contest.policies) {
-      Tally tally(contest.tasks.front().rows.size());
+    for (const Policy& policy : board.policies) {
+      Tally tally(board.tasks.front().rows.size());
       for (const size_t i : group.tasks)
-        tally.Add(contest.tasks[i], policy.actions[i], group.may_reorder);
+        tally.Add(board.tasks[i], policy.actions[i], group.may_reorder);
       (*scored.add_policies() = tally.Score()).set_name(policy.name);
     }
   }

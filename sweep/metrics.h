@@ -24,7 +24,7 @@ struct Policy {
 };
 
 /// The tasks of one mode, and what is to be scored on them.
-struct Contest {
+struct Scoreboard {
   std::vector<Task> tasks;
   /// By task.
   std::vector<const v1::Kernel*> kernels;
@@ -35,11 +35,12 @@ struct Contest {
 
 /// With the policies that every sweep has. `mode` is "kernel", "loop", or empty for the first that
 /// the sweep holds; `split` may be empty too. `sweep` must outlive the result.
-absl::StatusOr<Contest> ContestOn(const Sweep& sweep, std::string mode, const std::string& split);
+absl::StatusOr<Scoreboard> ScoreboardOn(const Sweep& sweep, std::string mode,
+                                        const std::string& split);
 
 /// Refuses choices that are all for other tasks.
-absl::Status AddAgent(const std::string& name, const Choices& choices, Contest& contest);
+absl::Status AddAgent(const std::string& name, const Choices& choices, Scoreboard& board);
 
-internal::Evaluation Evaluate(const Contest& contest);
+internal::Evaluation Evaluate(const Scoreboard& board);
 
 }  // namespace simdgym::sweep

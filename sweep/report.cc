@@ -193,8 +193,8 @@ std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& 
          (source.empty() ? "" : SourceView(source, kernel.listing));
 }
 
-std::string Summary(const Sweep& sweep, const Contest& contest) {
-  const internal::Evaluation evaluation = Evaluate(contest);
+std::string Summary(const Sweep& sweep, const Scoreboard& board) {
+  const internal::Evaluation evaluation = Evaluate(board);
   std::string html = "<p class=facts>";
   for (const char* name : {"cpu", "compiler", "target", "fp", "grid", "mode"}) {
     const auto fact = sweep.facts.find(name);
@@ -211,7 +211,7 @@ std::string Summary(const Sweep& sweep, const Contest& contest) {
 }  // namespace
 
 absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file,
-                                       const Sweep& sweep, const Contest& contest) {
+                                       const Sweep& sweep, const Scoreboard& board) {
   std::string kernels;
   auto next = sweep.tasks.begin();
   for (const Kernel& kernel : sweep.kernels) {
@@ -226,7 +226,7 @@ absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file
   }
   // In one pass, so that no user's text is taken for a placeholder.
   return absl::StrReplaceAll(kPage, {{"{{title}}", Escape(DecodeText(title))},
-                                     {"{{summary}}", Summary(sweep, contest)},
+                                     {"{{summary}}", Summary(sweep, board)},
                                      {"{{kernels}}", kernels}});
 }
 

@@ -8,8 +8,8 @@
 
 namespace simdgym::sweep {
 
-/// `sweep` was read from `file`, and `contest` is on it.
+/// `sweep` was read from `file`, and `board` is on it.
 absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file,
-                                       const Sweep& sweep, const Contest& contest);
+                                       const Sweep& sweep, const Scoreboard& board);
 
 }  // namespace simdgym::sweep

@@ -2,7 +2,8 @@ find_package(GTest CONFIG REQUIRED)
 
 add_executable(simdgym_tests
   unit/client/client_test.cc unit/compiler/same_code_test.cc unit/corpus/gems_test.cc
-  unit/runner/statistics_test.cc unit/runner/typical_call_test.cc unit/tune/gate_test.cc)
+  unit/runner/statistics_test.cc unit/runner/tolerance_test.cc unit/runner/typical_call_test.cc
+  unit/tune/gate_test.cc unit/tune/search_test.cc ../runner/harness/tolerance.cc)
 target_link_libraries(simdgym_tests PRIVATE
   simdgym_client simdgym_compiler simdgym_env simdgym_tune GTest::gmock_main)
 add_dependencies(simdgym_tests simdgym-server)

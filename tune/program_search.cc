@@ -19,26 +19,26 @@ constexpr double kMinRunLimitSeconds = 1;
 }  // namespace
 
 absl::StatusOr<Pragmas> ProgramSearch::Run(const Pragmas& first, const std::vector<int>& loops,
-                                           const Menu& menu) {
+                                           const SearchSpace& space) {
   absl::Status status = Adopt({});
   if (status.ok() && !first.empty()) status = Try(first).status();
   std::set<int> responsive;
-  if (status.ok()) status = TryEach(menu, 0, loops, responsive);
+  if (status.ok()) status = TryEach(space, 0, loops, responsive);
   std::vector<int> promising = loops;
   std::erase_if(promising, [&](int loop) { return !responsive.contains(loop); });
-  if (status.ok()) status = TryEach(menu, 1, promising, responsive);
+  if (status.ok()) status = TryEach(space, 1, promising, responsive);
   if (!status.ok()) return status;
   return best_;
 }
 
-absl::Status ProgramSearch::TryEach(const Menu& menu, int round, const std::vector<int>& loops,
-                                    std::set<int>& responsive) {
-  // By the action's place on the menu, so that the loops share the time.
+absl::Status ProgramSearch::TryEach(const SearchSpace& space, int round,
+                                    const std::vector<int>& loops, std::set<int>& responsive) {
+  // By the action's place in its round, so that the loops share the time.
   std::multimap<size_t, std::pair<int, v1::Factors>> turns;
   for (const int loop : loops) {
-    for (size_t place = 0; const v1::Factors& factors : menu.Actions(round, loop)) {
+    for (size_t place = 0; const v1::Factors& factors : space.Actions(round, loop)) {
       const int lanes = factors.width() * factors.interleave();
-      if (lanes > 0 && (lanes <= kMaxLanes || menu.is_agents()))
+      if (lanes > 0 && (lanes <= kMaxLanes || space.is_agents()))
         turns.insert({place, {loop, factors}});
       ++place;
     }

@@ -24,7 +24,7 @@ class ProgramSearch {
   /// Tries `first`, and then the loops in turn. Empty if nothing makes the program clearly faster,
   /// or if it runs too long to be searched.
   absl::StatusOr<Pragmas> Run(const Pragmas& first, const std::vector<int>& loops,
-                              const Menu& menu);
+                              const SearchSpace& space);
 
   bool ran_out_of_time() const { return ran_out_of_time_; }
 
@@ -32,7 +32,7 @@ class ProgramSearch {
   absl::StatusOr<std::filesystem::path> Build(const std::string& name, const Pragmas& pragmas);
   absl::Status Adopt(const Pragmas& pragmas);
   /// Adds to `responsive` the loops whose code an action changed.
-  absl::Status TryEach(const Menu& menu, int round, const std::vector<int>& loops,
+  absl::Status TryEach(const SearchSpace& space, int round, const std::vector<int>& loops,
                        std::set<int>& responsive);
   /// Returns whether their code is new.
   absl::StatusOr<bool> Try(const Pragmas& pragmas);

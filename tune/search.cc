@@ -24,12 +24,12 @@ v1::Variant VariantOf(const Pragmas& pragmas) {
 }
 
 absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
-                                     const v1::Settings& settings, Menu menu) {
+                                     const v1::Settings& settings, SearchSpace space) {
   v1::ListLoopsRequest subject;
   subject.set_kernel(kernel);
   *subject.mutable_compile() = settings.compile();
   ASSIGN_OR_RETURN(v1::ListLoopsResponse listing, client.ListLoops(subject));
-  Search search(client, subject, settings.measure(), std::move(listing), std::move(menu));
+  Search search(client, subject, settings.measure(), std::move(listing), std::move(space));
   ASSIGN_OR_RETURN(search.tunable_, LoopsToHint(search.listing_));
   v1::EvaluateRequest baseline = search.RequestFor({});
   *baseline.mutable_measure() = settings.measure();  // So that a bad setting shows at once.
@@ -145,7 +145,7 @@ absl::StatusOr<Candidate> Search::Improve(Candidate start, bool may_reorder,
   std::set<int> settled;
   for (int round = 0; round < kMaxRounds; ++round) {
     for (const int loop : tunable_) {
-      const std::vector<v1::Factors> actions = menu_.Actions(round, loop);
+      const std::vector<v1::Factors> actions = space_.Actions(round, loop);
       if (actions.empty()) continue;
       if (settled.contains(loop) || (round > 0 && !findings_[loop].changed_code)) continue;
       if (Clock::now() >= deadline) {
@@ -169,7 +169,7 @@ bool Search::saw_reordering_gain() const {
 
 std::string Search::WhyNotChanged(int loop) const {
   if (!listing_.loops(loop).tunable()) return "not tunable: " + listing_.loops(loop).reason();
-  if (menu_.Actions(0, loop).empty()) return "the agent has no other action for it";
+  if (space_.Actions(0, loop).empty()) return "the agent has no other action for it";
   const auto found = findings_.find(loop);
   if (found == findings_.end() || (found->second.tried == 0 && found->second.failure.empty()))
     return "there was no time to try it";

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "client/client.h"
-#include "tune/menu.h"
+#include "tune/search_space.h"
 
 namespace simdgym::tune {
 
@@ -26,13 +26,13 @@ class Search {
  public:
   /// Runs the baseline.
   static absl::StatusOr<Search> Start(Client& client, const std::string& kernel,
-                                      const v1::Settings& settings, Menu menu);
+                                      const v1::Settings& settings, SearchSpace space);
 
   /// The kernel, and how it is compiled.
   const v1::ListLoopsRequest& subject() const { return subject_; }
   const v1::ListLoopsResponse& listing() const { return listing_; }
   const std::vector<int>& tunable() const { return tunable_; }
-  const Menu& menu() const { return menu_; }
+  const SearchSpace& space() const { return space_; }
   const Candidate& baseline() const { return baseline_; }
 
   /// Stops at the deadline, or when no change helps.
@@ -60,12 +60,12 @@ class Search {
   };
 
   Search(Client& client, v1::ListLoopsRequest subject, v1::MeasureSettings measure,
-         v1::ListLoopsResponse listing, Menu menu)
+         v1::ListLoopsResponse listing, SearchSpace space)
       : client_(&client),
         subject_(std::move(subject)),
         measure_(std::move(measure)),
         listing_(std::move(listing)),
-        menu_(std::move(menu)) {}
+        space_(std::move(space)) {}
 
   v1::EvaluateRequest RequestFor(const Pragmas& pragmas) const;
   absl::StatusOr<std::vector<Candidate>> Screen(const Candidate& current, int loop,
@@ -81,7 +81,7 @@ class Search {
   v1::ListLoopsRequest subject_;
   v1::MeasureSettings measure_;
   v1::ListLoopsResponse listing_;
-  Menu menu_;
+  SearchSpace space_;
   std::vector<int> tunable_;
   Candidate baseline_;
   std::map<int, Findings> findings_;

@@ -152,7 +152,7 @@ class Tuner {
         build_,
         {std::bind_front(&Tuner::SourceFor, this), std::bind_front(&Tuner::IsAllowed, this)},
         deadline);
-    const auto found = search.Run(pragmas_, search_.tunable(), search_.menu());
+    const auto found = search.Run(pragmas_, search_.tunable(), search_.space());
     ran_out_of_time_ |= search.ran_out_of_time();
     if (!found.ok() || found->empty()) return found.status();
     for (const auto& [loop, factors] : std::exchange(pragmas_, *found)) {
@@ -339,11 +339,12 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   v1::Settings settings = options.settings;
   if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
   std::vector<std::string> notes;
-  ASSIGN_OR_RETURN(const Menu menu, options.agent ? Menu::OfAgent(client, kernel.id(), settings,
-                                                                  options.settings.compile().fp(),
-                                                                  *options.agent, notes)
-                                                  : absl::StatusOr<Menu>(Menu(settings.grid())));
-  ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, menu));
+  ASSIGN_OR_RETURN(
+      const SearchSpace space,
+      options.agent ? SearchSpace::OfAgent(client, kernel.id(), settings,
+                                           options.settings.compile().fp(), *options.agent, notes)
+                    : absl::StatusOr<SearchSpace>(SearchSpace(settings.grid())));
+  ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, space));
   const bool matches_server =
       build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());
   ASSIGN_OR_RETURN(

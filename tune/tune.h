@@ -7,7 +7,7 @@
 
 #include "client/client.h"
 #include "simdgym/internal/reports.pb.h"
-#include "tune/menu.h"
+#include "tune/search_space.h"
 
 namespace simdgym::tune {
 

@@ -4,24 +4,12 @@
 #include <cfenv>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 
 namespace simdgym::harness {
 namespace {
 
 using abi::Slot;
 using abi::ValueKind;
-
-// Rounding up and down brackets the exact value of a sum in any order, so 2 would do for sums.
-// The rest is for what is computed from them.
-constexpr long double kToleranceFactor = 4;
-
-// Where rounding errors of both signs meet, one element's sensitivity can be low by chance. In an
-// array it is therefore raised to the median of its neighbours'.
-constexpr size_t kMinArrayDisputes = 8;
-constexpr ptrdiff_t kMaxArrayGap = 1024;
-// A neighbour may be another variable, of another magnitude.
-constexpr long double kMaxRaise = 1000;
 
 // The tracer gets this many times the limit for a variant.
 constexpr double kTracerTimeFactor = 3;
@@ -39,14 +27,6 @@ long double ValueAt(const std::byte* bytes, ValueKind kind) {
   if (kind == ValueKind::kDouble) return Read<double>(bytes);
   if (kind == ValueKind::kLongDouble) return Read<long double>(bytes, SizeOf(kind));
   return Read<int32_t>(bytes);
-}
-
-long double Distance(long double a, long double b, ValueKind kind) {
-  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
-  if (std::isnan(a) || std::isnan(b)) return std::numeric_limits<long double>::infinity();
-  const long double distance = a > b ? a - b : b - a;
-  // A word may be the low half of a longer integer.
-  return kind == ValueKind::kInteger ? std::min(distance, 0x1p32L - distance) : distance;
 }
 
 }  // namespace
@@ -95,14 +75,14 @@ Reply Verifier::VerifyVariant(double time_limit_s, bool may_round_differently) {
       may_round_differently ? Arbitrate(disputes, time_limit_s) : disputes.data();
   if (wrong == nullptr) return reply;
   DropChoicesOfZero(disputes, time_limit_s);
-  wrong = may_round_differently ? ArbitrateByNeighbours(disputes) : disputes.data();
+  wrong = may_round_differently ? FirstUnexplained(disputes) : disputes.data();
   if (disputes.empty() || wrong == nullptr) return reply;
   // A kernel that reads the clock can pass the first check. Do not blame the variant for it.
   reply = CheckBaselineRepeats(time_limit_s);
   return reply.problem == Problem::kUnrepeatable ? reply : Report(Problem::kWrongOutput, *wrong);
 }
 
-std::vector<Verifier::Dispute> Verifier::FindDisputes(size_t most) const {
+std::vector<Dispute> Verifier::FindDisputes(size_t most) const {
   std::vector<Dispute> disputes;
   kernel_.memory().ForEachDifference(
       expected_, [&](const std::byte* address, const std::byte* saved) -> const std::byte* {
@@ -136,12 +116,7 @@ void Verifier::DropChoicesOfZero(std::vector<Dispute>& disputes, double time_lim
   });
 }
 
-bool Verifier::Dispute::IsExplained(long double least_sensitivity) const {
-  return Distance(expected, actual, element.kind) <=
-         kToleranceFactor * std::max(sensitivity, least_sensitivity);
-}
-
-const Verifier::Dispute* Verifier::Arbitrate(std::vector<Dispute>& disputes, double time_limit_s) {
+const Dispute* Verifier::Arbitrate(std::vector<Dispute>& disputes, double time_limit_s) {
   // The variant's own sensitivity counts too: its partial sums can be far larger.
   for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
     for (const Slot slot : {Slot::kBaseline, Slot::kVariant}) {
@@ -153,35 +128,12 @@ const Verifier::Dispute* Verifier::Arbitrate(std::vector<Dispute>& disputes, dou
         const long double usual = slot == Slot::kBaseline ? dispute.expected : dispute.actual;
         dispute.sensitivity =
             std::max(dispute.sensitivity, Distance(usual, ValueAt(address, kind), kind));
-        all_explained &= dispute.IsExplained(0);
+        all_explained &= dispute.IsExplained();
       }
       if (all_explained) return nullptr;
     }
   }
-  return ArbitrateByNeighbours(disputes);
-}
-
-const Verifier::Dispute* Verifier::ArbitrateByNeighbours(std::span<const Dispute> disputes) {
-  const auto apart = [](const Dispute& a, const Dispute& b) {
-    return a.element.kind != b.element.kind || b.element.address - a.element.address > kMaxArrayGap;
-  };
-  while (!disputes.empty()) {
-    const size_t last = std::ranges::adjacent_find(disputes, apart) - disputes.begin();
-    const std::span<const Dispute> array = disputes.first(std::min(last + 1, disputes.size()));
-    disputes = disputes.subspan(array.size());
-    long double typical = 0;
-    if (array.size() >= kMinArrayDisputes && array.front().element.kind != ValueKind::kInteger) {
-      std::vector<long double> sensitivities(array.size());
-      std::ranges::transform(array, sensitivities.begin(), &Dispute::sensitivity);
-      const auto median = sensitivities.begin() + std::ssize(sensitivities) / 2;
-      std::ranges::nth_element(sensitivities, median);
-      typical = *median;
-    }
-    for (const Dispute& dispute : array) {
-      if (!dispute.IsExplained(std::min(typical, kMaxRaise * dispute.sensitivity))) return &dispute;
-    }
-  }
-  return nullptr;
+  return FirstUnexplained(disputes);
 }
 
 Reply Verifier::Report(Problem problem, const Dispute& dispute) const {

@@ -1,11 +1,10 @@
-// Compares a variant's output with the baseline's. docs/rewards.md explains the tolerance.
+// Compares a variant's output with the baseline's.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "runner/harness/kernel.h"
-#include "runner/harness/shadow.h"
+#include "runner/harness/tolerance.h"
 
 namespace simdgym::harness {
 
@@ -19,24 +18,12 @@ class Verifier {
   Reply VerifyVariant(double time_limit_s, bool may_round_differently);
 
  private:
-  /// A value that the baseline and the variant disagree on.
-  struct Dispute {
-    Element element;
-    long double expected;
-    long double actual;
-    /// How far another rounding mode moved it.
-    long double sensitivity = 0;
-
-    bool IsExplained(long double least_sensitivity) const;
-  };
-
   Reply CheckBaselineRepeats(double time_limit_s);
   std::vector<Dispute> FindDisputes(size_t most) const;
   /// Those where the variant's value follows from the other choice between two zeros.
   void DropChoicesOfZero(std::vector<Dispute>& disputes, double time_limit_s);
   /// Returns the first dispute that rounding does not explain, or null.
   const Dispute* Arbitrate(std::vector<Dispute>& disputes, double time_limit_s);
-  static const Dispute* ArbitrateByNeighbours(std::span<const Dispute> disputes);
   Reply Report(Problem problem, const Dispute& dispute) const;
 
   Kernel& kernel_;

@@ -1,4 +1,4 @@
-#include "tune/menu.h"
+#include "tune/search_space.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
@@ -82,9 +82,10 @@ absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp,
 
 }  // namespace
 
-absl::StatusOr<Menu> Menu::OfAgent(Client& client, const std::string& kernel,
-                                   const v1::Settings& settings, v1::FloatMode fp,
-                                   const AgentChoice& agent, std::vector<std::string>& notes) {
+absl::StatusOr<SearchSpace> SearchSpace::OfAgent(Client& client, const std::string& kernel,
+                                                 const v1::Settings& settings, v1::FloatMode fp,
+                                                 const AgentChoice& agent,
+                                                 std::vector<std::string>& notes) {
   const absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
   if (!scratch.ok()) return scratch.status();
   if (auto status = WriteQuestion(client, kernel, settings, scratch->path()); !status.ok()) {
@@ -97,18 +98,17 @@ absl::StatusOr<Menu> Menu::OfAgent(Client& client, const std::string& kernel,
   for (const std::string& line : warnings) {
     notes.emplace_back(absl::StripPrefix(line, "simdgym-agent: warning: "));
   }
-  Menu menu(settings.grid());
-  auto& ranked = menu.ranked_.emplace();
+  ActionsByLoop ranked;
   std::istringstream lines(ended->output);
   for (int loop = 0, width = 0, interleave = 0; lines >> loop >> width >> interleave;) {
     v1::Factors& factors = ranked[loop].emplace_back();
     factors.set_width(width);
     factors.set_interleave(interleave);
   }
-  return menu;
+  return SearchSpace(std::move(ranked));
 }
 
-std::vector<v1::Factors> Menu::Actions(int round, int loop) const {
+std::vector<v1::Factors> SearchSpace::Actions(int round, int loop) const {
   if (!ranked_) return ActionsOfRound(round, grid_);
   return round == 0 && ranked_->contains(loop) ? ranked_->at(loop) : std::vector<v1::Factors>();
 }

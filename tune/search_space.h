@@ -16,15 +16,19 @@ struct AgentChoice {
   int actions_per_loop;
 };
 
-class Menu {
+class SearchSpace {
  public:
-  explicit Menu(v1::Settings::Grid grid) : grid_(grid) {}
+  using ActionsByLoop = std::map<int, std::vector<v1::Factors>>;
+
+  explicit SearchSpace(v1::Settings::Grid grid) : grid_(grid) {}
+  explicit SearchSpace(ActionsByLoop ranked) : ranked_(std::move(ranked)) {}
 
   /// Runs simdgym-agent, and adds its warnings to `notes`. `settings` are the search's, which
   /// are never strict, so the features tell which widths reorder. `fp` is the user's.
-  static absl::StatusOr<Menu> OfAgent(Client& client, const std::string& kernel,
-                                      const v1::Settings& settings, v1::FloatMode fp,
-                                      const AgentChoice& agent, std::vector<std::string>& notes);
+  static absl::StatusOr<SearchSpace> OfAgent(Client& client, const std::string& kernel,
+                                             const v1::Settings& settings, v1::FloatMode fp,
+                                             const AgentChoice& agent,
+                                             std::vector<std::string>& notes);
 
   /// Of a grid, round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since
   /// a change to one loop can move the best action of another. An agent's are all in round 0.
@@ -33,8 +37,8 @@ class Menu {
   bool is_agents() const { return ranked_.has_value(); }
 
  private:
-  v1::Settings::Grid grid_;
-  std::optional<std::map<int, std::vector<v1::Factors>>> ranked_;
+  v1::Settings::Grid grid_ = v1::Settings::FULL;
+  std::optional<ActionsByLoop> ranked_;
 };
 
 }  // namespace simdgym::tune
