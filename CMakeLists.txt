@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(simdgym VERSION 0.1.0 LANGUAGES C CXX)
 
+option(SIMDGYM_CLIENT_ONLY "Build only the client library and the command, which need no LLVM" OFF)
 option(SIMDGYM_BUILD_TESTS "Build the C++ tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -14,6 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 # The programs find each other side by side, and the harness in ../lib.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(SKBUILD)
   set(SIMDGYM_INSTALL_BIN ${SKBUILD_SCRIPTS_DIR})
@@ -24,13 +26,24 @@ else()
 endif()
 
 include(cmake/Dependencies.cmake)
+if(NOT SIMDGYM_CLIENT_ONLY)
+  include(cmake/ServerDependencies.cmake)
+endif()
 include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder support proto api graph features compiler runner corpus inputs loaders worker env
-               server client sweep tune cli)
+set(folders support proto api client sweep tune cli)
+if(NOT SIMDGYM_CLIENT_ONLY)
+  list(APPEND folders graph features compiler runner corpus inputs loaders worker env server)
+endif()
+foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()
+
+# A wheel holds only the programs, and a sanitizer's runtime would have to go with the libraries.
+if(NOT SKBUILD AND NOT SIMDGYM_SANITIZE)
+  include(cmake/ClientPackage.cmake)
+endif()
 
 if(SIMDGYM_BUILD_TESTS)
   enable_testing()

@@ -2,5 +2,7 @@ simdgym_program(simdgym
   SOURCES commands.cc demo.cc doctor.cc eval.cc gate.cc kernels.cc main.cc progress.cc sweep.cc
           text.cc tune.cc
   USES simdgym_sweep simdgym_tune CLI11::CLI11)
-add_dependencies(simdgym simdgym-server)
+if(NOT SIMDGYM_CLIENT_ONLY)
+  add_dependencies(simdgym simdgym-server)
+endif()
 simdgym_precompile(simdgym <simdgym/v1/gym.grpc.pb.h>)

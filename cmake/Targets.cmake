@@ -9,7 +9,7 @@ function(simdgym_expose_folder target scope)
   set(root ${PROJECT_BINARY_DIR}/include/${folder})
   file(MAKE_DIRECTORY ${root})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
-  target_include_directories(${target} ${scope} ${root})
+  target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${root}>)
 endfunction()
 
 # Parsing these is most of the time that a small file takes to compile, and to lint.
@@ -23,7 +23,7 @@ endfunction()
 function(simdgym_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_library(simdgym_${name} STATIC ${ARG_SOURCES})
-  target_link_libraries(simdgym_${name} PUBLIC simdgym_options ${ARG_USES})
+  target_link_libraries(simdgym_${name} PUBLIC $<BUILD_INTERFACE:simdgym_options> ${ARG_USES})
   simdgym_expose_folder(simdgym_${name} PUBLIC)
 endfunction()
 

@@ -9,7 +9,7 @@ RUN scripts/install-packages
 COPY . .
 RUN CC=clang-22 CXX=clang++-22 LDFLAGS=-fuse-ld=lld cmake -S . -B build -G Ninja \
  && cmake --build build -j "$(nproc)" \
- && cmake --install build --strip --prefix /opt/simdgym \
+ && cmake --install build --component programs --strip --prefix /opt/simdgym \
  && docker/packages-of.sh /opt/simdgym/bin/* /opt/simdgym/lib/* >/opt/simdgym/packages
 
 FROM ${BASE}

@@ -23,7 +23,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(simdgym_proto STATIC ${message_sources})
-target_include_directories(simdgym_proto SYSTEM PUBLIC ${out})
+target_include_directories(simdgym_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
 target_link_libraries(simdgym_proto PUBLIC protobuf::libprotobuf)
 
 add_library(simdgym_grpc STATIC ${service_source})

@@ -23,3 +23,7 @@ target_compile_definitions(simdgym_portable_tests PRIVATE SIMDGYM_PORTABLE)
 target_link_libraries(simdgym_portable_tests PRIVATE
   simdgym_options simdgym_support_headers GTest::gtest_main)
 add_test(NAME simdgym_portable_tests COMMAND simdgym_portable_tests)
+
+# Listed for the linter. A test builds it against the installed package.
+add_executable(example_client EXCLUDE_FROM_ALL ../examples/client/evaluate.cc)
+target_link_libraries(example_client PRIVATE simdgym_client)
