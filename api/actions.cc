@@ -37,7 +37,7 @@ absl::Status CheckFactors(const v1::Factors& factors, v1::Settings::Grid grid) {
 
 absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, v1::Settings::Grid grid) {
   if (action.has_factors()) {
-    if (auto status = CheckFactors(action.factors(), grid); !status.ok()) return status;
+    RETURN_IF_ERROR(CheckFactors(action.factors(), grid));
     return action.factors();
   }
   if (!action.has_index()) return BadInput("the action has neither an index nor factors");

@@ -7,10 +7,9 @@ namespace simdgym::cli {
 namespace {
 
 absl::StatusOr<v1::ListLoopsRequest> SubjectOf(Client& client, const Options& options) {
-  const absl::StatusOr<v1::Kernel> kernel = KernelOf(client, options);
-  if (!kernel.ok()) return kernel.status();
+  ASSIGN_OR_RETURN(const v1::Kernel kernel, KernelOf(client, options));
   v1::ListLoopsRequest request;
-  request.set_kernel(kernel->id());
+  request.set_kernel(kernel.id());
   *request.mutable_compile() = options.settings.compile();
   return request;
 }
@@ -28,9 +27,8 @@ absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string&
   v1::ResetRequest reset;
   reset.set_kernel(kernel);
   *reset.mutable_settings() = settings;
-  const absl::StatusOr<v1::ResetResponse> start = client.Reset(reset);
-  if (!start.ok()) return start.status();
-  *step.mutable_episode() = start->episode();
+  ASSIGN_OR_RETURN(const v1::ResetResponse start, client.Reset(reset));
+  *step.mutable_episode() = start.episode();
   return client.Step(step);
 }
 
@@ -41,26 +39,23 @@ absl::Status Loops(Client& client, const Options& options) {
 }
 
 absl::Status Step(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListLoopsRequest> kernel = SubjectOf(client, options);
-  if (!kernel.ok()) return kernel.status();
-  const auto response = ResetAndStep(client, kernel->kernel(), options.settings, options.step);
-  if (!response.ok()) return response.status();
-  return Show<v1::Result>(response->result(), options);
+  ASSIGN_OR_RETURN(const v1::ListLoopsRequest kernel, SubjectOf(client, options));
+  ASSIGN_OR_RETURN(const auto response,
+                   ResetAndStep(client, kernel.kernel(), options.settings, options.step));
+  return Show<v1::Result>(response.result(), options);
 }
 
 absl::Status Graph(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ListLoopsRequest> kernel = SubjectOf(client, options);
-  if (!kernel.ok()) return kernel.status();
+  ASSIGN_OR_RETURN(const v1::ListLoopsRequest kernel, SubjectOf(client, options));
   v1::ObserveRequest request;
   *request.mutable_observe() = options.observe;
-  *request.mutable_kernel() = *kernel;
+  *request.mutable_kernel() = kernel;
   if (options.settings.mode() == v1::Settings::LOOP) {
-    request.mutable_episode()->set_kernel_id(kernel->kernel());
+    request.mutable_episode()->set_kernel_id(kernel.kernel());
     *request.mutable_episode()->mutable_settings() = options.settings;
   }
-  const absl::StatusOr<v1::Observation> observation = client.Observe(request);
-  if (!observation.ok()) return observation.status();
-  return Print(observation->graph_export());
+  ASSIGN_OR_RETURN(const v1::Observation observation, client.Observe(request));
+  return Print(observation.graph_export());
 }
 
 }  // namespace simdgym::cli

@@ -55,20 +55,18 @@ absl::Status Demo(Client& client, const Options& options) {
   for (const Play& play : kPlays) {
     v1::ResetRequest reset;
     reset.set_kernel(play.kernel);
-    const absl::StatusOr<v1::ResetResponse> start = client.Reset(reset);
-    if (!start.ok()) return start.status();
+    ASSIGN_OR_RETURN(const v1::ResetResponse start, client.Reset(reset));
     v1::StepRequest step;
-    *step.mutable_episode() = start->episode();
+    *step.mutable_episode() = start.episode();
     step.mutable_action()->mutable_factors()->set_width(play.width);
     step.mutable_action()->mutable_factors()->set_interleave(play.interleave);
     while (!step.episode().done()) {
-      const absl::StatusOr<v1::StepResponse> response = client.Step(step);
-      if (!response.ok()) return response.status();
-      rows.push_back(RowOf(play, step.episode().next_loops(0), *response));
-      *step.mutable_episode() = response->episode();
+      ASSIGN_OR_RETURN(const v1::StepResponse response, client.Step(step));
+      rows.push_back(RowOf(play, step.episode().next_loops(0), response));
+      *step.mutable_episode() = response.episode();
       v1::StepBatchResponse::Item& item = *steps.add_items();
       item.set_index(steps.items_size() - 1);
-      *item.mutable_response() = *response;
+      *item.mutable_response() = response;
     }
   }
   if (options.json) return Print(ToJson(steps));

@@ -37,9 +37,8 @@ absl::Status MeasureNoise(Client& client, DoctorReport& report) {
       step.mutable_action()->mutable_factors()->set_width(width);
       std::array<double, 2> speedups{};
       for (double& speedup : speedups) {
-        const auto response = ResetAndStep(client, kernel, settings, step);
-        if (!response.ok()) return response.status();
-        const v1::Result& result = response->result();
+        ASSIGN_OR_RETURN(const auto response, ResetAndStep(client, kernel, settings, step));
+        const v1::Result& result = response.result();
         if (result.outcome() != v1::Result::OK) return Fault("{}: {}", kernel, result.detail());
         speedup = result.speedup();
         quiet += result.quiet() ? 1 : 0;
@@ -96,11 +95,10 @@ std::string ReportText(const DoctorReport& report) {
 }  // namespace
 
 absl::Status Doctor(Client& client, const Options& options) {
-  const absl::StatusOr<v1::ServerInfo> server = client.GetServerInfo();
-  if (!server.ok()) return server.status();
+  ASSIGN_OR_RETURN(const v1::ServerInfo server, client.GetServerInfo());
   DoctorReport report;
-  *report.mutable_server() = *server;
-  if (auto status = MeasureNoise(client, report); !status.ok()) return status;
+  *report.mutable_server() = server;
+  RETURN_IF_ERROR(MeasureNoise(client, report));
   Advise(report);
   return Print(options.json ? ToJson(report) : ReportText(report));
 }

@@ -40,10 +40,9 @@ absl::StatusOr<sweep::Scoreboard> ScoreboardFor(const sweep::Sweep& swept, const
   if (!board.ok()) return board;
   for (const std::string& path : options.actions) {
     const absl::StatusOr<sweep::Choices> choices = sweep::ReadActions(path, swept);
-    absl::Status status =
+    RETURN_IF_ERROR(
         choices.ok() ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()), *choices, *board)
-                     : choices.status();
-    if (!status.ok()) return status;
+                     : choices.status());
   }
   return board;
 }
@@ -51,10 +50,9 @@ absl::StatusOr<sweep::Scoreboard> ScoreboardFor(const sweep::Sweep& swept, const
 // Only what was chosen is measured. So the random policy draws, and the oracle is the best of what
 // the sweep's oracle and the other policies chose.
 absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Scoreboard& board) {
-  const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
-  if (!info.ok()) return info.status();
+  ASSIGN_OR_RETURN(const v1::ServerInfo info, client.GetServerInfo());
   board.evaluation.add_notes(
-      fmt::format("measured afresh on {}, with {}", info->cpu(), info->compiler()));
+      fmt::format("measured afresh on {}, with {}", info.cpu(), info.compiler()));
   std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): the same draws every time
   for (Policy& policy : board.policies) {
     for (int& action : policy.actions) {
@@ -64,7 +62,7 @@ absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Scoreboard& b
   }
   const sweep::TaskMeasurer measurer(client, opened.sweep.Settings(), /*fresh=*/true);
   Progress progress(board.evaluation.mode() + "s", board.tasks.size());
-  return ForEachInParallel(board.tasks.size(), info->parallel_jobs(), [&](size_t i) {
+  return ForEachInParallel(board.tasks.size(), info.parallel_jobs(), [&](size_t i) {
     sweep::Task& task = board.tasks[i];
     std::set<int> actions = {0, task.Best(/*may_reorder=*/true), task.Best(/*may_reorder=*/false)};
     for (const Policy& policy : board.policies) actions.insert(std::max(policy.actions[i], 0));
@@ -90,13 +88,10 @@ std::string ToText(const internal::Evaluation& evaluation) {
 }
 
 absl::Status Score(Client* live, const Options& options) {
-  absl::StatusOr<Opened> opened = Open(options);
-  if (!opened.ok()) return opened.status();
-  absl::StatusOr<sweep::Scoreboard> board = ScoreboardFor(opened->sweep, options);
-  if (!board.ok()) return board.status();
-  absl::Status status = live == nullptr ? absl::OkStatus() : MeasureChoices(*live, *opened, *board);
-  if (!status.ok()) return status;
-  const internal::Evaluation evaluation = sweep::Evaluate(*board);
+  ASSIGN_OR_RETURN(Opened opened, Open(options));
+  ASSIGN_OR_RETURN(sweep::Scoreboard board, ScoreboardFor(opened.sweep, options));
+  RETURN_IF_ERROR(live == nullptr ? absl::OkStatus() : MeasureChoices(*live, opened, board));
+  const internal::Evaluation evaluation = sweep::Evaluate(board);
   return Print(options.json ? ToJson(evaluation) : ToText(evaluation));
 }
 
@@ -111,8 +106,7 @@ absl::Status CheckOut(const char* kind, const std::string& content,
 
 absl::Status WriteOut(const std::string& content, const sweep::Sweep& swept,
                       const Options& options) {
-  absl::Status status = WriteFile(options.out, content);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(WriteFile(options.out, content));
   return Print(options.json ? ToJson(swept.Summary()) : fmt::format("wrote {}\n", options.out));
 }
 
@@ -123,24 +117,21 @@ absl::Status Eval(const Options& options) { return Score(nullptr, options); }
 absl::Status EvalLive(Client& client, const Options& options) { return Score(&client, options); }
 
 absl::Status Export(const Options& options) {
-  const absl::StatusOr<Opened> opened = Open(options);
-  if (!opened.ok()) return opened.status();
-  const std::string rows = sweep::ExportRows(opened->sweep, options.best);
+  ASSIGN_OR_RETURN(const Opened opened, Open(options));
+  const std::string rows = sweep::ExportRows(opened.sweep, options.best);
   RETURN_IF_ERROR(CheckOut("an export", rows, ",outcome", options));
-  return WriteOut(rows, opened->sweep, options);
+  return WriteOut(rows, opened.sweep, options);
 }
 
 absl::Status Report(const Options& options) {
-  const absl::StatusOr<Opened> opened = Open(options);
-  if (!opened.ok()) return opened.status();
-  const absl::StatusOr<sweep::Scoreboard> board = ScoreboardFor(opened->sweep, options);
-  if (!board.ok()) return board.status();
+  ASSIGN_OR_RETURN(const Opened opened, Open(options));
+  ASSIGN_OR_RETURN(const sweep::Scoreboard board, ScoreboardFor(opened.sweep, options));
   const std::string title = fs::path(options.sweeps.front()).filename();
   const absl::StatusOr<std::string> page =
-      sweep::ReportPage(title, *opened->file, opened->sweep, *board);
+      sweep::ReportPage(title, *opened.file, opened.sweep, board);
   RETURN_IF_ERROR(page.status());
   RETURN_IF_ERROR(CheckOut("a report", *page, "<title>", options));
-  return WriteOut(*page, opened->sweep, options);
+  return WriteOut(*page, opened.sweep, options);
 }
 
 }  // namespace simdgym::cli

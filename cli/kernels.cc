@@ -84,26 +84,22 @@ absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options&
 
 absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
                                     const NoteTaker& take_note) {
-  const absl::StatusOr<v1::ListKernelsResponse> list = DatasetOf(client, options, take_note);
-  if (!list.ok()) return list.status();
-  absl::StatusOr<v1::Kernel> kernel = Pick(*list, options);
+  ASSIGN_OR_RETURN(const v1::ListKernelsResponse list, DatasetOf(client, options, take_note));
+  absl::StatusOr<v1::Kernel> kernel = Pick(list, options);
   if (!kernel.ok()) return kernel;
-  const auto notes = client.Load(options.source, *kernel);
-  if (!notes.ok()) return notes.status();
-  std::ranges::for_each(*notes, take_note);
+  ASSIGN_OR_RETURN(const auto notes, client.Load(options.source, *kernel));
+  std::ranges::for_each(notes, take_note);
   return kernel;
 }
 
 absl::Status Kernels(Client& client, const Options& options) {
-  absl::StatusOr<v1::ListKernelsResponse> list = DatasetOf(client, options);
-  if (!list.ok()) return list.status();
-  auto& kernels = *list->mutable_kernels();
+  ASSIGN_OR_RETURN(v1::ListKernelsResponse list, DatasetOf(client, options));
+  auto& kernels = *list.mutable_kernels();
   absl::Status status;
   if (options.check) {
-    const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
-    if (!info.ok()) return info.status();
+    ASSIGN_OR_RETURN(const v1::ServerInfo info, client.GetServerInfo());
     Progress progress("kernels", kernels.size());
-    status = ForEachInParallel(kernels.size(), info->parallel_jobs(), [&](size_t i) {
+    status = ForEachInParallel(kernels.size(), info.parallel_jobs(), [&](size_t i) {
       absl::Status checked = CheckKernel(client, options, kernels[static_cast<int>(i)]);
       progress.Advance(1);
       return checked;
@@ -113,8 +109,8 @@ absl::Status Kernels(Client& client, const Options& options) {
     status = client.Load(options.source, kernels[0]).status();
   }
   if (!status.ok()) return status;
-  SetAsideUnusable(*list);
-  return Print(options.json ? ToJson(*list) : ToText(*list));
+  SetAsideUnusable(list);
+  return Print(options.json ? ToJson(list) : ToText(list));
 }
 
 absl::Status Generate(Client& client, const Options& options) {

@@ -41,13 +41,11 @@ struct Steps {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& address) {
-  const absl::StatusOr<Connection> connection = Connection::To(address);
-  if (!connection.ok()) return connection.status();
-  std::unique_ptr<Client> client(new Client(*connection, std::nullopt));
-  for (const std::string& name : connection->members) {
-    const absl::StatusOr<Connection> own = Connection::To(name);
-    if (!own.ok()) return own.status();
-    Client member(*own, std::nullopt);
+  ASSIGN_OR_RETURN(const Connection connection, Connection::To(address));
+  std::unique_ptr<Client> client(new Client(connection, std::nullopt));
+  for (const std::string& name : connection.members) {
+    ASSIGN_OR_RETURN(const Connection own, Connection::To(name));
+    Client member(own, std::nullopt);
     absl::Status status = member.GetServerInfo().status();
     if (absl::IsUnavailable(status)) continue;  // It is checked if it comes back.
     if (!status.ok()) return status;
@@ -64,14 +62,13 @@ absl::StatusOr<std::unique_ptr<Client>> Client::StartPrivateServer(
     const std::filesystem::path& program, const std::vector<std::string>& flags) {
   Subprocess::Options options{.command = {program, "--private"}};
   options.command.insert(options.command.end(), flags.begin(), flags.end());
-  absl::StatusOr<Subprocess> server = Subprocess::Start(options);
-  if (!server.ok()) return server.status();
-  const auto message = server->channel().Receive(SecondsFromNow(kStartSeconds), NeverCancelled);
+  ASSIGN_OR_RETURN(Subprocess server, Subprocess::Start(options));
+  const auto message = server.channel().Receive(SecondsFromNow(kStartSeconds), NeverCancelled);
   if (message.ok() && message->starts_with("unix:")) {
     return std::unique_ptr<Client>(
-        new Client(Connection::ToPrivateServer(*message), *std::move(server)));
+        new Client(Connection::ToPrivateServer(*message), std::move(server)));
   }
-  const int end = server->Stop(kGraceToEnd);
+  const int end = server.Stop(kGraceToEnd);
   const std::string cause = message.value_or("the server " + DescribeEnd(end));
   return WIFEXITED(end) && WEXITSTATUS(end) == kExitBadInput ? BadInput("{}", cause)
                                                              : Fault("{}", cause);
@@ -157,7 +154,7 @@ absl::StatusOr<Response> Client::Call(Method<Request, Response> method, const Re
     lock.unlock();
     for (int i = 0; i < uploads; ++i) {
       v1::AddKernelResponse added;
-      if (auto sent = Repeat(&v1::Gym::Stub::AddKernel, upload, added); !sent.ok()) return sent;
+      RETURN_IF_ERROR(Repeat(&v1::Gym::Stub::AddKernel, upload, added));
     }
     status = Repeat(method, request, response);
   }
@@ -170,10 +167,9 @@ absl::StatusOr<v1::ServerInfo> Client::GetServerInfo() {
 }
 
 absl::StatusOr<v1::ListKernelsResponse> Client::ListKernels(const v1::KernelSource& named) {
-  absl::StatusOr<v1::ListKernelsRequest> request = ListingRequest(named);
-  if (!request.ok()) return request.status();
-  return Uploader(named, /*trusted=*/server_.has_value()).Repeat(*request, [&] {
-    return Call(&v1::Gym::Stub::ListKernels, *request);
+  ASSIGN_OR_RETURN(v1::ListKernelsRequest request, ListingRequest(named));
+  return Uploader(named, /*trusted=*/server_.has_value()).Repeat(request, [&] {
+    return Call(&v1::Gym::Stub::ListKernels, request);
   });
 }
 
@@ -182,30 +178,29 @@ absl::StatusOr<std::vector<std::string>> Client::Load(const v1::KernelSource& na
   if (!kernel.id().empty()) return std::vector<std::string>();
   v1::AddKernelRequest request;
   *request.mutable_source() = kernel.source();
-  const auto response = Uploader(named, /*trusted=*/server_.has_value()).Repeat(request, [&] {
-    return Call(&v1::Gym::Stub::AddKernel, request);
-  });
-  if (!response.ok()) return response.status();
-  kernel.set_id(response->kernel().id());
-  kernel.set_synthetic_inputs(response->kernel().synthetic_inputs());
-  kernel.set_reason(response->kernel().reason());
-  kernel.set_call(response->kernel().call());
-  if (response->kernel().has_project()) *kernel.mutable_project() = response->kernel().project();
+  ASSIGN_OR_RETURN(const auto response,
+                   Uploader(named, /*trusted=*/server_.has_value()).Repeat(request, [&] {
+                     return Call(&v1::Gym::Stub::AddKernel, request);
+                   }));
+  kernel.set_id(response.kernel().id());
+  kernel.set_synthetic_inputs(response.kernel().synthetic_inputs());
+  kernel.set_reason(response.kernel().reason());
+  kernel.set_call(response.kernel().call());
+  if (response.kernel().has_project()) *kernel.mutable_project() = response.kernel().project();
   const std::scoped_lock lock(mutex_);
   uploads_[kernel.id()] = std::move(request);
-  std::vector<std::string> notes(response->notes().begin(), response->notes().end());
-  if (!response->input_summary().empty()) notes.push_back(response->input_summary());
+  std::vector<std::string> notes(response.notes().begin(), response.notes().end());
+  if (!response.input_summary().empty()) notes.push_back(response.input_summary());
   return notes;
 }
 
 absl::StatusOr<std::string> Client::AddBundle(const v1::Bundle& bundle) {
   v1::AddKernelRequest request;
   *request.mutable_bundle() = bundle;
-  const auto response = Call(&v1::Gym::Stub::AddKernel, request);
-  if (!response.ok()) return response.status();
+  ASSIGN_OR_RETURN(const auto response, Call(&v1::Gym::Stub::AddKernel, request));
   const std::scoped_lock lock(mutex_);
-  uploads_[response->kernel().id()] = std::move(request);
-  return response->kernel().id();
+  uploads_[response.kernel().id()] = std::move(request);
+  return response.kernel().id();
 }
 
 absl::Status Client::Generate(const std::string& dataset,

@@ -113,9 +113,8 @@ absl::StatusOr<Connection> Connection::To(const std::string& address) {
   if (!address.starts_with(kUnixScheme)) {
     const std::vector<std::string> names = absl::StrSplit(*target, ',');
     for (const std::string& name : names) {
-      const absl::StatusOr<HostAndPort> host = HostAndPort::Parse(name);
-      if (!host.ok()) return host.status();
-      hosts.push_back(*host);
+      ASSIGN_OR_RETURN(const HostAndPort host, HostAndPort::Parse(name));
+      hosts.push_back(host);
       if (names.size() > 1) connection.members.push_back(scheme + name);
     }
     target = names.size() > 1 ? TargetFor(hosts) : "dns:///" + names.front();

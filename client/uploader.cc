@@ -64,7 +64,7 @@ absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& na
   v1::ListKernelsRequest request;
   v1::KernelSource& source = *request.mutable_source() = named;
   if (source.directory().empty()) source.set_directory(fs::current_path(error));
-  if (auto status = CheckEncoding(source); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckEncoding(source));
   const fs::path path = fs::path(source.directory()) / source.path();
   if (IsServersDataset(source.path(), path)) {
     source.clear_path();
@@ -78,7 +78,7 @@ absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& na
     request.clear_source();
     request.set_dataset(named.path());
   } else if (fs::is_directory(path, error)) {
-    if (auto status = ListFolder(path, *request.mutable_folder()); !status.ok()) return status;
+    RETURN_IF_ERROR(ListFolder(path, *request.mutable_folder()));
   }
   return request;
 }

@@ -17,9 +17,8 @@ absl::Status DescribeBaseline(const internal::Unit& unit, v1::Features& features
       if (copy.work() > features.loops(*index).work()) features.mutable_loops(*index)->Swap(&copy);
     }
   };
-  const auto report = PredictVariant(unit, {}, describe);
-  if (!report.ok()) return report.status();
-  for (const v1::LoopResult& result : report->loops()) {
+  ASSIGN_OR_RETURN(const auto report, PredictVariant(unit, {}, describe));
+  for (const v1::LoopResult& result : report.loops()) {
     v1::LoopFeatures& loop = *features.mutable_loops(result.index());
     loop.set_llvm_width(result.applied().width());
     loop.set_llvm_interleave(result.applied().interleave());
@@ -37,9 +36,8 @@ absl::Status TryWidth(const internal::Unit& unit, int width, v1::Features& featu
     factors[loop.index()].set_interleave(2);
   }
   if (factors.empty()) return absl::OkStatus();
-  const auto report = PredictVariant(unit, factors, nullptr);
-  if (!report.ok()) return report.status();
-  for (const v1::LoopResult& result : report->loops()) {
+  ASSIGN_OR_RETURN(const auto report, PredictVariant(unit, factors, nullptr));
+  for (const v1::LoopResult& result : report.loops()) {
     if (result.requested().width() != width || result.applied().width() != width) continue;
     v1::LoopFeatures& loop = *features.mutable_loops(result.index());
     if (width == 1) {

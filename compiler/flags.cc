@@ -163,7 +163,7 @@ absl::StatusOr<BuildArguments> ParseBuildArguments(const std::vector<std::string
   if (const llvm::opt::Arg* output = all.getLastArg(opt::OPT_o))
     result.output = PathIn(*output, directory);
   for (const llvm::opt::Arg* arg : all) {
-    if (auto status = AddArgument(*arg, all, directory, result); !status.ok()) return status;
+    RETURN_IF_ERROR(AddArgument(*arg, all, directory, result));
   }
   return result;
 }

@@ -236,16 +236,15 @@ Frontend::~Frontend() = default;
 
 absl::Status Frontend::ScanIncludes() {
   for (const std::string& source : bundle_.sources()) {
-    if (auto status = Compilation(*this, source).Preprocess(); !status.ok()) return status;
+    RETURN_IF_ERROR(Compilation(*this, source).Preprocess());
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<ParsedSource> Frontend::Parse(const std::string& source,
                                              llvm::LLVMContext& context) {
-  absl::StatusOr<ParsedKernel> parsed = Compilation(*this, source).Generate(context, nullptr);
-  if (!parsed.ok()) return parsed.status();
-  return std::move(parsed->source);
+  ASSIGN_OR_RETURN(ParsedKernel parsed, Compilation(*this, source).Generate(context, nullptr));
+  return std::move(parsed.source);
 }
 
 absl::StatusOr<ParsedKernel> Frontend::ParseKernel(llvm::LLVMContext& context) {

@@ -32,10 +32,10 @@ LoopOfBlock FindLoopBlocks(llvm::Module& module) {
 // The unit's own module is already optimized.
 absl::StatusOr<v1::DataFlow> DataFlowOf(const internal::Unit& unit) {
   llvm::LLVMContext context;
-  const auto parsed = Frontend(unit.bundle(), unit.settings()).ParseKernel(context);
-  if (!parsed.ok()) return parsed.status();
-  llvm::Module& module = *parsed->source.module;
-  llvm::Function& kernel = *module.getFunction(parsed->symbol);
+  ASSIGN_OR_RETURN(const auto parsed,
+                   Frontend(unit.bundle(), unit.settings()).ParseKernel(context));
+  llvm::Module& module = *parsed.source.module;
+  llvm::Function& kernel = *module.getFunction(parsed.symbol);
   kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
   KeepOnlyCallees(kernel);
   RemoveUnusedGlobals(module);
@@ -53,9 +53,8 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
   v1::Observation observation;
   if (parts.syntax_tree()) *observation.mutable_syntax_tree() = unit.syntax_tree();
   if (parts.data_flow()) {
-    absl::StatusOr<v1::DataFlow> flow = DataFlowOf(unit);
-    if (!flow.ok()) return flow.status();
-    *observation.mutable_data_flow() = *std::move(flow);
+    ASSIGN_OR_RETURN(v1::DataFlow flow, DataFlowOf(unit));
+    *observation.mutable_data_flow() = std::move(flow);
   }
   if (parts.source()) {
     observation.set_source(parts.guard_pragmas() ? InjectGuardedPragmas(unit, factors)
@@ -63,18 +62,16 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
   }
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
   if (parts.features()) {
-    absl::StatusOr<v1::Features> features = FeaturesOf(unit);
-    if (!features.ok()) return features.status();
-    *observation.mutable_features() = *std::move(features);
+    ASSIGN_OR_RETURN(v1::Features features, FeaturesOf(unit));
+    *observation.mutable_features() = std::move(features);
   }
   if (!parts.graph() && !parts.ir()) return observation;
 
-  absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
-  if (!open.ok()) return open.status();
-  llvm::Module& module = *open->module;
+  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
+  llvm::Module& module = *open.module;
   module.setModuleIdentifier(unit.listing().file());
-  if (open->kernel != nullptr) {
-    KeepOnlyCallees(*open->kernel);
+  if (open.kernel != nullptr) {
+    KeepOnlyCallees(*open.kernel);
     RemoveUnusedGlobals(module);
   }
   if (parts.ir()) llvm::raw_string_ostream(*observation.mutable_ir()) << module;

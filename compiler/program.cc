@@ -108,43 +108,35 @@ class ProgramBuilder {
   const std::vector<std::string>& inputs() const { return inputs_; }
 
   absl::Status CompileKernelSource() {
-    absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit_);
-    if (!open.ok()) return open.status();
-    if (auto status = CheckLoadable(*open->kernel, unit_.bundle().function()); !status.ok()) {
-      return status;
-    }
-    if (MayCallIntoProgram(*open->kernel, *open->backend)) effort_ = Backend::Effort::kFull;
+    ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit_));
+    RETURN_IF_ERROR(CheckLoadable(*open.kernel, unit_.bundle().function()));
+    if (MayCallIntoProgram(*open.kernel, *open.backend)) effort_ = Backend::Effort::kFull;
 
-    llvm::Module replay("replay", *open->context);
-    replay.setTargetTriple(open->module->getTargetTriple());
-    replay.setDataLayout(open->module->getDataLayout());
-    AddReplay(*open->kernel, replay);
-    DefineReplayStorage(*open->kernel, replay);
-    if (auto status = Add(open->backend->EmitObject(replay, Backend::Effort::kFull));
-        !status.ok()) {
-      return status;
-    }
-    ExportGlobals(*open->module);
-    InterceptKernel(*open->kernel, unit_.function_was_static(), for_survey_);
-    return Finish(*open->module, *open->backend);
+    llvm::Module replay("replay", *open.context);
+    replay.setTargetTriple(open.module->getTargetTriple());
+    replay.setDataLayout(open.module->getDataLayout());
+    AddReplay(*open.kernel, replay);
+    DefineReplayStorage(*open.kernel, replay);
+    RETURN_IF_ERROR(Add(open.backend->EmitObject(replay, Backend::Effort::kFull)));
+    ExportGlobals(*open.module);
+    InterceptKernel(*open.kernel, unit_.function_was_static(), for_survey_);
+    return Finish(*open.module, *open.backend);
   }
 
   absl::Status CompileOtherSource(const std::string& source) {
     llvm::LLVMContext context;
-    const absl::StatusOr<ParsedSource> parsed = frontend_.Parse(source, context);
-    if (!parsed.ok()) return parsed.status();
+    ASSIGN_OR_RETURN(const ParsedSource parsed, frontend_.Parse(source, context));
     RETURN_IF_ERROR(frontend_.files().CheckSelfContained());
-    const auto backend = Backend::For(parsed->backend);
-    if (!backend.ok()) return backend.status();
+    ASSIGN_OR_RETURN(const auto backend, Backend::For(parsed.backend));
     // Another source's copy of an inline kernel must not be inlined past the thunk.
-    llvm::Function* kernel = parsed->module->getFunction(unit_.symbol());
+    llvm::Function* kernel = parsed.module->getFunction(unit_.symbol());
     if (kernel != nullptr && !kernel->hasLocalLinkage() && !unit_.function_was_static()) {
       kernel->deleteBody();
       kernel->setComdat(nullptr);
     }
-    if (for_survey_) AddCounters(*parsed->module, {}, next_site_);
-    (*backend)->Simplify(*parsed->module);
-    return Finish(*parsed->module, **backend);
+    if (for_survey_) AddCounters(*parsed.module, {}, next_site_);
+    backend->Simplify(*parsed.module);
+    return Finish(*parsed.module, *backend);
   }
 
   absl::Status Link(const fs::path& harness, const fs::path& output) {
@@ -156,15 +148,14 @@ class ProgramBuilder {
         arguments.push_back(flag);
         continue;
       }
-      if (auto status = Add(file->content()); !status.ok()) return status;
+      RETURN_IF_ERROR(Add(file->content()));
       arguments.push_back(objects_.back());
     }
     arguments.insert(arguments.end(),
                      {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
                       "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5,--verbose"});
-    const auto command = frontend_.LinkCommand(arguments);
-    if (!command.ok()) return command.status();
-    return Run(*command, output);
+    ASSIGN_OR_RETURN(const auto command, frontend_.LinkCommand(arguments));
+    return Run(command, output);
   }
 
  private:
@@ -237,9 +228,9 @@ absl::StatusOr<std::vector<std::string>> LinkProgram(const internal::Unit& unit,
                                                      const fs::path& harness,
                                                      const fs::path& output, bool for_survey) {
   ProgramBuilder builder(unit, output.parent_path(), for_survey);
-  if (auto status = builder.CompileKernelSource(); !status.ok()) return status;
+  RETURN_IF_ERROR(builder.CompileKernelSource());
   for (const std::string& source : llvm::drop_begin(unit.bundle().sources())) {
-    if (auto status = builder.CompileOtherSource(source); !status.ok()) return status;
+    RETURN_IF_ERROR(builder.CompileOtherSource(source));
   }
   RETURN_IF_ERROR(builder.Link(harness, output));
   return builder.inputs();

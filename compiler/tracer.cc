@@ -126,14 +126,13 @@ class Instrumenter {
 }  // namespace
 
 absl::StatusOr<std::string> CompileTracer(const internal::Unit& unit) {
-  absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
-  if (!open.ok()) return open.status();
-  llvm::Module& module = *open->module;
-  KeepOnlyCallees(*open->kernel);
+  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
+  llvm::Module& module = *open.module;
+  KeepOnlyCallees(*open.kernel);
   BindToProgram(module, VariableNames(module));
 
   // A replay of its own, so that the store of the return value is traced too.
-  llvm::Function& replay = AddReplay(*open->kernel, module);
+  llvm::Function& replay = AddReplay(*open.kernel, module);
   Instrumenter instrumenter(module);
   for (llvm::Function& function : module) instrumenter.Instrument(function);
 
@@ -141,9 +140,9 @@ absl::StatusOr<std::string> CompileTracer(const internal::Unit& unit) {
   auto* entry = llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), false),
                                        llvm::GlobalValue::ExternalLinkage, kTracerSymbol, module);
   builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
-  builder.CreateCall(&replay, {open->kernel, builder.getInt64(1)});
+  builder.CreateCall(&replay, {open.kernel, builder.getInt64(1)});
   builder.CreateRetVoid();
-  return open->backend->EmitObject(module, Backend::Effort::kQuick);
+  return open.backend->EmitObject(module, Backend::Effort::kQuick);
 }
 
 }  // namespace simdgym

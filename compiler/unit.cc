@@ -114,27 +114,25 @@ void RecordLoops(const ParsedKernel& parsed, const std::map<int, std::string>& r
 absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Unit unit,
                                                bool with_counters = false) {
   llvm::LLVMContext context;
-  absl::StatusOr<ParsedKernel> parsed = frontend.ParseKernel(context);
-  if (!parsed.ok()) return parsed.status();
+  ASSIGN_OR_RETURN(ParsedKernel parsed, frontend.ParseKernel(context));
   RETURN_IF_ERROR(frontend.files().CheckSelfContained());
-  if (parsed->loops.size() > abi::kMaxLoops) {
-    return OverLimit("the function has {} loops; the limit is {}", parsed->loops.size(),
+  if (parsed.loops.size() > abi::kMaxLoops) {
+    return OverLimit("the function has {} loops; the limit is {}", parsed.loops.size(),
                      abi::kMaxLoops);
   }
-  if (auto status = CheckHostCanRun(parsed->source.backend); !status.ok()) return status;
-  const auto backend = Backend::For(parsed->source.backend);
-  if (!backend.ok()) return backend.status();
+  RETURN_IF_ERROR(CheckHostCanRun(parsed.source.backend));
+  ASSIGN_OR_RETURN(const auto backend, Backend::For(parsed.source.backend));
 
-  llvm::Module& module = *parsed->source.module;
+  llvm::Module& module = *parsed.source.module;
   std::map<int, int> index_of_tag;
-  for (const auto& [index, found] : llvm::enumerate(parsed->loops)) {
+  for (const auto& [index, found] : llvm::enumerate(parsed.loops)) {
     for (const int tag : found.tags) index_of_tag[tag] = static_cast<int>(index);
   }
   AdoptLoopTags(module, index_of_tag);
-  for (const std::string& symbol : parsed->entry_symbols) {
+  for (const std::string& symbol : parsed.entry_symbols) {
     if (llvm::Function* entry = module.getFunction(symbol)) MakeExternal(*entry);
   }
-  llvm::Function& kernel = *module.getFunction(parsed->symbol);
+  llvm::Function& kernel = *module.getFunction(parsed.symbol);
   // Only a codelet has entry points. The main that was added to it passes no arguments.
   if (!unit.bundle().entry_points().empty() && !kernel.arg_empty() &&
       module.getFunction("main") == nullptr) {
@@ -144,27 +142,27 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
   unit.set_function_was_static(kernel.hasLocalLinkage());
   if (with_counters) {
     std::vector<bool> tests_first;
-    tests_first.reserve(parsed->loops.size());
-    for (const FoundLoop& found : parsed->loops) tests_first.push_back(found.site.tests_first());
+    tests_first.reserve(parsed.loops.size());
+    for (const FoundLoop& found : parsed.loops) tests_first.push_back(found.site.tests_first());
     uint32_t next_site = 0;
     AddCounters(module, tests_first, next_site);
   }
   IsolateKernel(kernel);
 
   LoopWatcher watcher(context);
-  (*backend)->Simplify(module, watcher.callbacks());
+  backend->Simplify(module, watcher.callbacks());
   for (llvm::GlobalValue& value : module.global_values()) {
     if (!value.hasName()) value.setName("unnamed");  // Variants find it by name.
   }
 
-  *unit.mutable_backend() = parsed->source.backend;
+  *unit.mutable_backend() = parsed.source.backend;
   unit.set_bitcode(WriteBitcode(module));
-  unit.set_symbol(parsed->symbol);
-  unit.set_source_path(parsed->path);
-  unit.set_source(parsed->text);
-  *unit.mutable_syntax_tree() = parsed->syntax_tree;
-  unit.mutable_listing()->set_file(frontend.files().NameInBundle(parsed->path));
-  RecordLoops(*parsed, watcher.removals(), unit);
+  unit.set_symbol(parsed.symbol);
+  unit.set_source_path(parsed.path);
+  unit.set_source(parsed.text);
+  *unit.mutable_syntax_tree() = parsed.syntax_tree;
+  unit.mutable_listing()->set_file(frontend.files().NameInBundle(parsed.path));
+  RecordLoops(parsed, watcher.removals(), unit);
   return unit;
 }
 
@@ -222,14 +220,12 @@ absl::StatusOr<OpenUnit> OpenUnit::Open(const internal::Unit& unit) {
   open.context = std::make_unique<llvm::LLVMContext>();
   // A user's IR keeps its names; clang's has none.
   open.context->setDiscardValueNames(!unit.symbol().empty());
-  auto module = ReadBitcode(unit.bitcode(), *open.context);
-  if (!module.ok()) return module.status();
-  open.module = *std::move(module);
+  ASSIGN_OR_RETURN(auto module, ReadBitcode(unit.bitcode(), *open.context));
+  open.module = std::move(module);
   if (unit.symbol().empty()) return open;
   open.kernel = open.module->getFunction(unit.symbol());
-  auto backend = Backend::For(unit.backend());
-  if (!backend.ok()) return backend.status();
-  open.backend = *std::move(backend);
+  ASSIGN_OR_RETURN(auto backend, Backend::For(unit.backend()));
+  open.backend = std::move(backend);
   return open;
 }
 

@@ -39,8 +39,8 @@ std::string ReasonForNoCopy(const internal::LoopSite& site) {
   return reason;
 }
 
-// `copies` is not empty.
 std::string ReasonFor(const v1::LoopResult& result, const std::vector<const LoopCopy*>& copies) {
+  SIMDGYM_ASSERT(!copies.empty());
   const auto as_requested = [&](const LoopCopy* copy) {
     return copy->width == result.requested().width() &&
            copy->interleave == result.requested().interleave();
@@ -92,11 +92,9 @@ v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFacto
 
 absl::StatusOr<OpenUnit> OpenWithHints(const internal::Unit& unit, const LoopFactors& factors) {
   if (llvm::any_of(factors, [&](const auto& each) { return unit.sites(each.first).has_hints(); })) {
-    const absl::StatusOr<internal::Unit> rebuilt = RebuildUnit(unit, factors);
-    if (!rebuilt.ok()) return rebuilt.status();
-    if (rebuilt->sites_size() != unit.sites_size())
-      return BadInput("the pragmas changed the loops");
-    return OpenUnit::Open(*rebuilt);
+    ASSIGN_OR_RETURN(const internal::Unit rebuilt, RebuildUnit(unit, factors));
+    if (rebuilt.sites_size() != unit.sites_size()) return BadInput("the pragmas changed the loops");
+    return OpenUnit::Open(rebuilt);
   }
   absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
   if (open.ok()) SetLoopHints(*open->module, factors);
@@ -127,26 +125,23 @@ internal::VariantReport Optimize(const internal::Unit& unit, const LoopFactors& 
 
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
                                                const LoopFactors& factors) {
-  absl::StatusOr<OpenUnit> open = OpenWithHints(unit, factors);
-  if (!open.ok()) return open.status();
-  llvm::Module& module = *open->module;
+  ASSIGN_OR_RETURN(OpenUnit open, OpenWithHints(unit, factors));
+  llvm::Module& module = *open.module;
   const llvm::StringSet<> variables = VariableNames(module);
-  internal::VariantReport report = Optimize(unit, factors, *open, {});
+  internal::VariantReport report = Optimize(unit, factors, open, {});
   // The compiler may move an operation across such a change.
   if (ReportRoundingChanges(module)) report.set_may_round_differently(true);
   BindToProgram(module, variables);
-  absl::StatusOr<std::string> object = open->backend->EmitObject(module, Backend::Effort::kFull);
-  if (!object.ok()) return object.status();
-  report.set_code_id(HashOf({*object}));
-  return CompiledVariant{*std::move(object), std::move(report)};
+  ASSIGN_OR_RETURN(std::string object, open.backend->EmitObject(module, Backend::Effort::kFull));
+  report.set_code_id(HashOf({object}));
+  return CompiledVariant{std::move(object), std::move(report)};
 }
 
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
                                                        const LoopFactors& factors,
                                                        const Backend::Inspector& inspect) {
-  absl::StatusOr<OpenUnit> open = OpenWithHints(unit, factors);
-  if (!open.ok()) return open.status();
-  return Optimize(unit, factors, *open,
+  ASSIGN_OR_RETURN(OpenUnit open, OpenWithHints(unit, factors));
+  return Optimize(unit, factors, open,
                   {.before_vectorizer = inspect, .stop_after_vectorizer = true});
 }
 

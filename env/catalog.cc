@@ -46,9 +46,8 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
   internal::WorkerRequest job;
   *job.mutable_resolve() = request;
   job.set_trusted(limits_.sandbox.trusts_client);
-  absl::StatusOr<internal::WorkerResponse> resolved = workers_.Run(job, cancelled);
-  if (!resolved.ok()) return resolved.status();
-  internal::Resolution& resolution = *resolved->mutable_resolution();
+  ASSIGN_OR_RETURN(internal::WorkerResponse resolved, workers_.Run(job, cancelled));
+  internal::Resolution& resolution = *resolved.mutable_resolution();
   if (resolution.has_bundle() && !request.has_bundle()) {
     RETURN_IF_ERROR(surveyor_.Complete(resolution, request.source().call() == 0, cancelled));
   }
@@ -74,9 +73,8 @@ absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsReque
   if (request.has_source()) {
     internal::WorkerRequest job;
     *job.mutable_list() = request;
-    absl::StatusOr<internal::WorkerResponse> listed = workers_.Run(job, cancelled);
-    if (!listed.ok()) return listed.status();
-    return std::move(*listed->mutable_dataset());
+    ASSIGN_OR_RETURN(internal::WorkerResponse listed, workers_.Run(job, cancelled));
+    return std::move(*listed.mutable_dataset());
   }
   const std::string& dataset = request.dataset();
   if (GemsDataset::IsName(dataset)) return ListGenerated(dataset, cancelled);
@@ -93,16 +91,15 @@ absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsReque
 absl::StatusOr<Subject> Catalog::Identify(const std::string& kernel,
                                           const v1::CompileSettings& settings) const {
   if (kernel.empty()) return BadInput("the request names no kernel");
-  if (auto status = CheckCompileSettings(settings); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckCompileSettings(settings));
   Subject subject{kernel, settings, platform_hash_};
   std::string content_id;
   if (GemsDataset::IsName(kernel)) {
-    const absl::StatusOr<GeneratedKernel> generated = FirstGenerated(kernel);
-    if (!generated.ok()) return generated.status();
+    ASSIGN_OR_RETURN(const GeneratedKernel generated, FirstGenerated(kernel));
     auto bundle =
-        std::make_shared<v1::Bundle>(CodeletBundle(generated->file_name, generated->source));
+        std::make_shared<v1::Bundle>(CodeletBundle(generated.file_name, generated.source));
     content_id = SealBundle(*bundle);
-    subject.kernel_id = generated->id;
+    subject.kernel_id = generated.id;
     subject.generated = std::move(bundle);
   } else if (!IsId(kernel)) {
     const BuiltinKernel* builtin = FindBuiltinKernel(kernel);
@@ -119,10 +116,9 @@ absl::StatusOr<std::shared_ptr<const v1::ListLoopsResponse>> Catalog::Loops(
     const Subject& subject, const Cancelled& cancelled) {
   const std::string key = subject.key + kCompilerRecordsVersion;
   if (auto listing = store_.Find<v1::ListLoopsResponse>(key)) return listing;
-  const absl::StatusOr<std::shared_ptr<WarmKernel>> kernel = Warm(subject, cancelled);
-  if (!kernel.ok()) return kernel.status();
-  store_.Put(key, (*kernel)->listing());
-  return std::shared_ptr<const v1::ListLoopsResponse>(*kernel, &(*kernel)->listing());
+  ASSIGN_OR_RETURN(const std::shared_ptr<WarmKernel> kernel, Warm(subject, cancelled));
+  store_.Put(key, kernel->listing());
+  return std::shared_ptr<const v1::ListLoopsResponse>(kernel, &kernel->listing());
 }
 
 absl::Status Catalog::CountIterations(const Subject& subject, v1::ListLoopsResponse& listing,

@@ -101,6 +101,7 @@ std::optional<int> Cores::ClaimFree(const std::vector<int>& cores, int first) {
 }
 
 void Cores::Release(int core) {
+  SIMDGYM_ASSERT(busy_.contains(core));
   busy_.erase(core);
   changed_.notify_all();
 }

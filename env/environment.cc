@@ -51,18 +51,17 @@ v1::EvaluateRequest EvaluationFor(const v1::StepRequest& step, const v1::Episode
 absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const EnvironmentOptions& options,
                                                                  const CorePlan& plan,
                                                                  const Cancelled& cancelled) {
-  auto store = Store::Open(options.store.empty() ? Store::DefaultDirectory() : options.store,
-                           options.store_limit_mb << 20);
-  if (!store.ok()) return store.status();
-  std::unique_ptr<Environment> self(new Environment(options, plan, *std::move(store)));
+  ASSIGN_OR_RETURN(auto store,
+                   Store::Open(options.store.empty() ? Store::DefaultDirectory() : options.store,
+                               options.store_limit_mb << 20));
+  std::unique_ptr<Environment> self(new Environment(options, plan, std::move(store)));
 
   const std::jthread calibration(&Measurer::Calibrate, &self->measurer_);
   internal::WorkerRequest request;
   request.mutable_version();
-  const auto response = self->workers_.Run(request, cancelled);
-  if (!response.ok()) return response.status();
-  self->info_.set_compiler(response->version());
-  const std::string platform = fmt::format("method {}; {}; {}", kMethodVersion, response->version(),
+  ASSIGN_OR_RETURN(const auto response, self->workers_.Run(request, cancelled));
+  self->info_.set_compiler(response.version());
+  const std::string platform = fmt::format("method {}; {}; {}", kMethodVersion, response.version(),
                                            self->info_.cpu_identity());
   self->catalog_ = std::make_unique<Catalog>(*self->store_, self->workers_, self->cores_,
                                              self->scratch_, options.run_limits, platform);
@@ -96,24 +95,21 @@ absl::StatusOr<v1::AddKernelResponse> Environment::AddKernel(const v1::AddKernel
 absl::StatusOr<Environment::Kernel> Environment::Open(const std::string& kernel,
                                                       const v1::CompileSettings& settings,
                                                       const Cancelled& cancelled) {
-  absl::StatusOr<Subject> subject = catalog_->Identify(kernel, settings);
-  if (!subject.ok()) return subject.status();
-  auto listing = catalog_->Loops(*subject, cancelled);
-  if (!listing.ok()) return listing.status();
-  if ((*listing)->loops_size() > options_.max_loops) {
+  ASSIGN_OR_RETURN(Subject subject, catalog_->Identify(kernel, settings));
+  ASSIGN_OR_RETURN(auto listing, catalog_->Loops(subject, cancelled));
+  if (listing->loops_size() > options_.max_loops) {
     return OverLimit("the kernel has {} loops, over the server's --loop-limit of {}",
-                     (*listing)->loops_size(), options_.max_loops);
+                     listing->loops_size(), options_.max_loops);
   }
-  return Kernel{*std::move(subject), *std::move(listing)};
+  return Kernel{std::move(subject), std::move(listing)};
 }
 
 absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoopsRequest& request,
                                                              const Cancelled& cancelled) {
-  const auto kernel = Open(request.kernel(), request.compile(), cancelled);
-  if (!kernel.ok()) return kernel.status();
-  v1::ListLoopsResponse listing = *kernel->listing;
+  ASSIGN_OR_RETURN(const auto kernel, Open(request.kernel(), request.compile(), cancelled));
+  v1::ListLoopsResponse listing = *kernel.listing;
   if (request.count_iterations()) {
-    RETURN_IF_ERROR(catalog_->CountIterations(kernel->subject, listing, cancelled));
+    RETURN_IF_ERROR(catalog_->CountIterations(kernel.subject, listing, cancelled));
   }
   return listing;
 }
@@ -212,29 +208,28 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
       parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() || parts.data_flow();
   absl::StatusOr<v1::Observation> observation = v1::Observation();
   if (!needs_graph && !needs_worker && !parts.features()) return observation;
-  const auto kernel = catalog_->Warm(opened.subject, cancelled);
-  if (!kernel.ok()) return kernel.status();
+  ASSIGN_OR_RETURN(const auto kernel, catalog_->Warm(opened.subject, cancelled));
   if (needs_worker) {
     v1::ObservationRequest uncached = parts;
     uncached.clear_graph();
     uncached.clear_features();
-    observation = (*kernel)->Observe(uncached, variant, cancelled);
+    observation = kernel->Observe(uncached, variant, cancelled);
   }
   if (observation.ok() && parts.features()) {
-    const auto features = (*kernel)->ObserveOnce(WarmKernel::kFeatures, cancelled);
-    if (!features.ok()) return features.status();
-    observation->MergeFrom(**features);
+    ASSIGN_OR_RETURN(const auto features, kernel->ObserveOnce(WarmKernel::kFeatures, cancelled));
+    observation->MergeFrom(*features);
   }
   if (!observation.ok() || !needs_graph) return observation;
 
-  const auto unmarked = (*kernel)->ObserveOnce(
-      parts.no_types() ? WarmKernel::kGraphWithoutTypes : WarmKernel::kGraph, cancelled);
-  if (!unmarked.ok()) return unmarked.status();
-  if (const int nodes = (*unmarked)->graph().node_type_size(); nodes > options_.max_graph_nodes) {
+  ASSIGN_OR_RETURN(
+      const auto unmarked,
+      kernel->ObserveOnce(parts.no_types() ? WarmKernel::kGraphWithoutTypes : WarmKernel::kGraph,
+                          cancelled));
+  if (const int nodes = unmarked->graph().node_type_size(); nodes > options_.max_graph_nodes) {
     return OverLimit("the graph has {} nodes, over the server's --graph-limit of {}", nodes,
                      options_.max_graph_nodes);
   }
-  v1::Graph& graph = *observation->mutable_graph() = (*unmarked)->graph();
+  v1::Graph& graph = *observation->mutable_graph() = unmarked->graph();
   Assign(*graph.mutable_marked_loops(), marked_loops);
   if (exports) observation->set_graph_export(ExportGraph(graph, parts.graph_export()));
   if (!parts.graph()) observation->clear_graph();

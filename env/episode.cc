@@ -19,6 +19,7 @@ absl::StatusOr<std::vector<int>> LoopsToDecide(const v1::Settings& settings,
 }
 
 std::vector<int> LoopsAfter(size_t decided, std::vector<int> loops, v1::Settings::Mode mode) {
+  SIMDGYM_ASSERT(decided <= loops.size());
   loops.erase(loops.begin(), loops.begin() + static_cast<ptrdiff_t>(decided));
   if (mode == v1::Settings::SEQUENTIAL && !loops.empty()) loops.resize(1);
   return loops;
@@ -36,8 +37,7 @@ absl::Status CheckProgress(const v1::Episode& episode, const std::vector<int>& l
       return BadInput("decision {} is for loop {}, but loop {} comes then", i, decision.loop(),
                       loops[i]);
     }
-    if (auto status = CheckFactors(decision.factors(), settings.grid()); !status.ok())
-      return status;
+    RETURN_IF_ERROR(CheckFactors(decision.factors(), settings.grid()));
     ++i;
   }
   const double total = episode.total_reward();
@@ -65,7 +65,7 @@ absl::Status CheckSettings(const v1::Settings& settings) {
     return BadInput("a loop is named, but the episode mode is not LOOP");
   }
   RETURN_IF_ERROR(CheckPenalty(settings.penalty()));
-  if (auto status = CheckCompileSettings(settings.compile()); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckCompileSettings(settings.compile()));
   return CheckMeasureSettings(settings.measure());
 }
 
@@ -74,9 +74,8 @@ absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1:
   v1::Episode episode;
   episode.set_kernel_id(kernel_id);
   *episode.mutable_settings() = settings;
-  const absl::StatusOr<std::vector<int>> next = NextLoops(episode, listing);
-  if (!next.ok()) return next.status();
-  SetNextLoops(*next, episode);
+  ASSIGN_OR_RETURN(const std::vector<int> next, NextLoops(episode, listing));
+  SetNextLoops(next, episode);
   return episode;
 }
 
@@ -100,15 +99,13 @@ absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,
 
 absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& listing,
                          v1::Episode& episode) {
-  const absl::StatusOr<std::vector<int>> next = NextLoops(episode, listing);
-  if (!next.ok()) return next.status();
-  if (next->empty()) return BadInput("the episode is over; reset to start another");
-  const absl::StatusOr<v1::Factors> factors = FactorsOf(action, episode.settings().grid());
-  if (!factors.ok()) return factors.status();
-  for (const int loop : *next) {
+  ASSIGN_OR_RETURN(const std::vector<int> next, NextLoops(episode, listing));
+  if (next.empty()) return BadInput("the episode is over; reset to start another");
+  ASSIGN_OR_RETURN(const v1::Factors factors, FactorsOf(action, episode.settings().grid()));
+  for (const int loop : next) {
     v1::Decision& decision = *episode.add_decisions();
     decision.set_loop(loop);
-    *decision.mutable_factors() = *factors;
+    *decision.mutable_factors() = factors;
   }
   SetNextLoops(LoopsAfter(episode.decisions_size(), *LoopsToDecide(episode.settings(), listing),
                           episode.settings().mode()),

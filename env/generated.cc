@@ -17,22 +17,20 @@ absl::StatusOr<GemsDataset> Open(const std::string& dataset) {
 }  // namespace
 
 absl::StatusOr<GeneratedKernel> FirstGenerated(const std::string& dataset) {
-  const absl::StatusOr<GemsDataset> kernels = Open(dataset);
-  if (!kernels.ok()) return kernels.status();
-  return kernels->Generate(0);
+  ASSIGN_OR_RETURN(const GemsDataset kernels, Open(dataset));
+  return kernels.Generate(0);
 }
 
 absl::StatusOr<v1::ListKernelsResponse> ListGenerated(const std::string& dataset,
                                                       const Cancelled& cancelled) {
-  const absl::StatusOr<GemsDataset> kernels = Open(dataset);
-  if (!kernels.ok()) return kernels.status();
-  if (kernels->size() > kMaxListed) {
+  ASSIGN_OR_RETURN(const GemsDataset kernels, Open(dataset));
+  if (kernels.size() > kMaxListed) {
     return OverLimit("at most {} kernels can be listed at once", kMaxListed);
   }
   v1::ListKernelsResponse response;
-  for (uint64_t i = 0; i < kernels->size(); ++i) {
+  for (uint64_t i = 0; i < kernels.size(); ++i) {
     if (cancelled()) return CancelledError();
-    const GeneratedKernel generated = kernels->Generate(i);
+    const GeneratedKernel generated = kernels.Generate(i);
     v1::Kernel& kernel = *response.add_kernels();
     kernel.set_id(generated.id);
     kernel.set_name(generated.name);
@@ -44,15 +42,14 @@ absl::StatusOr<v1::ListKernelsResponse> ListGenerated(const std::string& dataset
 
 absl::Status Generate(const v1::GenerateRequest& request,
                       const std::function<bool(const v1::GenerateResponse&)>& deliver) {
-  const absl::StatusOr<GemsDataset> kernels = Open(request.dataset());
-  if (!kernels.ok()) return kernels.status();
+  ASSIGN_OR_RETURN(const GemsDataset kernels, Open(request.dataset()));
   v1::GenerateResponse some;
-  for (uint64_t i = 0; i < kernels->size(); ++i) {
-    GeneratedKernel generated = kernels->Generate(i);
+  for (uint64_t i = 0; i < kernels.size(); ++i) {
+    GeneratedKernel generated = kernels.Generate(i);
     v1::File& codelet = *some.add_codelets();
     codelet.set_path(generated.file_name);
     codelet.set_content(std::move(generated.source));
-    if (some.codelets_size() < kCodeletsInMessage && i + 1 < kernels->size()) continue;
+    if (some.codelets_size() < kCodeletsInMessage && i + 1 < kernels.size()) continue;
     if (!deliver(some)) return CancelledError();
     some.Clear();
   }

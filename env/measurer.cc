@@ -72,7 +72,7 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
       measured.verdict.Clear();  // It may have been the machine that stalled.
       estimate = MeasureInProcess(job, measured, cancelled);
     }
-    if (auto status = job.kernel->JudgeRun(estimate.status()); !status.ok()) return status;
+    RETURN_IF_ERROR(job.kernel->JudgeRun(estimate.status()));
     if (!*estimate) return measured;
     estimates.push_back(**estimate);
     used_samples += estimates.back().used.size();
@@ -86,19 +86,17 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
 absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& job,
                                                                    Measured& measured,
                                                                    const Cancelled& cancelled) {
-  absl::StatusOr<Cores::Lease> lease = cores_.LeaseForTiming(cancelled);
-  if (!lease.ok()) return lease.status();
+  ASSIGN_OR_RETURN(Cores::Lease lease, cores_.LeaseForTiming(cancelled));
   v1::StepTimes& times = measured.times;
   Stopwatch stopwatch;
   const bool confirming = job.settings.processes() > 0;
   std::unique_ptr<Host> host = confirming ? nullptr : hosts_.Take(*job.kernel);
   if (host != nullptr && host->HasEnded()) host.reset();
   if (host == nullptr) {
-    auto started = job.kernel->StartHost(lease->core(), cancelled);
-    if (!started.ok()) return started.status();
-    host = *std::move(started);
+    ASSIGN_OR_RETURN(auto started, job.kernel->StartHost(lease.core(), cancelled));
+    host = std::move(started);
   }
-  PinToCore(host->pid(), lease->core());
+  PinToCore(host->pid(), lease.core());
   times.set_prepare_ms(times.prepare_ms() + stopwatch.LapMs());
 
   absl::StatusOr<Verdict> verdict =
@@ -107,7 +105,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   std::vector<Sample> samples;
   if (verdict.ok() && verdict->outcome == v1::Result::OK) {
     const auto move = [&] {
-      if (lease->MoveOn()) PinToCore(host->pid(), lease->core());
+      if (lease.MoveOn()) PinToCore(host->pid(), lease.core());
     };
     verdict = host->Measure(RequestFor(job), move, samples, cancelled);
   }

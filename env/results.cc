@@ -1,5 +1,6 @@
 #include "env/results.h"
 
+#include <algorithm>
 #include <ctime>
 
 namespace simdgym {
@@ -46,6 +47,7 @@ bool IsUsable(const Timing& timing) {
 }  // namespace
 
 std::string VariantKey(const Evaluation& evaluation) {
+  SIMDGYM_ASSERT(std::ranges::is_sorted(evaluation.variant.hints(), {}, &v1::Decision::loop));
   return evaluation.subject.key + kCompilerRecordsVersion + evaluation.variant.SerializeAsString();
 }
 
@@ -77,6 +79,8 @@ std::optional<Measured> FindMeasured(Store& store, const Evaluation& evaluation,
 
 void KeepMeasured(Store& store, const Evaluation& evaluation, const VariantReport& report,
                   const Measured& measured) {
+  SIMDGYM_ASSERT(measured.verdict.outcome() != v1::Result::OUTCOME_UNSPECIFIED);
+  SIMDGYM_ASSERT(!report.code_id().empty() && !report.baseline_code_id().empty());
   // A stall of the machine looks the same as a variant that hangs.
   if (measured.verdict.outcome() == v1::Result::TIMED_OUT) return;
   store.Put(VerdictKey(evaluation, report), measured.verdict);

@@ -48,18 +48,19 @@ absl::Status RunAll(Database& database, std::initializer_list<const char*> state
 
 absl::Status SetUp(Database& database, const fs::path& file) {
   // Before anything is changed: a later release's file must stay as it is.
-  const absl::StatusOr<int64_t> version = database.Number(
-      R"(SELECT iif(user_version = 0 AND EXISTS (SELECT 1 FROM sqlite_master), -1, user_version)
-         FROM pragma_user_version)");
-  if (!version.ok()) return version.status();
-  if (*version < 0) return BadInput("{} is another program's database", file.string());
-  if (*version != 0 && *version != Store::kFormatVersion) {
+  ASSIGN_OR_RETURN(
+      const int64_t version,
+      database.Number(
+          R"(SELECT iif(user_version = 0 AND EXISTS (SELECT 1 FROM sqlite_master), -1, user_version)
+         FROM pragma_user_version)"));
+  if (version < 0) return BadInput("{} is another program's database", file.string());
+  if (version != 0 && version != Store::kFormatVersion) {
     return BadInput("{} has format version {}, and this simdgym reads version {}; upgrade it",
-                    file.string(), *version, Store::kFormatVersion);
+                    file.string(), version, Store::kFormatVersion);
   }
   absl::Status status =
       RunAll(database, {"PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL"});
-  if (!status.ok() || *version != 0) return status;
+  if (!status.ok() || version != 0) return status;
   return RunAll(database, {"BEGIN IMMEDIATE",
                            R"(CREATE TABLE IF NOT EXISTS records (
                                 kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL,

@@ -12,15 +12,13 @@ constexpr int kMaxKillsInARow = 8;
 absl::StatusOr<std::shared_ptr<WarmKernel>> WarmKernel::Analyze(
     const v1::Bundle& bundle, const v1::CompileSettings& settings, const RunLimits& limits,
     WorkerPool& workers, Scratch& scratch, const Cancelled& cancelled) {
-  absl::StatusOr<ScratchDirectory> directory = scratch.CreateChild();
-  if (!directory.ok()) return directory.status();
-  std::shared_ptr<WarmKernel> kernel(new WarmKernel(workers, *std::move(directory)));
+  ASSIGN_OR_RETURN(ScratchDirectory directory, scratch.CreateChild());
+  std::shared_ptr<WarmKernel> kernel(new WarmKernel(workers, std::move(directory)));
   internal::WorkerRequest request;
   *request.mutable_analyze()->mutable_bundle() = bundle;
   *request.mutable_analyze()->mutable_settings() = settings;
-  const auto response = kernel->Run(std::move(request), cancelled);
-  if (!response.ok()) return response.status();
-  kernel->listing_ = response->listing();
+  ASSIGN_OR_RETURN(const auto response, kernel->Run(std::move(request), cancelled));
+  kernel->listing_ = response.listing();
   kernel->spec_.bundle = bundle;
   kernel->spec_.bundle.clear_files();  // The workers have them.
   kernel->spec_.limits = limits;
@@ -45,20 +43,19 @@ absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) 
     if (!spec_.bundle.cannot_run().empty()) return Unusable("{}", spec_.bundle.cannot_run());
     internal::WorkerRequest request;
     request.mutable_build_program();
-    auto response = Run(std::move(request), cancelled);
-    if (!response.ok()) return response.status();
-    spec_.program = std::move(*response->mutable_program());
+    ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
+    spec_.program = std::move(*response.mutable_program());
     return &spec_;
   });
 }
 
 absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant,
                                                             const Cancelled& cancelled) {
+  SIMDGYM_ASSERT(spec_.program.has_baseline());
   internal::WorkerRequest request;
   *request.mutable_compile()->mutable_variant() = variant;
-  auto response = Run(std::move(request), cancelled);
-  if (!response.ok()) return response.status();
-  return std::move(*response->mutable_variant());
+  ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
+  return std::move(*response.mutable_variant());
 }
 
 absl::StatusOr<const v1::Observation*> WarmKernel::ObserveOnce(Fixed part,
@@ -70,9 +67,8 @@ absl::StatusOr<const v1::Observation*> WarmKernel::ObserveOnce(Fixed part,
     parts.set_features(part == kFeatures);
     parts.set_graph(part != kFeatures);
     parts.set_no_types(part == kGraphWithoutTypes);
-    absl::StatusOr<v1::Observation> observation = Observe(parts, {}, cancelled);
-    if (!observation.ok()) return observation.status();
-    kept = std::make_unique<v1::Observation>(*std::move(observation));
+    ASSIGN_OR_RETURN(v1::Observation observation, Observe(parts, {}, cancelled));
+    kept = std::make_unique<v1::Observation>(std::move(observation));
     return kept.get();
   };
   return fixed_flight_.Run(std::to_string(part), cancelled, build);
@@ -83,9 +79,8 @@ absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(int core, const Canc
   if (Clock::now() < refusal_expires_) return refusal_;
   lock.unlock();
   Stopwatch stopwatch;
-  absl::StatusOr<ScratchDirectory> directory = directory_.CreateChild();
-  if (!directory.ok()) return directory.status();
-  auto host = Host::Start(spec_, *std::move(directory), core, cancelled);
+  ASSIGN_OR_RETURN(ScratchDirectory directory, directory_.CreateChild());
+  auto host = Host::Start(spec_, std::move(directory), core, cancelled);
   if (absl::Status blamed = Blame(host.status()); blamed != host.status()) return blamed;
   if (absl::IsFailedPrecondition(host.status()) && stopwatch.LapMs() > kSlowRefusalMs) {
     lock.lock();
@@ -110,9 +105,8 @@ absl::StatusOr<v1::Observation> WarmKernel::Observe(const v1::ObservationRequest
   internal::WorkerRequest request;
   *request.mutable_observe()->mutable_parts() = parts;
   *request.mutable_observe()->mutable_variant() = variant;
-  auto response = Run(std::move(request), cancelled);
-  if (!response.ok()) return response.status();
-  return std::move(*response->mutable_observation());
+  ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
+  return std::move(*response.mutable_observation());
 }
 
 absl::StatusOr<internal::WorkerResponse> WarmKernel::Run(internal::WorkerRequest request,

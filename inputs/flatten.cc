@@ -118,7 +118,7 @@ llvm::GlobalVariable* AddVariable(llvm::Module& module, llvm::Type* type, const 
 
 absl::StatusOr<FlatKernel> Flatten(llvm::Function& kernel) {
   if (kernel.isVarArg()) return Unusable("it takes variable arguments");
-  if (auto status = CheckConstructors(kernel); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckConstructors(kernel));
   llvm::Module& module = *kernel.getParent();
   llvm::IRBuilder<> builder(module.getContext());
   llvm::Type* pointer = builder.getPtrTy();

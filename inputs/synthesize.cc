@@ -67,10 +67,9 @@ class MainWriter {
     for (const llvm::Argument& argument : kernel.args()) {
       const size_t object = llvm::find(code_.variables, flat_.arguments[argument.getArgNo()]) -
                             code_.variables.begin();
-      const auto type = ParameterType(argument.getType(), argument.hasSExtAttr());
-      if (!type.ok()) return type.status();
-      parameters.push_back(*type);
-      arguments.push_back(fmt::format("*({}*){}", *type, Name(object)));
+      ASSIGN_OR_RETURN(const auto type, ParameterType(argument.getType(), argument.hasSExtAttr()));
+      parameters.push_back(type);
+      arguments.push_back(fmt::format("*({}*){}", type, Name(object)));
       if (!argument.hasByValAttr()) continue;
       parameters.back() = fmt::format("struct SimdgymCopy{}", object);
       arguments.back() = fmt::format("**({}**){}", parameters.back(), Name(object));
@@ -159,16 +158,12 @@ std::string Summarize(const FoundInput& found, size_t loop_count, uint64_t seed)
 }  // namespace
 
 absl::StatusOr<SyntheticMain> Synthesize(llvm::Function& kernel, Backend& backend, uint64_t seed) {
-  const absl::StatusOr<FlatKernel> flat = Flatten(kernel);
-  if (!flat.ok()) return flat.status();
-  const auto code = CheckedCode::Compile(*flat, backend);
-  if (!code.ok()) return code.status();
-  absl::StatusOr<FoundInput> found = FindInput(**code, seed);
-  if (!found.ok()) return found.status();
-  if (found->plan.fills.size() > kMaxFills) return Unusable("its input is too scattered");
-  absl::StatusOr<std::string> text = MainWriter(**code, *flat, found->plan).Write(kernel);
-  if (!text.ok()) return text.status();
-  return SyntheticMain{*std::move(text), Summarize(*found, (*code)->loops.size(), seed)};
+  ASSIGN_OR_RETURN(const FlatKernel flat, Flatten(kernel));
+  ASSIGN_OR_RETURN(const auto code, CheckedCode::Compile(flat, backend));
+  ASSIGN_OR_RETURN(FoundInput found, FindInput(*code, seed));
+  if (found.plan.fills.size() > kMaxFills) return Unusable("its input is too scattered");
+  ASSIGN_OR_RETURN(std::string text, MainWriter(*code, flat, found.plan).Write(kernel));
+  return SyntheticMain{std::move(text), Summarize(found, code->loops.size(), seed)};
 }
 
 }  // namespace simdgym::inputs

@@ -52,6 +52,7 @@ void PreferObjects(Commands& commands,
 absl::StatusOr<const CompileCommand*> ChooseCommand(Commands candidates, const CompileCommand* main,
                                                     const CompileCommand* user,
                                                     const std::string& what) {
+  SIMDGYM_ASSERT(!candidates.empty());
   for (const CompileCommand* near : {main, user}) {
     if (near == nullptr) continue;
     Prefer(candidates,

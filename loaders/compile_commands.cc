@@ -24,13 +24,12 @@ absl::StatusOr<BuildArguments> ArgumentsOf(const std::vector<std::string>& comma
       words.push_back(word);
       continue;
     }
-    const absl::StatusOr<const std::string*> more = files.Require(directory / word.substr(1));
-    if (!more.ok()) return more.status();
-    if (*more == nullptr) continue;
+    ASSIGN_OR_RETURN(const std::string* more, files.Require(directory / word.substr(1)));
+    if (more == nullptr) continue;
     llvm::BumpPtrAllocator memory;
     llvm::StringSaver saver(memory);
     llvm::SmallVector<const char*> expanded;
-    llvm::cl::TokenizeGNUCommandLine(DecodeText(**more), saver, expanded);
+    llvm::cl::TokenizeGNUCommandLine(DecodeText(*more), saver, expanded);
     llvm::append_range(words, expanded);
   }
   return ParseBuildArguments(words, directory);
@@ -58,11 +57,10 @@ absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const fs::path& 
                                                                 ClientFiles& files) {
   const fs::path file =
       files.Absolute(HasExtension(path, ".json") ? path : path / "compile_commands.json");
-  const absl::StatusOr<const std::string*> bytes = files.Require(file);
-  if (!bytes.ok()) return bytes.status();
+  ASSIGN_OR_RETURN(const std::string* bytes, files.Require(file));
   std::vector<CompileCommand> commands;
-  if (*bytes == nullptr) return commands;
-  const std::string text = DecodeText(**bytes);
+  if (bytes == nullptr) return commands;
+  const std::string text = DecodeText(*bytes);
   // Clang's reader takes YAML too, and says little about what is neither.
   if (auto json = llvm::json::parse(text); !json) {
     return BadInput("{} is not JSON: {}", file.string(), llvm::toString(json.takeError()));

@@ -62,7 +62,7 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
 absl::StatusOr<v1::ListKernelsResponse> ListClientDataset(const v1::ListKernelsRequest& request) {
   ClientFiles files(request.source().directory(), request.sent());
   v1::ListKernelsResponse response;
-  if (auto status = List(request, files, response); !status.ok()) return status;
+  RETURN_IF_ERROR(List(request, files, response));
   if (files.complete()) return response;
   response.Clear();
   response.mutable_needed_files()->Add(files.needed().begin(), files.needed().end());

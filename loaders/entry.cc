@@ -85,9 +85,8 @@ absl::StatusOr<ParsedKernel> ParseAll(v1::Bundle& bundle, llvm::LLVMContext& con
   llvm::Function& kernel = *parsed->source.module->getFunction(parsed->symbol);
   if (kernel.hasLocalLinkage()) kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
   for (const std::string& source : llvm::drop_begin(bundle.sources())) {
-    absl::StatusOr<ParsedSource> other = frontend.Parse(source, context);
-    if (!other.ok()) return other.status();
-    if (llvm::Linker::linkModules(*parsed->source.module, std::move(other->module))) {
+    ASSIGN_OR_RETURN(ParsedSource other, frontend.Parse(source, context));
+    if (llvm::Linker::linkModules(*parsed->source.module, std::move(other.module))) {
       return BadInput("{} defines a name that another source defines too", source);
     }
   }
@@ -118,10 +117,9 @@ bool HasOwnData(const ParsedKernel& codelet) {
 absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, uint64_t seed,
                               internal::Resolution& resolution) {
   v1::Bundle& bundle = *resolution.mutable_bundle();
-  const auto backend = Backend::For(parsed.source.backend);
-  if (!backend.ok()) return backend.status();
+  ASSIGN_OR_RETURN(const auto backend, Backend::For(parsed.source.backend));
   const auto main =
-      inputs::Synthesize(*parsed.source.module->getFunction(parsed.symbol), **backend, seed);
+      inputs::Synthesize(*parsed.source.module->getFunction(parsed.symbol), *backend, seed);
   if (absl::IsFailedPrecondition(main.status())) {
     return Unusable("nothing calls '{}', and no input could be made up for it: {}",
                     bundle.function(), MessageOf(main.status()));
@@ -158,12 +156,11 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   }
 
   llvm::LLVMContext context;
-  absl::StatusOr<ParsedKernel> parsed = ParseAll(bundle, context);
-  if (!parsed.ok()) return parsed.status();
-  const llvm::Module& module = *parsed->source.module;
+  ASSIGN_OR_RETURN(ParsedKernel parsed, ParseAll(bundle, context));
+  const llvm::Module& module = *parsed.source.module;
   if (Defines(module, {"main"})) return absl::OkStatus();
   resolution.set_has_generated_main(true);
-  if (!named.synthetic() && bundle.function() == "loop" && HasOwnData(*parsed)) {
+  if (!named.synthetic() && bundle.function() == "loop" && HasOwnData(parsed)) {
     AddCodeletMain(bundle);
     return absl::OkStatus();
   }
@@ -177,7 +174,7 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);
   absl::Status status = recording && is_codelet && !named.synthetic()
                             ? AddRecordedMain(*recording, files, module, prelude, resolution)
-                            : AddSyntheticMain(*parsed, prelude, named.seed(), resolution);
+                            : AddSyntheticMain(parsed, prelude, named.seed(), resolution);
   if (!absl::IsFailedPrecondition(status)) return status;
   bundle.set_cannot_run(DecodeText(MessageOf(status)));
   return absl::OkStatus();

@@ -80,11 +80,11 @@ struct Entry {
 
 // The command line's paths start from the client's directory, not the manifest's.
 absl::StatusOr<Words> AbsoluteArguments(const v1::KernelSource& named, const ClientFiles& files) {
-  const auto parsed = ParseBuildArguments(
-      {named.build_arguments().begin(), named.build_arguments().end()}, files.directory());
-  if (!parsed.ok()) return parsed.status();
-  Words words(parsed->sources.begin(), parsed->sources.end());
-  for (const auto* flags : {&parsed->compile, &parsed->link}) {
+  ASSIGN_OR_RETURN(const auto parsed, ParseBuildArguments({named.build_arguments().begin(),
+                                                           named.build_arguments().end()},
+                                                          files.directory()));
+  Words words(parsed.sources.begin(), parsed.sources.end());
+  for (const auto* flags : {&parsed.compile, &parsed.link}) {
     for (const Flag& flag : *flags) {
       words.Add(flag.words.begin(), flag.words.end());
       if (!flag.path.empty()) words.Add(flag.path);
@@ -120,7 +120,7 @@ absl::Status ListTable(const toml::table& table, Entry defaults, const Words& mo
   }
   for (const auto& [key, node] : table) {
     if (key == "version" || key == "kernel") continue;
-    if (auto status = defaults.Set(key.str(), node); !status.ok()) return status;
+    RETURN_IF_ERROR(defaults.Set(key.str(), node));
   }
   const toml::array* entries = table["kernel"].as_array();
   if (entries == nullptr || !entries->is_array_of_tables()) return BadInput("it has no [[kernel]]");
@@ -147,8 +147,7 @@ absl::Status ListManifest(const fs::path& path, const v1::KernelSource& named, C
       !named.objects().empty()) {
     return BadInput("{} gives each kernel's function, call, arguments and files", path.string());
   }
-  const absl::StatusOr<Words> more_arguments = AbsoluteArguments(named, files);
-  if (!more_arguments.ok()) return more_arguments.status();
+  ASSIGN_OR_RETURN(const Words more_arguments, AbsoluteArguments(named, files));
   Entry defaults;
   defaults.kernel.mutable_source()->set_directory(files.Absolute(path).parent_path());
   defaults.kernel.mutable_source()->set_seed(named.seed());
@@ -156,7 +155,7 @@ absl::Status ListManifest(const fs::path& path, const v1::KernelSource& named, C
   defaults.kernel.mutable_source()->set_project_target(named.project_target());
   absl::Status status;
   try {
-    status = ListTable(toml::parse(DecodeText(**text)), defaults, *more_arguments, response);
+    status = ListTable(toml::parse(DecodeText(**text)), defaults, more_arguments, response);
   } catch (const toml::parse_error& error) {
     status = BadInput("line {}: {}", error.source().begin.line, error.description());
   }

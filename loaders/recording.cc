@@ -79,9 +79,8 @@ absl::StatusOr<std::vector<RecordedValue>> ValuesOf(const Recording& recording,
     const fs::path path = FileOf(recording, suffix);
     const std::string* text = files.Find(path);
     if (text == nullptr) continue;
-    const auto values = ReadRecordedValues(*text, path.filename());
-    if (!values.ok()) return values.status();
-    llvm::append_range(all, *values);
+    ASSIGN_OR_RETURN(const auto values, ReadRecordedValues(*text, path.filename()));
+    llvm::append_range(all, values);
   }
   return all;
 }
@@ -95,20 +94,18 @@ class RecordedMain {
         resolution_(resolution) {}
 
   absl::StatusOr<std::string> Write(const llvm::Module& module) {
-    auto values = ValuesOf(recording_, files_);
-    if (!values.ok()) return values.status();
+    ASSIGN_OR_RETURN(auto values, ValuesOf(recording_, files_));
     DefineVariables(module);
-    if (auto status = MapImages(*values); !status.ok()) return status;
+    RETURN_IF_ERROR(MapImages(values));
     // A member can be set only once the pointers that lead to it are.
-    std::ranges::sort(*values, {}, [](const RecordedValue& v) { return v.name.size(); });
-    for (const RecordedValue& value : *values) {
+    std::ranges::sort(values, {}, [](const RecordedValue& v) { return v.name.size(); });
+    for (const RecordedValue& value : values) {
       const auto place = places_.find(value.name);
       if (place == places_.end()) continue;
       if (value.rank == 0) {
         body_ += fmt::format("  SIMDGYM_SET({}, {});\n", place->second, value.value);
-      } else if (auto status = FillArray(value, place->second); !status.ok()) {
-        return status;
-      }
+      } else
+        RETURN_IF_ERROR(FillArray(value, place->second));
     }
     return fmt::format("{}{}int main(void) {{\n{}  simdgym_loop();\n  return 0;\n}}\n", kHelpers,
                        globals_, body_);
@@ -180,8 +177,7 @@ class RecordedMain {
           fmt::format("there is no {}, so '{}' holds zeros", path.filename().string(), place));
       return absl::OkStatus();
     }
-    const absl::StatusOr<std::string> rows = PackRecordedArray(array, *content, path.filename());
-    if (!rows.ok()) return rows.status();
+    ASSIGN_OR_RETURN(const std::string rows, PackRecordedArray(array, *content, path.filename()));
     std::string element = place;
     std::string in_range = "1";
     for (int i = 0; i < array.rank; ++i) {
@@ -189,7 +185,7 @@ class RecordedMain {
       element += fmt::format("[simdgym_row.at[{}]]", i);
     }
     body_ +=
-        fmt::format(fmt::runtime(kArrayLoop), Embed(*rows), array.rank, in_range, place, element);
+        fmt::format(fmt::runtime(kArrayLoop), Embed(rows), array.rank, in_range, place, element);
     return absl::OkStatus();
   }
 

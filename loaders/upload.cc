@@ -24,16 +24,16 @@ absl::StatusOr<Build> ReadBuild(const v1::KernelSource& named, const ClientFiles
         "'{}' is not a C or C++ source (.c, .cc, .cpp, .cxx) or LLVM IR (.ll){}", named.path(),
         source.extension().string().starts_with(".h") ? "; name a source that includes it" : "");
   }
-  absl::StatusOr<BuildArguments> arguments = ParseBuildArguments(
-      {named.build_arguments().begin(), named.build_arguments().end()}, files.directory());
-  if (!arguments.ok()) return arguments.status();
+  ASSIGN_OR_RETURN(BuildArguments arguments, ParseBuildArguments({named.build_arguments().begin(),
+                                                                  named.build_arguments().end()},
+                                                                 files.directory()));
   // A pattern such as *.c names the function's own source again.
   std::vector<fs::path> sources = {source};
-  for (const fs::path& other : arguments->sources) {
+  for (const fs::path& other : arguments.sources) {
     if (!llvm::is_contained(sources, other)) sources.push_back(other);
   }
-  arguments->sources = sources;
-  return Build{*std::move(arguments)};
+  arguments.sources = sources;
+  return Build{std::move(arguments)};
 }
 
 // The files that the command line itself names.
@@ -44,9 +44,8 @@ absl::StatusOr<Files> NamedFiles(const Build& build, ClientFiles& files) {
   }
   Files named;
   for (const fs::path& path : paths) {
-    const absl::StatusOr<const std::string*> content = files.Require(path);
-    if (!content.ok()) return content.status();
-    named[path] = *content;
+    ASSIGN_OR_RETURN(const std::string* content, files.Require(path));
+    named[path] = content;
   }
   return named;
 }
@@ -141,11 +140,9 @@ absl::Status CheckNamesNoServerPath(const Build& build) {
 
 absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& files,
                      internal::Resolution& resolution) {
-  absl::StatusOr<Build> build = ReadBuild(named, files);
-  if (!build.ok()) return build.status();
-  const fs::path source = build->arguments.sources.front();
-  const absl::StatusOr<Files> sources = NamedFiles(*build, files);
-  if (!sources.ok()) return sources.status();
+  ASSIGN_OR_RETURN(Build build, ReadBuild(named, files));
+  const fs::path source = build.arguments.sources.front();
+  ASSIGN_OR_RETURN(const Files sources, NamedFiles(build, files));
   for (const std::string& input : named.input_files()) {
     if (auto content = files.Require(input); !content.ok()) return content.status();
   }
@@ -156,24 +153,24 @@ absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& f
   if (!files.complete()) return absl::OkStatus();
   if (!IsSource(source)) {
     *resolution.mutable_bundle() =
-        Build{{{source}}}.BundleUnder(source.parent_path(), {*sources->find(source)});
+        Build{{{source}}}.BundleUnder(source.parent_path(), {*sources.find(source)});
     return absl::OkStatus();
   }
 
   if (!named.compile_commands().empty()) {
-    ASSIGN_OR_RETURN(*resolution.mutable_project(), AddProject(named, files, *build));
+    ASSIGN_OR_RETURN(*resolution.mutable_project(), AddProject(named, files, build));
   } else if (!named.objects().empty()) {
     return BadInput("--object chooses among compile commands, so it needs -p");
   }
   absl::Status status;
-  if (!trusted) status = CheckNamesNoServerPath(*build);
+  if (!trusted) status = CheckNamesNoServerPath(build);
   v1::Bundle bundle;
-  if (status.ok() && files.complete()) status = Gather(*build, files, bundle);
+  if (status.ok() && files.complete()) status = Gather(build, files, bundle);
   if (!status.ok() || !files.complete()) return status;
   bundle.set_function(named.function());
   bundle.set_skipped_calls(std::max(named.call(), 1U) - 1);
   *resolution.mutable_bundle() = std::move(bundle);
-  for (const std::string& note : build->arguments.notes) resolution.add_notes(DecodeText(note));
+  for (const std::string& note : build.arguments.notes) resolution.add_notes(DecodeText(note));
   status = AddInputs(named, files, *resolution.mutable_bundle());
   return status.ok() ? SupplyMain(named, recording, files, resolution) : status;
 }
@@ -181,9 +178,8 @@ absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& f
 absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& words,
                         const v1::Bundle& bundle, bool trusted) {
   const fs::path root(BundleFileSystem::kRoot);
-  const auto parsed = ParseBuildArguments({words.begin(), words.end()}, root);
-  if (!parsed.ok()) return parsed.status();
-  const Build build{*parsed};
+  ASSIGN_OR_RETURN(const auto parsed, ParseBuildArguments({words.begin(), words.end()}, root));
+  const Build build{parsed};
   // What parsing would drop or rewrite has not been judged, and a bundle's words are used as they
   // are.
   const v1::Bundle again = build.BundleUnder(root, {});
@@ -221,13 +217,12 @@ absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& r
                                                    bool trusted) {
   internal::Resolution resolution;
   if (request.has_bundle()) {
-    if (auto status = CheckBundle(request.bundle(), trusted); !status.ok()) return status;
+    RETURN_IF_ERROR(CheckBundle(request.bundle(), trusted));
     *resolution.mutable_bundle() = request.bundle();
     return resolution;
   }
   ClientFiles files(request.source().directory(), request.sent());
-  if (auto status = Resolve(request.source(), trusted, files, resolution); !status.ok())
-    return status;
+  RETURN_IF_ERROR(Resolve(request.source(), trusted, files, resolution));
   resolution.mutable_needed_files()->Add(files.needed().begin(), files.needed().end());
   return resolution;
 }

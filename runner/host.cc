@@ -52,8 +52,8 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchD
                    ProgramProcess::Start(spec.program.executable(), spec.bundle, spec.limits,
                                          harness::Purpose::kCapture, std::move(directory), core));
   std::unique_ptr<Host> host(new Host(spec, std::move(program)));
-  if (auto status = host->AwaitCapture(cancelled); !status.ok()) return status;
-  if (auto status = host->RunBaseline(cancelled); !status.ok()) return status;
+  RETURN_IF_ERROR(host->AwaitCapture(cancelled));
+  RETURN_IF_ERROR(host->RunBaseline(cancelled));
   return host;
 }
 
@@ -85,35 +85,32 @@ absl::Status Host::RunBaseline(const Cancelled& cancelled) {
   if (status.ok()) status = Load(abi::Slot::kTracer, program.tracer_image(), cancelled);
   if (!status.ok()) return status;
   const double limit = spec_.limits.seconds;
-  const auto reply = Exchange({.operation = Operation::kRunBaseline, .time_limit_s = limit}, {},
-                              limit * kCallsPerRequest, cancelled);
-  if (!reply.ok()) return reply.status();
-  if (reply->problem != Problem::kNone) {
-    return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(),
-                    Describe(*reply, limit));
+  ASSIGN_OR_RETURN(const auto reply,
+                   Exchange({.operation = Operation::kRunBaseline, .time_limit_s = limit}, {},
+                            limit * kCallsPerRequest, cancelled));
+  if (reply.problem != Problem::kNone) {
+    return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(), Describe(reply, limit));
   }
-  variant_limit_s_ = std::max(kMinVariantLimitS,
-                              kVariantSlowdownLimit * std::min(limit, reply->baseline_ns / 1e9));
+  variant_limit_s_ =
+      std::max(kMinVariantLimitS, kVariantSlowdownLimit * std::min(limit, reply.baseline_ns / 1e9));
   return absl::OkStatus();
 }
 
 absl::Status Host::Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled) {
-  const auto reply = Exchange({.operation = Operation::kLoad, .slot = slot}, image,
-                              spec_.limits.seconds, cancelled);
-  if (!reply.ok()) return reply.status();
-  if (reply->problem == Problem::kUnknownSymbol) {
+  ASSIGN_OR_RETURN(const auto reply, Exchange({.operation = Operation::kLoad, .slot = slot}, image,
+                                              spec_.limits.seconds, cancelled));
+  if (reply.problem == Problem::kUnknownSymbol) {
     return Unusable(
         "the function needs '{}', which the program does not have; is a library missing?",
-        ImportName(image, reply->number));
+        ImportName(image, reply.number));
   }
-  if (reply->problem != Problem::kNone) return Fault("loading failed: {}", Describe(*reply, 0));
+  if (reply.problem != Problem::kNone) return Fault("loading failed: {}", Describe(reply, 0));
   return absl::OkStatus();
 }
 
 absl::StatusOr<Verdict> Host::Verify(const internal::LinkedVariant& variant,
                                      const Cancelled& cancelled) {
-  if (auto status = Load(abi::Slot::kVariant, variant.image(), cancelled); !status.ok())
-    return status;
+  RETURN_IF_ERROR(Load(abi::Slot::kVariant, variant.image(), cancelled));
   return Judge(Exchange({.operation = Operation::kVerify,
                          .time_limit_s = variant_limit_s_,
                          .may_round_differently = variant.report().may_round_differently()},

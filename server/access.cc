@@ -50,10 +50,9 @@ absl::StatusOr<grpc::SslServerCredentialsOptions::PemKeyCertPair> ReadIdentity(
 absl::StatusOr<Access> Access::Read(const Files& files) {
   Access access;
   if (!files.certificate.empty()) {
-    const auto identity = ReadIdentity(files);
-    if (!identity.ok()) return identity.status();
+    ASSIGN_OR_RETURN(const auto identity, ReadIdentity(files));
     grpc::SslServerCredentialsOptions options;
-    options.pem_key_cert_pairs = {*identity};
+    options.pem_key_cert_pairs = {identity};
     access.credentials_ = grpc::SslServerCredentials(options);
   }
   if (files.tokens.empty()) return access;

@@ -136,9 +136,8 @@ absl::Status Serve(const ServerOptions& options, const std::string& address) {
 }
 
 absl::Status ServePrivately(const ServerOptions& options) {
-  const absl::StatusOr<ScratchDirectory> directory = CreateSocketDirectory();
-  if (!directory.ok()) return directory.status();
-  return Serve(options, "unix:" + (directory->path() / "socket").string());
+  ASSIGN_OR_RETURN(const ScratchDirectory directory, CreateSocketDirectory());
+  return Serve(options, "unix:" + (directory.path() / "socket").string());
 }
 
 int Main(int argc, char** argv) {

@@ -85,9 +85,8 @@ std::optional<int> ServerOptions::Parse(int argc, char** argv) {
 
 absl::Status ServerOptions::CheckExposure() const {
   if (is_private || listen.starts_with(kUnixScheme)) return absl::OkStatus();
-  const absl::StatusOr<HostAndPort> address = HostAndPort::Parse(listen);
-  if (!address.ok()) return address.status();
-  if (!address->IsLoopback() && !allow_remote &&
+  ASSIGN_OR_RETURN(const HostAndPort address, HostAndPort::Parse(listen));
+  if (!address.IsLoopback() && !allow_remote &&
       (access.certificate.empty() || access.tokens.empty())) {
     return BadInput(
         "{} is beyond loopback, where anyone could send code to run. Give --tls-cert, --tls-key "

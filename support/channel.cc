@@ -40,10 +40,10 @@ absl::Status Channel::Send(std::string_view message, const Cancelled& cancelled)
 absl::StatusOr<std::string> Channel::Receive(Clock::time_point deadline, const Cancelled& cancelled,
                                              uint32_t max_bytes) {
   uint32_t size = 0;
-  if (auto status = Fill(&size, sizeof size, deadline, cancelled); !status.ok()) return status;
+  RETURN_IF_ERROR(Fill(&size, sizeof size, deadline, cancelled));
   if (size > max_bytes) return PeerGone();
   std::string message(size, '\0');
-  if (auto status = Fill(message.data(), size, deadline, cancelled); !status.ok()) return status;
+  RETURN_IF_ERROR(Fill(message.data(), size, deadline, cancelled));
   return message;
 }
 

@@ -97,8 +97,7 @@ absl::Status Database::ForEachRow(const char* sql, const Parameters& parameters,
 absl::StatusOr<std::optional<std::string>> Database::Run(const char* sql,
                                                          const Parameters& parameters) {
   std::optional<std::string> value;
-  absl::Status status = ForEachRow(sql, parameters, [&](const Row& row) { value = row.Bytes(0); });
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(ForEachRow(sql, parameters, [&](const Row& row) { value = row.Bytes(0); }));
   return value;
 }
 
@@ -111,10 +110,9 @@ absl::Status Database::Transaction(const std::function<absl::Status()>& write) {
 }
 
 absl::StatusOr<int64_t> Database::Number(const char* sql) {
-  const auto text = Run(sql);
-  if (!text.ok()) return text.status();
+  ASSIGN_OR_RETURN(const auto text, Run(sql));
   int64_t number = 0;
-  if (!absl::SimpleAtoi(text->value_or(""), &number)) return Fault("{} gave no number", sql);
+  if (!absl::SimpleAtoi(text.value_or(""), &number)) return Fault("{} gave no number", sql);
   return number;
 }
 

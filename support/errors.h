@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -29,7 +30,16 @@
 #define SIMDGYM_JOIN(a, b) SIMDGYM_JOIN_EXPANDED(a, b)
 #define SIMDGYM_JOIN_EXPANDED(a, b) a##b
 
+/// Ends the program if an invariant is broken, in every build. Bad input gets a status instead.
+#define SIMDGYM_ASSERT(condition) \
+  ((condition) ? void() : simdgym::FailAssertion(#condition, __FILE__, __LINE__))
+
 namespace simdgym {
+
+[[noreturn]] inline void FailAssertion(const char* condition, const char* file, int line) {
+  fmt::print(stderr, "simdgym: {}:{}: this should hold, but does not: {}\n", file, line, condition);
+  std::abort();
+}
 
 /// The request, or the kernel's source, is at fault.
 template <typename... Args>

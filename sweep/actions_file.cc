@@ -65,25 +65,22 @@ class Reader {
   }
 
   absl::Status Add(const Cells& cells, Choices& choices) const {
-    const absl::StatusOr<const Kernel*> kernel = KernelNamed(Cell(cells, "kernel"));
-    if (!kernel.ok()) return kernel.status();
-    const std::string& name = (*kernel)->kernel.name();
-    if (!(*kernel)->kernel.reason().empty() && Cell(cells, "action").empty() &&
+    ASSIGN_OR_RETURN(const Kernel* kernel, KernelNamed(Cell(cells, "kernel")));
+    const std::string& name = kernel->kernel.name();
+    if (!kernel->kernel.reason().empty() && Cell(cells, "action").empty() &&
         Cell(cells, "width").empty()) {
       return absl::OkStatus();
     }
     const std::string loop_cell = Cell(cells, "loop");
-    const absl::StatusOr<int> loop = loop_cell.empty() ? kAllLoops : WholeNumber(loop_cell, "loop");
-    if (!loop.ok()) return loop.status();
-    const v1::ListLoopsResponse& listing = (*kernel)->listing;
-    if (*loop != kAllLoops && !listing.loops().empty() &&
-        (*loop < 0 || *loop >= listing.loops_size() || !listing.loops(*loop).tunable())) {
-      return BadInput("'{}' has no tunable loop {}", name, *loop);
+    ASSIGN_OR_RETURN(const int loop,
+                     loop_cell.empty() ? kAllLoops : WholeNumber(loop_cell, "loop"));
+    const v1::ListLoopsResponse& listing = kernel->listing;
+    if (loop != kAllLoops && !listing.loops().empty() &&
+        (loop < 0 || loop >= listing.loops_size() || !listing.loops(loop).tunable())) {
+      return BadInput("'{}' has no tunable loop {}", name, loop);
     }
-    const absl::StatusOr<int> action = ActionIn(cells);
-    if (!action.ok()) return action.status();
-    if (choices.try_emplace({name, *loop}, *action).first->second == *action)
-      return absl::OkStatus();
+    ASSIGN_OR_RETURN(const int action, ActionIn(cells));
+    if (choices.try_emplace({name, loop}, action).first->second == action) return absl::OkStatus();
     return BadInput("an earlier line gives '{}' another action", name);
   }
 
@@ -122,7 +119,7 @@ class Reader {
     v1::Factors factors;
     factors.set_width(*width);
     factors.set_interleave(*interleave);
-    if (auto status = CheckFactors(factors, grid_); !status.ok()) return status;
+    RETURN_IF_ERROR(CheckFactors(factors, grid_));
     const int action = IndexOf(factors);
     if (by_index.value_or(action) == action) return action;
     return BadInput("action {} is not {} x {}", *by_index, *width, *interleave);

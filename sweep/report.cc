@@ -218,11 +218,10 @@ absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file
     std::vector<const Task*> tasks;
     for (; next != sweep.tasks.end() && next->kernel == kernel.kernel.name(); ++next)
       tasks.push_back(&*next);
-    const absl::StatusOr<std::string> source = file.SourceOf(kernel.kernel.name());
-    if (!source.ok()) return source.status();
+    ASSIGN_OR_RETURN(const std::string source, file.SourceOf(kernel.kernel.name()));
     kernels +=
         fmt::format("<tbody><tr>{}<tr hidden><td colspan=9><div class=details>{}</div></tbody>\n",
-                    KernelCells(kernel, tasks), KernelDetails(kernel, tasks, *source));
+                    KernelCells(kernel, tasks), KernelDetails(kernel, tasks, source));
   }
   // In one pass, so that no user's text is taken for a placeholder.
   return absl::StrReplaceAll(kPage, {{"{{title}}", Escape(DecodeText(title))},

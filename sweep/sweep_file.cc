@@ -123,12 +123,10 @@ absl::StatusOr<std::unique_ptr<SweepFile>> SweepFile::OpenOrCreate(const fs::pat
                                                                    const Facts& facts) {
   absl::StatusOr<Database> database = Database::Open(Absolute(path));
   if (!database.ok()) return BadInput("cannot open the sweep {}", MessageOf(database.status()));
-  const absl::StatusOr<bool> is_empty = CheckFormat(*database, path);
-  if (!is_empty.ok()) return is_empty.status();
-  if (*is_empty && facts.empty()) return BadInput("{} holds no sweep", path.string());
+  ASSIGN_OR_RETURN(const bool is_empty, CheckFormat(*database, path));
+  if (is_empty && facts.empty()) return BadInput("{} holds no sweep", path.string());
   std::unique_ptr<SweepFile> file(new SweepFile(*std::move(database)));
-  absl::Status status = *is_empty ? file->Create(facts) : absl::OkStatus();
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(is_empty ? file->Create(facts) : absl::OkStatus());
   return file;
 }
 
@@ -272,20 +270,21 @@ absl::Status SweepFile::Finish(const v1::Kernel& kernel) {
 
 absl::StatusOr<v1::Bundle> SweepFile::BundleOf(const std::string& kernel) {
   const std::scoped_lock lock(mutex_);
-  const auto bytes = database_.Run("SELECT bundle FROM kernels WHERE name = ?", {kernel});
-  if (!bytes.ok()) return bytes.status();
+  ASSIGN_OR_RETURN(const auto bytes,
+                   database_.Run("SELECT bundle FROM kernels WHERE name = ?", {kernel}));
   v1::Bundle bundle;
-  if (!bundle.ParseFromString(bytes->value_or("")))
+  if (!bundle.ParseFromString(bytes.value_or("")))
     return BadInput("the bundle of {} is damaged", kernel);
   return bundle;
 }
 
 absl::StatusOr<std::string> SweepFile::SourceOf(const std::string& kernel) {
   const std::scoped_lock lock(mutex_);
-  const auto source = database_.Run(
-      "SELECT value FROM observations WHERE kernel = ? AND kind = 'source'", {kernel});
-  if (!source.ok()) return source.status();
-  return source->value_or("");
+  ASSIGN_OR_RETURN(
+      const auto source,
+      database_.Run("SELECT value FROM observations WHERE kernel = ? AND kind = 'source'",
+                    {kernel}));
+  return source.value_or("");
 }
 
 absl::Status SweepFile::Merge(const fs::path& other) {

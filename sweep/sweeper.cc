@@ -104,9 +104,8 @@ class Sweeper {
     *request.mutable_kernel()->mutable_compile() = settings_.compile();
     *request.mutable_observe() = PartsFor(options_.observations);
     request.mutable_observe()->set_bundle(true);
-    const absl::StatusOr<v1::ListLoopsResponse> listing = client_.ListLoops(request.kernel());
-    if (!listing.ok()) return listing.status();
-    kernel.listing = *listing;
+    ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client_.ListLoops(request.kernel()));
+    kernel.listing = listing;
     const absl::StatusOr<v1::Observation> observation = client_.Observe(request);
     return observation.ok() ? file_.Describe(kernel, *observation) : observation.status();
   }
@@ -196,8 +195,7 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
   v1::Settings& settings = options.settings;
   if (settings.measure().processes() == 0)
     settings.mutable_measure()->set_processes(kDefaultConfirmations);
-  const absl::StatusOr<v1::ServerInfo> info = client.GetServerInfo();
-  if (!info.ok()) return info.status();
+  ASSIGN_OR_RETURN(const v1::ServerInfo info, client.GetServerInfo());
   RETURN_IF_ERROR(CheckSettings(client, settings));
 
   Facts facts = FactsOf(settings);
@@ -206,31 +204,29 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
                 {"mode", options.mode},
                 {"fresh", options.fresh ? "on" : "off"},
                 {"observe", fmt::format("{}", fmt::join(options.observations, ","))},
-                {"cpu", info->cpu()},
-                {"cpu_identity", info->cpu_identity()},
-                {"compiler", info->compiler()},
-                {"simdgym", info->version()}});
-  const auto file = SweepFile::OpenOrCreate(options.out, facts);
-  if (!file.ok()) return file.status();
-  const absl::StatusOr<Sweep> before = (*file)->Read();
-  if (!before.ok()) return before.status();
-  if (const std::string difference = Difference(before->facts, facts, {"simdgym"});
+                {"cpu", info.cpu()},
+                {"cpu_identity", info.cpu_identity()},
+                {"compiler", info.compiler()},
+                {"simdgym", info.version()}});
+  ASSIGN_OR_RETURN(const auto file, SweepFile::OpenOrCreate(options.out, facts));
+  ASSIGN_OR_RETURN(const Sweep before, file->Read());
+  if (const std::string difference = Difference(before.facts, facts, {"simdgym"});
       !difference.empty()) {
     return BadInput("cannot go on with {}: {}. Choose another file", options.out, difference);
   }
 
   std::vector<Kernel> kernels = ShardOf(list, options);
-  RETURN_IF_ERROR(CheckNoneIsGone(*before, kernels, options));
-  const Sweeper sweeper(client, options, settings, **file, *before, listener);
-  RETURN_IF_ERROR(ForEachInParallel(kernels.size(), info->parallel_jobs(),
+  RETURN_IF_ERROR(CheckNoneIsGone(before, kernels, options));
+  const Sweeper sweeper(client, options, settings, *file, before, listener);
+  RETURN_IF_ERROR(ForEachInParallel(kernels.size(), info.parallel_jobs(),
                                     [&](size_t i) { return sweeper.CheckUnchanged(kernels[i]); }));
-  RETURN_IF_ERROR((*file)->Announce(kernels));
+  RETURN_IF_ERROR(file->Announce(kernels));
   const size_t total = kernels.size();
   listener.start(total, std::erase_if(kernels, [&](const Kernel& k) { return sweeper.IsDone(k); }));
   // One kernel's confirmations leave the cores to the next one's compiles.
-  const absl::Status status = ForEachInParallel(kernels.size(), 1 + info->parallel_measurements(),
+  const absl::Status status = ForEachInParallel(kernels.size(), 1 + info.parallel_measurements(),
                                                 [&](size_t i) { return sweeper.Run(kernels[i]); });
-  if (status.ok()) return (*file)->Read();
+  if (status.ok()) return file->Read();
   return absl::Status(
       status.code(),
       MessageOf(status) + "\nWhat was measured is kept; the same command goes on from there.");

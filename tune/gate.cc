@@ -130,6 +130,7 @@ absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::s
 
 absl::StatusOr<std::string> Gate::ObjectionTo(const std::string& text) {
   if (objections_.contains(text)) return objections_.at(text);
+  SIMDGYM_ASSERT(!readers_.empty());  // Or else any patch would pass.
   std::vector<std::string> objections(readers_.size());
   const absl::Status status = InParallel(readers_.size(), [&](size_t i) {
     ASSIGN_OR_RETURN(objections[i], ObjectionOf(readers_[i], text));

@@ -54,20 +54,18 @@ absl::StatusOr<std::string> SetOldPatchAside(const fs::path& patch) {
 
 absl::StatusOr<std::string> Diff(const fs::path& path, const std::string& before,
                                  const std::string& after) {
-  const absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
-  if (!scratch.ok()) return scratch.status();
-  absl::Status status = WriteFile(scratch->path() / "before", before);
-  status.Update(WriteFile(scratch->path() / "after", after));
+  ASSIGN_OR_RETURN(const ScratchDirectory scratch, ScratchDirectory::Create());
+  absl::Status status = WriteFile(scratch.path() / "before", before);
+  status.Update(WriteFile(scratch.path() / "after", after));
   if (!status.ok()) return status;
-  const absl::StatusOr<Ended> ended =
-      RunToEnd({{"diff", "-u", "--text", "--label", Label("a" / path), "--label", Label("b" / path),
-                 "before", "after"},
-                scratch->path(),
-                kDiffSeconds},
-               *scratch);
-  if (!ended.ok()) return ended.status();
-  if (WIFEXITED(ended->wait_status) && WEXITSTATUS(ended->wait_status) == 1) return ended->output;
-  return Fault("diff gave no patch: {}", ended->errors);
+  ASSIGN_OR_RETURN(const Ended ended,
+                   RunToEnd({{"diff", "-u", "--text", "--label", Label("a" / path), "--label",
+                              Label("b" / path), "before", "after"},
+                             scratch.path(),
+                             kDiffSeconds},
+                            scratch));
+  if (WIFEXITED(ended.wait_status) && WEXITSTATUS(ended.wait_status) == 1) return ended.output;
+  return Fault("diff gave no patch: {}", ended.errors);
 }
 
 }  // namespace simdgym::tune

@@ -30,15 +30,14 @@ absl::StatusOr<Ended> RunToEnd(const Invocation& invocation, const ScratchDirect
                                     .output_log = logs.path() / "output",
                                     .error_log = logs.path() / "errors"};
   Stopwatch stopwatch;
-  absl::StatusOr<Subprocess> process = Subprocess::Start(options);
-  if (!process.ok()) return process.status();
-  const auto closed = process->channel().Receive(SecondsFromNow(limit_seconds), NeverCancelled);
+  ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(options));
+  const auto closed = process.channel().Receive(SecondsFromNow(limit_seconds), NeverCancelled);
   const double seconds = stopwatch.LapMs() / 1e3;
   if (absl::IsDeadlineExceeded(closed.status())) {
     return OverLimit("{} does not end within {:.0f} s",
                      std::filesystem::path(invocation.words[0]).filename().string(), limit_seconds);
   }
-  const int status = process->Stop(std::chrono::seconds(static_cast<int64_t>(limit_seconds)));
+  const int status = process.Stop(std::chrono::seconds(static_cast<int64_t>(limit_seconds)));
   return Ended{status, ReadFile(options.output_log).value_or(""),
                ReadFile(options.error_log).value_or(""), seconds};
 }

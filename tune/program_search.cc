@@ -48,9 +48,8 @@ absl::Status ProgramSearch::TryEach(const SearchSpace& space, int round,
     if (ran_out_of_time_) return absl::OkStatus();
     Pragmas pragmas = best_;
     pragmas[turn.first] = turn.second;
-    const absl::StatusOr<bool> is_new = Try(pragmas);
-    if (!is_new.ok()) return is_new.status();
-    if (*is_new) responsive.insert(turn.first);
+    ASSIGN_OR_RETURN(const bool is_new, Try(pragmas));
+    if (is_new) responsive.insert(turn.first);
   }
   return absl::OkStatus();
 }
@@ -61,21 +60,19 @@ absl::StatusOr<fs::path> ProgramSearch::Build(const std::string& name, const Pra
 }
 
 absl::Status ProgramSearch::Adopt(const Pragmas& pragmas) {
-  const absl::StatusOr<fs::path> program = Build("best", pragmas);
-  if (!program.ok()) return program.status();
+  ASSIGN_OR_RETURN(const fs::path program, Build("best", pragmas));
   best_ = pragmas;
-  best_program_ = *program;
-  tried_code_.insert(HashOf({ReadFile(*program).value_or("")}));
+  best_program_ = program;
+  tried_code_.insert(HashOf({ReadFile(program).value_or("")}));
   return absl::OkStatus();
 }
 
 absl::StatusOr<bool> ProgramSearch::Try(const Pragmas& pragmas) {
-  const absl::StatusOr<fs::path> program = Build("candidate", pragmas);
-  if (!program.ok()) return program.status();
-  if (!tried_code_.insert(HashOf({ReadFile(*program).value_or("")})).second) return false;
-  absl::StatusOr<bool> wins = IsFaster(*program, /*confirm=*/false);
+  ASSIGN_OR_RETURN(const fs::path program, Build("candidate", pragmas));
+  if (!tried_code_.insert(HashOf({ReadFile(program).value_or("")})).second) return false;
+  absl::StatusOr<bool> wins = IsFaster(program, /*confirm=*/false);
   if (wins.value_or(false)) wins = callbacks_.is_allowed(pragmas);
-  if (wins.value_or(false)) wins = IsFaster(*program, /*confirm=*/true);
+  if (wins.value_or(false)) wins = IsFaster(program, /*confirm=*/true);
   const absl::Status status = wins.value_or(false) ? Adopt(pragmas) : wins.status();
   return status.ok() ? absl::StatusOr<bool>(true) : status;
 }

@@ -105,12 +105,11 @@ bool Search::ChangesOrder(const v1::Result& result, int loop) const {
 absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
                                          const std::vector<v1::Factors>& actions, bool may_reorder,
                                          Clock::time_point deadline) {
-  const auto candidates = Screen(current, loop, actions, deadline);
-  if (!candidates.ok()) return candidates.status();
+  ASSIGN_OR_RETURN(const auto candidates, Screen(current, loop, actions, deadline));
   Findings& findings = findings_[loop];
   std::set<std::string> confirmed = {current.result.code_id()};
   const Candidate before = current;
-  for (const Candidate& candidate : *candidates) {
+  for (const Candidate& candidate : candidates) {
     const v1::Result& result = candidate.result;
     const double gain = result.speedup() / before.result.speedup();
     ++findings.tried;
@@ -127,13 +126,12 @@ absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
         !confirmed.insert(result.code_id()).second) {
       continue;
     }
-    const absl::StatusOr<Candidate> again = Confirm(candidate.pragmas, /*fresh=*/false);
-    if (!again.ok()) return again.status();
+    ASSIGN_OR_RETURN(const Candidate again, Confirm(candidate.pragmas, /*fresh=*/false));
     findings.best_gain =
-        std::max(findings.best_gain, again->result.speedup() / before.result.speedup());
-    if (again->result.speedup_low() > before.result.speedup() &&
-        again->result.speedup() >= kWorthwhile * current.result.speedup()) {
-      current = *again;
+        std::max(findings.best_gain, again.result.speedup() / before.result.speedup());
+    if (again.result.speedup_low() > before.result.speedup() &&
+        again.result.speedup() >= kWorthwhile * current.result.speedup()) {
+      current = again;
     }
   }
   return current.result.code_id() != before.result.code_id();
@@ -152,9 +150,9 @@ absl::StatusOr<Candidate> Search::Improve(Candidate start, bool may_reorder,
         ran_out_of_time_ = true;
         return start;
       }
-      const absl::StatusOr<bool> changed = ImproveLoop(start, loop, actions, may_reorder, deadline);
-      if (!changed.ok()) return changed.status();
-      if (*changed) settled.clear();
+      ASSIGN_OR_RETURN(const bool changed,
+                       ImproveLoop(start, loop, actions, may_reorder, deadline));
+      if (changed) settled.clear();
       if (round > 0) settled.insert(loop);
     }
   }

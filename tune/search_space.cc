@@ -86,20 +86,16 @@ absl::StatusOr<SearchSpace> SearchSpace::OfAgent(Client& client, const std::stri
                                                  const v1::Settings& settings, v1::FloatMode fp,
                                                  const AgentChoice& agent,
                                                  std::vector<std::string>& notes) {
-  const absl::StatusOr<ScratchDirectory> scratch = ScratchDirectory::Create();
-  if (!scratch.ok()) return scratch.status();
-  if (auto status = WriteQuestion(client, kernel, settings, scratch->path()); !status.ok()) {
-    return status;
-  }
-  const absl::StatusOr<Ended> ended = Rank(agent, fp, *scratch);
-  if (!ended.ok()) return ended.status();
+  ASSIGN_OR_RETURN(const ScratchDirectory scratch, ScratchDirectory::Create());
+  RETURN_IF_ERROR(WriteQuestion(client, kernel, settings, scratch.path()));
+  ASSIGN_OR_RETURN(const Ended ended, Rank(agent, fp, scratch));
   const std::vector<std::string> warnings =
-      absl::StrSplit(DecodeText(ended->errors), '\n', absl::SkipEmpty());
+      absl::StrSplit(DecodeText(ended.errors), '\n', absl::SkipEmpty());
   for (const std::string& line : warnings) {
     notes.emplace_back(absl::StripPrefix(line, "simdgym-agent: warning: "));
   }
   ActionsByLoop ranked;
-  std::istringstream lines(ended->output);
+  std::istringstream lines(ended.output);
   for (int loop = 0, width = 0, interleave = 0; lines >> loop >> width >> interleave;) {
     v1::Factors& factors = ranked[loop].emplace_back();
     factors.set_width(width);

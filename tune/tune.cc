@@ -83,11 +83,11 @@ class Tuner {
     const double seconds = options_.seconds * (strict_ ? 1 - kReorderingShare : 1);
     const Clock::time_point program_deadline = SecondsFromNow(seconds);
     const bool searches_program = specialized_ || !matches_server_;
-    const absl::StatusOr<Candidate> best =
+    ASSIGN_OR_RETURN(
+        const Candidate best,
         search_.Improve(search_.baseline(), !strict_,
-                        SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds));
-    if (!best.ok()) return best.status();
-    pragmas_ = best->pragmas;
+                        SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds)));
+    pragmas_ = best.pragmas;
     ran_out_of_time_ = search_.ran_out_of_time();
     absl::Status status = DropWhatTheGateRefuses();
     if (status.ok() && searches_program) status = SearchProgram(program_deadline);
@@ -95,12 +95,12 @@ class Tuner {
       report_.add_notes("the search ran out of time; more --seconds may find more");
     if (!status.ok() || !matches_server_ || !search_.saw_reordering_gain()) return status;
     // On a copy, whose findings are not the patch's.
-    const absl::StatusOr<Candidate> freer = Search(search_).Improve(
-        *best, /*may_reorder=*/true,
-        std::max(deadline, SecondsFromNow(options_.seconds * kReorderingShare)));
-    if (!freer.ok()) return freer.status();
-    if (freer->result.reorders_fp() && freer->result.speedup() > best->result.speedup()) {
-      *report_.mutable_function_with_reordering() = SpeedupOf(freer->result);
+    ASSIGN_OR_RETURN(const Candidate freer,
+                     Search(search_).Improve(
+                         best, /*may_reorder=*/true,
+                         std::max(deadline, SecondsFromNow(options_.seconds * kReorderingShare))));
+    if (freer.result.reorders_fp() && freer.result.speedup() > best.result.speedup()) {
+      *report_.mutable_function_with_reordering() = SpeedupOf(freer.result);
     }
     return absl::OkStatus();
   }
@@ -139,9 +139,8 @@ class Tuner {
     ASSIGN_OR_RETURN(const std::string objection, gate_.ObjectionTo(source));
     if (!objection.empty()) return false;
     // Many programs print nothing, so the function's own output must be right too.
-    const absl::StatusOr<Candidate> checked = search_.Confirm(pragmas, /*fresh=*/false);
-    if (!checked.ok()) return checked.status();
-    return checked->result.outcome() == v1::Result::OK;
+    ASSIGN_OR_RETURN(const Candidate checked, search_.Confirm(pragmas, /*fresh=*/false));
+    return checked.result.outcome() == v1::Result::OK;
   }
 
   absl::Status SearchProgram(Clock::time_point deadline) {
@@ -166,14 +165,13 @@ class Tuner {
 
   // The search kept the best of several confirmations, so one more gives the figure.
   absl::Status ConfirmAgain() {
-    const absl::StatusOr<Candidate> again = search_.Confirm(pragmas_, /*fresh=*/true);
-    if (!again.ok()) return again.status();
-    if (again->result.outcome() != v1::Result::OK) {
-      Reject("the function failed when it was measured again: " + again->result.detail());
+    ASSIGN_OR_RETURN(const Candidate again, search_.Confirm(pragmas_, /*fresh=*/true));
+    if (again.result.outcome() != v1::Result::OK) {
+      Reject("the function failed when it was measured again: " + again.result.detail());
       return absl::OkStatus();
     }
-    *report_.mutable_function() = SpeedupOf(again->result);
-    if (!chosen_by_program_ && again->result.speedup() * kSlower < 1)
+    *report_.mutable_function() = SpeedupOf(again.result);
+    if (!chosen_by_program_ && again.result.speedup() * kSlower < 1)
       Reject("the gain did not hold when it was measured again");
     return absl::OkStatus();
   }

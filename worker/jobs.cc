@@ -84,31 +84,28 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     response.add_needed_later(directory / kUnitFile);
     return MoveTo(*response.mutable_listing(), Analyze(directory, request.analyze()));
   }
-  const auto unit = UnitIn(directory);
-  if (!unit.ok()) return unit.status();
+  ASSIGN_OR_RETURN(const auto unit, UnitIn(directory));
   if (request.has_build_program()) {
     response.add_needed_later(directory / kProgramFile);
-    for (const v1::ExternalFile& file : (*unit)->bundle().external_files())
+    for (const v1::ExternalFile& file : unit->bundle().external_files())
       response.add_needed_later(file.path());
-    return MoveTo(*response.mutable_program(), BuildProgram(directory, **unit));
+    return MoveTo(*response.mutable_program(), BuildProgram(directory, *unit));
   }
   if (request.has_compile()) {
     return MoveTo(
         *response.mutable_variant(),
-        BuildImage(directory, **unit, FactorsOf(request.compile().variant()), abi::Slot::kVariant));
+        BuildImage(directory, *unit, FactorsOf(request.compile().variant()), abi::Slot::kVariant));
   }
   return MoveTo(
       *response.mutable_observation(),
-      ObserveUnit(**unit, request.observe().parts(), FactorsOf(request.observe().variant())));
+      ObserveUnit(*unit, request.observe().parts(), FactorsOf(request.observe().variant())));
 }
 
 absl::StatusOr<v1::ListLoopsResponse> Jobs::Analyze(const fs::path& directory,
                                                     const WorkerRequest::Analyze& job) {
-  const absl::StatusOr<internal::Unit> unit = BuildUnit(job.bundle(), job.settings());
-  if (!unit.ok()) return unit.status();
-  absl::Status written = WriteFile(directory / kUnitFile, unit->SerializeAsString());
-  if (!written.ok()) return written;
-  return unit->listing();
+  ASSIGN_OR_RETURN(const internal::Unit unit, BuildUnit(job.bundle(), job.settings()));
+  RETURN_IF_ERROR(WriteFile(directory / kUnitFile, unit.SerializeAsString()));
+  return unit.listing();
 }
 
 absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
@@ -117,15 +114,13 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
   program.set_executable(directory / kProgramFile);
   ASSIGN_OR_RETURN(const auto inputs, Link(unit, program.executable(), /*for_survey=*/false));
   RETURN_IF_ERROR(CheckExternalFiles(unit.bundle(), inputs));
-  const auto linker = LinkerIn(directory);
-  if (!linker.ok()) return linker.status();
-  program.mutable_variables()->Add((*linker)->variables().begin(), (*linker)->variables().end());
+  ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
+  program.mutable_variables()->Add(linker->variables().begin(), linker->variables().end());
 
-  absl::Status built =
-      MoveTo(*program.mutable_baseline(), BuildImage(directory, unit, {}, abi::Slot::kBaseline));
-  if (!built.ok()) return built;
+  RETURN_IF_ERROR(
+      MoveTo(*program.mutable_baseline(), BuildImage(directory, unit, {}, abi::Slot::kBaseline)));
   absl::StatusOr<std::string> tracer = CompileTracer(unit);
-  if (tracer.ok()) tracer = (*linker)->Link(*tracer, kTracerSymbol, abi::Slot::kTracer);
+  if (tracer.ok()) tracer = linker->Link(*tracer, kTracerSymbol, abi::Slot::kTracer);
   if (!tracer.ok()) return tracer.status();
   program.set_tracer_image(*std::move(tracer));
   return program;
@@ -148,33 +143,28 @@ absl::StatusOr<internal::LinkedVariant> Jobs::BuildImage(const fs::path& directo
                                                          const internal::Unit& unit,
                                                          const LoopFactors& factors,
                                                          abi::Slot slot) {
-  const auto linker = LinkerIn(directory);
-  if (!linker.ok()) return linker.status();
-  absl::StatusOr<CompiledVariant> compiled = CompileVariant(unit, factors);
-  if (!compiled.ok()) return compiled.status();
-  absl::StatusOr<std::string> image = (*linker)->Link(compiled->object, unit.symbol(), slot);
-  if (!image.ok()) return image.status();
+  ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
+  ASSIGN_OR_RETURN(CompiledVariant compiled, CompileVariant(unit, factors));
+  ASSIGN_OR_RETURN(std::string image, linker->Link(compiled.object, unit.symbol(), slot));
   internal::LinkedVariant variant;
-  *variant.mutable_report() = std::move(compiled->report);
-  variant.set_image(*std::move(image));
+  *variant.mutable_report() = std::move(compiled.report);
+  variant.set_image(std::move(image));
   return variant;
 }
 
 absl::StatusOr<std::shared_ptr<internal::Unit>> Jobs::UnitIn(const fs::path& directory) {
   if (auto unit = units_.Find(directory.native())) return unit;
-  const absl::StatusOr<std::string> bytes = ReadFile(directory / kUnitFile);
-  if (!bytes.ok()) return bytes.status();
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(directory / kUnitFile));
   auto unit = std::make_shared<internal::Unit>();
-  if (!unit->ParseFromString(*bytes)) return Fault("{} is damaged", directory.string());
+  if (!unit->ParseFromString(bytes)) return Fault("{} is damaged", directory.string());
   units_.Put(directory, unit);
   return unit;
 }
 
 absl::StatusOr<std::shared_ptr<ImageLinker>> Jobs::LinkerIn(const fs::path& directory) {
   if (auto linker = linkers_.Find(directory.native())) return linker;
-  absl::StatusOr<ImageLinker> opened = ImageLinker::ForProgram(directory / kProgramFile);
-  if (!opened.ok()) return opened.status();
-  auto linker = std::make_shared<ImageLinker>(*std::move(opened));
+  ASSIGN_OR_RETURN(ImageLinker opened, ImageLinker::ForProgram(directory / kProgramFile));
+  auto linker = std::make_shared<ImageLinker>(std::move(opened));
   linkers_.Put(directory, linker);
   return linker;
 }

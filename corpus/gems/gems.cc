@@ -41,9 +41,8 @@ void WriteIdiom(const gems::Name& name, uint64_t index, GeneratedKernel& kernel)
 bool GemsDataset::IsName(std::string_view name) { return name.starts_with(gems::kPrefix); }
 
 absl::StatusOr<GemsDataset> GemsDataset::Parse(std::string_view name, CacheShape host) {
-  absl::StatusOr<gems::Name> parsed = gems::ParseName(name, host);
-  if (!parsed.ok()) return parsed.status();
-  return GemsDataset(std::make_shared<const gems::Name>(*std::move(parsed)));
+  ASSIGN_OR_RETURN(gems::Name parsed, gems::ParseName(name, host));
+  return GemsDataset(std::make_shared<const gems::Name>(std::move(parsed)));
 }
 
 uint64_t GemsDataset::size() const { return name_->index ? 1 : name_->count; }

@@ -158,8 +158,7 @@ absl::Status Read(std::string_view text, Name& name) {
     if (equals == std::string_view::npos) return BadInput("expected key=value, not '{}'", part);
     const std::string_view key = part.substr(0, equals);
     if (!seen.insert(key).second) return BadInput("{} is given twice", key);
-    absl::Status status = SetOption(key, part.substr(equals + 1), name);
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(SetOption(key, part.substr(equals + 1), name));
     if (key != "count") name.as_given += fmt::format(",{}", part);
   }
   if (seen.contains("count") && name.index >= name.count) {
