@@ -8,7 +8,7 @@ import numpy as np
 import simdgym
 from common import draw_cases, kernel_names, new_server, report, timed
 from gymnasium import spaces
-from simdgym._graph import KernelGraph
+from simdgym.observations._graph import KernelGraph
 from simdgym.v1 import gym_pb2
 
 MEMBERS = 256

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 import simdgym
-from simdgym import _agent_command
+from simdgym.cli import main
 
 from support import Cli, Server
 
@@ -57,6 +57,6 @@ def command(monkeypatch, capsys, tmp_path):
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["simdgym-agent", *map(str, words)])
-        return _agent_command.main(), *capsys.readouterr()
+        return main(), *capsys.readouterr()
 
     return run

@@ -10,7 +10,11 @@ import safetensors.numpy
 import simdgym
 from agent_support import altered
 from matplotlib.figure import Figure
-from simdgym.agents import SHIPPED_AGENT, Agent, _commands, _cost_report, _reproduce, _retraining
+from simdgym.agents import SHIPPED_AGENT, Agent
+from simdgym.agents.cost_model import _report
+from simdgym.agents.networks import _reproduce
+from simdgym.agents.predictor import _retraining
+from simdgym.cli import _training_commands
 from sweep_support import query
 
 from support import CODELET
@@ -64,8 +68,8 @@ def no_work(monkeypatch):
     def begin(*_, **__):
         raise WorkBeganError
 
-    monkeypatch.setattr(_commands, "train", begin)
-    monkeypatch.setattr(_commands, "read_tasks", begin)
+    monkeypatch.setattr(_training_commands, "train", begin)
+    monkeypatch.setattr(_training_commands, "read_tasks", begin)
     monkeypatch.setattr(Agent, "predict", begin)
     monkeypatch.setattr(_retraining, "run_simdgym", begin)
     monkeypatch.setattr(_reproduce, "_tasks", begin)
@@ -125,7 +129,7 @@ def test_a_model_is_an_input_of_predict(command, place):
 
 @pytest.mark.parametrize("words", [["predict"], ["train", "cost-model"], ["cost-model"]], ids=str)
 def test_a_command_runs_twice_and_leaves_its_neighbours(command, tmp_path, monkeypatch, words):
-    monkeypatch.setattr(_cost_report, "estimates", lambda _, __, s: (s.speedups[:, 0],) * 2)
+    monkeypatch.setattr(_report, "estimates", lambda _, __, s: (s.speedups[:, 0],) * 2)
     (tmp_path / "out").touch()  # As mktemp leaves it.
     neighbours = [tmp_path / "out.partial", tmp_path / "out.checkpoint"]
     for path in neighbours:
@@ -155,7 +159,7 @@ def test_actions_go_to_an_open_file_in_a_folder_that_takes_no_others(command, tm
 def test_reproduce_knows_all_that_it_writes(command, place, tmp_path, monkeypatch):
     monkeypatch.setattr(_reproduce._paper, "AGENTS", {"gcn": _reproduce._paper.AGENTS["gcn"]})
     monkeypatch.setattr(_reproduce._paper, "ABLATIONS", {})
-    monkeypatch.setattr("simdgym.agents._tables._comparison", lambda *_: "")
+    monkeypatch.setattr("simdgym.agents.networks._tables._comparison", lambda *_: "")
     words = [*REPRODUCE, "--seeds", 1, "--jobs", 1, "--epochs", 1, "--out", "out"]
     for _ in range(2):
         assert command(*words)[0] == 0

@@ -12,7 +12,8 @@ import pytest
 import simdgym
 import torch
 from agent_support import altered
-from simdgym.agents import RECIPES, Agent, _checkpoint, _paper, _unsupervised, train
+from simdgym.agents import RECIPES, Agent, train
+from simdgym.agents.networks import _checkpoint, _paper, _unsupervised
 from sweep_support import QUICK, query, scores
 
 from support import ROOT, Cli
@@ -242,5 +243,7 @@ def test_the_ggnn_learns_a_data_flow_task(server, command, any_seed):
 
 
 def test_the_agents_use_only_the_public_api():
-    for path in (ROOT / "python_bindings/simdgym/agents").glob("*.py"):
-        assert not re.search(r"simdgym(\.| import )_", path.read_text()), path
+    package = ROOT / "python_bindings/simdgym"
+    private = r"simdgym(\.| import )(_|(cli|client|envs|observations|suggest)\b)"
+    for path in [*(package / "agents").rglob("*.py"), package / "cli/_training_commands.py"]:
+        assert not re.search(private, path.read_text()), path

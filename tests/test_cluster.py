@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import simdgym
-from simdgym import _node_store
+from simdgym.client import _node_store
 from sweep_support import ACTIONS, query
 
 from support import CODELET, LOOPBACK_ONLY, ROOT, Cli

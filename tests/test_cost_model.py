@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import simdgym
 from agent_support import planted_sweep
-from simdgym.agents import Agent, CostModelRecipe, _cost_report, train
-from simdgym.agents._cost_fitting import Samples, fit_weights, samples_of
+from simdgym.agents import Agent, CostModelRecipe, train
 from simdgym.agents._loops import Loops
 from simdgym.agents._recipe import FITS, FORMS
 from simdgym.agents._tasks import read_tasks
+from simdgym.agents.cost_model import _report
+from simdgym.agents.cost_model._training import Samples, fit_weights, samples_of
 
 
 def speedups_by(form, seed):
@@ -38,7 +39,7 @@ def sweeps(tmp_path_factory, any_seed):
 def test_a_form_fits_what_follows_it(sweeps, form, fit):
     tasks = read_tasks(sweeps[form], "loops", "kernel", "train")
     samples = samples_of(tasks, tasks.factors.index((8, 2)))
-    for estimated in _cost_report.estimates(form, fit, samples):
+    for estimated in _report.estimates(form, fit, samples):
         assert np.median(abs(estimated / samples.speedups[:, 0] - 1)) < 0.05
 
 
@@ -53,7 +54,7 @@ def test_a_loop_that_is_left_out_has_no_part_in_its_estimate():
     loops, speedups = samples_of(tasks, tasks.factors.index((8, 1)))
     changed = np.vstack([speedups[:1] + 9, speedups[1:]])
     first, second = (
-        _cost_report.estimates("share", "least-squares", Samples(loops, each))
+        _report.estimates("share", "least-squares", Samples(loops, each))
         for each in (speedups, changed)
     )
     assert (first[0][0] < second[0][0], first[1][0] == second[1][0]) == (True, True)
@@ -61,7 +62,7 @@ def test_a_loop_that_is_left_out_has_no_part_in_its_estimate():
 
 def test_the_figures():
     measured, estimated = np.array([0.5, 2, 4, 4]), np.array([2, 0.5, 0.5, 8])
-    correlation, *rest = _cost_report.figures(measured, estimated)
+    correlation, *rest = _report.figures(measured, estimated)
     assert rest == [1, 2, (2 + 1 + 1 + 0.25) / 4]
     assert correlation == pytest.approx(7.125 / np.sqrt(8.6875 * 38.25))
 

@@ -5,7 +5,7 @@ import os
 import pytest
 import simdgym
 from project_support import shell, write_commands
-from simdgym._gate import Edit, Subject, pass_through_gate
+from simdgym.suggest._gate import Edit, Subject, pass_through_gate
 from simdgym.v1 import gym_pb2, kernel_pb2
 
 from support import CLANG

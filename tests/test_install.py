@@ -54,7 +54,7 @@ def test_the_client_alone_replays_and_calls_a_server(client_only, server):
 def test_the_shipped_agent_suggests_without_the_extras(client_only, server, tmp_path):
     (tmp_path / "a.c").write_text(FLOAT_SUM)
     code = f"""sys.modules.update(dict.fromkeys(["pandas", "scipy", "sklearn", "torch", "tqdm"]))
-from simdgym._agent_command import main
+from simdgym.cli import main
 sys.argv[1:] = ["suggest", {str(tmp_path / "a.c")!r}, "--fp=pragma", "--server", {server.address!r}]
 sys.exit(main())"""
     assert "+  #pragma clang loop" in client_only(code)

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 import simdgym
-from simdgym._vocabulary import bag_of_tokens
+from simdgym.observations._vocabulary import bag_of_tokens
 from simdgym.v1 import gym_pb2
 from sweep_support import QUICK, query
 

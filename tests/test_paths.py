@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import pytest
 import simdgym
-from simdgym import _paths
+from simdgym.observations import _paths
 from simdgym.v1 import gym_pb2
 from sweep_support import QUICK
 

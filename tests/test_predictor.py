@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 import simdgym
 from agent_support import planted_sweep
-from simdgym.agents import SHIPPED_AGENT, Agent, PredictorRecipe, _predictor_training, train
-from simdgym.agents import _retraining as retraining
+from simdgym.agents import SHIPPED_AGENT, Agent, PredictorRecipe, train
 from simdgym.agents._agent import worth_measuring
 from simdgym.agents._loops import Loops
-from simdgym.agents._predictor import sum_of_trees
-from simdgym.agents._predictor_inputs import inputs_of, table_of
 from simdgym.agents._tasks import read_tasks
-from simdgym.agents._trips import EPILOGUE, MAIN, REST, parts_of
+from simdgym.agents.predictor import _retraining as retraining
+from simdgym.agents.predictor import _training
+from simdgym.agents.predictor._inputs import inputs_of, table_of
+from simdgym.agents.predictor._model import sum_of_trees
+from simdgym.agents.predictor._trips import EPILOGUE, MAIN, REST, parts_of
 from sweep_support import query, scores
 
 from support import Cli
@@ -24,8 +25,8 @@ GRID = simdgym.ReplayEnv(observation="index", split="test").factors
 
 @pytest.fixture(autouse=True)
 def _few_networks(monkeypatch):
-    monkeypatch.setattr(_predictor_training, "_NETWORKS", 2)
-    monkeypatch.setattr(_predictor_training, "_TREES", 150)
+    monkeypatch.setattr(_training, "_NETWORKS", 2)
+    monkeypatch.setattr(_training, "_TREES", 150)
 
 
 def loop_with(**features):
@@ -82,7 +83,7 @@ def test_the_stored_trees_are_lightgbms(any_seed):
     table, unseen = random.integers(0, 50, (2, 2000, 5)).astype(np.float32)
     data = lightgbm.Dataset(table, np.sin(table[:, 0]) + table[:, 1] * (table[:, 2] > 9))
     booster = lightgbm.train({"num_leaves": 31, "verbose": -1}, data, 20)
-    arrays = _predictor_training.tree_arrays(booster)
+    arrays = _training.tree_arrays(booster)
     assert sum_of_trees(arrays, unseen) == pytest.approx(booster.predict(unseen), abs=1e-4)
 
 

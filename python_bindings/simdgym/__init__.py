@@ -5,9 +5,6 @@ Importing this package registers ``simdgym/Vectorize-v0`` and ``simdgym/Replay-v
 
 import gymnasium
 
-from simdgym._client import Client
-from simdgym._converters import to_networkx, to_torch_geometric
-from simdgym._env import ReplayEnv, VectorizeEnv
 from simdgym._errors import (
     BadInputError,
     Error,
@@ -15,11 +12,14 @@ from simdgym._errors import (
     ServerError,
     UnusableKernelError,
 )
-from simdgym._features import FEATURE_NAMES
-from simdgym._program import Program
 from simdgym._sweep import BUILTIN_SWEEP, read_sweep
-from simdgym._vector_env import ReplayVectorEnv, VectorizeVectorEnv
-from simdgym._vocabulary import NODE_TEXTS, TOKENS, VOCABULARY_VERSION
+from simdgym.client._client import Client
+from simdgym.client._program import Program
+from simdgym.envs._env import ReplayEnv, VectorizeEnv
+from simdgym.envs._vector_env import ReplayVectorEnv, VectorizeVectorEnv
+from simdgym.observations._converters import to_networkx, to_torch_geometric
+from simdgym.observations._features import FEATURE_NAMES
+from simdgym.observations._vocabulary import NODE_TEXTS, TOKENS, VOCABULARY_VERSION
 
 __all__ = [
     "BUILTIN_SWEEP",

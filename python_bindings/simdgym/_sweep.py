@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from simdgym._errors import BadInputError
 from simdgym._extras import import_extra
-from simdgym._program import StrPath
+from simdgym.client._program import StrPath
 
 if TYPE_CHECKING:
     import pandas

@@ -10,12 +10,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simdgym._client import Client
-from simdgym._env import VectorizeEnv
 from simdgym._errors import BadInputError, ServerError
 from simdgym._extras import import_extra
-from simdgym._private_server import EXIT_BAD_INPUT, PrivateServer, find_program
-from simdgym._program import StrPath
+from simdgym.client._client import Client
+from simdgym.client._private_server import EXIT_BAD_INPUT, PrivateServer, find_program
+from simdgym.client._program import StrPath
+from simdgym.envs._env import VectorizeEnv
 
 __all__ = ["Servers"]
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
-from simdgym.agents._cost_model import CostModel
-from simdgym.agents._predictor import Predictor
 from simdgym.agents._recipe import AnyRecipe, CostModelRecipe, PredictorRecipe, Recipe
 from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks
+from simdgym.agents.cost_model._model import CostModel
+from simdgym.agents.predictor._model import Predictor
 
 #: The model that comes with the package.
 SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
@@ -107,7 +107,7 @@ def _policy_of(recipe: AnyRecipe, factors: Grid, arrays: _tensor_file.Arrays) ->
         return Predictor(factors, arrays)
     if isinstance(recipe, CostModelRecipe):
         return CostModel(recipe.form, factors, arrays["weights"])
-    from simdgym.agents._network import Network, to_tensors  # Only these need PyTorch.
+    from simdgym.agents.networks._model import Network, to_tensors
 
     network = Network(recipe, len(factors))
     network.load_state_dict(to_tensors(arrays))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from simdgym import BadInputError
-from simdgym.agents import _tables, _tensor_file
+from simdgym.agents import _tensor_file
 from simdgym.agents._tasks import StrPath
+from simdgym.agents.networks import _tables
 
 
 class Kind(NamedTuple):

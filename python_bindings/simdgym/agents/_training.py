@@ -28,13 +28,13 @@ def train(
 def train_on(recipe: AnyRecipe, tasks: Tasks, checkpoint: StrPath | None, progress: bool) -> Agent:
     # Each needs other packages, which take seconds to import.
     if isinstance(recipe, Recipe):
-        from simdgym.agents._network_training import train_network
+        from simdgym.agents.networks._training import train_network
 
         return train_network(recipe, tasks, checkpoint, progress)
     if isinstance(recipe, CostModelRecipe):
-        from simdgym.agents._cost_fitting import fit_cost_model
+        from simdgym.agents.cost_model._training import fit_cost_model
 
         return fit_cost_model(recipe, tasks)
-    from simdgym.agents._predictor_training import train_predictor
+    from simdgym.agents.predictor._training import train_predictor
 
     return train_predictor(recipe, tasks, progress)

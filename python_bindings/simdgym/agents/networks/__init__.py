@@ -1,0 +1,1 @@
+"""The neural networks of the published papers; see docs/agents.md."""

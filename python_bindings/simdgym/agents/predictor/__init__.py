@@ -1,0 +1,1 @@
+"""The shipped agent, which predicts every action's speedup; see docs/predictor.md."""

@@ -1,0 +1,108 @@
+"""The commands of `simdgym-agent` that advise on a user's own code."""
+
+import argparse
+import sys
+import warnings
+from pathlib import Path
+
+from simdgym.agents import SHIPPED_AGENT, Agent
+from simdgym.agents._agent import worth_measuring
+from simdgym.client._client import Client
+from simdgym.client._program import Program
+from simdgym.suggest._advisor import Advisor
+from simdgym.suggest._suggest import Suggester, Suggestion
+from simdgym.v1 import gym_pb2
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    text = "print a patch for a source file, without running it"
+    suggest = commands.add_parser(
+        "suggest", help=text, description=text, epilog="After --, give the file's clang flags."
+    )
+    suggest.set_defaults(run=_suggest)
+    suggest.add_argument("file", metavar="FILE", help="a C or C++ source")
+    suggest.add_argument("--function", default="", help="only this one, and what it calls")
+    suggest.add_argument("-p", "--compile-commands", default="", help="the file, or its folder")
+    suggest.add_argument(
+        "--object",
+        action="append",
+        default=[],
+        help="where -p gives the file twice: a part of the path of the object to take",
+    )
+    suggest.add_argument(
+        "--target", default="", help="a -march value (the project's, or else native)"
+    )
+    suggest.add_argument(
+        "--cc",
+        default="",
+        help="the clang that checks the patch (with -p the project's, else the server's version)",
+    )
+    suggest.add_argument("--server", help="its address (a private one)")
+    suggest.add_argument("--store", help="the private server's folder (~/.cache/simdgym)")
+
+    # It has no help, and is no public interface: `simdgym tune --top` calls it.
+    rank = commands.add_parser("rank")
+    rank.set_defaults(run=_rank)
+    rank.add_argument("folder", type=Path)
+    rank.add_argument("--top", type=int, required=True)
+
+    for command in (suggest, rank):
+        command.add_argument("--model", default=SHIPPED_AGENT, help="its file (the shipped one)")
+        command.add_argument(
+            "--fp",
+            choices=["strict", "pragma"],
+            default="strict",
+            help="with pragma, a hint may reorder floats (strict)",
+        )
+
+
+def _advisor(flags: argparse.Namespace, cautious: bool) -> Advisor:
+    return Advisor(Agent.load(flags.model), flags.fp == "strict", cautious)
+
+
+def _warn(message: str) -> None:
+    print(f"simdgym-agent: warning: {message}", file=sys.stderr)
+
+
+def _suggest(flags: argparse.Namespace) -> None:
+    program = Program(
+        flags.file,
+        flags.function,
+        flags.clang_flags,
+        compile_commands=flags.compile_commands,
+        compile_only=True,
+        objects=flags.object,
+        project_target=True,
+    )
+    advisor = _advisor(flags, cautious=True)
+    with Client(flags.server, flags.store) as client, warnings.catch_warnings(record=True) as notes:
+        suggestion = Suggester(client, advisor, program, flags.target, flags.cc).suggest()
+    told = [suggestion.no_gain, *(str(note.message) for note in notes), *suggestion.warnings]
+    for warning in filter(None, dict.fromkeys(told)):
+        _warn(warning)
+    print(_summary(suggestion), file=sys.stderr)
+    sys.stdout.buffer.write(suggestion.patch)
+
+
+def _summary(suggestion: Suggestion) -> str:
+    lines = []
+    for pragma in suggestion.pragmas:
+        width, interleave = pragma.factors
+        line = f"{suggestion.path}:{pragma.line}: "
+        line += "warning: " if pragma.reorders else ""
+        line += f"{width} x {interleave}"
+        lines.append(line + (" reorders floating-point operations" if pragma.reorders else ""))
+    counts = f"{len(suggestion.pragmas)} of {suggestion.tunable_loops} tunable loop(s) get a pragma"
+    ending = f"; apply the patch in {suggestion.folder}" if lines else ", so there is no patch"
+    return "\n".join([*lines, f"simdgym-agent: {counts}{ending}"])
+
+
+def _rank(flags: argparse.Namespace) -> None:
+    advisor = _advisor(flags, cautious=False)
+    start = gym_pb2.ResetResponse.FromString((flags.folder / "start").read_bytes())
+    server = gym_pb2.ServerInfo.FromString((flags.folder / "server").read_bytes())
+    for doubt in advisor.doubts(server, start.episode.settings.compile, start.observation.bundle):
+        _warn(doubt)
+    for loop, scores in advisor.judge(start.loops, start.observation).items():
+        for action in worth_measuring(scores, advisor.agent.factors, flags.top):
+            print(loop, *advisor.agent.factors[action])

@@ -1,0 +1,216 @@
+"""The commands of `simdgym-agent` that train and score. Each imports what only it needs."""
+
+import argparse
+import dataclasses
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import simdgym
+from simdgym import BadInputError
+from simdgym.agents import RECIPES, SHIPPED_AGENT, Agent, Recipe, _outputs, train
+from simdgym.agents._outputs import check_outputs
+from simdgym.agents._recipe import ENCODERS, FITS, FORMS, LEARNERS
+from simdgym.agents._scoring import write_actions
+from simdgym.agents._tasks import read_tasks, training_split
+from simdgym.agents.predictor import _retraining
+from simdgym.v1 import graph_pb2
+
+_LENGTHS = {
+    "sage_epochs": "of GraphSAGE; 0 leaves it out",
+    "epochs": "of supervised learning",
+    "steps": "of reinforcement learning",
+}
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    for name, add_flags, run, text in (
+        ("retrain", _retrain_flags, _retrain, "make the shipped agent anew, for this machine"),
+        ("train", _train_flags, _train, "train an agent on a sweep"),
+        ("predict", _predict_flags, _predict, "write an agent's actions for `simdgym eval`"),
+        ("cost-model", _cost_flags, _compare, "compare fitted cost models with LLVM's estimate"),
+        ("reproduce", _reproduce_flags, _reproduce, "make the tables of autograph's paper"),
+        ("data-flow", _data_flow_flags, _solve, "train the GGNN on ProGraML's five tasks"),
+    ):
+        command = commands.add_parser(name, help=text, description=text)
+        command.set_defaults(run=run)
+        add_flags(command)
+
+
+def _retrain_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", required=True, type=Path, help="the model's file; its sweeps go to OUT.sweeps/"
+    )
+    count = _retraining.IDIOMS
+    parser.add_argument("--count", type=_positive, default=count, help=f"of idioms ({count})")
+    parser.add_argument("--target", help="a -march value (native)")
+    parser.add_argument("--server", help="its address (a private one)")
+
+
+def _retrain(flags: argparse.Namespace) -> None:
+    check_outputs({flags.out: _outputs.MODEL})
+    _retraining.check_extras()
+    words = [f"--{name}={value}" for name, value in _given(flags, "target", "server").items()]
+    datasets = _retraining.datasets(flags.count)
+    sweep = _retraining.measure(datasets, Path(f"{flags.out}.sweeps"), words)
+    train(RECIPES["predictor"], sweep, progress=True).save(flags.out)
+
+
+def _train_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", choices=RECIPES, help="the flags below change its recipe")
+    parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
+    parser.add_argument("--out", required=True, type=Path, help="the model's file")
+    parser.add_argument("--episodes", choices=["kernel", "loop"], default="kernel", help="(kernel)")
+    parser.add_argument("--encoder", choices=ENCODERS, help="what embeds a kernel")
+    parser.add_argument("--learner", choices=LEARNERS, help="what trains the policy")
+    parser.add_argument("--form", choices=FORMS, help="what the cost model fits")
+    parser.add_argument("--fit", choices=FITS, help="and how")
+    parser.add_argument("--seed", type=int, help="for the weights and all draws (0)")
+    _length_flags(parser)
+
+
+def _train(flags: argparse.Namespace) -> None:
+    check_outputs({flags.out: _outputs.MODEL}, [flags.sweep])
+    changes = _given(flags, "encoder", "learner", "form", "fit", "seed", *_LENGTHS)
+    if strangers := sorted({*changes} - {*dataclasses.asdict(RECIPES[flags.agent])}):
+        raise BadInputError(f"{flags.agent} takes no --{strangers[0].replace('_', '-')}")
+    if flags.encoder == "code2vec":
+        changes.setdefault("sage_epochs", 0)
+    recipe = dataclasses.replace(RECIPES[flags.agent], **changes)
+    checkpoint = Path(f"{flags.out}.checkpoint")
+    if isinstance(recipe, Recipe):
+        check_outputs({checkpoint: _outputs.CHECKPOINT}, [flags.sweep])
+    agent = train(
+        recipe, flags.sweep, episodes=flags.episodes, checkpoint=checkpoint, progress=True
+    )
+    agent.save(flags.out)
+    if isinstance(recipe, Recipe):
+        checkpoint.unlink()
+
+
+def _predict_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", nargs="?", default=SHIPPED_AGENT, help="(the shipped one)")
+    parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
+    parser.add_argument("--split", help="only these kernels")
+    parser.add_argument("--episodes", choices=["kernel", "loop"], help="(the model's)")
+    parser.add_argument(
+        "--top",
+        type=_positive,
+        default=0,
+        help="take the fastest, by the sweep, of -O3 and so many of its best actions",
+    )
+    parser.add_argument("--out", required=True, type=Path, help="the CSV file")
+
+
+def _predict(flags: argparse.Namespace) -> None:
+    check_outputs({flags.out: _outputs.ACTIONS}, [flags.sweep, flags.model])
+    agent = Agent.load(flags.model)
+    rows = agent.predict(flags.sweep, flags.split, episodes=flags.episodes, top=flags.top)
+    write_actions(flags.out, rows)
+    facts = simdgym.read_sweep(flags.sweep).attrs
+    # To the agents that read each loop's features, strict mode is a loop that takes no width.
+    serves_strict = agent.recipe.observation == "loops" and facts["fp"] == "strict"
+    for name in ("target", "cpu_identity", *([] if serves_strict else ["fp"])):
+        if facts[name] != agent.facts[name]:
+            note = f"the model learned with {name} {agent.facts[name]}, not {facts[name]}"
+            print(f"simdgym-agent: {note}", file=sys.stderr)
+
+
+def _cost_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
+    # The features have LLVM's cost for these.
+    parser.add_argument("--vf", type=int, choices=[2, 4, 8, 16, 32], default=8, help="(8)")
+    parser.add_argument("--if", type=_positive, default=1, dest="interleave", help="(1)")
+    parser.add_argument("--out", required=True, type=Path, help="the scatter plots, as PNG")
+
+
+def _compare(flags: argparse.Namespace) -> None:
+    from simdgym.agents.cost_model._report import report
+
+    check_outputs({flags.out: _outputs.PLOT}, [flags.sweep])
+    tasks = read_tasks(flags.sweep, "loops", "kernel", training_split(flags.sweep))
+    print(report(tasks, flags.vf, flags.interleave, flags.out))
+
+
+def _reproduce_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sweep", required=True, type=Path, help="to train on")
+    parser.add_argument(
+        "--test",
+        required=True,
+        action="append",
+        type=_named_sweep,
+        metavar="NAME=SWEEP",
+        help="a test set; npb, polybench and gcc get the published figures beside them",
+    )
+    parser.add_argument("--out", required=True, type=Path, help="a folder; one in use is resumed")
+    parser.add_argument("--seeds", type=_positive, default=5, help="for each agent (5)")
+    cores = len(os.sched_getaffinity(0))
+    parser.add_argument("--jobs", type=_positive, default=cores, help="agents at once (the cores)")
+    _length_flags(parser)
+
+
+def _reproduce(flags: argparse.Namespace) -> None:
+    from simdgym.agents.networks._reproduce import Experiment, reproduce
+
+    if len(tests := dict(flags.test)) < len(flags.test):
+        raise BadInputError("two test sets have the same name")
+    experiment = Experiment(flags.sweep, tests, flags.out, flags.seeds, _given(flags, *_LENGTHS))
+    print(reproduce(experiment, flags.jobs).read_text(encoding="utf-8"), end="")
+
+
+def _data_flow_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "datasets",
+        nargs="*",
+        default=["builtin", "gems:1,count=200,cache=1M,line=64"],
+        metavar="DATASET",
+        help="all but their train splits are held out (builtin, and 200 generated kernels)",
+    )
+    tasks = [task.name.lower() for task in graph_pb2.DataFlow.Task.DESCRIPTOR.values]
+    parser.add_argument("--task", action="append", choices=tasks, help="(all)")
+    parser.add_argument("--updates", type=_positive, help="for each task (1000 to 4000)")
+    parser.add_argument("--seed", type=int, default=0, help="for the weights and all draws (0)")
+    parser.add_argument("--server", help="its address (a private one)")
+
+
+def _solve(flags: argparse.Namespace) -> None:
+    import torch
+
+    from simdgym.agents.networks import _data_flow
+
+    with simdgym.Client(flags.server) as client:
+        training, held_out = _data_flow.ask(client, flags.datasets)
+    if not held_out:
+        raise BadInputError("no kernel outside a 'train' split is left to score on")
+    torch.set_flush_denormal(True)  # Gradients fade over the steps, and are then slow.
+    for task in flags.task or _data_flow.TASKS:
+        updates = flags.updates or _data_flow.TASKS[task].updates
+        solver = _data_flow.learn(task, training[task], updates, flags.seed)
+        for dataset, questions in held_out.items():
+            score, count = _data_flow.f1_score(solver, questions[task]), len(questions[task])
+            print(f"{task}: F1 {score:.3f} on {count} questions of {dataset}", flush=True)
+
+
+def _length_flags(parser: argparse.ArgumentParser) -> None:
+    for name, text in _LENGTHS.items():
+        flag = "--" + name.replace("_", "-")
+        default = getattr(Recipe(), name)
+        parser.add_argument(flag, type=int, help=f"{text} ({default} for the papers' agents)")
+
+
+def _given(flags: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(flags, name) for name in names if getattr(flags, name) is not None}
+
+
+def _named_sweep(text: str) -> tuple[str, Path]:
+    if not (found := re.fullmatch(r"(\w[\w-]*)=(.+)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=SWEEP with a plain name")
+    return found[1], Path(found[2])
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)

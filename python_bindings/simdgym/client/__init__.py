@@ -1,0 +1,1 @@
+"""Talks to a server: connections, retries, uploads, and the private server."""

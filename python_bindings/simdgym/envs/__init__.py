@@ -1,0 +1,1 @@
+"""The Gymnasium environments, on a server (live) or on a sweep file (replay)."""

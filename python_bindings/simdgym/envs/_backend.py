@@ -1,0 +1,67 @@
+"""What the environments need of a server or a sweep."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+
+from simdgym._actions import Factors
+from simdgym._errors import BadInputError
+from simdgym.observations._state import State, Transition
+from simdgym.v1 import kernel_pb2
+
+
+class Game(Protocol):
+    """It holds no episode, so one serves any number of them."""
+
+    grid: tuple[Factors, ...]
+    #: Whether an action may be for one loop of a kernel.
+    by_loop: bool
+
+    @property
+    def roster(self) -> "Roster": ...
+
+    def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
+        """Draws what is None."""
+
+    def play(
+        self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
+    ) -> list[Transition]: ...
+
+    def close(self) -> None: ...
+
+
+class Roster:
+    """A dataset's kernels, and the positions of those in the split."""
+
+    def __init__(self, kernels: Sequence[kernel_pb2.Kernel], split: str | None) -> None:
+        self.kernels = [*kernels]
+        self.positions = [i for i, kernel in enumerate(kernels) if split in (None, kernel.split)]
+        self._where = f" in {split=}" if split is not None else ""
+        if not self.positions:
+            splits = sorted({kernel.split for kernel in kernels} - {""})
+            known = f"; its splits are {', '.join(splits)}" if splits else ""
+            raise BadInputError(f"the dataset has no kernel{self._where}{known}")
+        self._found: dict[str | int, int] = {kernels[i].name: i for i in reversed(self.positions)}
+        self._found |= {position: position for position in self.positions}
+
+    def find(self, wanted: Any) -> int:
+        if not isinstance(wanted, str | Integral) or wanted not in self._found:
+            raise BadInputError(f"the dataset has no kernel {wanted!r}{self._where}")
+        return self._found[wanted]  # type: ignore[index]
+
+
+def read_options(game: Game, options: Mapping[str, Any] | None) -> tuple[int | None, int | None]:
+    """The kernel's position and the loop, as far as a reset fixes them."""
+    options = options or {}
+    if unknown := options.keys() - {"kernel", "loop"}:
+        raise BadInputError(f"unknown options {sorted(unknown)}; there are 'kernel' and 'loop'")
+    kernel, loop = options.get("kernel"), options.get("loop")
+    if not (loop is None or (isinstance(loop, Integral) and 0 <= int(loop) < 2**31)):
+        raise BadInputError(f"loop {loop!r} is not the index of a loop")
+    return None if kernel is None else game.roster.find(kernel), None if loop is None else int(loop)
+
+
+def draw_loop(random: np.random.Generator, loops: Sequence[int]) -> int:
+    return loops[int(random.integers(len(loops)))]

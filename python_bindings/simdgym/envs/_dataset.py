@@ -1,0 +1,67 @@
+"""The kernels that a live environment draws from."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from simdgym._errors import BadInputError, UnusableKernelError
+from simdgym.client._client import Client
+from simdgym.client._program import Program, StrPath
+from simdgym.envs._backend import Roster
+from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+
+Source = StrPath | Program
+
+
+class Dataset:
+    """A kernel is loaded when it is first drawn. One that cannot be used is passed over."""
+
+    def __init__(
+        self,
+        client: Client,
+        sources: Sequence[Source],
+        split: str | None,
+        settings: kernel_pb2.CompileSettings,
+    ) -> None:
+        self._client = client
+        self._settings = episode_pb2.Settings(mode=episode_pb2.Settings.KERNEL, compile=settings)
+        listed = [kernel for source in sources for kernel in client.list_kernels(source)]
+        self.roster = Roster(listed, split)
+        self._errors: dict[int, BadInputError] = {}
+
+    def draw(self, random: np.random.Generator) -> int:
+        """The position of a kernel that loads."""
+        positions = self.roster.positions
+        while True:
+            position = positions[random.integers(len(positions))]
+            if position in self._errors and len(self._errors) < len(positions):
+                continue
+            try:
+                self.load(position)
+                return position
+            except BadInputError as error:
+                if len(self._errors) == len(positions):
+                    raise
+                name = self.roster.kernels[position].name
+                warnings.warn(f"leaving out {name}: {error}", stacklevel=4)
+
+    def load(self, position: int) -> kernel_pb2.Kernel:
+        kernels = self.roster.kernels
+        if position not in self._errors and not kernels[position].id:
+            try:
+                kernels[position] = self._add_and_run(kernels[position])
+            except BadInputError as error:
+                self._errors[position] = error
+        if position in self._errors:
+            raise self._errors[position].with_traceback(None)
+        return kernels[position]
+
+    def _add_and_run(self, listed: kernel_pb2.Kernel) -> kernel_pb2.Kernel:
+        """Only a run shows that a kernel can be replayed, and a step would be too late."""
+        kernel = listed if listed.reason else self._client.add_kernel(listed)
+        if kernel.reason:
+            raise UnusableKernelError(kernel.reason)
+        start = self._client.reset(gym_pb2.ResetRequest(kernel=kernel.id, settings=self._settings))
+        self._client.step(gym_pb2.StepRequest(episode=start.episode, action={"index": 0}))
+        return kernel

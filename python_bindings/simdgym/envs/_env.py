@@ -1,0 +1,234 @@
+"""The Gymnasium environments."""
+
+import copy
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, SupportsIndex, TypeVar, cast
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from simdgym._actions import Factors, check_action, factors_of_grid
+from simdgym._errors import BadInputError, choose
+from simdgym._sweep import BUILTIN_SWEEP
+from simdgym.client._client import Client
+from simdgym.client._program import Program, StrPath
+from simdgym.envs import _old_wrappers
+from simdgym.envs._backend import Game, read_options
+from simdgym.envs._dataset import Source
+from simdgym.envs._live import LiveGame
+from simdgym.envs._replay import ReplayGame
+from simdgym.observations import _text
+from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, Wishes
+from simdgym.observations._state import State
+from simdgym.v1 import episode_pb2, kernel_pb2
+
+_Init = TypeVar("_Init", bound=Callable[..., None])
+_Settings = episode_pb2.Settings
+_MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop": _Settings.LOOP}
+_FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast": kernel_pb2.FAST}
+_GRIDS = {"full": _Settings.FULL, "paper": _Settings.PAPER}
+
+_old_wrappers.support_same_step()
+
+
+def _also_from_config(init: _Init) -> _Init:
+    """RLlib passes the arguments as one dictionary."""
+
+    @functools.wraps(init)
+    def from_either(self: object, *arguments: Any, **keywords: Any) -> None:
+        if len(arguments) == 1 and isinstance(arguments[0], Mapping):
+            init(self, **{**arguments[0], **keywords})
+        else:
+            init(self, *arguments, **keywords)
+
+    return cast(_Init, from_either)
+
+
+class Env(gymnasium.Env[Any, SupportsIndex]):
+    """What the live environment and the replay share."""
+
+    metadata = {  # noqa: RUF012 (Gymnasium's type)
+        "render_modes": ["ansi"],
+        "render_fps": 4,
+        _old_wrappers.MARK: True,
+    }
+
+    def __init__(self, game: Game, wishes: Wishes) -> None:
+        # Gymnasium's vector environments write their autoreset mode into a member's metadata.
+        self.metadata = copy.deepcopy(self.metadata)
+        self._game = game
+        self._form = wishes.form(lambda: len(game.roster.kernels), game.by_loop)
+        self.observation_space = self._form.space
+        self.action_space = spaces.Discrete(len(game.grid))
+        self.render_mode = wishes.render_mode
+        self._state: State | None = None
+        self._result: dict[str, Any] = {}
+
+    @property
+    def factors(self) -> tuple[Factors, ...]:
+        """By action: the width and the interleave. (0, 0) leaves the loop to the compiler."""
+        return self._game.grid
+
+    @property
+    def kernels(self) -> dict[int, str]:
+        """The names of the split's kernels, by their position in the whole dataset."""
+        roster = self._game.roster
+        return {position: roster.kernels[position].name for position in roster.positions}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """`options` may fix the "kernel", by name or position, and the "loop"."""
+        super().reset(seed=seed)
+        self._state = None
+        state = self._game.start(self.np_random, *read_options(self._game, options))
+        observation = self._form.observe(state)
+        self._state, self._result = state, {}
+        return observation, state.info()
+
+    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._state is None or not self._state.marked:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
+        index = check_action(action, len(self.factors))
+        (taken,) = self._game.play(self.np_random, [self._state], [index])
+        state = self._state = taken.state
+        self._result = taken.result
+        info = state.info() | taken.result
+        return self._form.observe(state), taken.reward, not state.marked, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """For sb3-contrib: the last info's "action_mask"."""
+        state = self._current_state()
+        return state.observed.mask(state.marked).astype(bool)
+
+    def render(self) -> Any:
+        return _text.picture(self._current_state(), self._result) if self.render_mode else None
+
+    def close(self) -> None:
+        self._game.close()
+
+    def _current_state(self) -> State:
+        if self._state is None:
+            raise gymnasium.error.ResetNeeded("no episode has begun; call reset()")
+        return self._state
+
+
+class VectorizeEnv(Env):
+    """Choose each loop's vectorization and interleave factors; see docs/python.md.
+
+    Args:
+        dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
+            or a list of these.
+        server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server starts.
+        observation: "graph", "padded", "features", "loops", "index", "paths", "source" or "ir".
+        split: Draw only "train", "validation" or "test" kernels.
+        episodes: "sequential", "kernel" or "loop".
+        fp: "pragma", "strict" or "fast".
+        target: A -march value that the server's CPU can run. By default "native".
+        grid: "full" (36 actions) or "paper" (26).
+        penalty: The return of an episode that fails, and the floor for slow ones.
+        precision: The relative error at which sampling stops. By default 0.003.
+        budget_ms: The time after which it stops anyway. By default at most 250.
+        store: The private server's folder for kernels and results.
+        tokens: Give each node of a graph its bag of tokens.
+        max_nodes: The rows for nodes in a "padded" observation.
+        max_edges: Those for edges.
+        render_mode: "ansi".
+    """
+
+    @_also_from_config
+    def __init__(
+        self,
+        dataset: Source | Sequence[Source] = "builtin",
+        server: str | None = None,
+        observation: str = "graph",
+        *,
+        split: str | None = None,
+        episodes: str = "sequential",
+        fp: str = "pragma",
+        target: str = "",
+        grid: str = "full",
+        penalty: float = -9,
+        precision: float = 0,
+        budget_ms: float = 0,
+        store: StrPath | None = None,
+        tokens: bool = False,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int = DEFAULT_MAX_EDGES,
+        render_mode: str | None = None,
+    ) -> None:
+        wishes = Wishes(observation, tokens, max_nodes, max_edges, render_mode)
+        settings = _Settings(
+            mode=choose("episodes", episodes, _MODES),
+            grid=choose("grid", grid, _GRIDS),
+            compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
+            measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
+            penalty=penalty,
+        )
+        sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
+        if not sources:
+            raise BadInputError("the dataset is empty")
+        client = Client(server, store)
+        game = LiveGame(client, sources, split, settings, factors_of_grid(grid), wishes.parts())
+        # An index needs the dataset's size. This copy may never be used, so it keeps no server.
+        with client:
+            super().__init__(game, wishes)
+
+
+class ReplayEnv(Env):
+    """The same choices, answered from a sweep with no server or compiler; see docs/python.md.
+
+    Args:
+        sweep: A file that `simdgym sweep` wrote. By default the one that comes with the package.
+        episodes: "kernel" or "loop".
+        noise: Draw each speedup from its measurement's interval.
+        fp: Refuse a sweep that was measured otherwise.
+        target: Likewise.
+        grid: Likewise; but a "full" sweep also holds the "paper" grid.
+
+    The other arguments are those of VectorizeEnv.
+    """
+
+    @_also_from_config
+    def __init__(
+        self,
+        sweep: StrPath | None = None,
+        observation: str = "graph",
+        *,
+        split: str | None = None,
+        episodes: str = "kernel",
+        noise: bool = False,
+        fp: str | None = None,
+        target: str | None = None,
+        grid: str | None = None,
+        penalty: float = -9,
+        tokens: bool = False,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int = DEFAULT_MAX_EDGES,
+        render_mode: str | None = None,
+    ) -> None:
+        wishes = Wishes(observation, tokens, max_nodes, max_edges, render_mode)
+        if episodes == "sequential":
+            raise BadInputError(
+                "a sweep does not hold sequential episodes, which combine the loops' actions; "
+                "use episodes='kernel' or 'loop'"
+            )
+        self._replay = ReplayGame(
+            BUILTIN_SWEEP if sweep is None else sweep,
+            split,
+            choose("episodes", episodes, {"kernel": False, "loop": True}),
+            {"fp": fp, "target": target or None, "grid": grid},
+            wishes.parts(),
+            penalty,
+            noise,
+        )
+        super().__init__(self._replay, wishes)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The sweep's machine, compiler and settings."""
+        return dict(self._replay.facts)

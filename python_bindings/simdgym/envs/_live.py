@@ -1,0 +1,121 @@
+"""Episodes that a server compiles and times."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from simdgym._actions import Factors
+from simdgym._errors import BadInputError, Error
+from simdgym.client._client import Client
+from simdgym.envs._backend import Roster, draw_loop
+from simdgym.envs._dataset import Dataset, Source
+from simdgym.observations._state import ObservedKernel, State, Transition, decisions_of, describe
+from simdgym.v1 import episode_pb2, gym_pb2
+
+_Settings = episode_pb2.Settings
+_CACHED_KERNELS = 1024
+
+
+class LiveGame:
+    """It calls nothing until it is asked for a kernel, and resets a known kernel without a call."""
+
+    def __init__(
+        self,
+        client: Client,
+        sources: Sequence[Source],
+        split: str | None,
+        settings: _Settings,
+        grid: tuple[Factors, ...],
+        parts: set[str],
+    ) -> None:
+        self.grid = grid
+        self.by_loop = settings.mode != _Settings.KERNEL
+        self._client = client
+        self._sources = sources
+        self._split = split
+        self._settings = settings
+        self._parts = gym_pb2.ObservationRequest()
+        for part in parts:
+            setattr(self._parts, part, True)
+        # By position, then by loop; None stands for all loops.
+        self._starts: dict[int, dict[int | None, State]] = {}
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        return Dataset(self._client, self._sources, self._split, self._settings.compile)
+
+    @property
+    def roster(self) -> Roster:
+        return self._dataset.roster
+
+    def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
+        one_loop = self._settings.mode == _Settings.LOOP
+        if loop is not None and not one_loop:
+            raise BadInputError("the option 'loop' needs episodes='loop'")
+        starts = self._starts_of(self._dataset.draw(random) if position is None else position)
+        observed = starts[None].observed
+        if loop is None and one_loop:
+            loop = draw_loop(random, observed.tunable)
+        if loop not in starts:
+            request = gym_pb2.ResetRequest(kernel=observed.kernel.id, settings=self._settings)
+            request.settings.loop = loop or 0
+            starts[loop] = _start_of(observed, self._client.reset(request).episode)
+        return starts[loop]
+
+    def play(
+        self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
+    ) -> list[Transition]:
+        steps = [
+            gym_pb2.StepRequest(episode=state.episode, action={"index": action})
+            for state, action in zip(states, actions, strict=True)
+        ]
+        return [
+            Transition(
+                _state_after(state.observed, response),
+                response.reward,
+                describe(response.result, state.marked[0]),
+            )
+            for state, response in zip(states, self._take(steps), strict=True)
+        ]
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _take(self, steps: list[gym_pb2.StepRequest]) -> list[gym_pb2.StepResponse]:
+        if len(steps) == 1:
+            return [self._client.step(steps[0])]
+        responses = {}
+        for position, response in self._client.step_batch(steps):
+            if isinstance(response, Error):
+                raise response
+            responses[position] = response
+        return [responses[position] for position in range(len(steps))]
+
+    def _starts_of(self, position: int) -> dict[int | None, State]:
+        if position in self._starts:
+            return self._starts[position]
+        kernel = self._dataset.load(position)
+        request = gym_pb2.ResetRequest(
+            kernel=kernel.id, settings=self._settings, observe=self._parts
+        )
+        if request.settings.mode == _Settings.LOOP:
+            request.settings.mode = _Settings.KERNEL  # Which loops there are is not yet known.
+        response = self._client.reset(request)
+        observed = ObservedKernel(
+            kernel, position, [*response.loops], response.observation, self.grid
+        )
+        if len(self._starts) >= _CACHED_KERNELS:
+            del self._starts[next(iter(self._starts))]
+        return self._starts.setdefault(position, {None: _start_of(observed, response.episode)})
+
+
+def _start_of(observed: ObservedKernel, episode: episode_pb2.Episode) -> State:
+    return State(observed, tuple(episode.next_loops), {}, episode)
+
+
+def _state_after(observed: ObservedKernel, step: gym_pb2.StepResponse) -> State:
+    episode = step.episode
+    requested = {d.loop: (d.factors.width, d.factors.interleave) for d in episode.decisions}
+    decided = decisions_of(requested, step.result)
+    return State(observed, tuple(episode.next_loops), decided, episode)

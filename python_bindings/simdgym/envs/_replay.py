@@ -1,0 +1,216 @@
+"""Episodes that a sweep file answers."""
+
+import itertools
+import math
+import os
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdgym._actions import factors_of_grid
+from simdgym._errors import BadInputError
+from simdgym._sweep import ALL_LOOPS, facts_of, open_sweep
+from simdgym.client._program import StrPath
+from simdgym.envs._backend import Roster, draw_loop
+from simdgym.observations._state import ObservedKernel, State, Transition, decisions_of, describe
+from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+
+_Result = episode_pb2.Result
+_SIGMAS_IN_INTERVAL = 2 * 1.96
+_RESULT_COLUMNS = (
+    *("outcome", "detail", "speedup", "speedup_low", "speedup_high", "baseline_ns"),
+    *("quiet", "reorders_fp"),
+)
+
+
+class ReplayGame:
+    """A task is a kernel, or one of its loops. The file is read once, and not kept open.
+
+    Args:
+        wanted: The sweep's "fp", "target" and "grid", or None for whichever it has.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        split: str | None,
+        by_loop: bool,
+        wanted: Mapping[str, str | None],
+        parts: set[str],
+        penalty: float,
+        noise: bool,
+    ) -> None:
+        if not (math.isfinite(penalty) and penalty <= 0):
+            raise BadInputError(f"the penalty {penalty} is not a finite number of at most 0")
+        self.by_loop = by_loop
+        self._name = os.fspath(path)
+        self._penalty = penalty
+        self._noise = noise
+        #: By task.
+        self.starts: list[State] = []
+        self.ends: list[State] = []
+        # By task and action. Only a text shows what an action did, so the others do without.
+        self._ends_for_text: list[State] = []
+        #: By the kernel's position, then by loop.
+        self.tasks: dict[int, dict[int, int]] = {}
+        with open_sweep(path) as database:
+            self.facts = facts_of(database)
+            self._check(wanted)
+            self.grid = factors_of_grid(wanted["grid"] or self.facts["grid"])
+            rows = database.execute("SELECT * FROM kernels ORDER BY position, name").fetchall()
+            self.roster = Roster([_kernel_of(row) for row in rows], split)
+            results = [
+                result
+                for position in self.roster.positions
+                for result in self._read_kernel(database, position, rows[position], parts)
+            ]
+        if not results:
+            mode = "loop" if by_loop else "kernel"
+            raise BadInputError(
+                f"{self._name} holds no {mode} episodes{f' in {split=}' if split else ''}; "
+                f"`simdgym sweep --mode {mode}` measures them"
+            )
+        self.positions = [*self.tasks]
+        self._results = tabulate(results)
+
+    def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
+        return self.starts[self.find_task(random, position, loop)]
+
+    def find_task(self, random: np.random.Generator, position: int | None, loop: int | None) -> int:
+        if loop is not None and not self.by_loop:
+            raise BadInputError("the option 'loop' needs episodes='loop'")
+        if position is None:
+            position = self.positions[random.integers(len(self.positions))]
+        kernel = self.roster.kernels[position]
+        if position not in self.tasks:
+            reason = kernel.reason or "it is not measured yet"
+            raise BadInputError(f"{self._name} has no results for {kernel.name}: {reason}")
+        tasks = self.tasks[position]
+        if loop is None:
+            loop = draw_loop(random, [*tasks]) if self.by_loop else ALL_LOOPS
+        if loop not in tasks:
+            raise BadInputError(f"{self._name} has loops {[*tasks]} of {kernel.name}, not {loop}")
+        return tasks[loop]
+
+    def play(
+        self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
+    ) -> list[Transition]:
+        transitions = []
+        for state, action in zip(states, actions, strict=True):
+            task = self.tasks[state.observed.position][
+                state.marked[0] if self.by_loop else ALL_LOOPS
+            ]
+            rewards, results = self.look_up(random, np.array([task]), np.array([action]))
+            result = {key: values.item() for key, values in results.items()}
+            transitions.append(Transition(self.end_of(task, action), rewards.item(), result))
+        return transitions
+
+    def look_up(
+        self, random: np.random.Generator, tasks: NDArray[np.int64], actions: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float64], dict[str, NDArray[Any]]]:
+        """The rewards, and the results' fields."""
+        cells = tasks * len(self.grid) + actions
+        results = {key: table.take(cells) for key, table in self._results.items()}
+        worked = results["speedup"] > 0
+        if self._noise:
+            ratio = results["speedup_high"] / np.where(worked, results["speedup_low"], 1)
+            sigma = np.log(np.maximum(ratio, 1)) / _SIGMAS_IN_INTERVAL
+            results["speedup"] *= np.exp(sigma * random.standard_normal(len(cells)))
+        gain = 1 - 1 / np.where(worked, results["speedup"], 1)
+        return np.where(worked, np.maximum(gain, self._penalty), self._penalty), results
+
+    def end_of(self, task: int, action: int) -> State:
+        if self._ends_for_text:
+            return self._ends_for_text[task * len(self.grid) + action]
+        return self.ends[task]
+
+    def close(self) -> None:
+        """Nothing is open."""
+
+    def _check(self, wanted: Mapping[str, str | None]) -> None:
+        if wanted["grid"] is not None:
+            factors_of_grid(wanted["grid"])
+        for name, value in wanted.items():
+            held = self.facts[name]
+            also_held = {"grid": "paper", "target": "native" if held == "default" else held}
+            if value not in (None, held, also_held.get(name)):
+                raise BadInputError(
+                    f"{self._name} was measured with {name}={held!r}, not {value!r}"
+                )
+
+    def _read_kernel(
+        self, database: sqlite3.Connection, position: int, row: sqlite3.Row, parts: set[str]
+    ) -> list[dict[str, Any]]:
+        """Adds its tasks, and returns their results, by action."""
+        measurements = database.execute(
+            """SELECT * FROM measurements WHERE kernel = ? AND (loop >= 0) = ? AND action < ?
+               ORDER BY loop, action""",
+            (row["name"], self.by_loop, len(self.grid)),
+        ).fetchall()
+        if not measurements:
+            return []
+        observed = ObservedKernel(
+            self.roster.kernels[position],
+            position,
+            [*gym_pb2.ListLoopsResponse.FromString(row["loops"]).loops],
+            self._read_observation(database, row["name"], parts),
+            self.grid,
+        )
+        results: list[dict[str, Any]] = []
+        for loop, group in itertools.groupby(measurements, lambda each: int(each["loop"])):
+            marked = (loop,) if self.by_loop else observed.tunable
+            by_action = [_result_of(each) for each in group]
+            if len(by_action) != len(self.grid):
+                raise BadInputError(f"{self._name} is damaged: {row['name']} lacks some actions")
+            results += [describe(result, marked[0]) for result in by_action]
+            if parts & {"source", "ir"}:
+                self._ends_for_text += [
+                    State(observed, (), decisions_of(dict.fromkeys(marked, factors), result))
+                    for factors, result in zip(self.grid, by_action, strict=True)
+                ]
+            self.tasks.setdefault(position, {})[loop] = len(self.starts)
+            self.starts.append(State(observed, marked))
+            self.ends.append(State(observed, ()))
+        return results
+
+    def _read_observation(
+        self, database: sqlite3.Connection, kernel: str, parts: set[str]
+    ) -> gym_pb2.Observation:
+        observation = gym_pb2.Observation()
+        for part in sorted(parts):
+            query = "SELECT value FROM observations WHERE kernel = ? AND kind = ?"
+            row = database.execute(query, (kernel, part)).fetchone()
+            if row is None:
+                raise BadInputError(
+                    f"{self._name} holds no {part} for {kernel}; "
+                    f"`simdgym observe SWEEP --observe {part}` adds it"
+                )
+            if part in ("source", "ir"):
+                setattr(observation, part, row["value"])
+            else:
+                getattr(observation, part).ParseFromString(row["value"])
+        return observation
+
+
+def _kernel_of(row: sqlite3.Row) -> kernel_pb2.Kernel:
+    fields = {name: row[name] for name in ("id", "name", "family", "split", "synthetic_inputs")}
+    return kernel_pb2.Kernel(reason=row["failure"], **fields)
+
+
+def _result_of(row: sqlite3.Row) -> _Result:
+    result = _Result(**{name: row[name] for name in _RESULT_COLUMNS})
+    result.MergeFromString(row["loops"])
+    is_exact = row["origin"] == "SAME_AS_BASELINE"
+    result.origin = _Result.SAME_AS_BASELINE if is_exact else _Result.STORED
+    return result
+
+
+def tabulate(rows: Sequence[dict[str, Any]]) -> dict[str, NDArray[Any]]:
+    """By key, in the types that Gymnasium gives to a vector environment's info."""
+    return {
+        key: np.array([row[key] for row in rows], object if isinstance(first, str) else None)
+        for key, first in rows[0].items()
+    }

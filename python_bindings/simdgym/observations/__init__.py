@@ -1,0 +1,1 @@
+"""Turns the server's messages about a kernel into arrays, graphs and text."""

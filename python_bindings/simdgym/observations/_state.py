@@ -1,0 +1,125 @@
+"""Where an episode stands, whether a server or a sweep is behind it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdgym._actions import Factors, mask_for
+from simdgym.observations import _features, _paths
+from simdgym.observations._graph import KernelGraph
+from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+
+Loops = tuple[int, ...]
+
+
+@dataclass(eq=False)
+class ObservedKernel:
+    """All that is known of a kernel before any action. What it derives, it keeps."""
+
+    kernel: kernel_pb2.Kernel
+    #: In the whole dataset, whatever the split.
+    position: int
+    loops: Sequence[kernel_pb2.Loop]
+    observation: gym_pb2.Observation
+    grid: tuple[Factors, ...]
+    _features: dict[Loops, NDArray[np.float32]] = field(default_factory=dict)
+    _paths: dict[Loops, NDArray[np.int32]] = field(default_factory=dict)
+    _masks: dict[Loops, NDArray[np.int8]] = field(default_factory=dict)
+
+    @cached_property
+    def tunable(self) -> Loops:
+        return tuple(loop.index for loop in self.loops if loop.tunable)
+
+    @cached_property
+    def graph(self) -> KernelGraph:
+        return KernelGraph(self.observation.graph)
+
+    def features(self, marked: Loops) -> NDArray[np.float32]:
+        if marked not in self._features:
+            self._features[marked] = _features.pool(self.observation.features, marked)
+        return self._features[marked].copy()
+
+    def paths(self, marked: Loops) -> NDArray[np.int32]:
+        if marked not in self._paths:
+            self._paths[marked] = _paths.encode(self.observation.syntax_tree, marked)
+        return self._paths[marked].copy()
+
+    def mask(self, marked: Loops) -> NDArray[np.int8]:
+        if marked not in self._masks:
+            loops = self.observation.features.loops
+            self._masks[marked] = mask_for([loops[index] for index in marked], self.grid)
+        return self._masks[marked].copy()
+
+
+class Decision(NamedTuple):
+    """What became of an action for one loop."""
+
+    requested: Factors
+    #: None if the compiler gave no code.
+    applied: Factors | None
+    #: Why they differ, or why there is no code.
+    reason: str
+
+
+def decisions_of(
+    requested: Mapping[int, Factors], result: episode_pb2.Result
+) -> dict[int, Decision]:
+    """By loop. A step compiles all decisions so far, so `result` tells of the earlier ones too."""
+    if not result.loops:
+        return {loop: Decision(each, None, result.detail) for loop, each in requested.items()}
+    decisions = {}
+    for loop, factors in requested.items():
+        report = result.loops[loop]
+        applied = report.applied.width, report.applied.interleave
+        decisions[loop] = Decision(factors, applied, report.reason)
+    return decisions
+
+
+@dataclass(frozen=True)
+class State:
+    observed: ObservedKernel
+    #: The loops that the next action decides; none once the episode is over.
+    marked: Loops
+    #: By loop.
+    decided: dict[int, Decision] = field(default_factory=dict)
+    #: For a live episode.
+    episode: episode_pb2.Episode | None = None
+
+    def info(self) -> dict[str, Any]:
+        return {
+            "kernel": self.observed.kernel.name,
+            "synthetic_inputs": self.observed.kernel.synthetic_inputs,
+            "next_loop": self.marked[0] if self.marked else -1,
+            "action_mask": self.observed.mask(self.marked),
+        }
+
+
+@dataclass(frozen=True)
+class Transition:
+    state: State
+    reward: float
+    result: dict[str, Any]
+
+
+def describe(result: episode_pb2.Result, loop: int) -> dict[str, Any]:
+    """The same keys and types after every step, as vector environments need."""
+    decided = result.loops[loop] if result.loops else episode_pb2.LoopResult()
+    return {
+        "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
+        "detail": result.detail,
+        "origin": episode_pb2.Result.Origin.Name(result.origin),
+        "speedup": result.speedup,
+        "speedup_low": result.speedup_low,
+        "speedup_high": result.speedup_high,
+        "baseline_ns": result.baseline_ns,
+        "quiet": result.quiet,
+        "reorders_fp": result.reorders_fp,
+        "loop": loop,
+        "applied_width": decided.applied.width,
+        "applied_interleave": decided.applied.interleave,
+        "reason": decided.reason,
+    }

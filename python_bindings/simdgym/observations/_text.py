@@ -1,0 +1,85 @@
+"""An episode as text, for language models and for terminals."""
+
+import functools
+import re
+import string
+from typing import Any
+
+from simdgym.observations._state import Decision, State
+from simdgym.v1 import kernel_pb2
+
+CHARACTERS = string.digits + string.ascii_letters + string.punctuation + " \t\n"
+#: The most characters that tell what became of one loop.
+MAX_STATUS = 512
+_OTHER_CHARACTER = re.compile(f"[^{re.escape(CHARACTERS)}]")
+
+
+def source_text(state: State) -> str:
+    return _with_loops(_source_of(state), "//", state)
+
+
+def ir_text(state: State) -> str:
+    return _with_loops(_plain(state.observed.observation.ir), ";", state)
+
+
+def picture(state: State, result: dict[str, Any]) -> str:
+    """`result` is the last step's, or empty."""
+    title = state.observed.kernel.name
+    if result:
+        is_ok = result["outcome"] == "OK"
+        title += f": {result['speedup']:.3f}x" if is_ok else f": {result['outcome']}"
+    lines = _source_of(state).split("\n")
+    rows = [_plain(title)]
+    for loop in state.observed.loops:
+        rows.append(f"{'>' if loop.index in state.marked else ' '} {_status(loop, state)}")
+        rows += [f"      {line.strip()}" for line in lines[loop.line - 1 : loop.line]]
+    return "\n".join(rows) + "\n"
+
+
+def _with_loops(text: str, comment: str, state: State) -> str:
+    """They come last, so that their line numbers hold."""
+    notes = [f"{comment} {_status(loop, state)}\n" for loop in state.observed.loops]
+    return text.removesuffix("\n") + "\n\n" + "".join(notes)
+
+
+def _status(loop: kernel_pb2.Loop, state: State) -> str:
+    if loop.index in state.marked:
+        status = "to be decided now"
+    elif not loop.tunable:
+        status = "not tunable"
+    elif loop.index not in state.decided:
+        status = "undecided"
+    else:
+        status = _outcome(state.decided[loop.index])
+    return f"loop {loop.index}, line {loop.line}: {status}"
+
+
+@functools.lru_cache(4096)
+def _outcome(decision: Decision) -> str:
+    """One line, whatever the compiler wrote."""
+    requested, applied, reason = decision
+    if applied is None:
+        text = "nothing applied; the compilation failed"
+    else:
+        text = "width {}, interleave {}".format(*applied)
+        if requested == (0, 0):
+            return f"{text}; left to the compiler"
+        if applied != requested:
+            text += "; not as requested"
+    if reason:
+        text += (": " if applied != requested else "; ") + _plain(" ".join(reason.split()))
+    return text if len(text) <= MAX_STATUS else text[: MAX_STATUS - 3] + "..."
+
+
+def _source_of(state: State) -> str:
+    source = state.observed.observation.source
+    try:
+        return _plain(source.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return _plain(source.decode("latin-1"))
+
+
+def _plain(text: str) -> str:
+    """In CHARACTERS, with escapes for the rest."""
+    text = re.sub(r"\r\n?", "\n", text)
+    return _OTHER_CHARACTER.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

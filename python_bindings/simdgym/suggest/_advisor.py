@@ -1,0 +1,71 @@
+"""What an agent thinks of each loop of a kernel that has not been run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdgym.agents import Agent
+from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, Wishes
+from simdgym.observations._state import ObservedKernel, State
+from simdgym.v1 import gym_pb2, kernel_pb2
+
+
+class Advisor:
+    """The features must be those of `pragma` mode, which tell the widths that reorder floats."""
+
+    def __init__(self, agent: Agent, strict: bool, cautious: bool) -> None:
+        self.agent = agent
+        self._cautious = cautious
+        self.strict = strict
+        observation = agent.recipe.observation
+        wishes = Wishes(
+            observation, observation == "graph", DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, None
+        )
+        self._observe = wishes.form(lambda: 1, by_loop=True).observe
+        #: What `judge` and `doubts` need.
+        self.parts = {"bundle", *wishes.parts()}
+
+    def judge(
+        self, loops: Sequence[kernel_pb2.Loop], observation: gym_pb2.Observation
+    ) -> dict[int, NDArray[np.float64]]:
+        """By tunable loop: the scores, with -inf for what is not followed or not allowed."""
+        observed = ObservedKernel(kernel_pb2.Kernel(), 0, loops, observation, self.agent.factors)
+        is_wide = np.array(self.agent.factors)[:, 0] > 1
+        judged = {}
+        for loop in observed.tunable:
+            features = observation.features.loops[loop]
+            allowed = observed.mask((loop,)).astype(bool)
+            if self.strict and features.vectorizing_reorders:
+                # If its own hint reorders a sum, any other gives yet another order.
+                allowed &= ~is_wide & (features.llvm_width <= 1)
+            allowed[0] = True
+            seen = self._observe(State(observed, (loop,)))
+            [scores] = self.agent.scores([seen], cautious=self._cautious)
+            judged[loop] = np.where(allowed, scores, -np.inf)
+        return judged
+
+    def doubts(
+        self,
+        server: gym_pb2.ServerInfo,
+        settings: kernel_pb2.CompileSettings,
+        bundle: kernel_pb2.Bundle,
+    ) -> list[str]:
+        """How the compiler and the CPU differ from those that the agent learned from."""
+        facts, doubts = self.agent.facts, []
+        marches = [flag for flag in bundle.compile_flags if flag.startswith("-march=")]
+        target = settings.target or (marches[-1].removeprefix("-march=") if marches else "native")
+        learned = "native" if facts["target"] == "default" else facts["target"]
+        if server.cpu_identity != facts["cpu_identity"]:
+            doubts.append(
+                f"the model learned on {facts['cpu']} ({facts['cpu_identity']}), but this CPU is "
+                f"{server.cpu} ({server.cpu_identity}); `simdgym-agent retrain` makes one for it"
+            )
+        if target != learned:
+            doubts.append(f"the model learned for -march={learned}, not -march={target}")
+        is_fast = settings.fp == kernel_pb2.FAST or "-ffast-math" in bundle.compile_flags
+        if is_fast and facts["fp"] != "fast":
+            doubts.append("the model learned without -ffast-math")
+        if server.compiler != facts["compiler"]:
+            doubts.append(f"the model learned with {facts['compiler']}, not {server.compiler}")
+        return doubts

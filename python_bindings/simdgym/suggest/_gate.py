@@ -1,0 +1,95 @@
+"""Passes edits through the gate for patches, which the `simdgym` command holds."""
+
+import base64
+import json
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from google.protobuf.json_format import MessageToDict
+
+from simdgym._errors import BadInputError, ServerError
+from simdgym.client._private_server import EXIT_BAD_INPUT, find_program
+from simdgym.v1 import kernel_pb2
+
+_DEFINITION = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*define(?:.*\\\r?\n)*.*", re.MULTILINE)
+
+
+class Edit(NamedTuple):
+    """Replaces some bytes of a source, in whatever encoding it has."""
+
+    begin: int
+    end: int
+    text: bytes
+
+    @classmethod
+    def between(cls, before: bytes, after: bytes) -> "Edit":
+        head = len(os.path.commonprefix([before, after]))
+        tail = len(os.path.commonprefix([before[head:][::-1], after[head:][::-1]]))
+        return cls(head, len(before) - tail, after[head : len(after) - tail])
+
+    def touches_a_macro(self, source: bytes) -> bool:
+        definitions = _DEFINITION.finditer(source)
+        return any(each.start() < self.end and self.begin < each.end() for each in definitions)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The file to patch, and a kernel whose function lies in it."""
+
+    kernel: kernel_pb2.Kernel
+    bundle: kernel_pb2.Bundle
+    #: The bundle's path for the file, and its content.
+    file: str
+    text: bytes
+    server_compiler: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    #: Made of the edits that passed.
+    patch: bytes
+    #: Where the patch applies, and the file's path from there.
+    folder: Path
+    path: Path
+    #: By edit: why it was left out, or nothing.
+    objections: list[str]
+    #: Set if the project's compiler ignores pragmas.
+    warning: str
+
+
+def pass_through_gate(
+    subject: Subject, edits: Sequence[Edit], settings: kernel_pb2.CompileSettings, compiler: str
+) -> Verdict:
+    """`edits` are in the order of the text. The messages are those of reports.proto."""
+    request = {
+        "kernel": MessageToDict(subject.kernel),
+        "bundle": MessageToDict(subject.bundle),
+        "settings": MessageToDict(settings),
+        "file": subject.file,
+        "text": base64.b64encode(subject.text).decode(),
+        "edits": [
+            {"begin": begin, "end": end, "replacement": base64.b64encode(text).decode()}
+            for begin, end, text in edits
+        ],
+        "server_compiler": subject.server_compiler,
+        "compiler": compiler,
+    }
+    command = [find_program("simdgym"), "gate"]
+    done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
+    if done.returncode != 0:
+        error = BadInputError if done.returncode == EXIT_BAD_INPUT else ServerError
+        raise error(done.stderr.decode(errors="replace").strip().removeprefix("simdgym: "))
+    answer = json.loads(done.stdout)
+    patch, folder, path = (base64.b64decode(answer[key]) for key in ("patch", "folder", "path"))
+    return Verdict(
+        patch,
+        Path(os.fsdecode(folder)),
+        Path(os.fsdecode(path)),
+        answer["objections"],
+        answer["warning"],
+    )

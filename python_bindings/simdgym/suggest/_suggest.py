@@ -1,0 +1,165 @@
+"""An agent's pragmas for a source file. docs/suggest.md describes them."""
+
+import copy
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdgym._actions import Factors
+from simdgym._errors import BadInputError
+from simdgym.client._client import Client
+from simdgym.client._program import Program
+from simdgym.suggest._advisor import Advisor
+from simdgym.suggest._gate import Edit, Subject, pass_through_gate
+from simdgym.v1 import gym_pb2, kernel_pb2
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    """A loop in one function: its own, or a caller, into which it may be inlined."""
+
+    kernel: str
+    loop: int
+    scores: NDArray[np.float64]
+    reorders: bool
+
+
+@dataclass(frozen=True)
+class Pragma:
+    line: int
+    factors: Factors
+    reorders: bool
+
+
+@dataclass
+class Suggestion:
+    #: Where the patch applies, and the file's path from there.
+    folder: Path = Path()
+    path: Path = Path()
+    patch: bytes = b""
+    #: Set if the project's compiler ignores pragmas.
+    no_gain: str = ""
+    tunable_loops: int = 0
+    pragmas: list[Pragma] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def _overloads(kernel: kernel_pb2.Kernel, error: BadInputError) -> list[kernel_pb2.Kernel]:
+    """One for each symbol, if the error is that its function's name is ambiguous."""
+    if not str(error).startswith("several functions") or kernel.source.function.startswith("_Z"):
+        return []
+    overloads = []
+    for symbol in re.findall(r"[:;] (_Z\S+) \(", str(error)):
+        overloads.append(copy.deepcopy(kernel))
+        overloads[-1].source.function = symbol
+    return overloads
+
+
+class Suggester:
+    """For one file, whose `program` is compile_only."""
+
+    def __init__(
+        self, client: Client, advisor: Advisor, program: Program, target: str, compiler: str
+    ) -> None:
+        self._client = client
+        self._advisor = advisor
+        self._program = program
+        self._settings = kernel_pb2.CompileSettings(target=target)
+        self._suggestion = Suggestion()
+        self._compiler = compiler
+        self._subject: Subject | None = None
+        # By line and column.
+        self._sightings: dict[tuple[int, int], list[_Sighting]] = defaultdict(list)
+
+    def suggest(self) -> Suggestion:
+        subject = self._examine_functions()
+        suggestion = self._suggestion
+        suggestion.tunable_loops = len(self._sightings)
+        proposed: list[tuple[Edit, Pragma]] = []
+        for (line, _), sightings in sorted(self._sightings.items()):
+            # One pragma serves every copy of the loop, so it must suit them all.
+            action = np.min([each.scores for each in sightings], axis=0).argmax()
+            if action == 0:
+                continue
+            factors = self._advisor.agent.factors[action]
+            edit = Edit.between(subject.text, self._source_with(sightings[0], factors))
+            if edit.touches_a_macro(subject.text):
+                suggestion.warnings.append(f"left out line {line}: a macro may have other uses")
+            elif edit.text or edit.end > edit.begin:
+                reorders = factors[0] > 1 and any(each.reorders for each in sightings)
+                proposed.append((edit, Pragma(line, factors, reorders)))
+        self._keep_what_passes(subject, proposed)
+        return suggestion
+
+    def _keep_what_passes(self, subject: Subject, proposed: list[tuple[Edit, Pragma]]) -> None:
+        fp = kernel_pb2.STRICT if self._advisor.strict else kernel_pb2.PRAGMA
+        settings = kernel_pb2.CompileSettings(fp=fp, target=self._settings.target)
+        verdict = pass_through_gate(
+            subject, [edit for edit, _ in proposed], settings, self._compiler
+        )
+        suggestion = self._suggestion
+        suggestion.patch, suggestion.no_gain = verdict.patch, verdict.warning
+        suggestion.folder, suggestion.path = verdict.folder, verdict.path
+        for (_, pragma), objection in zip(proposed, verdict.objections, strict=True):
+            if objection:
+                suggestion.warnings.append(f"left out line {pragma.line}: {objection}")
+            else:
+                suggestion.pragmas.append(pragma)
+
+    def _examine_functions(self) -> Subject:
+        path = os.fspath(self._program.path)
+        if not os.path.isfile(path) or path.lower().endswith((".json", ".toml", ".ll")):
+            raise BadInputError(f"{path} is not a file of C or C++")
+        listed = self._client.list_kernels(self._program)
+        errors: list[BadInputError] = []
+        for kernel in listed:
+            if kernel.reason:
+                raise BadInputError(f"{path}: {kernel.reason}")
+            try:
+                self._examine(self._client.add_kernel(kernel))
+            except BadInputError as error:
+                if not self._program.function and (overloads := _overloads(kernel, error)):
+                    listed += overloads
+                    continue
+                # A source that does not compile fails alike for every function.
+                if errors and str(error) == str(errors[-1]):
+                    raise
+                errors.append(error)
+                reason = str(error).splitlines()[0]
+                self._suggestion.warnings.append(f"left out {kernel.source.function}: {reason}")
+        if self._subject is None:
+            raise errors[0]
+        return self._subject
+
+    def _examine(self, kernel: kernel_pb2.Kernel) -> None:
+        subject = gym_pb2.ListLoopsRequest(kernel=kernel.id, compile=self._settings)
+        listing = self._client.list_loops(subject)
+        parts = dict.fromkeys({"source", *self._advisor.parts}, True)
+        seen = self._client.observe(gym_pb2.ObserveRequest(kernel=subject, observe=parts))
+        file = os.path.normpath(listing.file)
+        if file not in {each.path for each in seen.bundle.files}:
+            raise BadInputError(f"the loops lie in {file}, which is the system's")
+        if self._subject is None:
+            server = self._client.server_info()
+            self._subject = Subject(kernel, seen.bundle, file, seen.source, server.compiler)
+            self._suggestion.warnings += self._advisor.doubts(server, self._settings, seen.bundle)
+        if seen.source != self._subject.text:
+            raise BadInputError(f"it lies in another file, {listing.file}")
+        for index, scores in self._advisor.judge(listing.loops, seen).items():
+            loop, features = listing.loops[index], seen.features.loops[index]
+            sighting = _Sighting(kernel.id, index, scores, features.vectorizing_reorders)
+            self._sightings[loop.line, loop.column].append(sighting)
+
+    def _source_with(self, sighting: _Sighting, factors: Factors) -> bytes:
+        hint = {"loop": sighting.loop, "factors": {"width": factors[0], "interleave": factors[1]}}
+        request = gym_pb2.ObserveRequest(
+            kernel=gym_pb2.ListLoopsRequest(kernel=sighting.kernel, compile=self._settings),
+            variant={"hints": [hint]},
+            observe={"source": True, "guard_pragmas": True},
+        )
+        return self._client.observe(request).source
