@@ -4,11 +4,14 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 import simdgym
 from simdgym.agents._tasks import read_tasks
+
+REPRODUCE = ["reproduce", "--sweep", "in.sweep", "--test", "t=in.sweep", "--seeds", 2]
 
 
 def altered(model, path, **changes):
@@ -36,3 +39,13 @@ def planted_sweep(path, speedups_of):
                 ],
             )
     return path
+
+
+def assert_refused(command, words, name, reason):
+    def snapshot():
+        return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+    before = snapshot()
+    status, _, error = command(*words)
+    assert (status, name in error, reason in error) == (2, True, True), error
+    assert snapshot() == before

@@ -1,4 +1,4 @@
-"""Uses a Ray cluster of two nodes, in the working directory. test_cluster.py starts it."""
+"""Uses a Ray cluster of two nodes, in the working directory. e2e/test_cluster.py starts it."""
 
 import io
 import json

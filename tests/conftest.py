@@ -1,10 +1,9 @@
+"""Options and fixtures for all tests. They need no LLVM and no built program."""
+
 import sys
 
 import pytest
-import simdgym
 from simdgym.cli import main
-
-from support import Cli, Server
 
 
 def pytest_addoption(parser):
@@ -26,28 +25,6 @@ def _default_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
-
-
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server"), "--time-limit", "3") as running:
-        yield running
-
-
-@pytest.fixture(scope="session")
-def client(server):
-    with simdgym.Client(server.address) as connected:
-        yield connected
-
-
-@pytest.fixture
-def cli(server, tmp_path):
-    return Cli(tmp_path, "--server", server.address)
-
-
-@pytest.fixture
-def private_cli(tmp_path):
-    return Cli(tmp_path, "--store", tmp_path / "store")
 
 
 @pytest.fixture

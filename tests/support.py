@@ -1,4 +1,4 @@
-"""Runs the real programs for the tests."""
+"""Runs the real programs for the tests in e2e/, and passes on the constants of basics.py."""
 
 import json
 import re
@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 import simdgym
+from basics import CODELET, FLOAT_SUM, FORMS, HANGS, LOOPBACK_ONLY, ROOT  # noqa: F401
 from simdgym.v1 import episode_pb2, gym_pb2
 
-ROOT = Path(__file__).parent.parent
 # Each build has a virtual environment that links to its programs.
 SIMDGYM = Path(sys.executable).with_name("simdgym").resolve()
 Result = episode_pb2.Result
@@ -24,32 +24,6 @@ CLANG_MAJOR = int(subprocess.check_output([CLANG, "-dumpversion"]).split(b".")[0
 needs_clang_22 = pytest.mark.skipif(
     CLANG_MAJOR < 22, reason="earlier vectorizers decide otherwise, or miscompile a dependence"
 )
-
-CODELET = """\
-int a[1000], b[1000];
-void init(void) { for (int i = 0; i < 1000; i++) b[i] = i; }
-void loop(void) {
-  for (int i = 0; i < 1000; i++) a[i] = 3 * b[i] + 1;
-}
-"""
-FLOAT_SUM = """\
-float x[2048];
-float sum(void) {
-  float s = 0;
-  for (int i = 0; i < 2048; i++) s += x[i];
-  return s;
-}
-"""
-HANGS = CODELET.replace("void loop(void) {", "void loop(void) { while (*(volatile int*)a == 0) {}")
-# A prefix for a command that gets a network of its own.
-LOOPBACK_ONLY = ["unshare", "-nr", "sh", "-c", 'ip link set lo up; exec "$@"', "-"]
-
-FORMS = [
-    *({"observation": form} for form in ("graph", "padded", "features", "index", "source", "ir")),
-    {"observation": "loops"},
-    {"observation": "graph", "tokens": True},
-    {"observation": "padded", "tokens": True},
-]
 
 
 def wait_until(condition, seconds=20):

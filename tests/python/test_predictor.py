@@ -11,14 +11,11 @@ from simdgym.agents import SHIPPED_AGENT, Agent, PredictorRecipe, train
 from simdgym.agents._agent import worth_measuring
 from simdgym.agents._loops import Loops
 from simdgym.agents._tasks import read_tasks
-from simdgym.agents.predictor import _retraining as retraining
 from simdgym.agents.predictor import _training
 from simdgym.agents.predictor._inputs import inputs_of, table_of
 from simdgym.agents.predictor._model import sum_of_trees
 from simdgym.agents.predictor._trips import EPILOGUE, MAIN, REST, parts_of
-from sweep_support import query, scores
-
-from support import Cli
+from sweep_support import query
 
 GRID = simdgym.ReplayEnv(observation="index", split="test").factors
 
@@ -129,29 +126,3 @@ def test_the_shipped_agent_is_small_and_names_its_cpu():
     agent = Agent.load()
     assert (agent.recipe, SHIPPED_AGENT.stat().st_size < 1e6) == (PredictorRecipe(), True)
     assert agent.facts["cpu_identity"] == simdgym.ReplayEnv().facts["cpu_identity"]
-
-
-def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(command, tmp_path):
-    assert command("predict", "--split", "test", "--out", "one.csv") == (0, "", "")
-    command("predict", "--split", "test", "--top", 3, "--out", "three.csv")
-    words = ["--split", "test", "--actions", "one.csv", "--actions", "three.csv"]
-    evaluation = Cli(tmp_path).json("eval", simdgym.BUILTIN_SWEEP, *words)
-    for group in ("all", "without reordering"):
-        found = scores(evaluation, group)
-        assert (
-            found["constant"]["speedup"] < 1 < found["one"]["speedup"] < found["three"]["speedup"]
-        )
-        assert found["one"]["slower_share"] <= 0.05
-
-
-def test_retraining_measures_and_gives_a_model_for_this_cpu(
-    command, server, client, monkeypatch, tmp_path
-):
-    assert sum(len(client.list_kernels(name)) for name in retraining.datasets(14).values()) == 212
-    few = {"first": "builtin/saxpy", "second": "builtin/dot"}
-    monkeypatch.setattr(retraining, "datasets", lambda _: few)
-    for _ in range(2):
-        assert command("retrain", "--out", "my agent", "--server", server.address)[0] == 0
-    assert (
-        Agent.load(tmp_path / "my agent").facts["cpu_identity"] == client.server_info().cpu_identity
-    )

@@ -13,10 +13,10 @@ import simdgym
 import torch
 from agent_support import altered
 from simdgym.agents import RECIPES, Agent, train
-from simdgym.agents.networks import _checkpoint, _paper, _unsupervised
+from simdgym.agents.networks import _checkpoint, _paper
 from sweep_support import QUICK, query, scores
 
-from support import ROOT, Cli
+from support import Cli
 
 # No action changes a volatile loop's code, so these are quick to sweep.
 KERNEL = """\
@@ -182,24 +182,6 @@ def test_loading_runs_no_code(model, tmp_path):
     assert not (tmp_path / "touched").exists()
 
 
-@pytest.mark.parametrize(
-    ("words", "reason"),
-    [
-        (["train", "gcn", "--out", "no/m"], "cannot write no/m"),
-        (["train", "gcn", "--out", "m", "--epochs", 0], "epochs=0"),
-        (["train", "gcn", "--out", "m", "--sweep", "gone"], "cannot read the sweep gone"),
-        (["train", "gcn", "--out", simdgym.BUILTIN_SWEEP], "is an input"),
-        (["train", "predictor", "--out", "m", "--steps", 5], "predictor takes no --steps"),
-        (["retrain", "--out", "no/m"], "cannot write no/m"),
-        (["cost-model", "--out", "p", "--if", 3], "no action 8 x 3"),
-        (["predict", "gone", "--out", "a"], "cannot read the model gone"),
-    ],
-)
-def test_bad_input_is_named(command, tmp_path, words, reason):
-    status, _, error = command(*words)
-    assert (status, reason in error, [*tmp_path.iterdir()]) == (2, True, [])
-
-
 def test_reproduce_makes_the_tables_and_the_curves(planted, command, tmp_path):
     words = ["reproduce", "--sweep", planted, "--test", f"npb={planted}", "--out", "out"]
     words += ["--seeds", 2, "--sage-epochs", 1, "--epochs", 15, "--steps", 1]
@@ -219,13 +201,6 @@ def test_reproduce_refuses_a_test_kernel_that_it_trains_on(planted, command, tmp
     assert (status, "in the training set" in error) == (2, True)
 
 
-def test_a_walk_follows_the_links():
-    torch.manual_seed(0)
-    ring = torch.stack([torch.arange(50), (torch.arange(50) + 1) % 50])[:, torch.randperm(50)]
-    moved = (_unsupervised.walk(ring, 50, 3) - torch.arange(50)) % 50
-    assert set(moved.tolist()) == {1, 2, 3}
-
-
 def test_the_ggnn_learns_a_data_flow_task(server, command, any_seed):
     dataset = "gems:1,count=20,cache=1M,line=64,statements=1"
     words = [
@@ -240,10 +215,3 @@ def test_the_ggnn_learns_a_data_flow_task(server, command, any_seed):
     untrained, trained = (command("data-flow", dataset, *words, n)[1] for n in (1, 300))
     assert float(untrained.split()[2]) < 0.5
     assert float(trained.split()[2]) > 0.8
-
-
-def test_the_agents_use_only_the_public_api():
-    package = ROOT / "python_bindings/simdgym"
-    private = r"simdgym(\.| import )(_|(cli|client|envs|observations|suggest)\b)"
-    for path in [*(package / "agents").rglob("*.py"), package / "cli/_training_commands.py"]:
-        assert not re.search(private, path.read_text()), path

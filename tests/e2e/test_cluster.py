@@ -1,14 +1,12 @@
-"""Ray, and the scripts for containers."""
+"""Sweeps and RLlib on a Ray cluster."""
 
 import json
 import os
-import socket
 import subprocess
 import sys
 
 import pytest
 import simdgym
-from simdgym.client import _node_store
 from sweep_support import ACTIONS, query
 
 from support import CODELET, LOOPBACK_ONLY, ROOT, Cli
@@ -48,16 +46,6 @@ def test_nodes_that_share_a_folder_have_stores_of_their_own(cluster_run):
     assert report["mode"] == 0o700
 
 
-def test_machines_of_one_name_have_stores_of_their_own(monkeypatch, tmp_path):
-    folders = set()
-    for host, machine in [("a", b"1"), ("a", b"2"), ("b", b"1"), ("a", b"1")]:
-        monkeypatch.setattr(socket, "gethostname", lambda host=host: host)
-        monkeypatch.setattr(_node_store, "_MACHINE_ID", tmp_path / "machine-id")
-        (tmp_path / "machine-id").write_bytes(machine)
-        folders.add(_node_store.store_of_node(tmp_path, 0))
-    assert len(folders) == 3
-
-
 def test_a_resumed_sweep_keeps_only_the_shards_that_still_hold(cluster_run):
     cli, _ = cluster_run
     rows = query(cli.folder / "b.sweep", "SELECT DISTINCT kernel, detail FROM measurements")
@@ -77,14 +65,3 @@ def test_a_clusters_refusals_name_their_cause(cluster_run):
 
 def test_rllibs_workers_step_on_their_nodes_server(cluster_run):
     assert cluster_run[1]["rllib"] == ["OK"] * 4
-
-
-def test_each_container_gets_whole_cores(tmp_path):
-    """Five cores of two threads, on two sockets, which number their cores alike."""
-    cores = ["0,0", "1,0", "2,0", "0,1", "1,1"] * 2
-    listing = "".join(f"{cpu},{core}\n" for cpu, core in enumerate(cores))
-    (tmp_path / "lscpu").write_text(f"#!/bin/sh\nprintf '# CPU,Core,Socket\n{listing}'")
-    (tmp_path / "lscpu").chmod(0o755)
-    environment = {"PATH": f"{tmp_path}:/usr/bin:/bin"}
-    output = subprocess.check_output([ROOT / "docker/whole-cores.sh"], env=environment, text=True)
-    assert output == "CORES_A=0,5,1,6\nCORES_B=3,8,4,9\n"

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 import simdgym
-from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.utils.env_checker import data_equivalence
 from sweep_support import ACTIONS, QUICK, SUM, query
 
 from support import CODELET, FORMS, Cli, Server, needs_clang_22
@@ -39,22 +39,6 @@ def swept(tmp_path_factory):
 @pytest.fixture
 def copy(swept, tmp_path):
     return shutil.copy(swept[1], tmp_path / "copy.sweep")
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        *FORMS,
-        {"observation": "index", "episodes": "loop", "grid": "paper"},
-        {"observation": "features", "noise": True, "render_mode": "ansi"},
-    ],
-    ids=str,
-)
-def test_check_env_passes_with_the_determinism_check(arguments):
-    env = replay(split="validation", **arguments)
-    assert not env.spec.nondeterministic
-    check_env(env)
 
 
 @pytest.mark.parametrize("form", FORMS, ids=str)
@@ -97,48 +81,12 @@ def test_the_shipped_sweep_is_small_and_of_todays_corpus(client):
     assert all(replay(observation="index").facts[name] for name in ("cpu", "cpu_identity"))
 
 
-@pytest.mark.parametrize("episodes", ["kernel", "loop"])
-def test_every_reward_is_the_sweeps(episodes):
-    env = replay(observation="index", episodes=episodes)
-    frame = simdgym.read_sweep()
-    rows = frame[(frame.loop >= 0) == (episodes == "loop")]
-    assert set(rows.kernel) == set(env.kernels.values())
-    for row in rows.itertuples():
-        env.reset(options={"kernel": row.kernel} | ({"loop": row.loop} if row.loop >= 0 else {}))
-        assert env.step(row.action)[1:3] == (row.reward, True)
-        assert env.factors[row.action] == (row.width, row.interleave)
-
-
-def test_the_mask_foretells_what_the_compiler_did_to_every_builtin_loop():
-    env = replay(observation="features", episodes="loop")
-    wrong = []
-    tasks = "SELECT DISTINCT kernel, loop FROM measurements WHERE loop >= 0"
-    for kernel, loop in query(simdgym.BUILTIN_SWEEP, tasks):
-        for action, factors in enumerate(env.factors):
-            features, _ = env.reset(options={"kernel": kernel, "loop": loop})
-            allowed = env.action_masks()[action]
-            info = env.step(action)[4]
-            applied = info["applied_width"], info["applied_interleave"]
-            if action == 0:
-                width = features[simdgym.FEATURE_NAMES.index("llvm_width")]
-                assert np.expm1(width * np.log(65)) == pytest.approx(applied[0], abs=1e-3)
-            elif allowed != (applied == factors):
-                wrong.append((kernel, loop, factors, applied))
-    assert wrong == []
-
-
 def test_noise_has_the_spread_of_the_interval(copy):
     query(copy, "UPDATE measurements SET speedup = 2, speedup_low = 1.6, speedup_high = 2.5")
     envs = simdgym.ReplayVectorEnv(20_000, sweep=copy, observation="index", noise=True)
     envs.reset(seed=0)
     speedups = 1 / (1 - envs.step(np.full(20_000, 7))[1])
     assert np.percentile(speedups, [2.5, 50, 97.5]) == pytest.approx([1.6, 2, 2.5], rel=0.01)
-
-
-def test_the_baseline_gets_no_noise():
-    envs = simdgym.ReplayVectorEnv(100, observation="index", noise=True)
-    envs.reset(seed=0)
-    assert not envs.step(np.zeros(100, int))[1].any()
 
 
 @pytest.mark.parametrize("noise", [False, True])

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import simdgym
-from simdgym.v1 import features_pb2, gym_pb2
+from simdgym.v1 import gym_pb2
 
-from support import ROOT, needs_clang_22
+from support import needs_clang_22
 
 ARRAYS = """\
 float x[4096], y[4096], grid[64][128], total, *anywhere = x; double wide[4096];
@@ -124,13 +124,6 @@ def test_loops_are_pooled_by_their_work(server, tmp_path):
         columns = dict(zip(simdgym.FEATURE_NAMES, env.reset()[0].T.tolist(), strict=True))
     assert (columns["trip_count"], columns["marked_loops"]) == ([100, 1000], [2, 2])
     assert columns["work_share"] == pytest.approx([first["work_share"], second["work_share"]])
-
-
-def test_every_feature_is_observed_and_documented():
-    fields = [field.name for field in features_pb2.LoopFeatures.DESCRIPTOR.fields]
-    assert (*fields, "marked_loops", "work_share") == simdgym.FEATURE_NAMES
-    page = (ROOT / "docs/observations.md").read_text()
-    assert [name for name in simdgym.FEATURE_NAMES if f"`{name}`" not in page] == []
 
 
 def test_llvm_ir_has_no_features(client, tmp_path):

@@ -4,16 +4,13 @@ import csv
 import hashlib
 import json
 import shutil
-from pathlib import Path
 
-import pytest
 import simdgym
-from simdgym.agents import Agent
 from sweep_support import query
 
-from support import CODELET, Result, start, step
+from support import CODELET, ROOT, Result, start, step
 
-DATA = Path(__file__).with_name("data") / "version-1"
+DATA = ROOT / "tests/data/version-1"
 ANSWERS = json.loads((DATA / "answers.json").read_text())
 SETTINGS = {"compile": {"target": "x86-64"}, "measure": {"budget_ms": 2000}}
 
@@ -53,11 +50,3 @@ def test_a_sweep_gives_every_row(cli):
     )
     assert [{name: row[name] for name in then[0]} for row in now] == then
     assert len(simdgym.read_sweep(sweep)) == cli.json("eval", sweep)["sweep"]["measurements"] == 260
-
-
-@pytest.mark.parametrize("name", ANSWERS["scores"])
-def test_a_model_gives_the_same_scores(name):
-    with simdgym.ReplayEnv(DATA / "a.sweep", observation="loops") as env:
-        seen, _ = env.reset(options={"kernel": 0})
-    [scores] = Agent.load(DATA / f"{name}.agent").scores([seen])
-    assert scores.tolist() == pytest.approx(ANSWERS["scores"][name], abs=1e-3)

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import simdgym
-from agent_support import altered
+from agent_support import REPRODUCE, altered, assert_refused
+from basics import CODELET
 from matplotlib.figure import Figure
 from simdgym.agents import SHIPPED_AGENT, Agent
 from simdgym.agents.cost_model import _report
@@ -16,8 +16,6 @@ from simdgym.agents.networks import _reproduce
 from simdgym.agents.predictor import _retraining
 from simdgym.cli import _training_commands
 from sweep_support import query
-
-from support import CODELET
 
 FILES = {
     "source": lambda path: path.write_text(CODELET),
@@ -32,7 +30,6 @@ FILES = {
     "photo": lambda path: Figure((1, 1)).savefig(path, format="png", metadata={"Software": None}),
 }
 TRAIN = ["train", "gcn", "--sweep", "in.sweep"]
-REPRODUCE = ["reproduce", "--sweep", "in.sweep", "--test", "t=in.sweep", "--seeds", 2]
 # A command, a file that it writes for `--out out`, and that file's kind.
 OUTPUTS = [
     (TRAIN, "out", "model"),
@@ -86,16 +83,6 @@ def place(tmp_path):
         return tmp_path / name
 
     return free
-
-
-def assert_refused(command, words, name, reason):
-    def snapshot():
-        return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
-
-    before = snapshot()
-    status, _, error = command(*words)
-    assert (status, name in error, reason in error) == (2, True, True), error
-    assert snapshot() == before
 
 
 @each_output
@@ -154,20 +141,6 @@ def test_actions_go_to_an_open_file_in_a_folder_that_takes_no_others(command, tm
         patch.setattr(os, "access", lambda *_: False)  # To root, every folder is writable.
         assert command("predict", "--split", "test", "--out", f"/dev/fd/{file.fileno()}")[0] == 0
     assert (tmp_path / "a.csv").read_text().startswith("kernel,loop,vf,if")
-
-
-def test_reproduce_knows_all_that_it_writes(command, place, tmp_path, monkeypatch):
-    monkeypatch.setattr(_reproduce._paper, "AGENTS", {"gcn": _reproduce._paper.AGENTS["gcn"]})
-    monkeypatch.setattr(_reproduce._paper, "ABLATIONS", {})
-    monkeypatch.setattr("simdgym.agents.networks._tables._comparison", lambda *_: "")
-    words = [*REPRODUCE, "--seeds", 1, "--jobs", 1, "--epochs", 1, "--out", "out"]
-    for _ in range(2):
-        assert command(*words)[0] == 0
-    experiment = _reproduce.Experiment(Path(), {"t": Path()}, tmp_path / "out", 1, {})
-    written = {path for path in experiment.out.rglob("*") if path.is_file()}
-    assert written == experiment.outputs().keys() - {experiment.checkpoint("gcn", 0)}
-    experiment.stamp.unlink()
-    assert_refused(command, words, "out holds models", "no sweep.sha256")
 
 
 def test_saving_an_agent_replaces_only_a_model(tmp_path):
