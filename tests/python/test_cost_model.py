@@ -6,9 +6,9 @@ import simdgym
 from agent_support import planted_sweep
 from simdgym.agents import Agent, CostModelRecipe, train
 from simdgym.agents._loops import Loops
-from simdgym.agents._recipe import FITS, FORMS
 from simdgym.agents._tasks import read_tasks
 from simdgym.agents.cost_model import _report
+from simdgym.agents.cost_model._recipe import FITS, FORMS
 from simdgym.agents.cost_model._training import Samples, fit_weights, samples_of
 
 

@@ -3,8 +3,11 @@
 import warnings
 
 from simdgym.agents._agent import SHIPPED_AGENT, Agent
-from simdgym.agents._recipe import RECIPES, CostModelRecipe, PredictorRecipe, Recipe
+from simdgym.agents._registry import RECIPES
 from simdgym.agents._training import train
+from simdgym.agents.cost_model._recipe import CostModelRecipe
+from simdgym.agents.networks._recipe import Recipe
+from simdgym.agents.predictor._recipe import PredictorRecipe
 
 __all__ = [
     "RECIPES",

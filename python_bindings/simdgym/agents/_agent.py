@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,34 +12,20 @@ from numpy.typing import NDArray
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
-from simdgym.agents._recipe import AnyRecipe, CostModelRecipe, PredictorRecipe, Recipe
+from simdgym.agents._family import Policy
+from simdgym.agents._recipe import BaseRecipe
+from simdgym.agents._registry import FAMILIES, family_of
 from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks
-from simdgym.agents.cost_model._model import CostModel
-from simdgym.agents.predictor._model import Predictor
 
 #: The model that comes with the package.
 SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
-
-_FAMILIES: dict[str, type[AnyRecipe]] = {
-    "network": Recipe,
-    "cost-model": CostModelRecipe,
-    "predictor": PredictorRecipe,
-}
-
-
-class Policy(Protocol):
-    def scores(self, observations: Sequence[Any], cautious: bool) -> NDArray[np.float64]:
-        """By observation and action. The highest is the best."""
-
-    def arrays(self) -> _tensor_file.Arrays:
-        """All that it has learned."""
 
 
 @dataclasses.dataclass(eq=False)
 class Agent:
     """From `train` or `Agent.load`."""
 
-    recipe: AnyRecipe
+    recipe: BaseRecipe
     #: "kernel" or "loop".
     episodes: str
     factors: Grid
@@ -79,7 +65,7 @@ class Agent:
     def save(self, path: StrPath) -> None:
         facts = {
             "vocabulary": simdgym.VOCABULARY_VERSION,
-            "family": next(k for k, kind in _FAMILIES.items() if isinstance(self.recipe, kind)),
+            "family": family_of(self.recipe).name,
             "recipe": dataclasses.asdict(self.recipe),
             "episodes": self.episodes,
             "factors": self.factors,
@@ -96,22 +82,11 @@ class Agent:
                     f"{os.fspath(path)} learned from vocabulary {held['vocabulary']}, but this "
                     f"simdgym observes sweeps in vocabulary {simdgym.VOCABULARY_VERSION}"
                 )
-            recipe = _FAMILIES[held["family"]](**held["recipe"])
+            family = FAMILIES[held["family"]]
+            recipe = family.recipe_type(**held["recipe"])
             factors = tuple((width, interleave) for width, interleave in held["factors"])
-            policy = _policy_of(recipe, factors, arrays)
+            policy = family.load(recipe, factors, arrays)
             return cls(recipe, held["episodes"], factors, held["facts"], held["curves"], policy)
-
-
-def _policy_of(recipe: AnyRecipe, factors: Grid, arrays: _tensor_file.Arrays) -> Policy:
-    if isinstance(recipe, PredictorRecipe):
-        return Predictor(factors, arrays)
-    if isinstance(recipe, CostModelRecipe):
-        return CostModel(recipe.form, factors, arrays["weights"])
-    from simdgym.agents.networks._model import Network, to_tensors
-
-    network = Network(recipe, len(factors))
-    network.load_state_dict(to_tensors(arrays))
-    return network
 
 
 def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list[int]:

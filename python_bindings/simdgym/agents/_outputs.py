@@ -8,7 +8,6 @@ from typing import NamedTuple
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
 from simdgym.agents._tasks import StrPath
-from simdgym.agents.networks import _tables
 
 
 class Kind(NamedTuple):
@@ -20,30 +19,26 @@ class Kind(NamedTuple):
     streams: bool = False
 
 
-def _head(path: Path) -> bytes:
+def head_of(path: Path) -> bytes:
+    """The file's first bytes, which are enough to tell its kind."""
     with path.open("rb") as file:
         return file.read(256)
 
 
 def _is_sweep(path: Path) -> bool:
-    head = _head(path)
+    head = head_of(path)
     return head.startswith(b"SQLite format 3\0") and head[68:72] == b"SGSW"  # Its application_id.
 
 
 def _is_actions(path: Path) -> bool:
     """With any other column it holds more than a command could write again."""
-    header = _head(path).removeprefix(b"\xef\xbb\xbf").splitlines()[:1]
+    header = head_of(path).removeprefix(b"\xef\xbb\xbf").splitlines()[:1]
     return header in ([b"kernel,loop,vf,if"], [b"kernel,vf,if"])
 
 
 def _is_plot(path: Path) -> bool:
-    head = _head(path)
+    head = head_of(path)
     return head.startswith(b"\x89PNG") and b"Software\0Matplotlib" in head
-
-
-def _is_digest(path: Path) -> bool:
-    head = _head(path)
-    return len(head) == 64 and set(head) <= set(b"0123456789abcdef")
 
 
 MODEL = Kind("model", lambda path: _tensor_file.kind_of(path) == "model")
@@ -51,8 +46,6 @@ CHECKPOINT = Kind("checkpoint", lambda path: _tensor_file.kind_of(path) == "chec
 SWEEP = Kind("sweep", _is_sweep)
 ACTIONS = Kind("actions file", _is_actions, streams=True)
 PLOT = Kind("plot", _is_plot, streams=True)
-TABLES = Kind("page of tables", lambda path: _head(path).startswith(_tables.OPENING.encode()))
-DIGEST = Kind("sweep's digest", _is_digest)
 
 
 def check_outputs(

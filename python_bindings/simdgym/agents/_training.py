@@ -1,12 +1,13 @@
 """The one path by which every agent is trained."""
 
 from simdgym.agents._agent import Agent
-from simdgym.agents._recipe import AnyRecipe, CostModelRecipe, Recipe
+from simdgym.agents._recipe import BaseRecipe
+from simdgym.agents._registry import family_of
 from simdgym.agents._tasks import StrPath, Tasks, read_tasks, training_split
 
 
 def train(
-    recipe: AnyRecipe,
+    recipe: BaseRecipe,
     sweep: StrPath,
     *,
     episodes: str = "kernel",
@@ -25,16 +26,7 @@ def train(
     return train_on(recipe, tasks, checkpoint, progress)
 
 
-def train_on(recipe: AnyRecipe, tasks: Tasks, checkpoint: StrPath | None, progress: bool) -> Agent:
-    # Each needs other packages, which take seconds to import.
-    if isinstance(recipe, Recipe):
-        from simdgym.agents.networks._training import train_network
-
-        return train_network(recipe, tasks, checkpoint, progress)
-    if isinstance(recipe, CostModelRecipe):
-        from simdgym.agents.cost_model._training import fit_cost_model
-
-        return fit_cost_model(recipe, tasks)
-    from simdgym.agents.predictor._training import train_predictor
-
-    return train_predictor(recipe, tasks, progress)
+def train_on(recipe: BaseRecipe, tasks: Tasks, checkpoint: StrPath | None, progress: bool) -> Agent:
+    """Like `train`, for tasks that are already read."""
+    policy, curves = family_of(recipe).train(recipe, tasks, checkpoint, progress)
+    return Agent(recipe, tasks.episodes, tasks.factors, tasks.facts, curves, policy)

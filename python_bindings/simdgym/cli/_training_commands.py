@@ -12,12 +12,13 @@ import simdgym
 from simdgym import BadInputError
 from simdgym.agents import RECIPES, SHIPPED_AGENT, Agent, Recipe, _outputs, train
 from simdgym.agents._outputs import check_outputs
-from simdgym.agents._recipe import ENCODERS, FITS, FORMS, LEARNERS
+from simdgym.agents._registry import FAMILIES, family_of
 from simdgym.agents._scoring import write_actions
 from simdgym.agents._tasks import read_tasks, training_split
 from simdgym.agents.predictor import _retraining
 from simdgym.v1 import graph_pb2
 
+_FAMILY_FLAGS = {name: flag for each in FAMILIES.values() for name, flag in each.flags.items()}
 _LENGTHS = {
     "sage_epochs": "of GraphSAGE; 0 leaves it out",
     "epochs": "of supervised learning",
@@ -63,30 +64,27 @@ def _train_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
     parser.add_argument("--out", required=True, type=Path, help="the model's file")
     parser.add_argument("--episodes", choices=["kernel", "loop"], default="kernel", help="(kernel)")
-    parser.add_argument("--encoder", choices=ENCODERS, help="what embeds a kernel")
-    parser.add_argument("--learner", choices=LEARNERS, help="what trains the policy")
-    parser.add_argument("--form", choices=FORMS, help="what the cost model fits")
-    parser.add_argument("--fit", choices=FITS, help="and how")
+    for name, keywords in _FAMILY_FLAGS.items():
+        parser.add_argument("--" + name.replace("_", "-"), **keywords)
     parser.add_argument("--seed", type=int, help="for the weights and all draws (0)")
     _length_flags(parser)
 
 
 def _train(flags: argparse.Namespace) -> None:
     check_outputs({flags.out: _outputs.MODEL}, [flags.sweep])
-    changes = _given(flags, "encoder", "learner", "form", "fit", "seed", *_LENGTHS)
-    if strangers := sorted({*changes} - {*dataclasses.asdict(RECIPES[flags.agent])}):
-        raise BadInputError(f"{flags.agent} takes no --{strangers[0].replace('_', '-')}")
-    if flags.encoder == "code2vec":
-        changes.setdefault("sage_epochs", 0)
-    recipe = dataclasses.replace(RECIPES[flags.agent], **changes)
+    changes = _given(flags, *_FAMILY_FLAGS, "seed", *_LENGTHS)
+    if unknown := sorted({*changes} - {*dataclasses.asdict(RECIPES[flags.agent])}):
+        raise BadInputError(f"{flags.agent} takes no --{unknown[0].replace('_', '-')}")
+    recipe = RECIPES[flags.agent].with_flags(changes)
+    writes_checkpoints = family_of(recipe).writes_checkpoints
     checkpoint = Path(f"{flags.out}.checkpoint")
-    if isinstance(recipe, Recipe):
+    if writes_checkpoints:
         check_outputs({checkpoint: _outputs.CHECKPOINT}, [flags.sweep])
     agent = train(
         recipe, flags.sweep, episodes=flags.episodes, checkpoint=checkpoint, progress=True
     )
     agent.save(flags.out)
-    if isinstance(recipe, Recipe):
+    if writes_checkpoints:
         checkpoint.unlink()
 
 

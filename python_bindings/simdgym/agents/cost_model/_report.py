@@ -11,9 +11,9 @@ from tqdm import tqdm
 
 from simdgym import BadInputError
 from simdgym.agents._loops import Floats
-from simdgym.agents._recipe import FITS, FORMS
 from simdgym.agents._tasks import Tasks
 from simdgym.agents.cost_model._model import inputs_of, speedups_of, targets_of
+from simdgym.agents.cost_model._recipe import FITS, FORMS
 from simdgym.agents.cost_model._training import Samples, fit_weights, samples_of
 
 _LLVM = "LLVM's estimate"

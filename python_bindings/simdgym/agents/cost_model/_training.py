@@ -10,11 +10,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.svm import LinearSVR
 
 from simdgym import BadInputError
-from simdgym.agents._agent import Agent
+from simdgym.agents._family import Trained
 from simdgym.agents._loops import Floats, Loops
-from simdgym.agents._recipe import CostModelRecipe
 from simdgym.agents._tasks import Tasks
 from simdgym.agents.cost_model._model import SCALAR, CostModel, inputs_of, targets_of
+from simdgym.agents.cost_model._recipe import CostModelRecipe
 
 # In the slides a kernel is one loop. Its time says little of a loop with less of the work.
 _LEAST_WORK_SHARE = 0.9
@@ -60,11 +60,11 @@ def fit_weights(fit: str, inputs: Floats, targets: Floats) -> Floats:
         return np.asarray(machine.fit(inputs / scales, targets).coef_ / scales)
 
 
-def fit_cost_model(recipe: CostModelRecipe, tasks: Tasks) -> Agent:
+def fit_cost_model(recipe: CostModelRecipe, tasks: Tasks) -> Trained:
     rows = []
     for action in range(SCALAR, len(tasks.factors)):
         loops, speedups = samples_of(tasks, action)
         targets = targets_of(recipe.form, loops, speedups)[:, 0]
         rows.append(fit_weights(recipe.fit, inputs_of(recipe.form, loops), targets))
     model = CostModel(recipe.form, tasks.factors, np.array([np.zeros_like(rows[0]), *rows]))
-    return Agent(recipe, tasks.episodes, tasks.factors, tasks.facts, {}, model)
+    return Trained(model, {})

@@ -11,25 +11,32 @@ import torch
 
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
-from simdgym.agents._agent import Agent
 from simdgym.agents._tasks import StrPath, Tasks
 from simdgym.agents.networks._model import Network, to_arrays, to_tensors
+from simdgym.agents.networks._recipe import Recipe
 from simdgym.agents.networks._stage import Stage
 
 _SECONDS_BETWEEN_WRITES = 5
 
 
 class Checkpoint:
-    """The agent's curves say how far it has come."""
+    """Saves and restores `network` and `curves` in place. The curves say how far training is."""
 
-    def __init__(self, path: StrPath, agent: Agent, network: Network, tasks: Tasks) -> None:
+    def __init__(
+        self,
+        path: StrPath,
+        recipe: Recipe,
+        tasks: Tasks,
+        network: Network,
+        curves: dict[str, list[float]],
+    ) -> None:
         self._path = Path(path)
-        self._agent = agent
+        self._curves = curves
         self._network = network
-        self._run = dataclasses.asdict(agent.recipe) | {"sweep": tasks.digest}
+        self._run = dataclasses.asdict(recipe) | {"sweep": tasks.digest}
         self._written = -float("inf")
 
-    def restore_agent(self) -> None:
+    def restore_network(self) -> None:
         if not self._path.exists():
             return
         with _tensor_file.read(self._path, "checkpoint") as (held, arrays):
@@ -39,7 +46,7 @@ class Checkpoint:
                     "repeat that command, or delete the file"
                 )
             self._network.load_state_dict(_part(arrays, "network"))
-            self._agent.curves.update(held["curves"])
+            self._curves.update(held["curves"])
 
     def restore_stage(self, stage: Stage) -> None:
         with _tensor_file.read(self._path, "checkpoint") as (_, arrays):
@@ -57,7 +64,7 @@ class Checkpoint:
         for parameter, state in stage.optimizer.state_dict()["state"].items():
             parts[f"optimizer.{parameter}"] = state
         tensors = {f"{name}.{key}": part[key] for name, part in parts.items() for key in part}
-        facts = {"run": self._run, "curves": self._agent.curves}
+        facts = {"run": self._run, "curves": self._curves}
         _tensor_file.write(self._path, "checkpoint", facts, to_arrays(tensors))
         self._written = time.monotonic()
 

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from simdgym.agents._recipe import Recipe
 from simdgym.agents._tensor_file import Arrays
 from simdgym.agents.networks._code2vec import Code2Vec
 from simdgym.agents.networks._graph_encoder import GraphEncoder
+from simdgym.agents.networks._recipe import Recipe
 
 HIDDEN_SIZES = [256, 256]
 BATCH_SIZE = 64

@@ -1,7 +1,7 @@
 """The agents that "Structural Code Representation Learning for Auto-Vectorization" compares, and
 the figures that it gives for them."""
 
-from simdgym.agents._recipe import PAPER_RECIPES, Recipe
+from simdgym.agents.networks._recipe import PAPER_RECIPES, Recipe
 
 AGENTS = PAPER_RECIPES | {
     "autograph-dqn": Recipe(learner="dqn"),

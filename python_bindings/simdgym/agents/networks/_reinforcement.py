@@ -15,9 +15,9 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
 import simdgym
-from simdgym.agents._recipe import Recipe
 from simdgym.agents._tasks import Tasks
 from simdgym.agents.networks._model import DEVICE, HIDDEN_SIZES, Network
+from simdgym.agents.networks._recipe import Recipe
 
 _PAPER_BATCH = 15_000
 _MIN_ROUNDS = 20

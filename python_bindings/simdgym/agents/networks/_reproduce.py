@@ -15,13 +15,24 @@ import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _outputs
 from simdgym.agents._agent import Agent, choices_of
-from simdgym.agents._recipe import Recipe
 from simdgym.agents._scoring import evaluate, write_actions
 from simdgym.agents._tasks import ALL_LOOPS, Tasks, read_tasks, training_split
 from simdgym.agents._training import train_on
 from simdgym.agents.networks import _paper
 from simdgym.agents.networks._curves import plot_curves
-from simdgym.agents.networks._tables import Scores, write_tables
+from simdgym.agents.networks._recipe import Recipe
+from simdgym.agents.networks._tables import OPENING, Scores, write_tables
+
+
+def _is_digest(path: Path) -> bool:
+    head = _outputs.head_of(path)
+    return len(head) == 64 and set(head) <= set(b"0123456789abcdef")
+
+
+_TABLES = _outputs.Kind(
+    "page of tables", lambda path: _outputs.head_of(path).startswith(OPENING.encode())
+)
+_DIGEST = _outputs.Kind("sweep's digest", _is_digest)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,9 +80,9 @@ class Experiment:
         """Every file that `reproduce` writes or removes."""
         policies = [*(self.model(*run).stem for run in self.runs), "best constant"]
         return {
-            self.tables: _outputs.TABLES,
+            self.tables: _TABLES,
             self.curves: _outputs.PLOT,
-            self.stamp: _outputs.DIGEST,
+            self.stamp: _DIGEST,
             **{self.model(*run): _outputs.MODEL for run in self.runs},
             **{self.checkpoint(*run): _outputs.CHECKPOINT for run in self.runs},
             **{

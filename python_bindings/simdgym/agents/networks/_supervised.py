@@ -5,9 +5,9 @@ from statistics import fmean
 import torch
 from torch import nn
 
-from simdgym.agents._recipe import Recipe
 from simdgym.agents._tasks import Tasks
 from simdgym.agents.networks._model import BATCH_SIZE, DEVICE, Network
+from simdgym.agents.networks._recipe import Recipe
 from simdgym.agents.networks._stage import descend, shuffled_batches
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from simdgym.agents._recipe import PAPER_RECIPES
 from simdgym.agents.networks import _paper
+from simdgym.agents.networks._recipe import PAPER_RECIPES
 
 OPENING = "The best constant action on the training set is"
 _REFERENCES = ("O3", "best constant", "oracle")

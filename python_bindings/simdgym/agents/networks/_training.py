@@ -6,11 +6,11 @@ from collections.abc import Callable
 import torch
 from tqdm import tqdm
 
-from simdgym.agents._agent import Agent
-from simdgym.agents._recipe import Recipe
+from simdgym.agents._family import Trained
 from simdgym.agents._tasks import StrPath, Tasks
 from simdgym.agents.networks._checkpoint import Checkpoint
 from simdgym.agents.networks._model import Network
+from simdgym.agents.networks._recipe import Recipe
 from simdgym.agents.networks._reinforcement import Reinforcement
 from simdgym.agents.networks._stage import Stage
 from simdgym.agents.networks._supervised import Supervised
@@ -19,18 +19,18 @@ from simdgym.agents.networks._unsupervised import Unsupervised
 
 def train_network(
     recipe: Recipe, tasks: Tasks, checkpoint: StrPath | None, progress: bool
-) -> Agent:
+) -> Trained:
     _seed(recipe, "network")
     network = Network(recipe, len(tasks.factors))
-    agent = Agent(recipe, tasks.episodes, tasks.factors, tasks.facts, {}, network)
-    saved = None if checkpoint is None else Checkpoint(checkpoint, agent, network, tasks)
+    curves: dict[str, list[float]] = {}
+    saved = None if checkpoint is None else Checkpoint(checkpoint, recipe, tasks, network, curves)
     if saved:
-        saved.restore_agent()
+        saved.restore_network()
     stages = _stages_of(recipe)
-    for name in [*stages][max(len(agent.curves) - 1, 0) :]:
+    for name in [*stages][max(len(curves) - 1, 0) :]:
         _seed(recipe, name)
         stage = stages[name](network, tasks, recipe)
-        curve = agent.curves.setdefault(name, [])
+        curve = curves.setdefault(name, [])
         if saved and curve:
             saved.restore_stage(stage)
         with tqdm(desc=name, total=stage.rounds, initial=len(curve), disable=not progress) as bar:
@@ -40,7 +40,7 @@ def train_network(
                     saved.write_if_due(stage)
                 bar.set_postfix_str(f"{curve[-1]:.3f}", refresh=False)
                 bar.update()
-    return agent
+    return Trained(network, curves)
 
 
 def _stages_of(recipe: Recipe) -> dict[str, Callable[[Network, Tasks, Recipe], Stage]]:

@@ -6,11 +6,11 @@ import torch
 from torch import nn
 from torch_geometric.data import Batch
 
-from simdgym.agents._recipe import Recipe
 from simdgym.agents._tasks import Tasks
 from simdgym.agents.networks._ggnn import both_ways
 from simdgym.agents.networks._graph_encoder import to_data
 from simdgym.agents.networks._model import DEVICE, Network
+from simdgym.agents.networks._recipe import Recipe
 from simdgym.agents.networks._stage import descend, shuffled_batches
 
 _GRAPHS_IN_BATCH = 16

@@ -10,13 +10,13 @@ import torch
 from tqdm import tqdm
 
 from simdgym import BadInputError
-from simdgym.agents._agent import Agent
+from simdgym.agents._family import Trained
 from simdgym.agents._loops import Floats, Loops
-from simdgym.agents._recipe import PredictorRecipe
 from simdgym.agents._tasks import Tasks
 from simdgym.agents._tensor_file import Arrays
 from simdgym.agents.predictor._inputs import Inputs, inputs_of, table_of
 from simdgym.agents.predictor._model import Predictor, standardized
+from simdgym.agents.predictor._recipe import PredictorRecipe
 from simdgym.agents.predictor._time_network import HIDDEN_LAYERS, HIDDEN_SIZE, OUTPUTS, forecast
 
 _NETWORKS = 8
@@ -43,7 +43,7 @@ class _Examples(NamedTuple):
     are_asked: Any
 
 
-def train_predictor(recipe: PredictorRecipe, tasks: Tasks, progress: bool) -> Agent:
+def train_predictor(recipe: PredictorRecipe, tasks: Tasks, progress: bool) -> Trained:
     examples = _examples_of(tasks)
     arrays: Arrays = {}
     for name, axes in (("loop", 0), ("action", (0, 1))):
@@ -65,8 +65,7 @@ def train_predictor(recipe: PredictorRecipe, tasks: Tasks, progress: bool) -> Ag
         arrays[f"networks.{name}"] = np.stack([each[name] for each in networks])
     arrays |= tree_arrays(_train_trees(examples, tasks, recipe.seed))
     curves = {"loss": np.reshape(losses, (_NETWORKS, -1)).mean(0).tolist()}
-    predictor = Predictor(tasks.factors, arrays)
-    return Agent(recipe, tasks.episodes, tasks.factors, tasks.facts, curves, predictor)
+    return Trained(Predictor(tasks.factors, arrays), curves)
 
 
 def _examples_of(tasks: Tasks) -> _Examples:

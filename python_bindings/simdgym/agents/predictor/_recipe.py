@@ -1,0 +1,18 @@
+"""For how long the predictor trains."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from simdgym.agents._recipe import BaseRecipe, check_counts
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictorRecipe(BaseRecipe):
+    """For the shipped agent, which predicts every action's speedup from each loop's features."""
+
+    epochs: int = 40
+    seed: int = 0
+    observation: ClassVar[str] = "loops"
+
+    def __post_init__(self) -> None:
+        check_counts(self, epochs=1, seed=0)
