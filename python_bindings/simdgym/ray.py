@@ -57,13 +57,13 @@ class Servers:
         if not nodes:
             raise BadInputError("no node of this Ray cluster has a CPU")
         self._cpus = min(int(node["Resources"]["CPU"]) for node in nodes)
-        keeper = _ray.remote(_Keeper).options
-        self._keepers = {
-            node: keeper(num_cpus=0, max_restarts=_RETRIES, **_on([node])).remote(store, number)
-            for node, number in _number_namesakes(nodes).items()
+        actor = _ray.remote(_ServerActor).options
+        self._actors = {
+            node: actor(num_cpus=0, max_restarts=_RETRIES, **_on([node])).remote(store, number)
+            for node, number in _number_within_host(nodes).items()
         }
         try:
-            platforms = _get([each.platform.remote() for each in self._keepers.values()])
+            platforms = _get([each.platform.remote() for each in self._actors.values()])
             _check_alike(dict(zip(map(_name_of, nodes), platforms, strict=True)))
         except BaseException:
             self.close()
@@ -76,12 +76,12 @@ class Servers:
         self.close()
 
     def close(self) -> None:
-        while self._keepers:
-            _ray.kill(self._keepers.popitem()[1])
+        while self._actors:
+            _ray.kill(self._actors.popitem()[1])
 
     def make_env(self, config: Mapping[str, Any]) -> VectorizeEnv:
         """A live environment on the calling node's server, for `ray.tune.register_env`."""
-        return VectorizeEnv(**config, server=_address_here(self._keepers))
+        return VectorizeEnv(**config, server=_address_here(self._actors))
 
     def sweep(
         self, dataset: StrPath, out: StrPath, flags: Sequence[str] = (), shards: int | None = None
@@ -93,7 +93,7 @@ class Servers:
         changed since is measured again.
         """
         out = Path(out)
-        count = _SHARDS_PER_NODE * len(self._keepers) if shards is None else shards
+        count = _SHARDS_PER_NODE * len(self._actors) if shards is None else shards
         self._check_sweep(out, flags, count)
         words = [os.fspath(dataset), *flags]
         digest = hashlib.sha256(repr((os.getcwd(), words)).encode()).hexdigest()[:8]
@@ -113,7 +113,7 @@ class Servers:
                 shutil.rmtree(folder)
 
     def _check_sweep(self, out: Path, flags: Sequence[str], shards: int) -> None:
-        if not self._keepers:
+        if not self._actors:
             raise BadInputError("these servers are closed")
         if isinstance(flags, str):
             raise BadInputError(f"flags must be a list of words, such as {flags.split()}")
@@ -132,13 +132,13 @@ class Servers:
             num_cpus=self._cpus,
             max_retries=_RETRIES,
             retry_exceptions=[ServerError],
-            **_on(list(self._keepers)),
+            **_on(list(self._actors)),
         )
         # Ray runs tasks in its copy of a working_dir.
         shipped = _ray.get_runtime_context().runtime_env.get("working_dir")
         directory = "." if shipped else os.getcwd()
         pending = {
-            task.remote(self._keepers, directory, command): path
+            task.remote(self._actors, directory, command): path
             for path, command in commands.items()
         }
         try:
@@ -152,14 +152,14 @@ class Servers:
                     for remark in remarks:
                         _log.warning("%s", remark)
                     _log.info("wrote %s; %d to go", path, len(pending))
-                if pending and not any(n["NodeID"] in self._keepers for n in _living_nodes()):
+                if pending and not any(n["NodeID"] in self._actors for n in _living_nodes()):
                     raise ServerError("every node with a server is gone; finished shards are kept")
         finally:
             for result in pending:
                 _ray.cancel(result)
 
 
-class _Keeper:
+class _ServerActor:
     """The actor that owns a node's server."""
 
     def __init__(self, store: StrPath | None, node_number: int) -> None:
@@ -179,7 +179,7 @@ class _Keeper:
 
 
 def _run_command(
-    keepers: Mapping[str, Any], directory: str, command: _Command
+    actors: Mapping[str, Any], directory: str, command: _Command
 ) -> tuple[bytes, list[str]]:
     """Returns the sweep, and what the user should know of it."""
     words, sweeps, earlier = command
@@ -189,7 +189,7 @@ def _run_command(
             path.write_bytes(content)
         if earlier:
             out.write_bytes(earlier)  # `simdgym sweep` goes on from it only if it still holds.
-        flags = ["--server", _address_here(keepers), "--out", str(out)]
+        flags = ["--server", _address_here(actors), "--out", str(out)]
         done = subprocess.run(
             [find_program("simdgym"), words[0], *flags, *words[1:], *inputs],
             cwd=directory if os.path.isdir(directory) else None,
@@ -200,7 +200,7 @@ def _run_command(
         if done.returncode == 0:
             return out.read_bytes(), _remarks_of(done) if words[0] == "sweep" else []
     if earlier and done.returncode == EXIT_BAD_INPUT:
-        return _run_command(keepers, directory, command._replace(earlier=b""))
+        return _run_command(actors, directory, command._replace(earlier=b""))
     message = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
     raise (BadInputError if done.returncode == EXIT_BAD_INPUT else ServerError)(message)
 
@@ -211,11 +211,11 @@ def _remarks_of(done: subprocess.CompletedProcess[bytes]) -> list[str]:
     return [line.decode(errors="replace") for line in warnings + done.stdout.splitlines()[1:]]
 
 
-def _address_here(keepers: Mapping[str, Any]) -> str:
+def _address_here(actors: Mapping[str, Any]) -> str:
     node = _ray.get_runtime_context().get_node_id()
-    if node not in keepers:
+    if node not in actors:
         raise ServerError(f"the node {node} has no server: it has no CPUs, or it joined later")
-    return str(_get(keepers[node].address.remote()))
+    return str(_get(actors[node].address.remote()))
 
 
 def _check_alike(platforms: Mapping[str, str]) -> None:
@@ -239,7 +239,7 @@ def _living_nodes() -> list[dict[str, Any]]:
     return [node for node in _ray.nodes() if node["Alive"]]
 
 
-def _number_namesakes(nodes: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+def _number_within_host(nodes: Sequence[Mapping[str, Any]]) -> dict[str, int]:
     """By node: how many earlier ones have its host name."""
     hosts = [node["NodeManagerHostname"] for node in nodes]
     return {node["NodeID"]: hosts[:i].count(hosts[i]) for i, node in enumerate(nodes)}

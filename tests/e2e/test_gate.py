@@ -5,7 +5,7 @@ import os
 import pytest
 import simdgym
 from project_support import shell, write_commands
-from simdgym.suggest._gate import Edit, Subject, pass_through_gate
+from simdgym.suggest._gate import Edit, FileToPatch, pass_through_gate
 from simdgym.v1 import gym_pb2, kernel_pb2
 
 from support import CLANG
@@ -63,7 +63,7 @@ def objection(cli, client, monkeypatch):
             gym_pb2.ObserveRequest(kernel=request, observe={"source": True, "bundle": True})
         )
         file = os.path.normpath(client.list_loops(request).file)
-        subject = Subject(kernel, seen.bundle, file, seen.source, client.server_info().compiler)
+        subject = FileToPatch(kernel, seen.bundle, file, seen.source, client.server_info().compiler)
         at = seen.source.index(b"  for (int i")
         before = {path: path.stat().st_ctime_ns for path in cli.folder.rglob("*")}
         verdict = pass_through_gate(

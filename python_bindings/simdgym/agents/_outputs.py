@@ -10,7 +10,7 @@ from simdgym.agents import _tensor_file
 from simdgym.agents._tasks import StrPath
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     """A kind of file that a command writes."""
 
     name: str
@@ -41,15 +41,15 @@ def _is_plot(path: Path) -> bool:
     return head.startswith(b"\x89PNG") and b"Software\0Matplotlib" in head
 
 
-MODEL = Kind("model", lambda path: _tensor_file.kind_of(path) == "model")
-CHECKPOINT = Kind("checkpoint", lambda path: _tensor_file.kind_of(path) == "checkpoint")
-SWEEP = Kind("sweep", _is_sweep)
-ACTIONS = Kind("actions file", _is_actions, streams=True)
-PLOT = Kind("plot", _is_plot, streams=True)
+MODEL = FileKind("model", lambda path: _tensor_file.kind_of(path) == "model")
+CHECKPOINT = FileKind("checkpoint", lambda path: _tensor_file.kind_of(path) == "checkpoint")
+SWEEP = FileKind("sweep", _is_sweep)
+ACTIONS = FileKind("actions file", _is_actions, streams=True)
+PLOT = FileKind("plot", _is_plot, streams=True)
 
 
 def check_outputs(
-    outputs: Mapping[Path, Kind], inputs: Iterable[StrPath] = (), *, makes_folders: bool = False
+    outputs: Mapping[Path, FileKind], inputs: Iterable[StrPath] = (), *, makes_folders: bool = False
 ) -> None:
     """Raises BadInputError unless each output is new, empty or of its kind, and is no input.
 
@@ -82,7 +82,7 @@ def _check_folder(path: Path, makes_folders: bool) -> None:
         raise BadInputError(f"cannot write {path}: {folder} is no writable folder")
 
 
-def _can_replace(path: Path, kind: Kind) -> bool:
+def _can_replace(path: Path, kind: FileKind) -> bool:
     try:
         return path.is_file() and (path.stat().st_size == 0 or kind.is_in(path))
     except OSError as error:

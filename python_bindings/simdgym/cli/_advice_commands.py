@@ -77,7 +77,11 @@ def _suggest(flags: argparse.Namespace) -> None:
     advisor = _advisor(flags, cautious=True)
     with Client(flags.server, flags.store) as client, warnings.catch_warnings(record=True) as notes:
         suggestion = Suggester(client, advisor, program, flags.target, flags.cc).suggest()
-    told = [suggestion.no_gain, *(str(note.message) for note in notes), *suggestion.warnings]
+    told = [
+        suggestion.compiler_warning,
+        *(str(note.message) for note in notes),
+        *suggestion.warnings,
+    ]
     for warning in filter(None, dict.fromkeys(told)):
         _warn(warning)
     print(_summary(suggestion), file=sys.stderr)
@@ -101,8 +105,10 @@ def _rank(flags: argparse.Namespace) -> None:
     advisor = _advisor(flags, cautious=False)
     start = gym_pb2.ResetResponse.FromString((flags.folder / "start").read_bytes())
     server = gym_pb2.ServerInfo.FromString((flags.folder / "server").read_bytes())
-    for doubt in advisor.doubts(server, start.episode.settings.compile, start.observation.bundle):
-        _warn(doubt)
-    for loop, scores in advisor.judge(start.loops, start.observation).items():
+    for mismatch in advisor.mismatches(
+        server, start.episode.settings.compile, start.observation.bundle
+    ):
+        _warn(mismatch)
+    for loop, scores in advisor.score_loops(start.loops, start.observation).items():
         for action in worth_measuring(scores, advisor.agent.factors, flags.top):
             print(loop, *advisor.agent.factors[action])

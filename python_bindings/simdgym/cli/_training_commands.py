@@ -31,9 +31,19 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         ("retrain", _retrain_flags, _retrain, "make the shipped agent anew, for this machine"),
         ("train", _train_flags, _train, "train an agent on a sweep"),
         ("predict", _predict_flags, _predict, "write an agent's actions for `simdgym eval`"),
-        ("cost-model", _cost_flags, _compare, "compare fitted cost models with LLVM's estimate"),
+        (
+            "cost-model",
+            _cost_flags,
+            _compare_cost_models,
+            "compare fitted cost models with LLVM's estimate",
+        ),
         ("reproduce", _reproduce_flags, _reproduce, "make the tables of autograph's paper"),
-        ("data-flow", _data_flow_flags, _solve, "train the GGNN on ProGraML's five tasks"),
+        (
+            "data-flow",
+            _data_flow_flags,
+            _train_data_flow,
+            "train the GGNN on ProGraML's five tasks",
+        ),
     ):
         command = commands.add_parser(name, help=text, description=text)
         command.set_defaults(run=run)
@@ -124,7 +134,7 @@ def _cost_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, help="the scatter plots, as PNG")
 
 
-def _compare(flags: argparse.Namespace) -> None:
+def _compare_cost_models(flags: argparse.Namespace) -> None:
     from simdgym.agents.cost_model._report import report
 
     check_outputs({flags.out: _outputs.PLOT}, [flags.sweep])
@@ -173,19 +183,19 @@ def _data_flow_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--server", help="its address (a private one)")
 
 
-def _solve(flags: argparse.Namespace) -> None:
+def _train_data_flow(flags: argparse.Namespace) -> None:
     import torch
 
     from simdgym.agents.networks import _data_flow
 
     with simdgym.Client(flags.server) as client:
-        training, held_out = _data_flow.ask(client, flags.datasets)
+        training, held_out = _data_flow.collect_questions(client, flags.datasets)
     if not held_out:
         raise BadInputError("no kernel outside a 'train' split is left to score on")
     torch.set_flush_denormal(True)  # Gradients fade over the steps, and are then slow.
     for task in flags.task or _data_flow.TASKS:
         updates = flags.updates or _data_flow.TASKS[task].updates
-        solver = _data_flow.learn(task, training[task], updates, flags.seed)
+        solver = _data_flow.train_solver(task, training[task], updates, flags.seed)
         for dataset, questions in held_out.items():
             score, count = _data_flow.f1_score(solver, questions[task]), len(questions[task])
             print(f"{task}: F1 {score:.3f} on {count} questions of {dataset}", flush=True)

@@ -1,6 +1,7 @@
 """What the environments need of a server or a sweep."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Protocol
 
@@ -8,11 +9,18 @@ import numpy as np
 
 from simdgym._actions import Factors
 from simdgym._errors import BadInputError
-from simdgym.observations._state import State, Transition
-from simdgym.v1 import kernel_pb2
+from simdgym.observations._state import State
+from simdgym.v1 import episode_pb2, kernel_pb2
 
 
-class Game(Protocol):
+@dataclass(frozen=True)
+class Transition:
+    state: State
+    reward: float
+    result: dict[str, Any]
+
+
+class Backend(Protocol):
     """It holds no episode, so one serves any number of them."""
 
     grid: tuple[Factors, ...]
@@ -20,19 +28,19 @@ class Game(Protocol):
     by_loop: bool
 
     @property
-    def roster(self) -> "Roster": ...
+    def kernel_list(self) -> "KernelList": ...
 
     def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
         """Draws what is None."""
 
-    def play(
+    def step(
         self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
     ) -> list[Transition]: ...
 
     def close(self) -> None: ...
 
 
-class Roster:
+class KernelList:
     """A dataset's kernels, and the positions of those in the split."""
 
     def __init__(self, kernels: Sequence[kernel_pb2.Kernel], split: str | None) -> None:
@@ -52,7 +60,9 @@ class Roster:
         return self._found[wanted]  # type: ignore[index]
 
 
-def read_options(game: Game, options: Mapping[str, Any] | None) -> tuple[int | None, int | None]:
+def read_options(
+    backend: Backend, options: Mapping[str, Any] | None
+) -> tuple[int | None, int | None]:
     """The kernel's position and the loop, as far as a reset fixes them."""
     options = options or {}
     if unknown := options.keys() - {"kernel", "loop"}:
@@ -60,8 +70,30 @@ def read_options(game: Game, options: Mapping[str, Any] | None) -> tuple[int | N
     kernel, loop = options.get("kernel"), options.get("loop")
     if not (loop is None or (isinstance(loop, Integral) and 0 <= int(loop) < 2**31)):
         raise BadInputError(f"loop {loop!r} is not the index of a loop")
-    return None if kernel is None else game.roster.find(kernel), None if loop is None else int(loop)
+    return None if kernel is None else backend.kernel_list.find(
+        kernel
+    ), None if loop is None else int(loop)
 
 
 def draw_loop(random: np.random.Generator, loops: Sequence[int]) -> int:
     return loops[int(random.integers(len(loops)))]
+
+
+def result_info(result: episode_pb2.Result, loop: int) -> dict[str, Any]:
+    """The same keys and types after every step, as vector environments need."""
+    decided = result.loops[loop] if result.loops else episode_pb2.LoopResult()
+    return {
+        "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
+        "detail": result.detail,
+        "origin": episode_pb2.Result.Origin.Name(result.origin),
+        "speedup": result.speedup,
+        "speedup_low": result.speedup_low,
+        "speedup_high": result.speedup_high,
+        "baseline_ns": result.baseline_ns,
+        "quiet": result.quiet,
+        "reorders_fp": result.reorders_fp,
+        "loop": loop,
+        "applied_width": decided.applied.width,
+        "applied_interleave": decided.applied.interleave,
+        "reason": decided.reason,
+    }

@@ -8,7 +8,7 @@ import numpy as np
 from simdgym._errors import BadInputError, UnusableKernelError
 from simdgym.client._client import Client
 from simdgym.client._program import Program, StrPath
-from simdgym.envs._backend import Roster
+from simdgym.envs._backend import KernelList
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
 Source = StrPath | Program
@@ -27,12 +27,12 @@ class Dataset:
         self._client = client
         self._settings = episode_pb2.Settings(mode=episode_pb2.Settings.KERNEL, compile=settings)
         listed = [kernel for source in sources for kernel in client.list_kernels(source)]
-        self.roster = Roster(listed, split)
+        self.kernel_list = KernelList(listed, split)
         self._errors: dict[int, BadInputError] = {}
 
     def draw(self, random: np.random.Generator) -> int:
         """The position of a kernel that loads."""
-        positions = self.roster.positions
+        positions = self.kernel_list.positions
         while True:
             position = positions[random.integers(len(positions))]
             if position in self._errors and len(self._errors) < len(positions):
@@ -43,11 +43,11 @@ class Dataset:
             except BadInputError as error:
                 if len(self._errors) == len(positions):
                     raise
-                name = self.roster.kernels[position].name
+                name = self.kernel_list.kernels[position].name
                 warnings.warn(f"leaving out {name}: {error}", stacklevel=4)
 
     def load(self, position: int) -> kernel_pb2.Kernel:
-        kernels = self.roster.kernels
+        kernels = self.kernel_list.kernels
         if position not in self._errors and not kernels[position].id:
             try:
                 kernels[position] = self._add_and_run(kernels[position])

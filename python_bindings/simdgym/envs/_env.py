@@ -16,13 +16,13 @@ from simdgym._errors import BadInputError, choose
 from simdgym._sweep import BUILTIN_SWEEP
 from simdgym.client._client import Client
 from simdgym.client._program import Program, StrPath
-from simdgym.envs import _old_wrappers
-from simdgym.envs._backend import Game, read_options
+from simdgym.envs import _wrapper_fixes
+from simdgym.envs._backend import Backend, read_options
 from simdgym.envs._dataset import Source
-from simdgym.envs._live import LiveGame
-from simdgym.envs._replay import ReplayGame
+from simdgym.envs._live import LiveBackend
+from simdgym.envs._replay import ReplayBackend
 from simdgym.observations import _text
-from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, Wishes
+from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
 from simdgym.observations._state import State
 from simdgym.v1 import episode_pb2, kernel_pb2
 
@@ -32,10 +32,10 @@ _MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop"
 _FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast": kernel_pb2.FAST}
 _GRIDS = {"full": _Settings.FULL, "paper": _Settings.PAPER}
 
-_old_wrappers.support_same_step()
+_wrapper_fixes.support_same_step()
 
 
-def _also_from_config(init: _Init) -> _Init:
+def _accepts_config_dict(init: _Init) -> _Init:
     """RLlib passes the arguments as one dictionary."""
 
     @functools.wraps(init)
@@ -54,30 +54,32 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
     metadata = {  # noqa: RUF012 (Gymnasium's type)
         "render_modes": ["ansi"],
         "render_fps": 4,
-        _old_wrappers.MARK: True,
+        _wrapper_fixes.MARK: True,
     }
 
-    def __init__(self, game: Game, wishes: Wishes) -> None:
+    def __init__(self, backend: Backend, observation_options: ObservationOptions) -> None:
         # Gymnasium's vector environments write their autoreset mode into a member's metadata.
         self.metadata = copy.deepcopy(self.metadata)
-        self._game = game
-        self._form = wishes.form(lambda: len(game.roster.kernels), game.by_loop)
+        self._backend = backend
+        self._form = observation_options.form(
+            lambda: len(backend.kernel_list.kernels), backend.by_loop
+        )
         self.observation_space = self._form.space
-        self.action_space = spaces.Discrete(len(game.grid))
-        self.render_mode = wishes.render_mode
+        self.action_space = spaces.Discrete(len(backend.grid))
+        self.render_mode = observation_options.render_mode
         self._state: State | None = None
         self._result: dict[str, Any] = {}
 
     @property
     def factors(self) -> tuple[Factors, ...]:
         """By action: the width and the interleave. (0, 0) leaves the loop to the compiler."""
-        return self._game.grid
+        return self._backend.grid
 
     @property
     def kernels(self) -> dict[int, str]:
         """The names of the split's kernels, by their position in the whole dataset."""
-        roster = self._game.roster
-        return {position: roster.kernels[position].name for position in roster.positions}
+        kernel_list = self._backend.kernel_list
+        return {position: kernel_list.kernels[position].name for position in kernel_list.positions}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -85,7 +87,7 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         """`options` may fix the "kernel", by name or position, and the "loop"."""
         super().reset(seed=seed)
         self._state = None
-        state = self._game.start(self.np_random, *read_options(self._game, options))
+        state = self._backend.start(self.np_random, *read_options(self._backend, options))
         observation = self._form.observe(state)
         self._state, self._result = state, {}
         return observation, state.info()
@@ -94,7 +96,7 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         if self._state is None or not self._state.marked:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         index = check_action(action, len(self.factors))
-        (taken,) = self._game.play(self.np_random, [self._state], [index])
+        (taken,) = self._backend.step(self.np_random, [self._state], [index])
         state = self._state = taken.state
         self._result = taken.result
         info = state.info() | taken.result
@@ -106,10 +108,10 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         return state.observed.mask(state.marked).astype(bool)
 
     def render(self) -> Any:
-        return _text.picture(self._current_state(), self._result) if self.render_mode else None
+        return _text.render(self._current_state(), self._result) if self.render_mode else None
 
     def close(self) -> None:
-        self._game.close()
+        self._backend.close()
 
     def _current_state(self) -> State:
         if self._state is None:
@@ -140,7 +142,7 @@ class VectorizeEnv(Env):
         render_mode: "ansi".
     """
 
-    @_also_from_config
+    @_accepts_config_dict
     def __init__(
         self,
         dataset: Source | Sequence[Source] = "builtin",
@@ -161,7 +163,9 @@ class VectorizeEnv(Env):
         max_edges: int = DEFAULT_MAX_EDGES,
         render_mode: str | None = None,
     ) -> None:
-        wishes = Wishes(observation, tokens, max_nodes, max_edges, render_mode)
+        observation_options = ObservationOptions(
+            observation, tokens, max_nodes, max_edges, render_mode
+        )
         settings = _Settings(
             mode=choose("episodes", episodes, _MODES),
             grid=choose("grid", grid, _GRIDS),
@@ -173,10 +177,12 @@ class VectorizeEnv(Env):
         if not sources:
             raise BadInputError("the dataset is empty")
         client = Client(server, store)
-        game = LiveGame(client, sources, split, settings, factors_of_grid(grid), wishes.parts())
+        backend = LiveBackend(
+            client, sources, split, settings, factors_of_grid(grid), observation_options.parts()
+        )
         # An index needs the dataset's size. This copy may never be used, so it keeps no server.
         with client:
-            super().__init__(game, wishes)
+            super().__init__(backend, observation_options)
 
 
 class ReplayEnv(Env):
@@ -193,7 +199,7 @@ class ReplayEnv(Env):
     The other arguments are those of VectorizeEnv.
     """
 
-    @_also_from_config
+    @_accepts_config_dict
     def __init__(
         self,
         sweep: StrPath | None = None,
@@ -211,22 +217,24 @@ class ReplayEnv(Env):
         max_edges: int = DEFAULT_MAX_EDGES,
         render_mode: str | None = None,
     ) -> None:
-        wishes = Wishes(observation, tokens, max_nodes, max_edges, render_mode)
+        observation_options = ObservationOptions(
+            observation, tokens, max_nodes, max_edges, render_mode
+        )
         if episodes == "sequential":
             raise BadInputError(
                 "a sweep does not hold sequential episodes, which combine the loops' actions; "
                 "use episodes='kernel' or 'loop'"
             )
-        self._replay = ReplayGame(
+        self._replay = ReplayBackend(
             BUILTIN_SWEEP if sweep is None else sweep,
             split,
             choose("episodes", episodes, {"kernel": False, "loop": True}),
             {"fp": fp, "target": target or None, "grid": grid},
-            wishes.parts(),
+            observation_options.parts(),
             penalty,
             noise,
         )
-        super().__init__(self._replay, wishes)
+        super().__init__(self._replay, observation_options)
 
     @property
     def facts(self) -> dict[str, str]:

@@ -8,16 +8,16 @@ import numpy as np
 from simdgym._actions import Factors
 from simdgym._errors import BadInputError, Error
 from simdgym.client._client import Client
-from simdgym.envs._backend import Roster, draw_loop
+from simdgym.envs._backend import KernelList, Transition, draw_loop, result_info
 from simdgym.envs._dataset import Dataset, Source
-from simdgym.observations._state import ObservedKernel, State, Transition, decisions_of, describe
+from simdgym.observations._state import ObservedKernel, State, decisions_of
 from simdgym.v1 import episode_pb2, gym_pb2
 
 _Settings = episode_pb2.Settings
 _CACHED_KERNELS = 1024
 
 
-class LiveGame:
+class LiveBackend:
     """It calls nothing until it is asked for a kernel, and resets a known kernel without a call."""
 
     def __init__(
@@ -46,8 +46,8 @@ class LiveGame:
         return Dataset(self._client, self._sources, self._split, self._settings.compile)
 
     @property
-    def roster(self) -> Roster:
-        return self._dataset.roster
+    def kernel_list(self) -> KernelList:
+        return self._dataset.kernel_list
 
     def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
         one_loop = self._settings.mode == _Settings.LOOP
@@ -63,7 +63,7 @@ class LiveGame:
             starts[loop] = _start_of(observed, self._client.reset(request).episode)
         return starts[loop]
 
-    def play(
+    def step(
         self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
     ) -> list[Transition]:
         steps = [
@@ -74,7 +74,7 @@ class LiveGame:
             Transition(
                 _state_after(state.observed, response),
                 response.reward,
-                describe(response.result, state.marked[0]),
+                result_info(response.result, state.marked[0]),
             )
             for state, response in zip(states, self._take(steps), strict=True)
         ]

@@ -14,8 +14,8 @@ from simdgym._actions import factors_of_grid
 from simdgym._errors import BadInputError
 from simdgym._sweep import ALL_LOOPS, facts_of, open_sweep
 from simdgym.client._program import StrPath
-from simdgym.envs._backend import Roster, draw_loop
-from simdgym.observations._state import ObservedKernel, State, Transition, decisions_of, describe
+from simdgym.envs._backend import KernelList, Transition, draw_loop, result_info
+from simdgym.observations._state import ObservedKernel, State, decisions_of
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
 _Result = episode_pb2.Result
@@ -26,7 +26,7 @@ _RESULT_COLUMNS = (
 )
 
 
-class ReplayGame:
+class ReplayBackend:
     """A task is a kernel, or one of its loops. The file is read once, and not kept open.
 
     Args:
@@ -61,10 +61,10 @@ class ReplayGame:
             self._check(wanted)
             self.grid = factors_of_grid(wanted["grid"] or self.facts["grid"])
             rows = database.execute("SELECT * FROM kernels ORDER BY position, name").fetchall()
-            self.roster = Roster([_kernel_of(row) for row in rows], split)
+            self.kernel_list = KernelList([_kernel_of(row) for row in rows], split)
             results = [
                 result
-                for position in self.roster.positions
+                for position in self.kernel_list.positions
                 for result in self._read_kernel(database, position, rows[position], parts)
             ]
         if not results:
@@ -84,7 +84,7 @@ class ReplayGame:
             raise BadInputError("the option 'loop' needs episodes='loop'")
         if position is None:
             position = self.positions[random.integers(len(self.positions))]
-        kernel = self.roster.kernels[position]
+        kernel = self.kernel_list.kernels[position]
         if position not in self.tasks:
             reason = kernel.reason or "it is not measured yet"
             raise BadInputError(f"{self._name} has no results for {kernel.name}: {reason}")
@@ -95,7 +95,7 @@ class ReplayGame:
             raise BadInputError(f"{self._name} has loops {[*tasks]} of {kernel.name}, not {loop}")
         return tasks[loop]
 
-    def play(
+    def step(
         self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
     ) -> list[Transition]:
         transitions = []
@@ -153,7 +153,7 @@ class ReplayGame:
         if not measurements:
             return []
         observed = ObservedKernel(
-            self.roster.kernels[position],
+            self.kernel_list.kernels[position],
             position,
             [*gym_pb2.ListLoopsResponse.FromString(row["loops"]).loops],
             self._read_observation(database, row["name"], parts),
@@ -165,7 +165,7 @@ class ReplayGame:
             by_action = [_result_of(each) for each in group]
             if len(by_action) != len(self.grid):
                 raise BadInputError(f"{self._name} is damaged: {row['name']} lacks some actions")
-            results += [describe(result, marked[0]) for result in by_action]
+            results += [result_info(result, marked[0]) for result in by_action]
             if parts & {"source", "ir"}:
                 self._ends_for_text += [
                     State(observed, (), decisions_of(dict.fromkeys(marked, factors), result))

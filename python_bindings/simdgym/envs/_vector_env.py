@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from simdgym._actions import check_action
 from simdgym._errors import BadInputError, choose
-from simdgym.envs._backend import read_options
+from simdgym.envs._backend import Transition, read_options
 from simdgym.envs._env import Env, ReplayEnv, VectorizeEnv
 from simdgym.envs._replay import tabulate
 from simdgym.observations import _text
-from simdgym.observations._state import State, Transition
+from simdgym.observations._state import State
 
 _Info = dict[str, Any]
 _Step = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], _Info]
@@ -36,7 +36,7 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         self.autoreset_mode = choose("autoreset_mode", name, _AUTORESET_MODES)
         self.metadata = single.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._game, self._form = single._game, single._form
+        self._backend, self._form = single._backend, single._form
         self.num_envs = num_envs
         self.render_mode = single.render_mode
         self.single_observation_space = single.observation_space
@@ -50,11 +50,11 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        return tuple(_text.picture(state, {}) for state in self._states())
+        return tuple(_text.render(state, {}) for state in self._states())
 
     def close_extras(self, **_: Any) -> None:
-        if hasattr(self, "_game"):  # Gymnasium also closes one whose arguments were refused.
-            self._game.close()
+        if hasattr(self, "_backend"):  # Gymnasium also closes one whose arguments were refused.
+            self._backend.close()
 
     def _states(self) -> Sequence[State]:
         """Raises ResetNeeded if there are none."""
@@ -79,7 +79,7 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         if array.shape != (self.num_envs,):
             raise BadInputError(f"{self.num_envs} actions are needed, not the shape {array.shape}")
         for extreme in (array.min(), array.max()):
-            check_action(extreme, len(self._game.grid))
+            check_action(extreme, len(self._backend.grid))
         return array.astype(np.int64)
 
     def _observe(self, states: Sequence[State]) -> Any:
@@ -121,8 +121,8 @@ class VectorizeVectorEnv(_VectorEnv):
         """`options` hold for each member's first episode."""
         self._seed(seed)
         self._members = []
-        wanted = read_options(self._game, options)
-        states = [self._game.start(self.np_random, *wanted) for _ in range(self.num_envs)]
+        wanted = read_options(self._backend, options)
+        states = [self._backend.start(self.np_random, *wanted) for _ in range(self.num_envs)]
         observations = self._observe(states)
         self._members = states
         return observations, self._gather([state.info() for state in states])
@@ -135,7 +135,7 @@ class VectorizeVectorEnv(_VectorEnv):
             state, info = each.state, each.state.info() | each.result
             if not state.marked and self.autoreset_mode is AutoresetMode.SAME_STEP:
                 final = {"final_obs": self._form.observe(state), "final_info": info}
-                state = self._game.start(self.np_random, None, None)
+                state = self._backend.start(self.np_random, None, None)
                 info = state.info() | final
             states.append(state)
             infos.append(info)
@@ -149,12 +149,14 @@ class VectorizeVectorEnv(_VectorEnv):
         """A member whose episode is over starts the next one."""
         playing = [member for member, state in enumerate(states) if state.marked]
         played = iter(
-            self._game.play(self.np_random, [states[i] for i in playing], actions[playing].tolist())
+            self._backend.step(
+                self.np_random, [states[i] for i in playing], actions[playing].tolist()
+            )
         )
         return [
             next(played)
             if state.marked
-            else Transition(self._game.start(self.np_random, None, None), 0.0, {})
+            else Transition(self._backend.start(self.np_random, None, None), 0.0, {})
             for state in states
         ]
 
@@ -200,7 +202,7 @@ class ReplayVectorEnv(_VectorEnv):
         """`options` hold for each member's first episode."""
         self._seed(seed)
         self._tasks = None
-        wanted = read_options(self._game, options)
+        wanted = read_options(self._backend, options)
         tasks = [self._replay.find_task(self.np_random, *wanted) for _ in range(self.num_envs)]
         observations, info = self._begin(np.array(tasks))
         return observations, self._for_all(info)

@@ -35,13 +35,13 @@ _PARTS = {
 
 
 @dataclass(frozen=True)
-class Form:
+class ObservationForm:
     space: spaces.Space[Any]
     observe: Callable[[State], Any]
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ObservationOptions:
     """An environment's arguments about what it shows."""
 
     observation: str
@@ -61,26 +61,28 @@ class Wishes:
     def parts(self) -> set[str]:
         return {"features", *_PARTS[self.observation], *(["source"] if self.render_mode else [])}
 
-    def form(self, count_kernels: Callable[[], int], by_loop: bool) -> Form:
+    def form(self, count_kernels: Callable[[], int], by_loop: bool) -> ObservationForm:
         if self.observation == "graph":
             space = spaces.Graph(_box(node_bounds(self.tokens)), _box(edge_bounds()))
-            return Form(space, partial(_graph, tokens=self.tokens))
+            return ObservationForm(space, partial(_graph, tokens=self.tokens))
         if self.observation == "padded":
-            return Form(self._padded_space(), self._padded)
+            return ObservationForm(self._padded_space(), self._padded)
         if self.observation == "features":
-            return Form(spaces.Box(0, 1, (len(FEATURE_NAMES),), np.float32), _features)
+            return ObservationForm(spaces.Box(0, 1, (len(FEATURE_NAMES),), np.float32), _features)
         if self.observation == "loops":
             row = spaces.Box(0, np.inf, (len(FEATURE_NAMES),), np.float64)
-            return Form(spaces.Sequence(row, stack=True), _loops)
+            return ObservationForm(spaces.Sequence(row, stack=True), _loops)
         if self.observation == "paths":
-            return Form(_box(_paths.bounds(), np.int32), _path_contexts)
+            return ObservationForm(_box(_paths.bounds(), np.int32), _path_contexts)
         if self.observation == "index" and by_loop:
-            return Form(spaces.MultiDiscrete([count_kernels(), _MAX_LOOPS + 1]), _kernel_and_loop)
+            return ObservationForm(
+                spaces.MultiDiscrete([count_kernels(), _MAX_LOOPS + 1]), _kernel_and_loop
+            )
         if self.observation == "index":
-            return Form(spaces.Discrete(count_kernels()), _kernel)
+            return ObservationForm(spaces.Discrete(count_kernels()), _kernel)
         write = _text.source_text if self.observation == "source" else _text.ir_text
         text = SharableText(_MAX_CHARACTERS, charset=_text.CHARACTERS)
-        return Form(text, partial(_bounded_text, write=write))
+        return ObservationForm(text, partial(_bounded_text, write=write))
 
     def _padded_space(self) -> spaces.Dict:
         bounds = {

@@ -13,7 +13,7 @@ from simdgym.observations import _features, _paths
 from simdgym.observations._graph import KernelGraph
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
-Loops = tuple[int, ...]
+LoopIndices = tuple[int, ...]
 
 
 @dataclass(eq=False)
@@ -26,29 +26,29 @@ class ObservedKernel:
     loops: Sequence[kernel_pb2.Loop]
     observation: gym_pb2.Observation
     grid: tuple[Factors, ...]
-    _features: dict[Loops, NDArray[np.float32]] = field(default_factory=dict)
-    _paths: dict[Loops, NDArray[np.int32]] = field(default_factory=dict)
-    _masks: dict[Loops, NDArray[np.int8]] = field(default_factory=dict)
+    _features: dict[LoopIndices, NDArray[np.float32]] = field(default_factory=dict)
+    _paths: dict[LoopIndices, NDArray[np.int32]] = field(default_factory=dict)
+    _masks: dict[LoopIndices, NDArray[np.int8]] = field(default_factory=dict)
 
     @cached_property
-    def tunable(self) -> Loops:
+    def tunable(self) -> LoopIndices:
         return tuple(loop.index for loop in self.loops if loop.tunable)
 
     @cached_property
     def graph(self) -> KernelGraph:
         return KernelGraph(self.observation.graph)
 
-    def features(self, marked: Loops) -> NDArray[np.float32]:
+    def features(self, marked: LoopIndices) -> NDArray[np.float32]:
         if marked not in self._features:
             self._features[marked] = _features.pool(self.observation.features, marked)
         return self._features[marked].copy()
 
-    def paths(self, marked: Loops) -> NDArray[np.int32]:
+    def paths(self, marked: LoopIndices) -> NDArray[np.int32]:
         if marked not in self._paths:
             self._paths[marked] = _paths.encode(self.observation.syntax_tree, marked)
         return self._paths[marked].copy()
 
-    def mask(self, marked: Loops) -> NDArray[np.int8]:
+    def mask(self, marked: LoopIndices) -> NDArray[np.int8]:
         if marked not in self._masks:
             loops = self.observation.features.loops
             self._masks[marked] = mask_for([loops[index] for index in marked], self.grid)
@@ -83,7 +83,7 @@ def decisions_of(
 class State:
     observed: ObservedKernel
     #: The loops that the next action decides; none once the episode is over.
-    marked: Loops
+    marked: LoopIndices
     #: By loop.
     decided: dict[int, Decision] = field(default_factory=dict)
     #: For a live episode.
@@ -96,30 +96,3 @@ class State:
             "next_loop": self.marked[0] if self.marked else -1,
             "action_mask": self.observed.mask(self.marked),
         }
-
-
-@dataclass(frozen=True)
-class Transition:
-    state: State
-    reward: float
-    result: dict[str, Any]
-
-
-def describe(result: episode_pb2.Result, loop: int) -> dict[str, Any]:
-    """The same keys and types after every step, as vector environments need."""
-    decided = result.loops[loop] if result.loops else episode_pb2.LoopResult()
-    return {
-        "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
-        "detail": result.detail,
-        "origin": episode_pb2.Result.Origin.Name(result.origin),
-        "speedup": result.speedup,
-        "speedup_low": result.speedup_low,
-        "speedup_high": result.speedup_high,
-        "baseline_ns": result.baseline_ns,
-        "quiet": result.quiet,
-        "reorders_fp": result.reorders_fp,
-        "loop": loop,
-        "applied_width": decided.applied.width,
-        "applied_interleave": decided.applied.interleave,
-        "reason": decided.reason,
-    }

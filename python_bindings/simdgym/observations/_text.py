@@ -22,7 +22,7 @@ def ir_text(state: State) -> str:
     return _with_loops(_plain(state.observed.observation.ir), ";", state)
 
 
-def picture(state: State, result: dict[str, Any]) -> str:
+def render(state: State, result: dict[str, Any]) -> str:
     """`result` is the last step's, or empty."""
     title = state.observed.kernel.name
     if result:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdgym.agents import Agent
-from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, Wishes
+from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
 from simdgym.observations._state import ObservedKernel, State
 from simdgym.v1 import gym_pb2, kernel_pb2
 
@@ -19,20 +19,20 @@ class Advisor:
         self._cautious = cautious
         self.strict = strict
         observation = agent.recipe.observation
-        wishes = Wishes(
+        observation_options = ObservationOptions(
             observation, observation == "graph", DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, None
         )
-        self._observe = wishes.form(lambda: 1, by_loop=True).observe
-        #: What `judge` and `doubts` need.
-        self.parts = {"bundle", *wishes.parts()}
+        self._observe = observation_options.form(lambda: 1, by_loop=True).observe
+        #: What `score_loops` and `mismatches` need.
+        self.parts = {"bundle", *observation_options.parts()}
 
-    def judge(
+    def score_loops(
         self, loops: Sequence[kernel_pb2.Loop], observation: gym_pb2.Observation
     ) -> dict[int, NDArray[np.float64]]:
         """By tunable loop: the scores, with -inf for what is not followed or not allowed."""
         observed = ObservedKernel(kernel_pb2.Kernel(), 0, loops, observation, self.agent.factors)
         is_wide = np.array(self.agent.factors)[:, 0] > 1
-        judged = {}
+        by_loop = {}
         for loop in observed.tunable:
             features = observation.features.loops[loop]
             allowed = observed.mask((loop,)).astype(bool)
@@ -42,30 +42,30 @@ class Advisor:
             allowed[0] = True
             seen = self._observe(State(observed, (loop,)))
             [scores] = self.agent.scores([seen], cautious=self._cautious)
-            judged[loop] = np.where(allowed, scores, -np.inf)
-        return judged
+            by_loop[loop] = np.where(allowed, scores, -np.inf)
+        return by_loop
 
-    def doubts(
+    def mismatches(
         self,
         server: gym_pb2.ServerInfo,
         settings: kernel_pb2.CompileSettings,
         bundle: kernel_pb2.Bundle,
     ) -> list[str]:
         """How the compiler and the CPU differ from those that the agent learned from."""
-        facts, doubts = self.agent.facts, []
+        facts, mismatches = self.agent.facts, []
         marches = [flag for flag in bundle.compile_flags if flag.startswith("-march=")]
         target = settings.target or (marches[-1].removeprefix("-march=") if marches else "native")
         learned = "native" if facts["target"] == "default" else facts["target"]
         if server.cpu_identity != facts["cpu_identity"]:
-            doubts.append(
+            mismatches.append(
                 f"the model learned on {facts['cpu']} ({facts['cpu_identity']}), but this CPU is "
                 f"{server.cpu} ({server.cpu_identity}); `simdgym-agent retrain` makes one for it"
             )
         if target != learned:
-            doubts.append(f"the model learned for -march={learned}, not -march={target}")
+            mismatches.append(f"the model learned for -march={learned}, not -march={target}")
         is_fast = settings.fp == kernel_pb2.FAST or "-ffast-math" in bundle.compile_flags
         if is_fast and facts["fp"] != "fast":
-            doubts.append("the model learned without -ffast-math")
+            mismatches.append("the model learned without -ffast-math")
         if server.compiler != facts["compiler"]:
-            doubts.append(f"the model learned with {facts['compiler']}, not {server.compiler}")
-        return doubts
+            mismatches.append(f"the model learned with {facts['compiler']}, not {server.compiler}")
+        return mismatches

@@ -38,7 +38,7 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Subject:
+class FileToPatch:
     """The file to patch, and a kernel whose function lies in it."""
 
     kernel: kernel_pb2.Kernel
@@ -50,7 +50,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateResult:
     #: Made of the edits that passed.
     patch: bytes
     #: Where the patch applies, and the file's path from there.
@@ -63,20 +63,23 @@ class Verdict:
 
 
 def pass_through_gate(
-    subject: Subject, edits: Sequence[Edit], settings: kernel_pb2.CompileSettings, compiler: str
-) -> Verdict:
+    to_patch: FileToPatch,
+    edits: Sequence[Edit],
+    settings: kernel_pb2.CompileSettings,
+    compiler: str,
+) -> GateResult:
     """`edits` are in the order of the text. The messages are those of reports.proto."""
     request = {
-        "kernel": MessageToDict(subject.kernel),
-        "bundle": MessageToDict(subject.bundle),
+        "kernel": MessageToDict(to_patch.kernel),
+        "bundle": MessageToDict(to_patch.bundle),
         "settings": MessageToDict(settings),
-        "file": subject.file,
-        "text": base64.b64encode(subject.text).decode(),
+        "file": to_patch.file,
+        "text": base64.b64encode(to_patch.text).decode(),
         "edits": [
             {"begin": begin, "end": end, "replacement": base64.b64encode(text).decode()}
             for begin, end, text in edits
         ],
-        "server_compiler": subject.server_compiler,
+        "server_compiler": to_patch.server_compiler,
         "compiler": compiler,
     }
     command = [find_program("simdgym"), "gate"]
@@ -86,7 +89,7 @@ def pass_through_gate(
         raise error(done.stderr.decode(errors="replace").strip().removeprefix("simdgym: "))
     answer = json.loads(done.stdout)
     patch, folder, path = (base64.b64decode(answer[key]) for key in ("patch", "folder", "path"))
-    return Verdict(
+    return GateResult(
         patch,
         Path(os.fsdecode(folder)),
         Path(os.fsdecode(path)),

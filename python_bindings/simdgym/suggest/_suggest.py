@@ -15,12 +15,12 @@ from simdgym._errors import BadInputError
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.suggest._advisor import Advisor
-from simdgym.suggest._gate import Edit, Subject, pass_through_gate
+from simdgym.suggest._gate import Edit, FileToPatch, pass_through_gate
 from simdgym.v1 import gym_pb2, kernel_pb2
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _LoopCopy:
     """A loop in one function: its own, or a caller, into which it may be inlined."""
 
     kernel: str
@@ -43,7 +43,7 @@ class Suggestion:
     path: Path = Path()
     patch: bytes = b""
     #: Set if the project's compiler ignores pragmas.
-    no_gain: str = ""
+    compiler_warning: str = ""
     tunable_loops: int = 0
     pragmas: list[Pragma] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -72,46 +72,46 @@ class Suggester:
         self._settings = kernel_pb2.CompileSettings(target=target)
         self._suggestion = Suggestion()
         self._compiler = compiler
-        self._subject: Subject | None = None
+        self._to_patch: FileToPatch | None = None
         # By line and column.
-        self._sightings: dict[tuple[int, int], list[_Sighting]] = defaultdict(list)
+        self._copies: dict[tuple[int, int], list[_LoopCopy]] = defaultdict(list)
 
     def suggest(self) -> Suggestion:
-        subject = self._examine_functions()
+        to_patch = self._examine_functions()
         suggestion = self._suggestion
-        suggestion.tunable_loops = len(self._sightings)
+        suggestion.tunable_loops = len(self._copies)
         proposed: list[tuple[Edit, Pragma]] = []
-        for (line, _), sightings in sorted(self._sightings.items()):
+        for (line, _), copies in sorted(self._copies.items()):
             # One pragma serves every copy of the loop, so it must suit them all.
-            action = np.min([each.scores for each in sightings], axis=0).argmax()
+            action = np.min([each.scores for each in copies], axis=0).argmax()
             if action == 0:
                 continue
             factors = self._advisor.agent.factors[action]
-            edit = Edit.between(subject.text, self._source_with(sightings[0], factors))
-            if edit.touches_a_macro(subject.text):
+            edit = Edit.between(to_patch.text, self._source_with(copies[0], factors))
+            if edit.touches_a_macro(to_patch.text):
                 suggestion.warnings.append(f"left out line {line}: a macro may have other uses")
             elif edit.text or edit.end > edit.begin:
-                reorders = factors[0] > 1 and any(each.reorders for each in sightings)
+                reorders = factors[0] > 1 and any(each.reorders for each in copies)
                 proposed.append((edit, Pragma(line, factors, reorders)))
-        self._keep_what_passes(subject, proposed)
+        self._keep_what_passes(to_patch, proposed)
         return suggestion
 
-    def _keep_what_passes(self, subject: Subject, proposed: list[tuple[Edit, Pragma]]) -> None:
+    def _keep_what_passes(self, to_patch: FileToPatch, proposed: list[tuple[Edit, Pragma]]) -> None:
         fp = kernel_pb2.STRICT if self._advisor.strict else kernel_pb2.PRAGMA
         settings = kernel_pb2.CompileSettings(fp=fp, target=self._settings.target)
-        verdict = pass_through_gate(
-            subject, [edit for edit, _ in proposed], settings, self._compiler
+        result = pass_through_gate(
+            to_patch, [edit for edit, _ in proposed], settings, self._compiler
         )
         suggestion = self._suggestion
-        suggestion.patch, suggestion.no_gain = verdict.patch, verdict.warning
-        suggestion.folder, suggestion.path = verdict.folder, verdict.path
-        for (_, pragma), objection in zip(proposed, verdict.objections, strict=True):
+        suggestion.patch, suggestion.compiler_warning = result.patch, result.warning
+        suggestion.folder, suggestion.path = result.folder, result.path
+        for (_, pragma), objection in zip(proposed, result.objections, strict=True):
             if objection:
                 suggestion.warnings.append(f"left out line {pragma.line}: {objection}")
             else:
                 suggestion.pragmas.append(pragma)
 
-    def _examine_functions(self) -> Subject:
+    def _examine_functions(self) -> FileToPatch:
         path = os.fspath(self._program.path)
         if not os.path.isfile(path) or path.lower().endswith((".json", ".toml", ".ll")):
             raise BadInputError(f"{path} is not a file of C or C++")
@@ -132,33 +132,35 @@ class Suggester:
                 errors.append(error)
                 reason = str(error).splitlines()[0]
                 self._suggestion.warnings.append(f"left out {kernel.source.function}: {reason}")
-        if self._subject is None:
+        if self._to_patch is None:
             raise errors[0]
-        return self._subject
+        return self._to_patch
 
     def _examine(self, kernel: kernel_pb2.Kernel) -> None:
-        subject = gym_pb2.ListLoopsRequest(kernel=kernel.id, compile=self._settings)
-        listing = self._client.list_loops(subject)
+        request = gym_pb2.ListLoopsRequest(kernel=kernel.id, compile=self._settings)
+        listing = self._client.list_loops(request)
         parts = dict.fromkeys({"source", *self._advisor.parts}, True)
-        seen = self._client.observe(gym_pb2.ObserveRequest(kernel=subject, observe=parts))
+        seen = self._client.observe(gym_pb2.ObserveRequest(kernel=request, observe=parts))
         file = os.path.normpath(listing.file)
         if file not in {each.path for each in seen.bundle.files}:
             raise BadInputError(f"the loops lie in {file}, which is the system's")
-        if self._subject is None:
+        if self._to_patch is None:
             server = self._client.server_info()
-            self._subject = Subject(kernel, seen.bundle, file, seen.source, server.compiler)
-            self._suggestion.warnings += self._advisor.doubts(server, self._settings, seen.bundle)
-        if seen.source != self._subject.text:
+            self._to_patch = FileToPatch(kernel, seen.bundle, file, seen.source, server.compiler)
+            self._suggestion.warnings += self._advisor.mismatches(
+                server, self._settings, seen.bundle
+            )
+        if seen.source != self._to_patch.text:
             raise BadInputError(f"it lies in another file, {listing.file}")
-        for index, scores in self._advisor.judge(listing.loops, seen).items():
+        for index, scores in self._advisor.score_loops(listing.loops, seen).items():
             loop, features = listing.loops[index], seen.features.loops[index]
-            sighting = _Sighting(kernel.id, index, scores, features.vectorizing_reorders)
-            self._sightings[loop.line, loop.column].append(sighting)
+            loop_copy = _LoopCopy(kernel.id, index, scores, features.vectorizing_reorders)
+            self._copies[loop.line, loop.column].append(loop_copy)
 
-    def _source_with(self, sighting: _Sighting, factors: Factors) -> bytes:
-        hint = {"loop": sighting.loop, "factors": {"width": factors[0], "interleave": factors[1]}}
+    def _source_with(self, loop_copy: _LoopCopy, factors: Factors) -> bytes:
+        hint = {"loop": loop_copy.loop, "factors": {"width": factors[0], "interleave": factors[1]}}
         request = gym_pb2.ObserveRequest(
-            kernel=gym_pb2.ListLoopsRequest(kernel=sighting.kernel, compile=self._settings),
+            kernel=gym_pb2.ListLoopsRequest(kernel=loop_copy.kernel, compile=self._settings),
             variant={"hints": [hint]},
             observe={"source": True, "guard_pragmas": True},
         )

@@ -43,7 +43,9 @@ _TEXTS = {text: position for position, text in enumerate(simdgym.NODE_TEXTS)}
 Questions = defaultdict[str, list[Data]]
 
 
-def ask(client: simdgym.Client, datasets: Iterable[str]) -> tuple[Questions, dict[str, Questions]]:
+def collect_questions(
+    client: simdgym.Client, datasets: Iterable[str]
+) -> tuple[Questions, dict[str, Questions]]:
     """The questions about the kernels in a "train" split, and those about the rest by dataset."""
     training: Questions = defaultdict(list)
     held_out: dict[str, Questions] = defaultdict(lambda: defaultdict(list))
@@ -95,7 +97,7 @@ class Solver(nn.Module):
         return self.read(torch.cat([first, last], 1))[:, 0]
 
 
-def learn(task: str, questions: Sequence[Data], updates: int, seed: int) -> Solver:
+def train_solver(task: str, questions: Sequence[Data], updates: int, seed: int) -> Solver:
     """At first the network takes few steps, and the rare nodes of an answer count for more.
     Without either it stays at guessing from the nodes' texts."""
     if not questions:

@@ -29,10 +29,10 @@ def _is_digest(path: Path) -> bool:
     return len(head) == 64 and set(head) <= set(b"0123456789abcdef")
 
 
-_TABLES = _outputs.Kind(
+_TABLES = _outputs.FileKind(
     "page of tables", lambda path: _outputs.head_of(path).startswith(OPENING.encode())
 )
-_DIGEST = _outputs.Kind("sweep's digest", _is_digest)
+_DIGEST = _outputs.FileKind("sweep's digest", _is_digest)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Experiment:
     def tables(self) -> Path:
         return self.out / "tables.md"
 
-    def outputs(self) -> dict[Path, _outputs.Kind]:
+    def outputs(self) -> dict[Path, _outputs.FileKind]:
         """Every file that `reproduce` writes or removes."""
         policies = [*(self.model(*run).stem for run in self.runs), "best constant"]
         return {
