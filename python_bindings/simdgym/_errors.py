@@ -9,7 +9,7 @@ _Value = TypeVar("_Value")
 
 
 class Error(Exception):
-    """The base of them all. A variant that fails is a result, not an exception."""
+    """The base of simdgym's exceptions. A variant that fails is a result, not an exception."""
 
 
 class BadInputError(Error, ValueError):
@@ -51,6 +51,7 @@ _BY_CODE: dict[int, type[Error]] = {
 
 
 def choose(argument: str, name: str, choices: Mapping[str, _Value]) -> _Value:
+    """Returns `choices[name]`, or raises a BadInputError that lists the argument's valid values."""
     if not isinstance(name, str) or name not in choices:
         raise BadInputError(f"{argument}={name!r} is not valid; use one of {', '.join(choices)}")
     return choices[name]

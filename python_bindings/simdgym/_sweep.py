@@ -33,7 +33,21 @@ _FLAGS = ("synthetic_inputs", "quiet", "reorders_fp", "confirmed", "best")
 
 
 def read_sweep(path: StrPath = BUILTIN_SWEEP) -> "pandas.DataFrame":
-    """One row for each measurement. The frame's `attrs` name the machine and the settings."""
+    """Reads a sweep as a table. It needs the extra [pandas].
+
+    Args:
+        path: A file that `simdgym sweep` wrote. By default the one that comes with the package.
+
+    Returns:
+        One row for each measurement. The frame's `attrs` name the machine and the settings.
+
+    Raises:
+        BadInputError: The file cannot be read, holds no sweep, or has another format version.
+
+    Example:
+        >>> frame = simdgym.read_sweep()
+        >>> best = frame[frame.best][["kernel", "loop", "width", "interleave", "speedup"]]
+    """
     pandas = import_extra("pandas", "pandas")
     with open_sweep(path) as database:
         rows = database.execute(_ROWS)
@@ -45,6 +59,7 @@ def read_sweep(path: StrPath = BUILTIN_SWEEP) -> "pandas.DataFrame":
 
 
 def facts_of(database: sqlite3.Connection) -> dict[str, str]:
+    """The machine, the compiler and the settings that the sweep was measured with."""
     return dict(database.execute("SELECT name, value FROM facts").fetchall())
 
 

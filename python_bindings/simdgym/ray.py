@@ -47,6 +47,14 @@ class Servers:
     Args:
         store: The folder for kernels and results, by default ~/.cache/simdgym. Each node has a
             folder of its own in it, so the nodes may share it over the network.
+
+    Raises:
+        BadInputError: Ray is not initialized, no node has a CPU, or the nodes differ.
+
+    Example:
+        >>> ray.init()
+        >>> with simdgym.ray.Servers() as servers:
+        ...     servers.sweep("builtin", "builtin.sweep", ["--grid", "paper"])
     """
 
     def __init__(self, store: StrPath | None = None) -> None:
@@ -76,11 +84,22 @@ class Servers:
         self.close()
 
     def close(self) -> None:
+        """Ends every node's server."""
         while self._actors:
             _ray.kill(self._actors.popitem()[1])
 
     def make_env(self, config: Mapping[str, Any]) -> VectorizeEnv:
-        """A live environment on the calling node's server, for `ray.tune.register_env`."""
+        """Makes a live environment on the calling node's server, for `ray.tune.register_env`.
+
+        Args:
+            config: The arguments of VectorizeEnv, without `server`.
+
+        Returns:
+            The environment.
+
+        Raises:
+            ServerError: This node has no server, because it has no CPUs or joined later.
+        """
         return VectorizeEnv(**config, server=_address_here(self._actors))
 
     def sweep(
@@ -91,6 +110,16 @@ class Servers:
         A shard whose node dies starts again on another. Finished ones wait in a folder beside
         `out`, from which the same call goes on after an interruption. One whose kernels have
         changed since is measured again.
+
+        Args:
+            dataset: As for `simdgym sweep`.
+            out: The sweep's file, which must not exist.
+            flags: More words for `simdgym sweep`, except --out, --shard, --server and --store.
+            shards: The number of shards. By default eight for each node.
+
+        Raises:
+            BadInputError: An argument is not valid, or `simdgym sweep` refuses the dataset.
+            ServerError: A shard kept failing, or every node with a server is gone.
         """
         out = Path(out)
         count = _SHARDS_PER_NODE * len(self._actors) if shards is None else shards

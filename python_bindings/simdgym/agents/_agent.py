@@ -23,46 +23,83 @@ SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
 
 @dataclasses.dataclass(eq=False)
 class Agent:
-    """From `train` or `Agent.load`."""
+    """A trained policy, with what it was trained on. `train` and `Agent.load` make one.
+
+    Attributes:
+        recipe: The settings that it was trained with.
+        episodes: Those that it learned from: "kernel" or "loop".
+        factors: The width and the interleave of each action.
+        facts: The machine, the compiler and the settings of the sweep that it learned from.
+        curves: By stage of training: the loss of each epoch, or the mean reward of each batch.
+
+    Example:
+        >>> agent = Agent.load()
+        >>> env = simdgym.ReplayEnv(observation=agent.recipe.observation, split="test")
+        >>> observation, info = env.reset(seed=0)
+        >>> [action] = agent.act([observation])
+        >>> reward = env.step(action)[1]
+    """
 
     recipe: BaseRecipe
-    #: "kernel" or "loop".
     episodes: str
     factors: Grid
-    #: Of the sweep that it learned from: its machine, compiler and settings.
     facts: dict[str, str]
-    #: By stage: the loss of each epoch, or the mean reward of each batch.
     curves: dict[str, list[float]]
     _policy: Policy = dataclasses.field(repr=False)
 
     def scores(self, observations: Sequence[Any], *, cautious: bool = True) -> NDArray[np.float64]:
-        """By observation and action: how much better it seems than action 0, on no fixed scale.
+        """Scores every action for each observation.
 
         Args:
             observations: Those of `recipe.observation`, with tokens=True for graphs.
-            cautious: Count doubt against an action, if the agent knows doubt. Turn it off for
-                actions that will be measured.
+            cautious: Lower the scores of uncertain actions, if the agent estimates its
+                uncertainty. Turn it off for actions that will be measured.
+
+        Returns:
+            A row for each observation and a column for each action: how much better it seems than
+            action 0, on no fixed scale. An action that the agent rules out has -inf.
         """
         scores = self._policy.scores(observations, cautious)
         return np.asarray(scores - scores[:, :1])
 
     def act(self, observations: Sequence[Any]) -> list[int]:
-        """The action with the highest score, for each."""
+        """Chooses an action for each observation.
+
+        Args:
+            observations: As for `scores`.
+
+        Returns:
+            The index of the action with the highest score, for each.
+        """
         return [*self.scores(observations).argmax(1).tolist()]
 
     def predict(
         self, sweep: StrPath, split: str | None = None, *, episodes: str | None = None, top: int = 0
     ) -> list[tuple[str, int, int, int]]:
-        """Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes.
+        """Chooses an action for each kernel or loop of a sweep. It needs the extra [pandas].
 
         Args:
-            episodes: By default, those that it learned from.
-            top: Take the fastest, by the sweep, of -O3 and so many of its best other actions.
+            sweep: A file that `simdgym sweep` wrote.
+            split: Only the kernels of this split. By default all.
+            episodes: "kernel" or "loop". By default those that the agent learned from.
+            top: If above 0, look up the times of -O3 and of this many of the agent's best other
+                actions in the sweep, and take the fastest.
+
+        Returns:
+            Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes.
         """
         tasks = read_tasks(sweep, self.recipe.observation, episodes or self.episodes, split)
         return choices_of(self, tasks, top)
 
     def save(self, path: StrPath) -> None:
+        """Writes the agent as a safetensors file. An interruption leaves an earlier file whole.
+
+        Args:
+            path: A new or empty file, or a model to replace.
+
+        Raises:
+            BadInputError: The path holds something other than a model.
+        """
         facts = {
             "vocabulary": simdgym.VOCABULARY_VERSION,
             "family": family_of(self.recipe).name,
@@ -76,6 +113,18 @@ class Agent:
 
     @classmethod
     def load(cls, path: StrPath = SHIPPED_AGENT) -> "Agent":
+        """Reads an agent, without running any code from the file.
+
+        Args:
+            path: A file that `save` wrote. By default the shipped agent.
+
+        Returns:
+            The agent.
+
+        Raises:
+            BadInputError: The file holds no model, is damaged, or has another format version or
+                vocabulary.
+        """
         with _tensor_file.read(path, "model") as (held, arrays):
             if held["vocabulary"] != simdgym.VOCABULARY_VERSION:
                 raise BadInputError(
@@ -101,6 +150,7 @@ def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list
 
 
 def choices_of(agent: Agent, tasks: Tasks, top: int = 0) -> list[tuple[str, int, int, int]]:
+    """Like `Agent.predict`, for tasks that are already read."""
     # The paper's grid is the start of the full one, so a model of either serves for both.
     scores = agent.scores(tasks.observations, cautious=not top)[:, : len(tasks.factors)]
     actions = [

@@ -18,6 +18,8 @@ Grid = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class Tasks:
+    """A sweep's results as arrays. A task is one decision: a kernel, or one loop of a kernel."""
+
     #: For a replay of the same tasks.
     replay_arguments: dict[str, Any]
     factors: Grid
@@ -39,6 +41,7 @@ class Tasks:
 
 
 def read_tasks(sweep: StrPath, observation: str, episodes: str, split: str | None) -> Tasks:
+    """Reads the tasks of a split, or of the whole sweep, each with the named observation."""
     arguments: dict[str, Any] = {"sweep": sweep, "episodes": episodes, "split": split}
     env = simdgym.ReplayEnv(observation=observation, tokens=observation == "graph", **arguments)
     positions = {name: position for position, name in env.kernels.items()}

@@ -14,13 +14,26 @@ def train(
     checkpoint: StrPath | None = None,
     progress: bool = False,
 ) -> Agent:
-    """Learns from the sweep's "train" split, or from all of it if it has no splits.
+    """Trains an agent. It needs the extra [agents].
 
     Args:
+        recipe: A PredictorRecipe, a CostModelRecipe or a Recipe. RECIPES has the usual ones.
+        sweep: A file that `simdgym sweep` wrote. The agent learns from its "train" split, or from
+            all of it if it has no splits.
         episodes: "kernel" or "loop".
         checkpoint: For a Recipe, a file that is written every few seconds. If it exists, training
             goes on from it, and ends with the agent that it would have given anyway.
         progress: Show a bar for each stage, on standard error.
+
+    Returns:
+        The trained agent.
+
+    Raises:
+        BadInputError: The sweep lacks what the recipe needs, or the checkpoint is of another run.
+
+    Example:
+        >>> agent = train(RECIPES["cost-model"], simdgym.BUILTIN_SWEEP)
+        >>> rows = agent.predict(simdgym.BUILTIN_SWEEP, "test")
     """
     tasks = read_tasks(sweep, recipe.observation, episodes, training_split(sweep))
     return train_on(recipe, tasks, checkpoint, progress)

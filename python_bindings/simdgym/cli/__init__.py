@@ -21,6 +21,11 @@ def _parse(words: list[str]) -> argparse.Namespace:
 
 
 def main() -> int:
+    """Runs `simdgym-agent` with the words of `sys.argv`.
+
+    Returns:
+        The exit status: 0, 2 for bad input, 130 after Ctrl-C, and 1 for any other failure.
+    """
     try:
         flags = _parse(sys.argv[1:])
         flags.run(flags)

@@ -35,12 +35,21 @@ class Client:
     """Calls the service that proto/simdgym/v1/gym.proto describes.
 
     It connects at the first call. A kernel that it added is sent again if the server has lost it.
-    Once a server has answered, a call that finds it unavailable is repeated for a while.
+    Once a server has answered, a call that finds it unavailable is repeated for a while. Any call
+    raises BadInputError if the request is at fault, and ServerError if the server is.
 
     Args:
         server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server runs
             until close().
         store: The private server's folder for kernels and results.
+
+    Example:
+        >>> from simdgym.v1 import gym_pb2
+        >>> with simdgym.Client() as client:
+        ...     episode = client.reset(gym_pb2.ResetRequest(kernel="builtin/dot")).episode
+        ...     step = client.step(gym_pb2.StepRequest(episode=episode, action={"index": 12}))
+        >>> step.result.loops[0].applied.width
+        4
     """
 
     def __init__(self, server: str | None = None, store: StrPath | None = None) -> None:
@@ -62,15 +71,30 @@ class Client:
         return {**self.__dict__, "_connection": None}
 
     def close(self) -> None:
+        """Closes the connection and ends the private server. A later call connects again."""
         if self._connection is not None:
             self._connection.close()
         self._connection = None
 
     def server_info(self) -> gym_pb2.ServerInfo:
+        """Asks the server what it measures with.
+
+        Returns:
+            Its compiler and its CPU, among other facts.
+        """
         return self._call("GetServerInfo", gym_pb2.GetServerInfoRequest(), gym_pb2.ServerInfo)
 
     def list_kernels(self, dataset: StrPath | Program = "builtin") -> list[kernel_pb2.Kernel]:
-        """Compiles nothing. Files that give no kernel come last, each with its `reason`."""
+        """Lists the kernels of a dataset, without compiling them.
+
+        Args:
+            dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet or a
+                Program.
+
+        Returns:
+            The kernels. Files that give no kernel come last, each with its `reason`. A kernel with
+            no `id` must go through `add_kernel` before it can be used.
+        """
         request = listing_request(dataset if isinstance(dataset, Program) else Program(dataset))
         self._uploader.allow(request.source)
         response = self._uploader.repeat(
@@ -79,7 +103,19 @@ class Client:
         return [*response.kernels, *response.unusable]
 
     def add_kernel(self, kernel: Program | kernel_pb2.Kernel) -> kernel_pb2.Kernel:
-        """Gives the kernel its id. One from list_kernels keeps its name, family and split."""
+        """Sends a kernel's files to the server. The server's notes become Python warnings.
+
+        Args:
+            kernel: A Program, or a kernel from `list_kernels`, which keeps its name, family and
+                split.
+
+        Returns:
+            The kernel, with the `id` by which requests name it.
+
+        Example:
+            >>> kernel = client.add_kernel(simdgym.Program("gemm.c", "kernel_gemm"))
+            >>> client.list_loops(gym_pb2.ListLoopsRequest(kernel=kernel.id)).loops
+        """
         if isinstance(kernel, Program):
             kernel = kernel_pb2.Kernel(source=source_of(kernel))
             self._uploader.allow(kernel.source)
@@ -95,6 +131,14 @@ class Client:
         return added
 
     def list_loops(self, request: gym_pb2.ListLoopsRequest) -> gym_pb2.ListLoopsResponse:
+        """Lists a kernel's loops.
+
+        Args:
+            request: The kernel, and the settings to compile it with.
+
+        Returns:
+            The loops, each with its place in the source and whether it is tunable.
+        """
         return self._call("ListLoops", request, gym_pb2.ListLoopsResponse, request.kernel)
 
     def evaluate(self, request: gym_pb2.EvaluateRequest) -> episode_pb2.Result:
@@ -129,19 +173,57 @@ class Client:
         )
 
     def reset(self, request: gym_pb2.ResetRequest) -> gym_pb2.ResetResponse:
+        """Starts an episode.
+
+        Args:
+            request: The kernel, the settings, and the observations to return.
+
+        Returns:
+            The episode, the kernel's loops and the observations. The server keeps no session, so
+            the episode holds the whole state, and can be stepped more than once.
+        """
         return self._call("Reset", request, gym_pb2.ResetResponse, request.kernel)
 
     def step(self, request: gym_pb2.StepRequest) -> gym_pb2.StepResponse:
+        """Takes one action in an episode.
+
+        Args:
+            request: The episode, from `reset` or from the last step, and the action.
+
+        Returns:
+            The episode after the action, the reward and the result. A variant that fails gives a
+            result too, with its outcome.
+        """
         return self._call("Step", request, gym_pb2.StepResponse, request.episode.kernel_id)
 
     def observe(self, request: gym_pb2.ObserveRequest) -> gym_pb2.Observation:
+        """Observes a kernel or an episode, without taking an action.
+
+        Args:
+            request: The kernel or the episode, and the observations to return.
+
+        Returns:
+            A message in which the requested observations are set.
+        """
         kernel = request.episode.kernel_id or request.kernel.kernel
         return self._call("Observe", request, gym_pb2.Observation, kernel)
 
     def step_batch(
         self, steps: Iterable[gym_pb2.StepRequest]
     ) -> Iterator[tuple[int, gym_pb2.StepResponse | _errors.Error]]:
-        """Yields each step's position with its response or its error, as the steps end."""
+        """Takes many steps on all the server's cores.
+
+        Args:
+            steps: As for `step`. They may be for different episodes and kernels.
+
+        Yields:
+            Each step's position with its response or its error, in the order in which they end.
+
+        Example:
+            >>> steps = [StepRequest(episode=episode, action={"index": i}) for i in range(36)]
+            >>> for position, response in client.step_batch(steps):
+            ...     print(position, response.reward)
+        """
         return self._run_batch(
             _Batch("StepBatch", gym_pb2.StepBatchRequest, "steps", self.step), steps
         )

@@ -29,6 +29,10 @@ class Program:
         objects: Where the compile commands give a source or a symbol twice, take the command whose
             object's path holds one of these texts.
         project_target: Compile a command that has no -march as the project does, not for "native".
+
+    Example:
+        >>> program = simdgym.Program("gemm.c", "kernel_gemm", ["polybench.c", "-I", "utilities"])
+        >>> env = simdgym.VectorizeEnv(program)
     """
 
     path: StrPath

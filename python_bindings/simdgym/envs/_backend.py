@@ -21,7 +21,10 @@ class Transition:
 
 
 class Backend(Protocol):
-    """It holds no episode, so one serves any number of them."""
+    """Answers an environment's steps, from a server or a sweep.
+
+    It holds no episode, so one backend serves all members of a vector environment.
+    """
 
     grid: tuple[Factors, ...]
     #: Whether an action may be for one loop of a kernel.
@@ -31,11 +34,12 @@ class Backend(Protocol):
     def kernel_list(self) -> "KernelList": ...
 
     def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
-        """Draws what is None."""
+        """The first state of an episode. The kernel's position and the loop are drawn if None."""
 
     def step(
         self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
-    ) -> list[Transition]: ...
+    ) -> list[Transition]:
+        """Takes one action in each state."""
 
     def close(self) -> None: ...
 

@@ -72,7 +72,10 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
 
     @property
     def factors(self) -> tuple[Factors, ...]:
-        """By action: the width and the interleave. (0, 0) leaves the loop to the compiler."""
+        """The vectorization factor (width) and the interleave factor of each action.
+
+        Action 0 is (0, 0), which leaves the loop to the compiler.
+        """
         return self._backend.grid
 
     @property
@@ -84,7 +87,20 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """`options` may fix the "kernel", by name or position, and the "loop"."""
+        """Starts an episode on one kernel.
+
+        Args:
+            seed: Seeds the generator that draws kernels and loops. None keeps its state.
+            options: "kernel" chooses the kernel, by its name or its position in `kernels`. With
+                episodes="loop", "loop" chooses the loop by its index. What is left out is drawn.
+
+        Returns:
+            The first observation, and an info with "kernel", "synthetic_inputs", "next_loop" and
+            "action_mask".
+
+        Raises:
+            BadInputError: An option is not valid, or the chosen kernel cannot be used.
+        """
         super().reset(seed=seed)
         self._state = None
         state = self._backend.start(self.np_random, *read_options(self._backend, options))
@@ -93,6 +109,24 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         return observation, state.info()
 
     def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Applies an action to the loops that are next, and returns how fast the kernel then is.
+
+        Args:
+            action: An index into `factors`.
+
+        Returns:
+            observation: The kernel, with the loops that the next action decides marked.
+            reward: An episode's rewards add up to 1 - 1 / speedup over -O3, but to no less than
+                the penalty. A variant that fails earns the penalty.
+            terminated: Whether the episode is over.
+            truncated: Always False.
+            info: The keys of `reset`, and the result: "outcome", "speedup", "applied_width" and
+                the others that docs/python.md lists.
+
+        Raises:
+            BadInputError: The action is not in the action space. The episode stays as it was.
+            gymnasium.error.ResetNeeded: No episode is under way.
+        """
         if self._state is None or not self._state.marked:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         index = check_action(action, len(self.factors))
@@ -103,14 +137,24 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         return self._form.observe(state), taken.reward, not state.marked, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """For sb3-contrib: the last info's "action_mask"."""
+        """Tells which actions the compiler would apply as they are, for sb3-contrib.
+
+        Returns:
+            A flag for each action: the last info's "action_mask". The others are still allowed.
+        """
         state = self._current_state()
         return state.observed.mask(state.marked).astype(bool)
 
     def render(self) -> Any:
+        """Shows each loop, what was decided for it, and the last speedup.
+
+        Returns:
+            Lines of text with render_mode="ansi", and otherwise None.
+        """
         return _text.render(self._current_state(), self._result) if self.render_mode else None
 
     def close(self) -> None:
+        """Closes the connection to the server, if any, and ends a private server."""
         self._backend.close()
 
     def _current_state(self) -> State:
@@ -140,6 +184,14 @@ class VectorizeEnv(Env):
         max_nodes: The rows for nodes in a "padded" observation.
         max_edges: Those for edges.
         render_mode: "ansi".
+
+    Example:
+        >>> with simdgym.VectorizeEnv("builtin/dot", observation="features") as env:
+        ...     observation, info = env.reset(seed=0)
+        ...     action = env.factors.index((4, 2))
+        ...     observation, reward, terminated, truncated, info = env.step(action)
+        >>> info["outcome"], info["applied_width"]
+        ('OK', 4)
     """
 
     @_accepts_config_dict
@@ -197,6 +249,13 @@ class ReplayEnv(Env):
         grid: Likewise; but a "full" sweep also holds the "paper" grid.
 
     The other arguments are those of VectorizeEnv.
+
+    Example:
+        >>> env = simdgym.ReplayEnv(observation="features")
+        >>> observation, info = env.reset(options={"kernel": "builtin/dot"})
+        >>> observation, reward, terminated, truncated, info = env.step(env.factors.index((4, 2)))
+        >>> terminated, info["applied_width"]
+        (True, 4)
     """
 
     @_accepts_config_dict

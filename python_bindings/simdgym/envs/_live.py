@@ -18,7 +18,7 @@ _CACHED_KERNELS = 1024
 
 
 class LiveBackend:
-    """It calls nothing until it is asked for a kernel, and resets a known kernel without a call."""
+    """Asks a server. It connects when a kernel is first needed, and caches each kernel's start."""
 
     def __init__(
         self,

@@ -45,14 +45,25 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, num_envs)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Tells which actions the compiler would apply as they are.
+
+        Returns:
+            A row for each member, with a flag for each action.
+        """
         return np.array([state.observed.mask(state.marked) for state in self._states()], bool)
 
     def render(self) -> Any:
+        """Shows each member's loops.
+
+        Returns:
+            A text for each member with render_mode="ansi", and otherwise None.
+        """
         if self.render_mode is None:
             return None
         return tuple(_text.render(state, {}) for state in self._states())
 
     def close_extras(self, **_: Any) -> None:
+        """Closes the connection to the server, if any. Gymnasium's `close` calls it."""
         if hasattr(self, "_backend"):  # Gymnasium also closes one whose arguments were refused.
             self._backend.close()
 
@@ -97,14 +108,20 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
 
 class VectorizeVectorEnv(_VectorEnv):
-    """Sends one batch for all its members.
+    """Many live environments, whose steps go to the server in one batch.
 
     Args:
+        num_envs: The number of members.
         autoreset_mode: With SAME_STEP, a member that ends is reset at once, and its last
             observation and info are in the info's "final_obs" and "final_info". With NEXT_STEP,
             the next step resets it, ignores its action and gives it a reward of 0.
+        **arguments: Those of VectorizeEnv.
 
-    The other arguments are those of VectorizeEnv.
+    Example:
+        >>> envs = gymnasium.make_vec("simdgym/Vectorize-v0", 8, observation="features")
+        >>> observations, info = envs.reset(seed=0)
+        >>> observations, rewards, ended, _, info = envs.step(envs.action_space.sample())
+        >>> envs.close()
     """
 
     def __init__(
@@ -118,7 +135,16 @@ class VectorizeVectorEnv(_VectorEnv):
         self._members: list[State] = []
 
     def reset(self, *, seed: _Seed = None, options: _Info | None = None) -> tuple[Any, _Info]:
-        """`options` hold for each member's first episode."""
+        """Starts an episode in every member.
+
+        Args:
+            seed: For the one generator that all members share. A list, with a seed or None for
+                each member, is joined into one seed.
+            options: As for a single environment. They hold for each member's first episode.
+
+        Returns:
+            The batch of observations, and an info with an array for each key.
+        """
         self._seed(seed)
         self._members = []
         wanted = read_options(self._backend, options)
@@ -128,7 +154,15 @@ class VectorizeVectorEnv(_VectorEnv):
         return observations, self._gather([state.info() for state in states])
 
     def step(self, actions: ArrayLike) -> _Step:
-        """After an exception no member has moved."""
+        """Takes an action in every member. After an exception no member has moved.
+
+        Args:
+            actions: An action's index for each member.
+
+        Returns:
+            What a single environment's `step` returns, in batches: the observations, the rewards,
+            the terminations, the truncations and the info.
+        """
         taken = self._advance(self._states(), self._check(actions))
         states, infos = [], []
         for each in taken:
@@ -167,12 +201,19 @@ class VectorizeVectorEnv(_VectorEnv):
 
 
 class ReplayVectorEnv(_VectorEnv):
-    """Steps all its members by table look-ups. Episodes have one step, so all end together.
+    """Many replays, stepped by table look-ups. Episodes have one step, so all end together.
 
     Args:
+        num_envs: The number of members.
         autoreset_mode: As for VectorizeVectorEnv.
+        **arguments: Those of ReplayEnv.
 
-    The other arguments are those of ReplayEnv.
+    Example:
+        >>> envs = simdgym.ReplayVectorEnv(256, observation="features", split="train")
+        >>> observations, info = envs.reset(seed=0)
+        >>> observations, rewards, ended, _, info = envs.step(envs.action_space.sample())
+        >>> info["final_info"]["speedup"].shape
+        (256,)
     """
 
     def __init__(
@@ -199,7 +240,16 @@ class ReplayVectorEnv(_VectorEnv):
             self._end_table = self._observe(replay.ends)
 
     def reset(self, *, seed: _Seed = None, options: _Info | None = None) -> tuple[Any, _Info]:
-        """`options` hold for each member's first episode."""
+        """Starts an episode in every member.
+
+        Args:
+            seed: For the one generator that all members share. A list, with a seed or None for
+                each member, is joined into one seed.
+            options: As for a single environment. They hold for each member's first episode.
+
+        Returns:
+            The batch of observations, and an info with an array for each key.
+        """
         self._seed(seed)
         self._tasks = None
         wanted = read_options(self._backend, options)
@@ -208,6 +258,15 @@ class ReplayVectorEnv(_VectorEnv):
         return observations, self._for_all(info)
 
     def step(self, actions: ArrayLike) -> _Step:
+        """Takes an action in every member, which ends its episode.
+
+        Args:
+            actions: An action's index for each member.
+
+        Returns:
+            What a single environment's `step` returns, in batches: the observations, the rewards,
+            the terminations, the truncations and the info.
+        """
         tasks, chosen = self._current_tasks(), self._check(actions)
         ended = np.ones(self.num_envs, bool)
         if self._last_actions is not None:

@@ -16,7 +16,19 @@ if TYPE_CHECKING:
 
 
 def to_torch_geometric(graph: spaces.GraphInstance) -> "torch_geometric.data.Data":
-    """With the nodes as `x`, the edges as `edge_attr` and the links as `edge_index`, in int64."""
+    """Converts a graph for PyTorch Geometric. It needs the extra [geometric].
+
+    Args:
+        graph: One observation of an environment with observation="graph".
+
+    Returns:
+        The nodes as `x`, the edges as `edge_attr` and the links as `edge_index`, all in int64.
+
+    Example:
+        >>> graph, info = simdgym.ReplayEnv().reset(seed=0)
+        >>> simdgym.to_torch_geometric(graph).validate()
+        True
+    """
     nodes, edges, links = _arrays_of(graph)
     tensor = import_extra("torch", "geometric").tensor
     return import_extra("torch_geometric.data", "geometric").Data(
@@ -25,7 +37,20 @@ def to_torch_geometric(graph: spaces.GraphInstance) -> "torch_geometric.data.Dat
 
 
 def to_networkx(graph: spaces.GraphInstance) -> "networkx.MultiDiGraph":
-    """Each column becomes an attribute. `text` is a word, and so are the `tokens`, if observed."""
+    """Converts a graph for NetworkX. It needs the extra [networkx].
+
+    Args:
+        graph: One observation of an environment with observation="graph".
+
+    Returns:
+        A graph in which each column of the nodes and the edges is an attribute. A node's `text`
+        is a word, and its `tokens`, if they were observed, are a list of words.
+
+    Example:
+        >>> graph, info = simdgym.ReplayEnv().reset(options={"kernel": "builtin/dot"})
+        >>> "load" in dict(simdgym.to_networkx(graph).nodes(data="text")).values()
+        True
+    """
     nodes, edges, links = _arrays_of(graph)
     converted = import_extra("networkx", "networkx").MultiDiGraph()
     for number, row in enumerate(nodes.tolist()):

@@ -72,6 +72,7 @@ _BOUNDS = {
 }
 _MARKED_LOOPS_BOUND = 32
 
+#: The columns of the observations "features" and "loops"; see docs/observations.md.
 FEATURE_NAMES = (*_BOUNDS, "marked_loops", "work_share")
 
 

@@ -36,6 +36,8 @@ _PARTS = {
 
 @dataclass(frozen=True)
 class ObservationForm:
+    """One value of `observation=`: its space, and the function that observes a state in it."""
+
     space: spaces.Space[Any]
     observe: Callable[[State], Any]
 
@@ -59,9 +61,11 @@ class ObservationOptions:
             raise _RenderModeError(f"render_mode={self.render_mode!r} is not valid; use 'ansi'")
 
     def parts(self) -> set[str]:
+        """The fields of the message Observation that a server or a sweep must supply."""
         return {"features", *_PARTS[self.observation], *(["source"] if self.render_mode else [])}
 
     def form(self, count_kernels: Callable[[], int], by_loop: bool) -> ObservationForm:
+        """`count_kernels` is called only for "index", since it may have to ask a server."""
         if self.observation == "graph":
             space = spaces.Graph(_box(node_bounds(self.tokens)), _box(edge_bounds()))
             return ObservationForm(space, partial(_graph, tokens=self.tokens))

@@ -12,7 +12,10 @@ from simdgym.v1 import gym_pb2, kernel_pb2
 
 
 class Advisor:
-    """The features must be those of `pragma` mode, which tell the widths that reorder floats."""
+    """Scores the actions for each loop with an agent.
+
+    The features must be those of `pragma` mode, which tell the widths that reorder floats.
+    """
 
     def __init__(self, agent: Agent, strict: bool, cautious: bool) -> None:
         self.agent = agent

@@ -77,6 +77,7 @@ class Suggester:
         self._copies: dict[tuple[int, int], list[_LoopCopy]] = defaultdict(list)
 
     def suggest(self) -> Suggestion:
+        """Chooses a pragma for each loop, and makes a patch of those that pass the gate."""
         to_patch = self._examine_functions()
         suggestion = self._suggestion
         suggestion.tunable_loops = len(self._copies)

@@ -8,7 +8,12 @@ from simdgym.agents._recipe import BaseRecipe, check_counts
 
 @dataclass(frozen=True, kw_only=True)
 class PredictorRecipe(BaseRecipe):
-    """For the shipped agent, which predicts every action's speedup from each loop's features."""
+    """For the shipped agent, which predicts every action's speedup from each loop's features.
+
+    Args:
+        epochs: The passes over the training set, for each of its networks.
+        seed: The same seed gives the same agent on the same machine.
+    """
 
     epochs: int = 40
     seed: int = 0
