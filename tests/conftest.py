@@ -1,10 +1,9 @@
+"""Options and fixtures for all tests. They need no LLVM and no built program."""
+
 import sys
 
 import pytest
-import simdgym
-from simdgym import _agent_command
-
-from support import Cli, Server
+from simdgym.cli import main
 
 
 def pytest_addoption(parser):
@@ -28,28 +27,6 @@ def _default_store(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server"), "--time-limit", "3") as running:
-        yield running
-
-
-@pytest.fixture(scope="session")
-def client(server):
-    with simdgym.Client(server.address) as connected:
-        yield connected
-
-
-@pytest.fixture
-def cli(server, tmp_path):
-    return Cli(tmp_path, "--server", server.address)
-
-
-@pytest.fixture
-def private_cli(tmp_path):
-    return Cli(tmp_path, "--store", tmp_path / "store")
-
-
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
     """simdgym-agent, in this process, since importing PyTorch takes seconds."""
@@ -57,6 +34,6 @@ def command(monkeypatch, capsys, tmp_path):
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["simdgym-agent", *map(str, words)])
-        return _agent_command.main(), *capsys.readouterr()
+        return main(), *capsys.readouterr()
 
     return run

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,74 +12,97 @@ from numpy.typing import NDArray
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
-from simdgym.agents._cost_model import CostModel
-from simdgym.agents._predictor import Predictor
-from simdgym.agents._recipe import AnyRecipe, CostModelRecipe, PredictorRecipe, Recipe
+from simdgym.agents._family import Policy
+from simdgym.agents._recipe import BaseRecipe
+from simdgym.agents._registry import FAMILIES, family_of
 from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks
 
 #: The model that comes with the package.
 SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
 
-_FAMILIES: dict[str, type[AnyRecipe]] = {
-    "network": Recipe,
-    "cost-model": CostModelRecipe,
-    "predictor": PredictorRecipe,
-}
-
-
-class Policy(Protocol):
-    def scores(self, observations: Sequence[Any], cautious: bool) -> NDArray[np.float64]:
-        """By observation and action. The highest is the best."""
-
-    def arrays(self) -> _tensor_file.Arrays:
-        """All that it has learned."""
-
 
 @dataclasses.dataclass(eq=False)
 class Agent:
-    """From `train` or `Agent.load`."""
+    """A trained policy, with what it was trained on. `train` and `Agent.load` make one.
 
-    recipe: AnyRecipe
-    #: "kernel" or "loop".
+    Attributes:
+        recipe: The settings that it was trained with.
+        episodes: Those that it learned from: "kernel" or "loop".
+        factors: The width and the interleave of each action.
+        facts: The machine, the compiler and the settings of the sweep that it learned from.
+        curves: By stage of training: the loss of each epoch, or the mean reward of each batch.
+
+    Example:
+        >>> agent = Agent.load()
+        >>> env = simdgym.ReplayEnv(observation=agent.recipe.observation, split="test")
+        >>> observation, info = env.reset(seed=0)
+        >>> [action] = agent.act([observation])
+        >>> reward = env.step(action)[1]
+    """
+
+    recipe: BaseRecipe
     episodes: str
     factors: Grid
-    #: Of the sweep that it learned from: its machine, compiler and settings.
     facts: dict[str, str]
-    #: By stage: the loss of each epoch, or the mean reward of each batch.
     curves: dict[str, list[float]]
     _policy: Policy = dataclasses.field(repr=False)
 
     def scores(self, observations: Sequence[Any], *, cautious: bool = True) -> NDArray[np.float64]:
-        """By observation and action: how much better it seems than action 0, on no fixed scale.
+        """Scores every action for each observation.
 
         Args:
             observations: Those of `recipe.observation`, with tokens=True for graphs.
-            cautious: Count doubt against an action, if the agent knows doubt. Turn it off for
-                actions that will be measured.
+            cautious: Lower the scores of uncertain actions, if the agent estimates its
+                uncertainty. Turn it off for actions that will be measured.
+
+        Returns:
+            A row for each observation and a column for each action: how much better it seems than
+            action 0, on no fixed scale. An action that the agent rules out has -inf.
         """
         scores = self._policy.scores(observations, cautious)
         return np.asarray(scores - scores[:, :1])
 
     def act(self, observations: Sequence[Any]) -> list[int]:
-        """The action with the highest score, for each."""
+        """Chooses an action for each observation.
+
+        Args:
+            observations: As for `scores`.
+
+        Returns:
+            The index of the action with the highest score, for each.
+        """
         return [*self.scores(observations).argmax(1).tolist()]
 
     def predict(
         self, sweep: StrPath, split: str | None = None, *, episodes: str | None = None, top: int = 0
     ) -> list[tuple[str, int, int, int]]:
-        """Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes.
+        """Chooses an action for each kernel or loop of a sweep. It needs the extra [pandas].
 
         Args:
-            episodes: By default, those that it learned from.
-            top: Take the fastest, by the sweep, of -O3 and so many of its best other actions.
+            sweep: A file that `simdgym sweep` wrote.
+            split: Only the kernels of this split. By default all.
+            episodes: "kernel" or "loop". By default those that the agent learned from.
+            top: If above 0, look up the times of -O3 and of this many of the agent's best other
+                actions in the sweep, and take the fastest.
+
+        Returns:
+            Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes.
         """
         tasks = read_tasks(sweep, self.recipe.observation, episodes or self.episodes, split)
         return choices_of(self, tasks, top)
 
     def save(self, path: StrPath) -> None:
+        """Writes the agent as a safetensors file. An interruption leaves an earlier file whole.
+
+        Args:
+            path: A new or empty file, or a model to replace.
+
+        Raises:
+            BadInputError: The path holds something other than a model.
+        """
         facts = {
             "vocabulary": simdgym.VOCABULARY_VERSION,
-            "family": next(k for k, kind in _FAMILIES.items() if isinstance(self.recipe, kind)),
+            "family": family_of(self.recipe).name,
             "recipe": dataclasses.asdict(self.recipe),
             "episodes": self.episodes,
             "factors": self.factors,
@@ -90,28 +113,29 @@ class Agent:
 
     @classmethod
     def load(cls, path: StrPath = SHIPPED_AGENT) -> "Agent":
+        """Reads an agent, without running any code from the file.
+
+        Args:
+            path: A file that `save` wrote. By default the shipped agent.
+
+        Returns:
+            The agent.
+
+        Raises:
+            BadInputError: The file holds no model, is damaged, or has another format version or
+                vocabulary.
+        """
         with _tensor_file.read(path, "model") as (held, arrays):
             if held["vocabulary"] != simdgym.VOCABULARY_VERSION:
                 raise BadInputError(
                     f"{os.fspath(path)} learned from vocabulary {held['vocabulary']}, but this "
                     f"simdgym observes sweeps in vocabulary {simdgym.VOCABULARY_VERSION}"
                 )
-            recipe = _FAMILIES[held["family"]](**held["recipe"])
+            family = FAMILIES[held["family"]]
+            recipe = family.recipe_type(**held["recipe"])
             factors = tuple((width, interleave) for width, interleave in held["factors"])
-            policy = _policy_of(recipe, factors, arrays)
+            policy = family.load(recipe, factors, arrays)
             return cls(recipe, held["episodes"], factors, held["facts"], held["curves"], policy)
-
-
-def _policy_of(recipe: AnyRecipe, factors: Grid, arrays: _tensor_file.Arrays) -> Policy:
-    if isinstance(recipe, PredictorRecipe):
-        return Predictor(factors, arrays)
-    if isinstance(recipe, CostModelRecipe):
-        return CostModel(recipe.form, factors, arrays["weights"])
-    from simdgym.agents._network import Network, to_tensors  # Only these need PyTorch.
-
-    network = Network(recipe, len(factors))
-    network.load_state_dict(to_tensors(arrays))
-    return network
 
 
 def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list[int]:
@@ -126,6 +150,7 @@ def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list
 
 
 def choices_of(agent: Agent, tasks: Tasks, top: int = 0) -> list[tuple[str, int, int, int]]:
+    """Like `Agent.predict`, for tasks that are already read."""
     # The paper's grid is the start of the full one, so a model of either serves for both.
     scores = agent.scores(tasks.observations, cautious=not top)[:, : len(tasks.factors)]
     actions = [

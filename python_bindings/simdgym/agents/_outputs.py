@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from simdgym import BadInputError
-from simdgym.agents import _tables, _tensor_file
+from simdgym.agents import _tensor_file
 from simdgym.agents._tasks import StrPath
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     """A kind of file that a command writes."""
 
     name: str
@@ -19,43 +19,37 @@ class Kind(NamedTuple):
     streams: bool = False
 
 
-def _head(path: Path) -> bytes:
+def head_of(path: Path) -> bytes:
+    """The file's first bytes, which are enough to tell its kind."""
     with path.open("rb") as file:
         return file.read(256)
 
 
 def _is_sweep(path: Path) -> bool:
-    head = _head(path)
+    head = head_of(path)
     return head.startswith(b"SQLite format 3\0") and head[68:72] == b"SGSW"  # Its application_id.
 
 
 def _is_actions(path: Path) -> bool:
     """With any other column it holds more than a command could write again."""
-    header = _head(path).removeprefix(b"\xef\xbb\xbf").splitlines()[:1]
+    header = head_of(path).removeprefix(b"\xef\xbb\xbf").splitlines()[:1]
     return header in ([b"kernel,loop,vf,if"], [b"kernel,vf,if"])
 
 
 def _is_plot(path: Path) -> bool:
-    head = _head(path)
+    head = head_of(path)
     return head.startswith(b"\x89PNG") and b"Software\0Matplotlib" in head
 
 
-def _is_digest(path: Path) -> bool:
-    head = _head(path)
-    return len(head) == 64 and set(head) <= set(b"0123456789abcdef")
-
-
-MODEL = Kind("model", lambda path: _tensor_file.kind_of(path) == "model")
-CHECKPOINT = Kind("checkpoint", lambda path: _tensor_file.kind_of(path) == "checkpoint")
-SWEEP = Kind("sweep", _is_sweep)
-ACTIONS = Kind("actions file", _is_actions, streams=True)
-PLOT = Kind("plot", _is_plot, streams=True)
-TABLES = Kind("page of tables", lambda path: _head(path).startswith(_tables.OPENING.encode()))
-DIGEST = Kind("sweep's digest", _is_digest)
+MODEL = FileKind("model", lambda path: _tensor_file.kind_of(path) == "model")
+CHECKPOINT = FileKind("checkpoint", lambda path: _tensor_file.kind_of(path) == "checkpoint")
+SWEEP = FileKind("sweep", _is_sweep)
+ACTIONS = FileKind("actions file", _is_actions, streams=True)
+PLOT = FileKind("plot", _is_plot, streams=True)
 
 
 def check_outputs(
-    outputs: Mapping[Path, Kind], inputs: Iterable[StrPath] = (), *, makes_folders: bool = False
+    outputs: Mapping[Path, FileKind], inputs: Iterable[StrPath] = (), *, makes_folders: bool = False
 ) -> None:
     """Raises BadInputError unless each output is new, empty or of its kind, and is no input.
 
@@ -88,7 +82,7 @@ def _check_folder(path: Path, makes_folders: bool) -> None:
         raise BadInputError(f"cannot write {path}: {folder} is no writable folder")
 
 
-def _can_replace(path: Path, kind: Kind) -> bool:
+def _can_replace(path: Path, kind: FileKind) -> bool:
     try:
         return path.is_file() and (path.stat().st_size == 0 or kind.is_in(path))
     except OSError as error:

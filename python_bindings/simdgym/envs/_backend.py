@@ -1,0 +1,103 @@
+"""What the environments need of a server or a sweep."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+
+from simdgym._actions import Factors
+from simdgym._errors import BadInputError
+from simdgym.observations._state import State
+from simdgym.v1 import episode_pb2, kernel_pb2
+
+
+@dataclass(frozen=True)
+class Transition:
+    state: State
+    reward: float
+    result: dict[str, Any]
+
+
+class Backend(Protocol):
+    """Answers an environment's steps, from a server or a sweep.
+
+    It holds no episode, so one backend serves all members of a vector environment.
+    """
+
+    grid: tuple[Factors, ...]
+    #: Whether an action may be for one loop of a kernel.
+    by_loop: bool
+
+    @property
+    def kernel_list(self) -> "KernelList": ...
+
+    def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
+        """The first state of an episode. The kernel's position and the loop are drawn if None."""
+
+    def step(
+        self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
+    ) -> list[Transition]:
+        """Takes one action in each state."""
+
+    def close(self) -> None: ...
+
+
+class KernelList:
+    """A dataset's kernels, and the positions of those in the split."""
+
+    def __init__(self, kernels: Sequence[kernel_pb2.Kernel], split: str | None) -> None:
+        self.kernels = [*kernels]
+        self.positions = [i for i, kernel in enumerate(kernels) if split in (None, kernel.split)]
+        self._where = f" in {split=}" if split is not None else ""
+        if not self.positions:
+            splits = sorted({kernel.split for kernel in kernels} - {""})
+            known = f"; its splits are {', '.join(splits)}" if splits else ""
+            raise BadInputError(f"the dataset has no kernel{self._where}{known}")
+        self._found: dict[str | int, int] = {kernels[i].name: i for i in reversed(self.positions)}
+        self._found |= {position: position for position in self.positions}
+
+    def find(self, wanted: Any) -> int:
+        if not isinstance(wanted, str | Integral) or wanted not in self._found:
+            raise BadInputError(f"the dataset has no kernel {wanted!r}{self._where}")
+        return self._found[wanted]  # type: ignore[index]
+
+
+def read_options(
+    backend: Backend, options: Mapping[str, Any] | None
+) -> tuple[int | None, int | None]:
+    """The kernel's position and the loop, as far as a reset fixes them."""
+    options = options or {}
+    if unknown := options.keys() - {"kernel", "loop"}:
+        raise BadInputError(f"unknown options {sorted(unknown)}; there are 'kernel' and 'loop'")
+    kernel, loop = options.get("kernel"), options.get("loop")
+    if not (loop is None or (isinstance(loop, Integral) and 0 <= int(loop) < 2**31)):
+        raise BadInputError(f"loop {loop!r} is not the index of a loop")
+    return None if kernel is None else backend.kernel_list.find(
+        kernel
+    ), None if loop is None else int(loop)
+
+
+def draw_loop(random: np.random.Generator, loops: Sequence[int]) -> int:
+    return loops[int(random.integers(len(loops)))]
+
+
+def result_info(result: episode_pb2.Result, loop: int) -> dict[str, Any]:
+    """The same keys and types after every step, as vector environments need."""
+    decided = result.loops[loop] if result.loops else episode_pb2.LoopResult()
+    return {
+        "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
+        "detail": result.detail,
+        "origin": episode_pb2.Result.Origin.Name(result.origin),
+        "speedup": result.speedup,
+        "speedup_low": result.speedup_low,
+        "speedup_high": result.speedup_high,
+        "baseline_ns": result.baseline_ns,
+        "quiet": result.quiet,
+        "reorders_fp": result.reorders_fp,
+        "loop": loop,
+        "applied_width": decided.applied.width,
+        "applied_interleave": decided.applied.interleave,
+        "reason": decided.reason,
+    }

@@ -1,0 +1,301 @@
+"""The Gymnasium environments."""
+
+import copy
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, SupportsIndex, TypeVar, cast
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from simdgym._actions import Factors, check_action, factors_of_grid
+from simdgym._errors import BadInputError, choose
+from simdgym._sweep import BUILTIN_SWEEP
+from simdgym.client._client import Client
+from simdgym.client._program import Program, StrPath
+from simdgym.envs import _wrapper_fixes
+from simdgym.envs._backend import Backend, read_options
+from simdgym.envs._dataset import Source
+from simdgym.envs._live import LiveBackend
+from simdgym.envs._replay import ReplayBackend
+from simdgym.observations import _text
+from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
+from simdgym.observations._state import State
+from simdgym.v1 import episode_pb2, kernel_pb2
+
+_Init = TypeVar("_Init", bound=Callable[..., None])
+_Settings = episode_pb2.Settings
+_MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop": _Settings.LOOP}
+_FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast": kernel_pb2.FAST}
+_GRIDS = {"full": _Settings.FULL, "paper": _Settings.PAPER}
+
+_wrapper_fixes.support_same_step()
+
+
+def _accepts_config_dict(init: _Init) -> _Init:
+    """RLlib passes the arguments as one dictionary."""
+
+    @functools.wraps(init)
+    def from_either(self: object, *arguments: Any, **keywords: Any) -> None:
+        if len(arguments) == 1 and isinstance(arguments[0], Mapping):
+            init(self, **{**arguments[0], **keywords})
+        else:
+            init(self, *arguments, **keywords)
+
+    return cast(_Init, from_either)
+
+
+class Env(gymnasium.Env[Any, SupportsIndex]):
+    """What the live environment and the replay share."""
+
+    metadata = {  # noqa: RUF012 (Gymnasium's type)
+        "render_modes": ["ansi"],
+        "render_fps": 4,
+        _wrapper_fixes.MARK: True,
+    }
+
+    def __init__(self, backend: Backend, observation_options: ObservationOptions) -> None:
+        # Gymnasium's vector environments write their autoreset mode into a member's metadata.
+        self.metadata = copy.deepcopy(self.metadata)
+        self._backend = backend
+        self._form = observation_options.form(
+            lambda: len(backend.kernel_list.kernels), backend.by_loop
+        )
+        self.observation_space = self._form.space
+        self.action_space = spaces.Discrete(len(backend.grid))
+        self.render_mode = observation_options.render_mode
+        self._state: State | None = None
+        self._result: dict[str, Any] = {}
+
+    @property
+    def factors(self) -> tuple[Factors, ...]:
+        """The vectorization factor (width) and the interleave factor of each action.
+
+        Action 0 is (0, 0), which leaves the loop to the compiler.
+        """
+        return self._backend.grid
+
+    @property
+    def kernels(self) -> dict[int, str]:
+        """The names of the split's kernels, by their position in the whole dataset."""
+        kernel_list = self._backend.kernel_list
+        return {position: kernel_list.kernels[position].name for position in kernel_list.positions}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Starts an episode on one kernel.
+
+        Args:
+            seed: Seeds the generator that draws kernels and loops. None keeps its state.
+            options: "kernel" chooses the kernel, by its name or its position in `kernels`. With
+                episodes="loop", "loop" chooses the loop by its index. What is left out is drawn.
+
+        Returns:
+            The first observation, and an info with "kernel", "synthetic_inputs", "next_loop" and
+            "action_mask".
+
+        Raises:
+            BadInputError: An option is not valid, or the chosen kernel cannot be used.
+        """
+        super().reset(seed=seed)
+        self._state = None
+        state = self._backend.start(self.np_random, *read_options(self._backend, options))
+        observation = self._form.observe(state)
+        self._state, self._result = state, {}
+        return observation, state.info()
+
+    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Applies an action to the loops that are next, and returns how fast the kernel then is.
+
+        Args:
+            action: An index into `factors`.
+
+        Returns:
+            observation: The kernel, with the loops that the next action decides marked.
+            reward: An episode's rewards add up to 1 - 1 / speedup over -O3, but to no less than
+                the penalty. A variant that fails earns the penalty.
+            terminated: Whether the episode is over.
+            truncated: Always False.
+            info: The keys of `reset`, and the result: "outcome", "speedup", "applied_width" and
+                the others that docs/python.md lists.
+
+        Raises:
+            BadInputError: The action is not in the action space. The episode stays as it was.
+            gymnasium.error.ResetNeeded: No episode is under way.
+        """
+        if self._state is None or not self._state.marked:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
+        index = check_action(action, len(self.factors))
+        (taken,) = self._backend.step(self.np_random, [self._state], [index])
+        state = self._state = taken.state
+        self._result = taken.result
+        info = state.info() | taken.result
+        return self._form.observe(state), taken.reward, not state.marked, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Tells which actions the compiler would apply as they are, for sb3-contrib.
+
+        Returns:
+            A flag for each action: the last info's "action_mask". The others are still allowed.
+        """
+        state = self._current_state()
+        return state.observed.mask(state.marked).astype(bool)
+
+    def render(self) -> Any:
+        """Shows each loop, what was decided for it, and the last speedup.
+
+        Returns:
+            Lines of text with render_mode="ansi", and otherwise None.
+        """
+        return _text.render(self._current_state(), self._result) if self.render_mode else None
+
+    def close(self) -> None:
+        """Closes the connection to the server, if any, and ends a private server."""
+        self._backend.close()
+
+    def _current_state(self) -> State:
+        if self._state is None:
+            raise gymnasium.error.ResetNeeded("no episode has begun; call reset()")
+        return self._state
+
+
+class VectorizeEnv(Env):
+    """Choose each loop's vectorization and interleave factors; see docs/python.md.
+
+    Args:
+        dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
+            or a list of these.
+        server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server starts.
+        observation: "graph", "padded", "features", "loops", "index", "paths", "source" or "ir".
+        split: Draw only "train", "validation" or "test" kernels.
+        episodes: "sequential", "kernel" or "loop".
+        fp: "pragma", "strict" or "fast".
+        target: A -march value that the server's CPU can run. By default "native".
+        grid: "full" (36 actions) or "paper" (26).
+        penalty: The return of an episode that fails, and the floor for slow ones.
+        precision: The relative error at which sampling stops. By default 0.003.
+        budget_ms: The time after which it stops anyway. By default at most 250.
+        store: The private server's folder for kernels and results.
+        tokens: Give each node of a graph its bag of tokens.
+        max_nodes: The rows for nodes in a "padded" observation.
+        max_edges: Those for edges.
+        render_mode: "ansi".
+
+    Example:
+        >>> with simdgym.VectorizeEnv("builtin/dot", observation="features") as env:
+        ...     observation, info = env.reset(seed=0)
+        ...     action = env.factors.index((4, 2))
+        ...     observation, reward, terminated, truncated, info = env.step(action)
+        >>> info["outcome"], info["applied_width"]
+        ('OK', 4)
+    """
+
+    @_accepts_config_dict
+    def __init__(
+        self,
+        dataset: Source | Sequence[Source] = "builtin",
+        server: str | None = None,
+        observation: str = "graph",
+        *,
+        split: str | None = None,
+        episodes: str = "sequential",
+        fp: str = "pragma",
+        target: str = "",
+        grid: str = "full",
+        penalty: float = -9,
+        precision: float = 0,
+        budget_ms: float = 0,
+        store: StrPath | None = None,
+        tokens: bool = False,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int = DEFAULT_MAX_EDGES,
+        render_mode: str | None = None,
+    ) -> None:
+        observation_options = ObservationOptions(
+            observation, tokens, max_nodes, max_edges, render_mode
+        )
+        settings = _Settings(
+            mode=choose("episodes", episodes, _MODES),
+            grid=choose("grid", grid, _GRIDS),
+            compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
+            measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
+            penalty=penalty,
+        )
+        sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
+        if not sources:
+            raise BadInputError("the dataset is empty")
+        client = Client(server, store)
+        backend = LiveBackend(
+            client, sources, split, settings, factors_of_grid(grid), observation_options.parts()
+        )
+        # An index needs the dataset's size. This copy may never be used, so it keeps no server.
+        with client:
+            super().__init__(backend, observation_options)
+
+
+class ReplayEnv(Env):
+    """The same choices, answered from a sweep with no server or compiler; see docs/python.md.
+
+    Args:
+        sweep: A file that `simdgym sweep` wrote. By default the one that comes with the package.
+        episodes: "kernel" or "loop".
+        noise: Draw each speedup from its measurement's interval.
+        fp: Refuse a sweep that was measured otherwise.
+        target: Likewise.
+        grid: Likewise; but a "full" sweep also holds the "paper" grid.
+
+    The other arguments are those of VectorizeEnv.
+
+    Example:
+        >>> env = simdgym.ReplayEnv(observation="features")
+        >>> observation, info = env.reset(options={"kernel": "builtin/dot"})
+        >>> observation, reward, terminated, truncated, info = env.step(env.factors.index((4, 2)))
+        >>> terminated, info["applied_width"]
+        (True, 4)
+    """
+
+    @_accepts_config_dict
+    def __init__(
+        self,
+        sweep: StrPath | None = None,
+        observation: str = "graph",
+        *,
+        split: str | None = None,
+        episodes: str = "kernel",
+        noise: bool = False,
+        fp: str | None = None,
+        target: str | None = None,
+        grid: str | None = None,
+        penalty: float = -9,
+        tokens: bool = False,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int = DEFAULT_MAX_EDGES,
+        render_mode: str | None = None,
+    ) -> None:
+        observation_options = ObservationOptions(
+            observation, tokens, max_nodes, max_edges, render_mode
+        )
+        if episodes == "sequential":
+            raise BadInputError(
+                "a sweep does not hold sequential episodes, which combine the loops' actions; "
+                "use episodes='kernel' or 'loop'"
+            )
+        self._replay = ReplayBackend(
+            BUILTIN_SWEEP if sweep is None else sweep,
+            split,
+            choose("episodes", episodes, {"kernel": False, "loop": True}),
+            {"fp": fp, "target": target or None, "grid": grid},
+            observation_options.parts(),
+            penalty,
+            noise,
+        )
+        super().__init__(self._replay, observation_options)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The sweep's machine, compiler and settings."""
+        return dict(self._replay.facts)
