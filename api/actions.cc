@@ -1,74 +1,160 @@
 #include "api/actions.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <span>
+#include <map>
 
 namespace simdgym {
 namespace {
 
-constexpr std::array kPowersOfTwo = {1, 2, 4, 8, 16, 32, kMaxWidth};
-constexpr std::span<const int> kInterleaves = std::span(kPowersOfTwo).first(5);
+using Entry = v1::ActionSpace::Entry;
 
-std::span<const int> WidthsOf(v1::Settings::Grid grid) {
-  return grid == v1::Settings::PAPER ? kInterleaves : kPowersOfTwo;
-}
+constexpr int kMaxPaperWidth = 16;
 
-absl::Status CheckAmong(int value, std::span<const int> valid, const char* name) {
-  if (std::ranges::find(valid, value) != valid.end()) return absl::OkStatus();
-  return BadInput("{} {} is not valid; use {}, or 0 for both factors to let the compiler choose",
-                  name, value, fmt::join(valid, ", "));
-}
-
-}  // namespace
-
-int ActionCount(v1::Settings::Grid grid) {
-  return 1 + static_cast<int>(WidthsOf(grid).size() * kInterleaves.size());
-}
-
-absl::Status CheckFactors(const v1::Factors& factors, v1::Settings::Grid grid) {
-  if (factors.width() == 0 && factors.interleave() == 0) return absl::OkStatus();
-  absl::Status status = CheckAmong(factors.width(), WidthsOf(grid), "width");
-  status.Update(CheckAmong(factors.interleave(), kInterleaves, "interleave"));
-  return status;
-}
-
-absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, v1::Settings::Grid grid) {
-  if (action.has_factors()) {
-    RETURN_IF_ERROR(CheckFactors(action.factors(), grid));
-    return action.factors();
+void SetFollowedIf(Entry& entry) {
+  const v1::Factors& factors = entry.factors();
+  auto& at_least = *entry.mutable_followed_if()->mutable_at_least();
+  if (factors.width() > 1) at_least["max_width"] = factors.width();
+  if (factors.interleave() > 1) {
+    at_least[factors.width() > 1 ? "can_interleave_vectors" : "can_interleave_scalars"] = 1;
   }
-  if (!action.has_index()) return BadInput("the action has neither an index nor factors");
-  if (action.index() < 0 || action.index() >= ActionCount(grid)) {
-    return BadInput("action {} is not valid; use 0 to {}", action.index(), ActionCount(grid) - 1);
-  }
-  v1::Factors factors;
-  if (action.index() == 0) return factors;
-  const auto pair = static_cast<size_t>(action.index() - 1);
-  factors.set_width(WidthsOf(grid)[pair / kInterleaves.size()]);
-  factors.set_interleave(kInterleaves[pair % kInterleaves.size()]);
-  return factors;
 }
 
-std::vector<v1::Factors> ActionsOf(v1::Settings::Grid grid) {
-  std::vector<v1::Factors> actions;
-  v1::Action action;
-  for (action.set_index(0); action.index() < ActionCount(grid);
-       action.set_index(action.index() + 1)) {
-    actions.push_back(*FactorsOf(action, grid));
+// A hint that asks for vectors lets clang reorder a sum. And where the baseline's vectors reorder
+// it already, any other hint gives yet another order.
+void SetReordersIf(Entry& entry) {
+  const v1::Factors& factors = entry.factors();
+  if (IsLeftToCompiler(factors)) return;
+  auto& at_least = *entry.mutable_reorders_if()->mutable_at_least();
+  at_least["vectorizing_reorders"] = 1;
+  const bool asks_for_vectors = factors.width() > 1;
+  if (!asks_for_vectors) at_least["llvm_width"] = 2;
+}
+
+// In order of index. Each further hint repeats all the actions before it, once for each value.
+std::vector<v1::Factors> ActionsOf(const v1::ActionSpace& space) {
+  std::vector<v1::Factors> actions = {{}};
+  for (const int width : space.parts(0).values()) {
+    if (width == 0) continue;
+    for (const int interleave : space.parts(1).values())
+      actions.push_back(PairOf(width, interleave));
+  }
+  for (const Hint& hint : Hints().first(space.parts_size()).subspan(2)) {
+    const std::vector<v1::Factors> before = std::exchange(actions, {});
+    for (const int value : hint.values) {
+      for (const v1::Factors& factors : before) hint.Set(actions.emplace_back(factors), value);
+    }
   }
   return actions;
 }
 
-int IndexOf(const v1::Factors& factors) {
-  if (factors.width() == 0) return 0;
-  const auto position = [](int factor) {
-    return std::ranges::find(kPowersOfTwo, factor) - kPowersOfTwo.begin();
-  };
-  return static_cast<int>(1 + position(factors.width()) * std::ssize(kInterleaves) +
-                          position(factors.interleave()));
+// With the last part counting fastest.
+std::vector<v1::Factors> CombinationsOf(const v1::ActionSpace& space) {
+  std::vector<v1::Factors> combinations = {{}};
+  for (int part = 0; part < space.parts_size(); ++part) {
+    for (const v1::Factors& factors : std::exchange(combinations, {})) {
+      for (const int value : space.parts(part).values())
+        Hints()[part].Set(combinations.emplace_back(factors), value);
+    }
+  }
+  return combinations;
+}
+
+v1::ActionSpace Describe(v1::Settings::Grid grid) {
+  v1::ActionSpace space;
+  space.set_name(absl::AsciiStrToLower(v1::Settings::Grid_Name(grid)));
+  for (const Hint& hint : Hints().first(2)) {
+    v1::ActionSpace::Part& part = *space.add_parts();
+    part.set_name(hint.name);
+    for (const int value : hint.values) {
+      if (grid != v1::Settings::PAPER || value <= kMaxPaperWidth) part.add_values(value);
+    }
+  }
+  std::map<std::string, int> indices;
+  for (const v1::Factors& factors : ActionsOf(space)) {
+    indices[factors.SerializeAsString()] = space.actions_size();
+    Entry& entry = *space.add_actions();
+    *entry.mutable_factors() = factors;
+    SetFollowedIf(entry);
+    SetReordersIf(entry);
+  }
+  for (v1::Factors& factors : CombinationsOf(space)) {
+    if (factors.width() == 0) factors.clear_interleave();
+    space.add_index_of_parts(indices.at(factors.SerializeAsString()));
+  }
+  return space;
+}
+
+absl::Status CheckValue(const Hint& hint, int value, const v1::ActionSpace& space) {
+  const auto part = std::ranges::find(space.parts(), hint.name, &v1::ActionSpace::Part::name);
+  if (part == space.parts().end()) {
+    if (value == 0) return absl::OkStatus();
+    std::vector<std::string> names;
+    for (const auto& each : space.parts()) names.push_back(each.name());
+    return BadInput("the grid '{}' has no {}, only {}; use the grid '{}'", space.name(), hint.name,
+                    fmt::join(names, " and "), WidestActionSpace().name());
+  }
+  std::vector<int> valid(part->values().begin(), part->values().end());
+  const bool is_factor = &hint < FurtherHints().data();
+  if (is_factor) std::erase(valid, 0);
+  if (std::ranges::count(valid, value) > 0) return absl::OkStatus();
+  return BadInput("{} {} is not valid; use {}{}", hint.name, value, fmt::join(valid, ", "),
+                  is_factor ? ", or 0 for both factors to let the compiler choose" : "");
+}
+
+}  // namespace
+
+absl::Status CheckGrid(v1::Settings::Grid grid) {
+  if (v1::Settings::Grid_IsValid(grid)) return absl::OkStatus();
+  return BadInput("there is no grid {}", static_cast<int>(grid));
+}
+
+const v1::ActionSpace& ActionSpaceOf(v1::Settings::Grid grid) {
+  SIMDGYM_ASSERT(v1::Settings::Grid_IsValid(grid));
+  static const auto* const spaces = [] {
+    auto* all = new std::vector<v1::ActionSpace>();
+    while (all->size() < v1::Settings::Grid_ARRAYSIZE)
+      all->push_back(Describe(static_cast<v1::Settings::Grid>(all->size())));
+    return all;
+  }();
+  return (*spaces)[grid];
+}
+
+const v1::ActionSpace& WidestActionSpace() { return ActionSpaceOf(v1::Settings::FULL); }
+
+absl::StatusOr<v1::Factors> CheckedFactors(v1::Factors factors, const v1::ActionSpace& space) {
+  const bool has_pair = factors.width() != 0 || factors.interleave() != 0;
+  for (const Hint& hint : has_pair ? Hints() : FurtherHints()) {
+    const int value = hint.ValueIn(factors);
+    RETURN_IF_ERROR(CheckValue(hint, value, space));
+    hint.Set(factors, value);
+  }
+  return factors;
+}
+
+absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, const v1::ActionSpace& space) {
+  if (action.has_factors()) return CheckedFactors(action.factors(), space);
+  if (!action.has_index()) return BadInput("the action has neither an index nor factors");
+  if (action.index() < 0 || action.index() >= space.actions_size()) {
+    return BadInput("action {} is not valid; use 0 to {}", action.index(),
+                    space.actions_size() - 1);
+  }
+  return space.actions(action.index()).factors();
+}
+
+absl::StatusOr<int> IndexOf(const v1::Factors& factors, const v1::ActionSpace& space) {
+  RETURN_IF_ERROR(CheckedFactors(factors, space).status());
+  for (int index = 0; index < space.actions_size(); ++index) {
+    if (AreEqual(space.actions(index).factors(), factors)) return index;
+  }
+  return BadInput("the grid '{}' has no action {}", space.name(), ToText(factors));
+}
+
+bool HaveSameActions(const v1::ActionSpace& a, const v1::ActionSpace& b) {
+  const auto bytes = [](const Entry& entry) { return entry.factors().SerializeAsString(); };
+  return std::ranges::equal(a.actions(), b.actions(), {}, bytes, bytes);
 }
 
 }  // namespace simdgym

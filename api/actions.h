@@ -1,27 +1,27 @@
-// The action grids.
+// The action spaces. They are made here, and everything else reads their descriptions.
 #pragma once
 
-#include <vector>
-
-#include "simdgym/v1/episode.pb.h"
+#include "api/hints.h"
 #include "support/errors.h"
 
 namespace simdgym {
 
-inline constexpr int kMaxWidth = 64;
+absl::Status CheckGrid(v1::Settings::Grid grid);
 
-/// By action.
-std::vector<v1::Factors> ActionsOf(v1::Settings::Grid grid);
+/// `grid` must have passed CheckGrid.
+const v1::ActionSpace& ActionSpaceOf(v1::Settings::Grid grid);
 
-/// Including action 0, which leaves the loop to the compiler.
-int ActionCount(v1::Settings::Grid grid);
+/// The one that has every action.
+const v1::ActionSpace& WidestActionSpace();
 
-/// Refuses factors that clang would ignore in silence, or that the grid lacks.
-absl::Status CheckFactors(const v1::Factors& factors, v1::Settings::Grid grid);
+/// Refuses factors that the space lacks, and gives the valid values. Clang would ignore some of
+/// them in silence. Returns them with no field set to 0.
+absl::StatusOr<v1::Factors> CheckedFactors(v1::Factors factors, const v1::ActionSpace& space);
 
-absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, v1::Settings::Grid grid);
+absl::StatusOr<v1::Factors> FactorsOf(const v1::Action& action, const v1::ActionSpace& space);
+absl::StatusOr<int> IndexOf(const v1::Factors& factors, const v1::ActionSpace& space);
 
-/// The action for factors that CheckFactors accepts.
-int IndexOf(const v1::Factors& factors);
+/// Whether each index means the same in both.
+bool HaveSameActions(const v1::ActionSpace& a, const v1::ActionSpace& b);
 
 }  // namespace simdgym

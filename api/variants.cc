@@ -60,16 +60,16 @@ absl::StatusOr<v1::Variant> Canonical(v1::Variant variant, const v1::ListLoopsRe
     return BadInput("the variant has a field that this server does not know; upgrade the server");
   }
   auto& hints = *variant.mutable_hints();
-  for (const v1::Decision& hint : hints) {
+  for (v1::Decision& hint : hints) {
     RETURN_IF_ERROR(CheckTunable(hint.loop(), listing));
-    RETURN_IF_ERROR(CheckFactors(hint.factors(), v1::Settings::FULL));
+    ASSIGN_OR_RETURN(*hint.mutable_factors(), CheckedFactors(hint.factors(), WidestActionSpace()));
   }
   std::ranges::sort(hints, {}, &v1::Decision::loop);
   if (const auto twice = std::ranges::adjacent_find(hints, {}, &v1::Decision::loop);
       twice != hints.end()) {
     return BadInput("the variant has two hints for loop {}", twice->loop());
   }
-  const auto is_empty = [](const v1::Decision& hint) { return hint.factors().ByteSizeLong() == 0; };
+  const auto is_empty = [](const v1::Decision& hint) { return IsLeftToCompiler(hint.factors()); };
   hints.erase(std::ranges::remove_if(hints, is_empty).begin(), hints.end());
   return variant;
 }

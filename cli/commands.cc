@@ -16,7 +16,7 @@ absl::StatusOr<v1::ListLoopsRequest> SubjectOf(Client& client, const Options& op
 
 template <typename Message>
 absl::Status Show(const absl::StatusOr<Message>& message, const Options& options) {
-  if (!message.ok()) return message.status();
+  RETURN_IF_ERROR(message.status());
   return Print(options.json ? ToJson(*message) : ToText(*message));
 }
 
@@ -30,6 +30,10 @@ absl::StatusOr<v1::StepResponse> ResetAndStep(Client& client, const std::string&
   ASSIGN_OR_RETURN(const v1::ResetResponse start, client.Reset(reset));
   *step.mutable_episode() = start.episode();
   return client.Step(step);
+}
+
+absl::Status Actions(Client& client, const Options& options) {
+  return Show(client.DescribeActions(options.settings.grid()), options);
 }
 
 absl::Status Loops(Client& client, const Options& options) {

@@ -43,6 +43,7 @@ struct Options {
   std::string model;
 };
 
+absl::Status Actions(Client& client, const Options& options);
 absl::Status Demo(Client& client, const Options& options);
 absl::Status Doctor(Client& client, const Options& options);
 absl::Status EvalLive(Client& client, const Options& options);

@@ -58,8 +58,7 @@ absl::Status Demo(Client& client, const Options& options) {
     ASSIGN_OR_RETURN(const v1::ResetResponse start, client.Reset(reset));
     v1::StepRequest step;
     *step.mutable_episode() = start.episode();
-    step.mutable_action()->mutable_factors()->set_width(play.width);
-    step.mutable_action()->mutable_factors()->set_interleave(play.interleave);
+    *step.mutable_action()->mutable_factors() = PairOf(play.width, play.interleave);
     while (!step.episode().done()) {
       ASSIGN_OR_RETURN(const v1::StepResponse response, client.Step(step));
       rows.push_back(RowOf(play, step.episode().next_loops(0), response));

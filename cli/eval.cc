@@ -28,21 +28,17 @@ struct Opened {
 };
 
 absl::StatusOr<Opened> Open(const Options& options) {
-  auto file = sweep::SweepFile::Open(options.sweeps.front());
-  absl::StatusOr<sweep::Sweep> swept = file.ok() ? (*file)->Read() : file.status();
-  if (!swept.ok()) return swept.status();
-  return Opened{*std::move(file), *std::move(swept)};
+  ASSIGN_OR_RETURN(auto file, sweep::SweepFile::Open(options.sweeps.front()));
+  ASSIGN_OR_RETURN(sweep::Sweep swept, file->Read());
+  return Opened{std::move(file), std::move(swept)};
 }
 
 absl::StatusOr<sweep::Scoreboard> ScoreboardFor(const sweep::Sweep& swept, const Options& options) {
-  absl::StatusOr<sweep::Scoreboard> board =
-      sweep::ScoreboardOn(swept, options.scored_mode, options.split);
-  if (!board.ok()) return board;
+  ASSIGN_OR_RETURN(sweep::Scoreboard board,
+                   sweep::ScoreboardOn(swept, options.scored_mode, options.split));
   for (const std::string& path : options.actions) {
-    const absl::StatusOr<sweep::Choices> choices = sweep::ReadActions(path, swept);
-    RETURN_IF_ERROR(
-        choices.ok() ? sweep::AddAgent(DecodeText(fs::path(path).stem().native()), *choices, *board)
-                     : choices.status());
+    ASSIGN_OR_RETURN(const sweep::Choices choices, sweep::ReadActions(path, swept));
+    RETURN_IF_ERROR(sweep::AddAgent(DecodeText(fs::path(path).stem().native()), choices, board));
   }
   return board;
 }
@@ -60,7 +56,8 @@ absl::Status MeasureChoices(Client& client, Opened& opened, sweep::Scoreboard& b
         action = static_cast<int>(random() % board.tasks[0].rows.size());
     }
   }
-  const sweep::TaskMeasurer measurer(client, opened.sweep.Settings(), /*fresh=*/true);
+  const sweep::TaskMeasurer measurer(client, opened.sweep.space,
+                                     sweep::RequestUnder(opened.sweep.Settings(), /*fresh=*/true));
   Progress progress(board.evaluation.mode() + "s", board.tasks.size());
   return ForEachInParallel(board.tasks.size(), info.parallel_jobs(), [&](size_t i) {
     sweep::Task& task = board.tasks[i];

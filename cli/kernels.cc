@@ -73,10 +73,9 @@ bool IsAsGenerated(Client& client, const std::string& text) {
 
 absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options,
                                                   const NoteTaker& take_note) {
-  absl::StatusOr<v1::ListKernelsResponse> list = client.ListKernels(options.source);
-  if (!list.ok()) return list;
-  std::ranges::for_each(list->notes(), take_note);
-  if (list->kernels().empty() && list->unusable().empty()) {
+  ASSIGN_OR_RETURN(v1::ListKernelsResponse list, client.ListKernels(options.source));
+  std::ranges::for_each(list.notes(), take_note);
+  if (list.kernels().empty() && list.unusable().empty()) {
     return BadInput("{} holds no C or C++ source", options.source.path());
   }
   return list;
@@ -85,9 +84,8 @@ absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options&
 absl::StatusOr<v1::Kernel> KernelOf(Client& client, const Options& options,
                                     const NoteTaker& take_note) {
   ASSIGN_OR_RETURN(const v1::ListKernelsResponse list, DatasetOf(client, options, take_note));
-  absl::StatusOr<v1::Kernel> kernel = Pick(list, options);
-  if (!kernel.ok()) return kernel;
-  ASSIGN_OR_RETURN(const auto notes, client.Load(options.source, *kernel));
+  ASSIGN_OR_RETURN(v1::Kernel kernel, Pick(list, options));
+  ASSIGN_OR_RETURN(const auto notes, client.Load(options.source, kernel));
   std::ranges::for_each(notes, take_note);
   return kernel;
 }
@@ -108,7 +106,7 @@ absl::Status Kernels(Client& client, const Options& options) {
     // One file is soon loaded, and nothing else would show that it exists.
     status = client.Load(options.source, kernels[0]).status();
   }
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(status);
   SetAsideUnusable(list);
   return Print(options.json ? ToJson(list) : ToText(list));
 }

@@ -1,5 +1,6 @@
 // simdgym: reads the command line, finds or starts a server, and runs one command.
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <unistd.h>
@@ -37,6 +38,7 @@ class CommandLine {
     kernels.add_flag("--check", options_.check, "Compile and run each, to see which are usable");
     AddGenerate(AddCommand("generate", "Write generated kernels as codelets", Generate));
     AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
+    AddGrid(AddCommand("actions", "List a grid's actions", Actions), "full");
     AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
     AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
     AddSweepCommands();
@@ -204,6 +206,7 @@ class CommandLine {
         ->required();
     AddLoop(app, "Decide this loop alone; by default, every tunable one");
     AddFresh(app);
+    AddTexts(app);
     app.add_flag_callback(
         "--samples", [&] { step.set_samples(true); }, "Add raw samples to --json");
     AddMeasure(app, "Measure in this many fresh processes");
@@ -211,7 +214,27 @@ class CommandLine {
 
   void AddFresh(CLI::App& app) {
     app.add_flag_callback(
-        "--fresh", [this] { options_.step.set_fresh(true); }, "Measure whatever is stored");
+        "--fresh", [this] { options_.step.set_fresh(true); },
+        "Ignore stored results and measure again");
+  }
+
+  void AddTexts(CLI::App& app) {
+    v1::StepRequest& step = options_.step;
+    app.add_flag_callback(
+        "--assembly", [&] { step.set_assembly(true); }, "Add the assembly to each result");
+    app.add_flag_callback(
+        "--remarks", [&] { step.set_remarks(true); }, "Add the compiler's remarks to each result");
+  }
+
+  void AddGrid(CLI::App& app, const std::string& default_grid) {
+    std::map<std::string, v1::Settings::Grid> grids;
+    for (int number = 0; number < v1::Settings::Grid_ARRAYSIZE; ++number) {
+      const auto grid = static_cast<v1::Settings::Grid>(number);
+      grids[absl::AsciiStrToLower(v1::Settings::Grid_Name(grid))] = grid;
+    }
+    AddChoice(
+        app, "--grid", &options_.settings, &v1::Settings::set_grid, grids,
+        fmt::format("Which actions there are; `simdgym actions` lists them ({})", default_grid));
   }
 
   void AddMeasure(CLI::App& app, const char* confirm_help) {
@@ -244,9 +267,7 @@ class CommandLine {
         ->required();
     app.add_option("--mode", options_.mode, "One action for all loops, or for each alone (kernel)")
         ->check(CLI::IsMember({"kernel", "loop", "both"}));
-    AddChoice(app, "--grid", &options_.settings, &v1::Settings::set_grid,
-              {{"full", v1::Settings::FULL}, {"paper", v1::Settings::PAPER}},
-              "7 widths, or the papers' 5 (full)");
+    AddGrid(app, "full");
     const auto read_shard = [this](const std::string& text) {
       const std::pair<std::string, std::string> parts =
           absl::StrSplit(text, absl::MaxSplits('/', 1));
@@ -260,6 +281,7 @@ class CommandLine {
                                          "I/N: every Nth kernel, from the Ith");
     AddCompile(app, "pragma");
     AddObservations(app);
+    AddTexts(app);
     AddFresh(app);
     AddMeasure(app, "Measure the best actions again in this many fresh processes (3)");
   }

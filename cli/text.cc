@@ -1,5 +1,7 @@
 #include "cli/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -65,9 +67,12 @@ std::string Gist(const std::string& message) {
   return line + " " + Gist(message.substr(start + line.size() + 1));
 }
 
-std::string ToText(const v1::Factors& factors) {
-  if (factors.width() == 0) return "auto";
-  return fmt::format("{} x {}", factors.width(), factors.interleave());
+std::string ToText(const v1::ActionSpace& space) {
+  std::vector<std::vector<std::string>> rows = {{"action", "hints"}};
+  for (const v1::ActionSpace::Entry& action : space.actions()) {
+    rows.push_back({std::to_string(rows.size() - 1), ToText(action.factors())});
+  }
+  return Table(rows);
 }
 
 std::string ToText(const v1::ListKernelsResponse& list) {
@@ -106,7 +111,9 @@ std::string ToText(const v1::Result& result) {
     rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
                     ToText(loop.requested()), ToText(loop.applied()), RemarksOn(loop)});
   }
-  return Summary(result) + (result.loops().empty() ? "" : Table(rows));
+  std::string text = Summary(result) + (result.loops().empty() ? "" : Table(rows));
+  if (!result.remarks().empty()) text += fmt::format("\n{}\n", fmt::join(result.remarks(), "\n"));
+  return result.assembly().empty() ? text : text + "\n" + result.assembly();
 }
 
 std::string RemarksOn(const v1::LoopResult& loop) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/hints.h"
 #include "simdgym/v1/gym.pb.h"
 #include "support/errors.h"
 
@@ -22,8 +23,8 @@ std::string Gist(const std::string& message);
 /// Aligns the cells in columns.
 std::string Table(const std::vector<std::vector<std::string>>& rows);
 
-/// "8 x 2", or "auto" for the compiler's choice.
-std::string ToText(const v1::Factors& factors);
+using simdgym::ToText;
+std::string ToText(const v1::ActionSpace& space);
 std::string ToText(const v1::ListKernelsResponse& list);
 std::string ToText(const v1::ListLoopsResponse& listing);
 std::string ToText(const v1::Result& result);

@@ -22,7 +22,8 @@ std::string ReportText(const internal::TuneReport& report) {
   std::vector<std::vector<std::string>> rows = {{"loop", "line", "pragma"}};
   for (const internal::TuneReport::Loop& loop : report.loops()) {
     rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
-                    loop.factors().width() == 0 ? "none" : ToText(loop.factors()), loop.reason()});
+                    IsLeftToCompiler(loop.factors()) ? "none" : ToText(loop.factors()),
+                    loop.reason()});
   }
   std::string text = report.loops().empty() ? "" : Table(rows) + "\n";
   if (report.has_function())

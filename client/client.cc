@@ -48,7 +48,7 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& addre
     Client member(own, std::nullopt);
     absl::Status status = member.GetServerInfo().status();
     if (absl::IsUnavailable(status)) continue;  // It is checked if it comes back.
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(status);
     if (client->platform_.empty()) client->platform_ = member.platform_;
     if (client->platform_ != member.platform_) {
       return BadInput("the servers' rewards are not comparable: {} has {}, and another has {}",
@@ -111,7 +111,9 @@ bool Client::MayRepeat(const absl::Status& status) {
   return absl::IsUnavailable(status) && !platform_.empty();
 }
 
-absl::Status Client::FromGrpc(const grpc::Status& status) const {
+absl::Status Client::FromGrpc(const grpc::Status& status,
+                              const grpc::ClientContext& context) const {
+  if (status.ok()) return absl::OkStatus();
   switch (status.error_code()) {
     // A server that stops in mid-call shows as any of these.
     case grpc::CANCELLED:
@@ -123,10 +125,20 @@ absl::Status Client::FromGrpc(const grpc::Status& status) const {
     case grpc::UNAUTHENTICATED:
       return BadInput("{}", status.error_message());
     default:
-      const bool is_too_large = status.error_message().find("larger than max") != std::string::npos;
-      return {static_cast<absl::StatusCode>(status.error_code()),
-              status.error_message() + (is_too_large ? "; see the server's --upload-limit" : "")};
+      break;
   }
+  // gRPC refuses a message that is too large before the service sees it.
+  const bool is_too_large = status.error_code() == grpc::RESOURCE_EXHAUSTED &&
+                            !context.GetServerInitialMetadata().contains(kPlatformKey);
+  absl::Status error(
+      static_cast<absl::StatusCode>(status.error_code()),
+      status.error_message() + (is_too_large ? "; see the server's --upload-limit" : ""));
+  const auto& trailers = context.GetServerTrailingMetadata();
+  if (const auto found = trailers.find(kErrorDetailsKey); found != trailers.end()) {
+    error.SetPayload(kErrorDetailsKey,
+                     absl::Cord(std::string(found->second.data(), found->second.size())));
+  }
+  return error;
 }
 
 template <typename Request, typename Response>
@@ -137,7 +149,7 @@ absl::Status Client::Repeat(Method<Request, Response> method, const Request& req
     context->set_deadline(std::chrono::system_clock::now() + kCallDeadline);
     const grpc::Status ended = std::invoke(method, *stub_, context.get(), request, &response);
     absl::Status status = CheckPlatform(*context);
-    status.Update(FromGrpc(ended));
+    status.Update(FromGrpc(ended, *context));
     if (!MayRepeat(status) || !backoff.Wait()) return status;
   }
 }
@@ -158,12 +170,18 @@ absl::StatusOr<Response> Client::Call(Method<Request, Response> method, const Re
     }
     status = Repeat(method, request, response);
   }
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(status);
   return response;
 }
 
 absl::StatusOr<v1::ServerInfo> Client::GetServerInfo() {
   return Call(&v1::Gym::Stub::GetServerInfo, v1::GetServerInfoRequest());
+}
+
+absl::StatusOr<v1::ActionSpace> Client::DescribeActions(v1::Settings::Grid grid) {
+  v1::DescribeActionsRequest request;
+  request.set_grid(grid);
+  return Call(&v1::Gym::Stub::DescribeActions, request);
 }
 
 absl::StatusOr<v1::ListKernelsResponse> Client::ListKernels(const v1::KernelSource& named) {
@@ -216,7 +234,7 @@ absl::Status Client::Generate(const std::string& dataset,
     }
   }
   if (!status.ok()) context->TryCancel();
-  status.Update(FromGrpc(reader->Finish()));
+  status.Update(FromGrpc(reader->Finish(), *context));
   return status;
 }
 
@@ -311,7 +329,7 @@ absl::Status Client::TryBatch(const typename Kind::Batch& batch, std::vector<int
     }
   }
   std::erase(positions, kTaken);
-  status.Update(FromGrpc(reader->Finish()));
+  status.Update(FromGrpc(reader->Finish(), *context));
   return status;
 }
 

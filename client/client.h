@@ -43,6 +43,7 @@ class Client {
   ~Client();
 
   absl::StatusOr<v1::ServerInfo> GetServerInfo();
+  absl::StatusOr<v1::ActionSpace> DescribeActions(v1::Settings::Grid grid);
 
   /// `named` is what the user said: its path is a dataset of the server's, or a folder or a file of
   /// the user's. An empty directory is the current one. Any server but a private one gets only
@@ -104,7 +105,7 @@ class Client {
   /// Once the call's first metadata has come.
   absl::Status CheckPlatform(const grpc::ClientContext& context);
   bool MayRepeat(const absl::Status& status);
-  absl::Status FromGrpc(const grpc::Status& status) const;
+  absl::Status FromGrpc(const grpc::Status& status, const grpc::ClientContext& context) const;
 
   const Connection connection_;
   std::optional<Subprocess> server_;

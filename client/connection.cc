@@ -39,11 +39,11 @@ absl::StatusOr<std::string> FileNamedBy(const char* variable) {
 absl::StatusOr<std::string> Authorization() {
   const bool in_file = Variable("SIMDGYM_TOKEN").empty();
   if (in_file && Variable("SIMDGYM_TOKEN_FILE").empty()) return "";
-  const auto text = in_file ? FileNamedBy("SIMDGYM_TOKEN_FILE") : Variable("SIMDGYM_TOKEN");
-  const char* origin = in_file ? "$SIMDGYM_TOKEN_FILE" : "$SIMDGYM_TOKEN";
-  const auto tokens = text.ok() ? ParseTokens(*text, origin) : text.status();
-  if (!tokens.ok()) return tokens.status();
-  return "Bearer " + tokens->front();
+  ASSIGN_OR_RETURN(const std::string text,
+                   in_file ? FileNamedBy("SIMDGYM_TOKEN_FILE") : Variable("SIMDGYM_TOKEN"));
+  ASSIGN_OR_RETURN(const auto tokens,
+                   ParseTokens(text, in_file ? "$SIMDGYM_TOKEN_FILE" : "$SIMDGYM_TOKEN"));
+  return "Bearer " + tokens.front();
 }
 
 absl::StatusOr<double> RetrySeconds() {
@@ -107,33 +107,27 @@ Connection Connection::ToPrivateServer(const std::string& address) {
 absl::StatusOr<Connection> Connection::To(const std::string& address) {
   Connection connection{address};
   const std::string scheme(address.starts_with(kTlsScheme) ? kTlsScheme : "");
-  absl::StatusOr<std::string> target = address.substr(scheme.size());
+  std::string target = address.substr(scheme.size());
   grpc::ChannelArguments arguments = RemoteArguments();
   std::vector<HostAndPort> hosts;
   if (!address.starts_with(kUnixScheme)) {
-    const std::vector<std::string> names = absl::StrSplit(*target, ',');
+    const std::vector<std::string> names = absl::StrSplit(target, ',');
     for (const std::string& name : names) {
       ASSIGN_OR_RETURN(const HostAndPort host, HostAndPort::Parse(name));
       hosts.push_back(host);
       if (names.size() > 1) connection.members.push_back(scheme + name);
     }
-    target = names.size() > 1 ? TargetFor(hosts) : "dns:///" + names.front();
+    ASSIGN_OR_RETURN(target, names.size() > 1 ? TargetFor(hosts) : "dns:///" + names.front());
     arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, names.front());
   }
   const bool keeps_secrets =
       !scheme.empty() || std::ranges::all_of(hosts, &HostAndPort::IsLoopback);
-  const absl::StatusOr<std::string> authorization = keeps_secrets ? Authorization() : "";
-  const absl::StatusOr<std::string> roots = scheme.empty() ? "" : FileNamedBy("SIMDGYM_TLS_CA");
-  const absl::StatusOr<double> retry_seconds = RetrySeconds();
-  for (const absl::Status& status :
-       {target.status(), authorization.status(), roots.status(), retry_seconds.status()}) {
-    if (!status.ok()) return status;
-  }
-  connection.authorization = *authorization;
-  connection.retry_seconds = *retry_seconds;
+  ASSIGN_OR_RETURN(connection.authorization, keeps_secrets ? Authorization() : "");
+  ASSIGN_OR_RETURN(const std::string roots, scheme.empty() ? "" : FileNamedBy("SIMDGYM_TLS_CA"));
+  ASSIGN_OR_RETURN(connection.retry_seconds, RetrySeconds());
   connection.channel = grpc::CreateCustomChannel(
-      *target,
-      scheme.empty() ? grpc::InsecureChannelCredentials() : grpc::SslCredentials({*roots, "", ""}),
+      target,
+      scheme.empty() ? grpc::InsecureChannelCredentials() : grpc::SslCredentials({roots, "", ""}),
       arguments);
   return connection;
 }

@@ -211,18 +211,27 @@ void Backend::Optimize(llvm::Module& module, const OptimizeOptions& options) {
 }
 
 absl::StatusOr<std::string> Backend::EmitObject(llvm::Module& module, Effort effort) {
+  return Emit(module, effort == Effort::kFull ? *full_ : *quick_,
+              llvm::CodeGenFileType::ObjectFile);
+}
+
+absl::StatusOr<std::string> Backend::EmitAssembly(llvm::Module& module) {
+  return Emit(module, *full_, llvm::CodeGenFileType::AssemblyFile);
+}
+
+absl::StatusOr<std::string> Backend::Emit(llvm::Module& module, llvm::TargetMachine& machine,
+                                          llvm::CodeGenFileType type) {
   auto handler = std::make_unique<ErrorCollector>();
   const std::string& errors = handler->errors;
   module.getContext().setDiagnosticHandler(std::move(handler));
 
-  llvm::TargetMachine& machine = effort == Effort::kFull ? *full_ : *quick_;
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager passes;
   passes.add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
   passes.add(new llvm::TargetLibraryInfoWrapperPass(*library_));
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
-    return Fault("LLVM cannot write object files for {}", options_.triple());
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
+    return Fault("LLVM cannot generate code for {}", options_.triple());
   }
   passes.run(module);
   if (!errors.empty()) return BadInput("code generation failed: {}", errors);

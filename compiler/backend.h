@@ -5,6 +5,7 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
+#include <llvm/Support/CodeGen.h>
 
 #include <functional>
 #include <memory>
@@ -55,6 +56,7 @@ class Backend {
   /// kQuick is for code that is never timed.
   enum class Effort : uint8_t { kFull, kQuick };
   absl::StatusOr<std::string> EmitObject(llvm::Module& module, Effort effort);
+  absl::StatusOr<std::string> EmitAssembly(llvm::Module& module);
 
   /// Whether this is a C library function that calls none of the program's.
   bool IsLeafLibraryFunction(const llvm::Function& function) const;
@@ -63,6 +65,9 @@ class Backend {
   class Pipeline;
   Backend(internal::BackendOptions options, std::unique_ptr<llvm::TargetMachine> full,
           std::unique_ptr<llvm::TargetMachine> quick);
+
+  absl::StatusOr<std::string> Emit(llvm::Module& module, llvm::TargetMachine& machine,
+                                   llvm::CodeGenFileType type);
 
   internal::BackendOptions options_;
   std::unique_ptr<llvm::TargetMachine> full_;

@@ -1,6 +1,6 @@
 #include "compiler/features.h"
 
-#include "api/actions.h"
+#include "api/hints.h"
 #include "compiler/loop_tags.h"
 #include "compiler/variant.h"
 #include "features/loop_features.h"
@@ -32,8 +32,7 @@ absl::Status TryWidth(const internal::Unit& unit, int width, v1::Features& featu
   LoopFactors factors;
   for (const v1::Loop& loop : unit.listing().loops()) {
     if (!loop.tunable() || (width > 1 && features.loops(loop.index()).max_width() > 1)) continue;
-    factors[loop.index()].set_width(width);
-    factors[loop.index()].set_interleave(2);
+    factors[loop.index()] = PairOf(width, 2);
   }
   if (factors.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto report, PredictVariant(unit, factors, nullptr));
@@ -57,11 +56,9 @@ absl::StatusOr<v1::Features> FeaturesOf(const internal::Unit& unit) {
   if (unit.symbol().empty()) return BadInput("LLVM IR has a graph, but no features");
   v1::Features features;
   while (features.loops_size() < unit.sites_size()) features.add_loops();
-  absl::Status status = DescribeBaseline(unit, features);
-  for (int width = kMaxWidth; width >= 1 && status.ok(); width /= 2) {
-    status = TryWidth(unit, width, features);
-  }
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(DescribeBaseline(unit, features));
+  for (int width = kMaxWidth; width >= 1; width /= 2)
+    RETURN_IF_ERROR(TryWidth(unit, width, features));
   return features;
 }
 

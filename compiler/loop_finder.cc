@@ -11,7 +11,9 @@
 #include <clang/Lex/Lexer.h>
 #include <fmt/format.h>
 
+#include "api/error_details.h"
 #include "compiler/loop_tags.h"
+#include "compiler/pragma_text.h"
 #include "compiler/reachability.h"
 #include "compiler/syntax_tree.h"
 
@@ -22,6 +24,8 @@ using clang::LoopHintAttr;
 using clang::SourceLocation;
 
 constexpr size_t kMaxNamesInMessage = 20;
+// They travel beside the message, in metadata that clients refuse above 8 kB.
+constexpr size_t kMaxDetailBytes = 3000;
 
 bool IsLoop(const clang::Stmt& statement, const clang::ASTContext& context) {
   if (const auto* loop = llvm::dyn_cast<clang::DoStmt>(&statement)) {
@@ -104,14 +108,6 @@ SourceLocation InsertionPoint(SourceLocation location, const clang::ASTContext& 
   return location;
 }
 
-bool SetsFactor(const LoopHintAttr& hint) {
-  if (hint.getOption() == LoopHintAttr::Vectorize || hint.getOption() == LoopHintAttr::Interleave) {
-    return hint.getState() == LoopHintAttr::Disable;
-  }
-  return hint.getOption() == LoopHintAttr::VectorizeWidth ||
-         hint.getOption() == LoopHintAttr::InterleaveCount;
-}
-
 // The text of the pragma that gave `hint`, if it is written out in `file`.
 std::optional<internal::ByteRange> PragmaRange(const LoopHintAttr& hint, clang::FileID file,
                                                const clang::SourceManager& sources) {
@@ -147,18 +143,18 @@ std::optional<internal::ByteRange> PragmaRange(const LoopHintAttr& hint, clang::
 // Returns why the loop's own hints cannot be edited, or nothing.
 std::string ReadHints(const clang::AttributedStmt& attributes, clang::FileID file,
                       const clang::SourceManager& sources, internal::LoopSite& site) {
-  site.set_has_hints(true);
   for (const clang::Attr* attribute : attributes.getAttrs()) {
     const auto& hint = llvm::cast<LoopHintAttr>(*attribute);
-    if (!SetsFactor(hint)) continue;
-    const std::optional<internal::ByteRange> range = PragmaRange(hint, file, sources);
-    if (!range) return "a macro already sets its width or interleave";
-    const auto& known = site.factor_pragmas();
-    if (known.empty() || known.rbegin()->begin() != range->begin()) {
-      *site.add_factor_pragmas() = *range;
-    }
+    internal::LoopSite::OwnHint& own = *site.add_own_hints();
+    own.set_option(LoopHintAttr::getOptionName(hint.getOption()));
+    own.set_disables(hint.getState() == LoopHintAttr::Disable);
+    // Other compilers read the other spellings, such as `#pragma GCC unroll`.
+    if (hint.getSemanticSpelling() != LoopHintAttr::Pragma_clang_loop) continue;
+    if (const auto range = PragmaRange(hint, file, sources)) *own.mutable_pragma() = *range;
   }
-  return "";
+  const auto is_fixed = [&](const Hint& hint) { return IsFixed(hint, site); };
+  return llvm::any_of(Hints().first(2), is_fixed) ? "a macro already sets its width or interleave"
+                                                  : "";
 }
 
 }  // namespace
@@ -241,12 +237,16 @@ absl::StatusOr<const clang::FunctionDecl*> LoopFinder::FindKernel(const std::str
   if (matches.size() == 1) return matches.front();
   std::vector<std::string> names;
   if (!matches.empty()) {
+    v1::ErrorDetails details;
     for (const clang::FunctionDecl* match : matches) {
+      details.add_candidates(generator_.GetMangledName(match).str());
+      if (details.ByteSizeLong() > kMaxDetailBytes) details.mutable_candidates()->RemoveLast();
       names.push_back(fmt::format("{} ({}, of type {})", generator_.GetMangledName(match).str(),
                                   FullName(*match), match->getType().getAsString()));
     }
-    return BadInput("several functions are called '{}'; choose one of: {}", name,
-                    fmt::join(names, "; "));
+    return WithDetails(BadInput("several functions are called '{}'; choose one of: {}", name,
+                                fmt::join(names, "; ")),
+                       details);
   }
   for (const clang::FunctionDecl* function : functions_) {
     if (IsInMainFile(function) && !function->isImplicit() && names.size() < kMaxNamesInMessage) {

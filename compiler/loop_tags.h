@@ -32,7 +32,8 @@ void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag)
 
 std::optional<int> LoopIndexOf(const llvm::Loop& loop);
 
-/// Gives loops the metadata that clang derives from the pragma. They must have no other hints.
+/// Gives loops the metadata that clang derives from a width and an interleave. They must have no
+/// other hints.
 void SetLoopHints(llvm::Module& module, const std::map<int, v1::Factors>& factors_of_loop);
 
 }  // namespace simdgym

@@ -3,6 +3,7 @@
 #include <llvm/ADT/Any.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -83,14 +84,15 @@ class LoopWatcher::Handler : public llvm::DiagnosticHandler {
     return true;
   }
   bool isAnyRemarkEnabled() const override {
-    return watcher_.vectorizing_ || watcher_.loop_at_risk_.has_value();
+    return watcher_.recording_ || watcher_.vectorizing_ || watcher_.loop_at_risk_.has_value();
   }
 
  private:
   LoopWatcher& watcher_;
 };
 
-LoopWatcher::LoopWatcher(llvm::LLVMContext& context) : context_(context) {
+LoopWatcher::LoopWatcher(llvm::LLVMContext& context, bool in_detail)
+    : context_(context), in_detail_(in_detail) {
   context_.setDiagnosticHandler(std::make_unique<Handler>(*this));
   callbacks_.registerBeforeNonSkippedPassCallback(
       [this](llvm::StringRef pass, const llvm::Any& subject) { BeforePass(pass, subject); });
@@ -103,27 +105,44 @@ LoopWatcher::~LoopWatcher() {
 void LoopWatcher::BeforePass(llvm::StringRef pass, const llvm::Any& subject) {
   vectorizing_ = pass == kVectorizerPass;
   loop_at_risk_.reset();
-  if (vectorizing_) {
-    FindCopies(*llvm::any_cast<const llvm::Function*>(subject));
+  recording_ = in_detail_ && (vectorizing_ || pass == "LoopUnrollPass" ||
+                              pass == "LoopDistributePass" || pass == "SLPVectorizerPass");
+  if (vectorizing_ || recording_) {
+    FindLoops(*llvm::any_cast<const llvm::Function*>(subject));
   } else if (pass == "LoopFullUnrollPass" || pass == "LoopIdiomRecognizePass" ||
              pass == "LoopDeletionPass") {
     loop_at_risk_ = LoopIndexOf(*llvm::any_cast<const llvm::Loop*>(subject));
   }
 }
 
-void LoopWatcher::FindCopies(const llvm::Function& function) {
+void LoopWatcher::FindLoops(const llvm::Function& function) {
   copy_of_block_.clear();
+  loop_of_block_.clear();
   const llvm::DominatorTree dominators(const_cast<llvm::Function&>(function));
   const llvm::LoopInfo loops(dominators);
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
     const std::optional<int> index = LoopIndexOf(*loop);
     if (!index || !loop->isInnermost()) continue;
+    for (const llvm::BasicBlock* block : loop->blocks()) loop_of_block_[block] = *index;
+    if (!vectorizing_) continue;
     for (const llvm::BasicBlock* block : loop->blocks()) copy_of_block_[block] = copies_.size();
     FindFloatRecurrences(*loop, copies_.emplace_back(LoopCopy{.loop = *index}));
   }
 }
 
+void LoopWatcher::Record(const llvm::DiagnosticInfoIROptimization& remark) {
+  const auto found =
+      loop_of_block_.find(llvm::dyn_cast_or_null<llvm::BasicBlock>(remark.getCodeRegion()));
+  // A remark about a hint that is forced has no pass's name.
+  const llvm::StringRef pass = remark.getPassName();
+  remarks_.push_back({pass.empty() && vectorizing_ ? "loop-vectorize" : pass.str(),
+                      remark.isPassed(), llvm::demangle(remark.getFunction().getName()),
+                      found == loop_of_block_.end() ? std::nullopt : std::optional(found->second),
+                      remark.getMsg()});
+}
+
 void LoopWatcher::OnRemark(const llvm::DiagnosticInfoIROptimization& remark) {
+  if (recording_) Record(remark);
   if (loop_at_risk_ && remark.isPassed()) removals_.try_emplace(*loop_at_risk_, remark.getMsg());
   if (!vectorizing_) return;
   const auto found =

@@ -32,10 +32,24 @@ struct LoopCopy {
   std::vector<std::string> objections = {};
 };
 
+/// What a pass said.
+struct Remark {
+  /// As clang's -Rpass names it, such as "loop-unroll".
+  std::string pass;
+  /// It tells of a change, and not of why there was none.
+  bool passed;
+  std::string function;
+  /// Absent for code outside the tagged loops.
+  std::optional<int> loop;
+  std::string message;
+};
+
 /// Takes over the context's diagnostics while it lives. Give `callbacks()` to a Backend.
 class LoopWatcher {
  public:
-  explicit LoopWatcher(llvm::LLVMContext& context);
+  /// `in_detail` takes longer, and keeps the remarks of all the passes that vectorize, unroll or
+  /// distribute.
+  explicit LoopWatcher(llvm::LLVMContext& context, bool in_detail = false);
   LoopWatcher(const LoopWatcher&) = delete;
   LoopWatcher& operator=(const LoopWatcher&) = delete;
   ~LoopWatcher();
@@ -43,6 +57,7 @@ class LoopWatcher {
   llvm::PassInstrumentationCallbacks* callbacks() { return &callbacks_; }
 
   const std::vector<LoopCopy>& copies() const { return copies_; }
+  const std::vector<Remark>& remarks() const { return remarks_; }
 
   /// By loop index, what a pass that unrolls, replaces or deletes loops said about it.
   const std::map<int, std::string>& removals() const { return removals_; }
@@ -50,15 +65,20 @@ class LoopWatcher {
  private:
   class Handler;
   void BeforePass(llvm::StringRef pass, const llvm::Any& subject);
-  void FindCopies(const llvm::Function& function);
+  void FindLoops(const llvm::Function& function);
+  void Record(const llvm::DiagnosticInfoIROptimization& remark);
   void OnRemark(const llvm::DiagnosticInfoIROptimization& remark);
 
   llvm::LLVMContext& context_;
+  const bool in_detail_;
   llvm::PassInstrumentationCallbacks callbacks_;
-  // Remarks are on only while one of these two is set, since making them takes time.
+  // Remarks are on only while one of these three is set, since making them takes time.
+  bool recording_ = false;
   bool vectorizing_ = false;
   std::optional<int> loop_at_risk_;
   llvm::DenseMap<const llvm::BasicBlock*, size_t> copy_of_block_;
+  llvm::DenseMap<const llvm::BasicBlock*, int> loop_of_block_;
+  std::vector<Remark> remarks_;
   std::vector<LoopCopy> copies_;
   std::map<int, std::string> removals_;
 };

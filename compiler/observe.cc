@@ -8,6 +8,7 @@
 #include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
 #include "compiler/unit.h"
+#include "compiler/variant.h"
 #include "graph/data_flow.h"
 #include "graph/program_graph.h"
 
@@ -51,6 +52,14 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     return BadInput("LLVM IR has a graph, but no syntax tree and no data-flow questions");
   }
   v1::Observation observation;
+  if (parts.assembly() || parts.remarks()) {
+    if (unit.symbol().empty())
+      return BadInput("LLVM IR has a graph, but no assembly and no remarks");
+    ASSIGN_OR_RETURN(VariantTexts texts, DescribeVariant(unit, factors, parts.assembly()));
+    observation.set_assembly(std::move(texts.assembly));
+    if (parts.remarks())
+      observation.mutable_remarks()->Add(texts.remarks.begin(), texts.remarks.end());
+  }
   if (parts.syntax_tree()) *observation.mutable_syntax_tree() = unit.syntax_tree();
   if (parts.data_flow()) {
     ASSIGN_OR_RETURN(v1::DataFlow flow, DataFlowOf(unit));

@@ -27,10 +27,37 @@ size_t LineStart(std::string_view source, size_t offset) {
 
 bool OnlyBlanks(std::string_view text) { return text.find_first_not_of(kBlank) == kNowhere; }
 
-std::string HintFor(const v1::Factors& factors) {
-  return fmt::format("clang loop vectorize_width({}) interleave_count({})", factors.width(),
-                     factors.interleave());
-}
+// What a loop's new pragma says, and which of its own pragmas it replaces.
+class NewPragma {
+ public:
+  NewPragma(const internal::LoopSite& site, const v1::Factors& factors) {
+    for (const Hint& hint : Hints()) {
+      const int value = hint.ValueIn(factors);
+      if (value == 0 || IsFixed(hint, site)) continue;
+      hints_.push_back(&hint);
+      text_ +=
+          fmt::format(" {}({})", hint.option, hint.IsSwitch() ? "enable" : std::to_string(value));
+    }
+    for (const internal::LoopSite::OwnHint& own : site.own_hints()) {
+      const bool is_known = !replaced_.empty() && replaced_.back().begin() == own.pragma().begin();
+      if (!is_known && Replaces(own.option(), own.disables())) replaced_.push_back(own.pragma());
+    }
+  }
+
+  bool empty() const { return hints_.empty(); }
+  const std::string& text() const { return text_; }
+  const std::vector<internal::ByteRange>& replaced() const { return replaced_; }
+
+  bool Replaces(std::string_view option, bool disables) const {
+    return std::ranges::any_of(hints_,
+                               [&](const Hint* hint) { return hint->Replaces(option, disables); });
+  }
+
+ private:
+  std::vector<const Hint*> hints_;
+  std::string text_ = "clang loop";
+  std::vector<internal::ByteRange> replaced_;
+};
 
 std::string_view LineEndOf(std::string_view source, size_t near) {
   size_t end = source.substr(0, near).find_last_of("\r\n");
@@ -98,13 +125,8 @@ size_t EndOfParentheses(std::string_view text, size_t open) {
   return text.size();
 }
 
-bool SetsFactor(std::string_view option, std::string_view argument) {
-  if (option == "vectorize_width" || option == "interleave_count") return true;
-  return (option == "vectorize" || option == "interleave") && argument.find("disable") != kNowhere;
-}
-
-// `pragma` without its width and interleave; empty if it has no other option.
-std::string WithoutFactors(std::string_view pragma) {
+// `pragma` without the options that `added` replaces; empty if it has no other.
+std::string Remainder(std::string_view pragma, const NewPragma& added) {
   size_t at = pragma.find("loop") + std::string_view("loop").size();
   std::string kept(pragma.substr(0, at));
   bool keeps_option = false;
@@ -114,7 +136,7 @@ std::string WithoutFactors(std::string_view pragma) {
     if (open == kNowhere || std::isalpha(static_cast<unsigned char>(pragma[name])) == 0) break;
     const size_t end = EndOfParentheses(pragma, open);
     const std::string_view option = pragma.substr(name, pragma.find_first_of(" \t(", name) - name);
-    if (!SetsFactor(option, pragma.substr(open, end - open))) {
+    if (!added.Replaces(option, pragma.substr(open, end - open).find("disable") != kNowhere)) {
       kept.append(pragma.substr(at, end - at));
       keeps_option = true;
     }
@@ -123,9 +145,9 @@ std::string WithoutFactors(std::string_view pragma) {
   return keeps_option ? kept.append(pragma.substr(at)) : "";
 }
 
-Edit Removal(std::string_view source, const internal::ByteRange& range) {
+Edit Removal(std::string_view source, const internal::ByteRange& range, const NewPragma& added) {
   Edit edit{range.begin(), range.end(),
-            WithoutFactors(source.substr(range.begin(), range.end() - range.begin()))};
+            Remainder(source.substr(range.begin(), range.end() - range.begin()), added)};
   if (!edit.text.empty()) return edit;
   edit.end = std::min(source.find_first_not_of(kBlank, edit.end), source.size());
   const std::string_view rest = source.substr(edit.end);
@@ -140,11 +162,12 @@ Edit Removal(std::string_view source, const internal::ByteRange& range) {
 
 // In the pragma's own place and form, and so under whatever #if it stands.
 Edit Replacement(std::string_view source, const internal::ByteRange& range,
-                 const std::string& hint) {
+                 const NewPragma& added) {
   const std::string_view old = source.substr(range.begin(), range.end() - range.begin());
   const bool is_directive = old.starts_with('#');
-  std::string text = is_directive ? "#pragma " + hint : fmt::format("_Pragma(\"{}\")", hint);
-  if (const std::string rest = WithoutFactors(old); !rest.empty()) {
+  std::string text =
+      is_directive ? "#pragma " + added.text() : fmt::format("_Pragma(\"{}\")", added.text());
+  if (const std::string rest = Remainder(old, added); !rest.empty()) {
     text += (is_directive ? LineBreakAt(source, range.begin()) : " ") + rest;
   }
   return {range.begin(), range.end(), text};
@@ -158,15 +181,21 @@ std::string Edited(std::string source, std::vector<Edit> edits) {
 
 }  // namespace
 
+bool IsFixed(const Hint& hint, const internal::LoopSite& site) {
+  return std::ranges::any_of(site.own_hints(), [&](const internal::LoopSite::OwnHint& own) {
+    return !own.has_pragma() && hint.Replaces(own.option(), own.disables());
+  });
+}
+
 std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors) {
   const std::string& source = unit.source();
   std::vector<Edit> edits;
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
-    for (const internal::ByteRange& range : site.factor_pragmas()) {
-      edits.push_back(Removal(source, range));
-    }
-    edits.push_back(Insertion(source, site, HintFor(loop_factors)));
+    const NewPragma added(site, loop_factors);
+    for (const internal::ByteRange& range : added.replaced())
+      edits.push_back(Removal(source, range, added));
+    if (!added.empty()) edits.push_back(Insertion(source, site, added.text()));
   }
   return Edited(source, std::move(edits));
 }
@@ -177,15 +206,14 @@ std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& 
   bool needs_macro = false;
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
-    const std::string hint = HintFor(loop_factors);
-    if (site.factor_pragmas().empty()) {
-      edits.push_back(GuardedInsertion(source, site, hint));
+    const NewPragma added(site, loop_factors);
+    if (added.replaced().empty() && !added.empty()) {
+      edits.push_back(GuardedInsertion(source, site, added.text()));
       needs_macro |= site.in_macro();
-      continue;
     }
-    edits.push_back(Replacement(source, site.factor_pragmas(0), hint));
-    for (int other = 1; other < site.factor_pragmas_size(); ++other) {
-      edits.push_back(Removal(source, site.factor_pragmas(other)));
+    for (const internal::ByteRange& range : added.replaced()) {
+      const bool is_first = &range == added.replaced().data();
+      edits.push_back(is_first ? Replacement(source, range, added) : Removal(source, range, added));
     }
   }
   if (needs_macro && source.find(kPragmaMacro) == kNowhere) {

@@ -169,7 +169,7 @@ class ProgramBuilder {
   }
 
   absl::Status Add(const absl::StatusOr<std::string>& object) {
-    if (!object.ok()) return object.status();
+    RETURN_IF_ERROR(object.status());
     objects_.push_back(directory_ / fmt::format("{}.o", objects_.size()));
     return WriteFile(objects_.back(), *object);
   }

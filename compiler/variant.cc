@@ -4,11 +4,13 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/JSON.h>
 
-#include <set>
+#include <ctime>
 
+#include "compiler/loop_report.h"
 #include "compiler/loop_tags.h"
-#include "compiler/loop_watcher.h"
 #include "compiler/reachability.h"
 #include "compiler/rounding.h"
 #include "support/hash.h"
@@ -33,116 +35,131 @@ bool HasLooseFloatOperations(const llvm::Module& module) {
   return false;
 }
 
-std::string ReasonForNoCopy(const internal::LoopSite& site) {
-  std::string reason = "the optimizer removed the loop before the vectorizer ran";
-  if (!site.removal().empty()) reason += ": " + site.removal();
-  return reason;
+double ThreadCpuMs() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
 }
 
-std::string ReasonFor(const v1::LoopResult& result, const std::vector<const LoopCopy*>& copies) {
-  SIMDGYM_ASSERT(!copies.empty());
-  const auto as_requested = [&](const LoopCopy* copy) {
-    return copy->width == result.requested().width() &&
-           copy->interleave == result.requested().interleave();
-  };
-  const auto honoured = static_cast<size_t>(llvm::count_if(copies, as_requested));
-  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>> reasons;
-  if (honoured > 0 && honoured < copies.size()) {
-    reasons.insert(fmt::format("applied to {} of {} copies of the loop", honoured, copies.size()));
-  }
-  for (const LoopCopy* copy : copies) {
-    // With a width of 1 the vectorizer still explains why it would not have chosen more.
-    if (as_requested(copy) && copy->width == 1) continue;
-    reasons.insert(copy->objections.begin(), copy->objections.end());
-  }
-  if (reasons.empty() && honoured == 0) return "the vectorizer chose otherwise and gave no reason";
-  return fmt::format("{}", fmt::join(reasons, "; "));
+absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
+  auto file = llvm::object::ObjectFile::createObjectFile({object, "variant"});
+  if (!file) return Fault("cannot read an object file: {}", llvm::toString(file.takeError()));
+  uint64_t size = 0;
+  for (const llvm::object::SectionRef& section : (*file)->sections())
+    size += section.isText() ? section.getSize() : 0;
+  return static_cast<uint32_t>(size);
 }
 
-v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFactors& factors,
-                          const std::vector<LoopCopy>& all_copies) {
-  v1::LoopResult result;
-  result.set_index(index);
-  result.set_line(unit.listing().loops(index).line());
-  v1::Factors& applied = *result.mutable_applied();
-  applied.set_width(1);
-  applied.set_interleave(1);
-  std::vector<const LoopCopy*> copies;
-  for (const LoopCopy& copy : all_copies) {
-    if (copy.loop != index) continue;
-    copies.push_back(&copy);
-    if (std::pair(copy.width, copy.interleave) > std::pair(applied.width(), applied.interleave())) {
-      applied.set_width(copy.width);
-      applied.set_interleave(copy.interleave);
+// One variant on its way from the unit to machine code.
+class Compilation {
+ public:
+  static absl::StatusOr<Compilation> Start(const internal::Unit& unit, const LoopFactors& factors) {
+    Compilation self(unit, factors);
+    ASSIGN_OR_RETURN(self.open_, OpenUnit::Open(unit));
+    self.variables_ = VariableNames(*self.open_.module);
+    // Only the front end can merge a pragma with the loop's own.
+    const auto needs_front_end = [&](const auto& each) {
+      return !unit.sites(each.first).own_hints().empty();
+    };
+    if (llvm::any_of(factors, needs_front_end)) {
+      RETURN_IF_ERROR(self.ParseAgain());
+    } else {
+      SetLoopHints(*self.open_.module, factors);
     }
-    // Where hints may not reorder, a strict chain is vectorized in order or not at all.
-    const bool may_reorder = copy.recurrence_is_fast || unit.settings().fp() != v1::STRICT;
-    if (copy.has_float_recurrence && may_reorder && copy.width * copy.interleave > 1) {
-      result.set_reorders_fp(true);
+    return self;
+  }
+
+  /// Fills in `remarks`, unless that is null.
+  internal::VariantReport Optimize(Backend::OptimizeOptions options,
+                                   std::vector<std::string>* remarks = nullptr) {
+    const internal::Unit& unit = rebuilt_ ? *rebuilt_ : unit_;
+    bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
+    LoopWatcher watcher(*open_.context, /*in_detail=*/remarks != nullptr);
+    options.hints_allow_reordering = unit.settings().fp() != v1::STRICT;
+    options.watcher = watcher.callbacks();
+    options.prune = [&](llvm::Module& whole) {
+      KeepOnlyCallees(*open_.kernel);
+      loose |= HasLooseFloatOperations(whole);
+    };
+    open_.backend->Optimize(*open_.module, options);
+    internal::VariantReport report;
+    for (int index = 0; index < unit.sites_size(); ++index) {
+      *report.add_loops() = ReportLoop(unit, index, factors_, watcher);
     }
+    report.set_may_round_differently(
+        loose || llvm::any_of(report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
+    if (remarks != nullptr) *remarks = RemarkLines(unit, watcher);
+    return report;
   }
-  result.mutable_requested();
-  if (const auto requested = factors.find(index); requested != factors.end()) {
-    *result.mutable_requested() = requested->second;
-    result.set_reason(copies.empty() ? ReasonForNoCopy(unit.sites(index))
-                                     : ReasonFor(result, copies));
-  }
-  return result;
-}
 
-absl::StatusOr<OpenUnit> OpenWithHints(const internal::Unit& unit, const LoopFactors& factors) {
-  if (llvm::any_of(factors, [&](const auto& each) { return unit.sites(each.first).has_hints(); })) {
-    ASSIGN_OR_RETURN(const internal::Unit rebuilt, RebuildUnit(unit, factors));
-    if (rebuilt.sites_size() != unit.sites_size()) return BadInput("the pragmas changed the loops");
-    return OpenUnit::Open(rebuilt);
+  /// After Optimize, and before code is generated.
+  absl::Status Bind(internal::VariantReport& report) {
+    // The compiler may move an operation across such a change.
+    if (ReportRoundingChanges(module())) report.set_may_round_differently(true);
+    BindToProgram(module(), variables_);
+    return absl::OkStatus();
   }
-  absl::StatusOr<OpenUnit> open = OpenUnit::Open(unit);
-  if (open.ok()) SetLoopHints(*open->module, factors);
-  return open;
-}
 
-internal::VariantReport Optimize(const internal::Unit& unit, const LoopFactors& factors,
-                                 OpenUnit& open, Backend::OptimizeOptions options) {
-  bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
-  LoopWatcher watcher(*open.context);
-  options.hints_allow_reordering = unit.settings().fp() != v1::STRICT;
-  options.watcher = watcher.callbacks();
-  options.prune = [&](llvm::Module& whole) {
-    KeepOnlyCallees(*open.kernel);
-    loose |= HasLooseFloatOperations(whole);
-  };
-  open.backend->Optimize(*open.module, options);
-  internal::VariantReport report;
-  for (int index = 0; index < unit.sites_size(); ++index) {
-    *report.add_loops() = ReportLoop(unit, index, factors, watcher.copies());
+  llvm::Module& module() const { return *open_.module; }
+  Backend& backend() const { return *open_.backend; }
+
+ private:
+  Compilation(const internal::Unit& unit, const LoopFactors& factors)
+      : unit_(unit), factors_(factors) {}
+
+  absl::Status ParseAgain() {
+    ASSIGN_OR_RETURN(rebuilt_, RebuildUnit(unit_, factors_));
+    if (rebuilt_->sites_size() != unit_.sites_size())
+      return BadInput("the pragmas changed the loops");
+    // The lines are those of the user's file.
+    *rebuilt_->mutable_listing() = unit_.listing();
+    const OpenUnit original = std::move(open_);
+    ASSIGN_OR_RETURN(open_, OpenUnit::Open(*rebuilt_));
+    return absl::OkStatus();
   }
-  report.set_may_round_differently(
-      loose || llvm::any_of(report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
-  return report;
-}
+
+  const internal::Unit& unit_;
+  const LoopFactors& factors_;
+  std::optional<internal::Unit> rebuilt_;
+  OpenUnit open_;
+  // Those that the variant shares with the program.
+  llvm::StringSet<> variables_;
+};
 
 }  // namespace
 
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
                                                const LoopFactors& factors) {
-  ASSIGN_OR_RETURN(OpenUnit open, OpenWithHints(unit, factors));
-  llvm::Module& module = *open.module;
-  const llvm::StringSet<> variables = VariableNames(module);
-  internal::VariantReport report = Optimize(unit, factors, open, {});
-  // The compiler may move an operation across such a change.
-  if (ReportRoundingChanges(module)) report.set_may_round_differently(true);
-  BindToProgram(module, variables);
-  ASSIGN_OR_RETURN(std::string object, open.backend->EmitObject(module, Backend::Effort::kFull));
+  ASSIGN_OR_RETURN(Compilation compilation, Compilation::Start(unit, factors));
+  const double start_ms = ThreadCpuMs();
+  internal::VariantReport report = compilation.Optimize({});
+  RETURN_IF_ERROR(compilation.Bind(report));
+  ASSIGN_OR_RETURN(std::string object,
+                   compilation.backend().EmitObject(compilation.module(), Backend::Effort::kFull));
+  report.set_compile_ms(ThreadCpuMs() - start_ms);
+  ASSIGN_OR_RETURN(const uint32_t code_size, CodeSizeOf(object));
+  report.set_code_size(code_size);
   report.set_code_id(HashOf({object}));
   return CompiledVariant{std::move(object), std::move(report)};
+}
+
+absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const LoopFactors& factors,
+                                             bool with_assembly) {
+  ASSIGN_OR_RETURN(Compilation compilation, Compilation::Start(unit, factors));
+  VariantTexts texts;
+  internal::VariantReport report = compilation.Optimize({}, &texts.remarks);
+  if (!with_assembly) return texts;
+  RETURN_IF_ERROR(compilation.Bind(report));
+  ASSIGN_OR_RETURN(texts.assembly, compilation.backend().EmitAssembly(compilation.module()));
+  if (!llvm::json::isUTF8(texts.assembly)) texts.assembly = llvm::json::fixUTF8(texts.assembly);
+  return texts;
 }
 
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
                                                        const LoopFactors& factors,
                                                        const Backend::Inspector& inspect) {
-  ASSIGN_OR_RETURN(OpenUnit open, OpenWithHints(unit, factors));
-  return Optimize(unit, factors, open,
-                  {.before_vectorizer = inspect, .stop_after_vectorizer = true});
+  ASSIGN_OR_RETURN(Compilation compilation, Compilation::Start(unit, factors));
+  return compilation.Optimize({.before_vectorizer = inspect, .stop_after_vectorizer = true});
 }
 
 llvm::StringSet<> VariableNames(const llvm::Module& module) {

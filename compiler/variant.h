@@ -21,6 +21,15 @@ struct CompiledVariant {
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
                                                const LoopFactors& factors);
 
+struct VariantTexts {
+  std::string assembly;
+  std::vector<std::string> remarks;
+};
+
+/// Compiles as CompileVariant does, for someone to read.
+absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const LoopFactors& factors,
+                                             bool with_assembly);
+
 /// What the vectorizer would do, at a fraction of the cost: the report has no code id. `inspect`,
 /// unless null, sees each function just before that.
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,

@@ -43,6 +43,8 @@ v1::EvaluateRequest EvaluationFor(const v1::StepRequest& step, const v1::Episode
   request.set_penalty(PenaltyOf(after.settings()));
   request.set_fresh(step.fresh());
   request.set_samples(step.samples());
+  request.set_assembly(step.assembly());
+  request.set_remarks(step.remarks());
   return request;
 }
 
@@ -135,6 +137,14 @@ absl::StatusOr<v1::Result> Environment::Evaluate(const Kernel& kernel,
                                          .samples = request.samples()},
                                         cancelled));
   result.set_reward(RewardOf(result, PenaltyOf(request)));
+  if ((request.assembly() || request.remarks()) && result.outcome() != v1::Result::COMPILE_FAILED) {
+    v1::ObservationRequest parts;
+    parts.set_assembly(request.assembly());
+    parts.set_remarks(request.remarks());
+    ASSIGN_OR_RETURN(v1::Observation texts, Observe(kernel, variant, {}, parts, cancelled));
+    result.mutable_assembly()->swap(*texts.mutable_assembly());
+    result.mutable_remarks()->Swap(texts.mutable_remarks());
+  }
   return result;
 }
 
@@ -204,22 +214,22 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
   }
   const bool exports = parts.graph_export() != v1::ObservationRequest::NO_EXPORT;
   const bool needs_graph = parts.graph() || exports;
-  const bool needs_worker =
-      parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() || parts.data_flow();
-  absl::StatusOr<v1::Observation> observation = v1::Observation();
+  const bool needs_worker = parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() ||
+                            parts.data_flow() || parts.assembly() || parts.remarks();
+  v1::Observation observation;
   if (!needs_graph && !needs_worker && !parts.features()) return observation;
   ASSIGN_OR_RETURN(const auto kernel, catalog_->Warm(opened.subject, cancelled));
   if (needs_worker) {
     v1::ObservationRequest uncached = parts;
     uncached.clear_graph();
     uncached.clear_features();
-    observation = kernel->Observe(uncached, variant, cancelled);
+    ASSIGN_OR_RETURN(observation, kernel->Observe(uncached, variant, cancelled));
   }
-  if (observation.ok() && parts.features()) {
+  if (parts.features()) {
     ASSIGN_OR_RETURN(const auto features, kernel->ObserveOnce(WarmKernel::kFeatures, cancelled));
-    observation->MergeFrom(*features);
+    observation.MergeFrom(*features);
   }
-  if (!observation.ok() || !needs_graph) return observation;
+  if (!needs_graph) return observation;
 
   ASSIGN_OR_RETURN(
       const auto unmarked,
@@ -229,10 +239,10 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
     return OverLimit("the graph has {} nodes, over the server's --graph-limit of {}", nodes,
                      options_.max_graph_nodes);
   }
-  v1::Graph& graph = *observation->mutable_graph() = unmarked->graph();
+  v1::Graph& graph = *observation.mutable_graph() = unmarked->graph();
   Assign(*graph.mutable_marked_loops(), marked_loops);
-  if (exports) observation->set_graph_export(ExportGraph(graph, parts.graph_export()));
-  if (!parts.graph()) observation->clear_graph();
+  if (exports) observation.set_graph_export(ExportGraph(graph, parts.graph_export()));
+  if (!parts.graph()) observation.clear_graph();
   return observation;
 }
 

@@ -37,7 +37,7 @@ absl::Status CheckProgress(const v1::Episode& episode, const std::vector<int>& l
       return BadInput("decision {} is for loop {}, but loop {} comes then", i, decision.loop(),
                       loops[i]);
     }
-    RETURN_IF_ERROR(CheckFactors(decision.factors(), settings.grid()));
+    RETURN_IF_ERROR(CheckedFactors(decision.factors(), ActionSpaceOf(settings.grid())).status());
     ++i;
   }
   const double total = episode.total_reward();
@@ -58,9 +58,7 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   if (!v1::Settings::Mode_IsValid(settings.mode())) {
     return BadInput("there is no episode mode {}", static_cast<int>(settings.mode()));
   }
-  if (!v1::Settings::Grid_IsValid(settings.grid())) {
-    return BadInput("there is no grid {}", static_cast<int>(settings.grid()));
-  }
+  RETURN_IF_ERROR(CheckGrid(settings.grid()));
   if (settings.mode() != v1::Settings::LOOP && settings.loop() != 0) {
     return BadInput("a loop is named, but the episode mode is not LOOP");
   }
@@ -81,14 +79,13 @@ absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1:
 
 absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,
                                            const v1::ListLoopsResponse& listing) {
-  absl::StatusOr<std::vector<int>> loops = LoopsToDecide(episode.settings(), listing);
-  if (!loops.ok()) return loops;
-  if (auto status = CheckProgress(episode, *loops); !status.ok()) {
+  ASSIGN_OR_RETURN(std::vector<int> loops, LoopsToDecide(episode.settings(), listing));
+  if (auto status = CheckProgress(episode, loops); !status.ok()) {
     return BadInput("the episode is malformed: {}", MessageOf(status));
   }
   if (episode.done()) return std::vector<int>();
   std::vector<int> next =
-      LoopsAfter(episode.decisions_size(), *std::move(loops), episode.settings().mode());
+      LoopsAfter(episode.decisions_size(), std::move(loops), episode.settings().mode());
   // They may be left out, which helps those who write an episode by hand.
   if (!episode.next_loops().empty() && !std::ranges::equal(next, episode.next_loops())) {
     return BadInput("the episode is malformed: its next_loops should be [{}]",
@@ -101,7 +98,8 @@ absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& 
                          v1::Episode& episode) {
   ASSIGN_OR_RETURN(const std::vector<int> next, NextLoops(episode, listing));
   if (next.empty()) return BadInput("the episode is over; reset to start another");
-  ASSIGN_OR_RETURN(const v1::Factors factors, FactorsOf(action, episode.settings().grid()));
+  ASSIGN_OR_RETURN(const v1::Factors factors,
+                   FactorsOf(action, ActionSpaceOf(episode.settings().grid())));
   for (const int loop : next) {
     v1::Decision& decision = *episode.add_decisions();
     decision.set_loop(loop);

@@ -19,6 +19,8 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   v1::Result result;
   *result.mutable_loops() = report.loops();
   result.set_code_id(report.code_id());
+  result.set_code_size(report.code_size());
+  result.set_compile_ms(report.compile_ms());
   result.set_reorders_fp(std::ranges::any_of(report.loops(), &v1::LoopResult::reorders_fp));
   result.set_outcome(measured.verdict.outcome());
   result.set_detail(measured.verdict.detail());

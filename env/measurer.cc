@@ -109,7 +109,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
     };
     verdict = host->Measure(RequestFor(job), move, samples, cancelled);
   }
-  if (!verdict.ok()) return verdict.status();
+  RETURN_IF_ERROR(verdict.status());
   if (verdict->outcome != v1::Result::OK) {
     measured.verdict.set_outcome(verdict->outcome);
     measured.verdict.set_detail(verdict->detail);

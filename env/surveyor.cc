@@ -98,7 +98,7 @@ absl::StatusOr<internal::Survey> Surveyor::Run(const v1::Bundle& bundle,
   *job.mutable_build_survey()->mutable_settings() = settings;
   const absl::StatusOr<internal::WorkerResponse> built = workers_.Run(job, cancelled);
   if (!directory.Exists()) return Fault("the server's scratch folder was removed");
-  if (!built.ok()) return built.status();
+  RETURN_IF_ERROR(built.status());
   const internal::SurveyProgram& program = built->survey_program();
   files.assign(program.inputs().begin(), program.inputs().end());
 

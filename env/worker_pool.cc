@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 #include <sys/wait.h>
 
+#include "api/error_details.h"
+
 namespace simdgym {
 namespace {
 
@@ -35,8 +37,9 @@ absl::StatusOr<internal::WorkerResponse> WorkerPool::Run(const internal::WorkerR
       Keep(std::move(worker), root);
       if (response.error_code() == 0) return response;
       if (MentionsShortage(response.error_message())) return Fault("{}", response.error_message());
-      return absl::Status(static_cast<absl::StatusCode>(response.error_code()),
-                          response.error_message());
+      return WithDetails(
+          {static_cast<absl::StatusCode>(response.error_code()), response.error_message()},
+          response.error_details());
     }
     end = worker.Stop(Subprocess::kGraceToEnd);
     spdlog::warn("a worker {}", absl::IsDeadlineExceeded(message.status())

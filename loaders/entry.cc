@@ -79,7 +79,7 @@ absl::StatusOr<ParsedKernel> ParseOldOrNew(v1::Bundle& bundle, llvm::LLVMContext
 // All the sources as one module, with the function under its name.
 absl::StatusOr<ParsedKernel> ParseAll(v1::Bundle& bundle, llvm::LLVMContext& context) {
   absl::StatusOr<ParsedKernel> parsed = ParseOldOrNew(bundle, context);
-  if (!parsed.ok()) return parsed;
+  RETURN_IF_ERROR(parsed.status());
   context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
   Frontend frontend(bundle, {});
   llvm::Function& kernel = *parsed->source.module->getFunction(parsed->symbol);
@@ -124,7 +124,7 @@ absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, 
     return Unusable("nothing calls '{}', and no input could be made up for it: {}",
                     bundle.function(), MessageOf(main.status()));
   }
-  if (!main.ok()) return main.status();
+  RETURN_IF_ERROR(main.status());
   AddMainSource(prelude + main->text, {"-fno-strict-aliasing"}, bundle);
   bundle.set_synthetic_inputs(true);
   resolution.set_input_summary(DecodeText(main->summary));

@@ -162,17 +162,16 @@ absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& f
   } else if (!named.objects().empty()) {
     return BadInput("--object chooses among compile commands, so it needs -p");
   }
-  absl::Status status;
-  if (!trusted) status = CheckNamesNoServerPath(build);
+  if (!trusted) RETURN_IF_ERROR(CheckNamesNoServerPath(build));
   v1::Bundle bundle;
-  if (status.ok() && files.complete()) status = Gather(build, files, bundle);
-  if (!status.ok() || !files.complete()) return status;
+  if (files.complete()) RETURN_IF_ERROR(Gather(build, files, bundle));
+  if (!files.complete()) return absl::OkStatus();
   bundle.set_function(named.function());
   bundle.set_skipped_calls(std::max(named.call(), 1U) - 1);
   *resolution.mutable_bundle() = std::move(bundle);
   for (const std::string& note : build.arguments.notes) resolution.add_notes(DecodeText(note));
-  status = AddInputs(named, files, *resolution.mutable_bundle());
-  return status.ok() ? SupplyMain(named, recording, files, resolution) : status;
+  RETURN_IF_ERROR(AddInputs(named, files, *resolution.mutable_bundle()));
+  return SupplyMain(named, recording, files, resolution);
 }
 
 absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& words,

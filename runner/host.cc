@@ -81,9 +81,8 @@ absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
 
 absl::Status Host::RunBaseline(const Cancelled& cancelled) {
   const internal::Program& program = spec_.program;
-  absl::Status status = Load(abi::Slot::kBaseline, program.baseline().image(), cancelled);
-  if (status.ok()) status = Load(abi::Slot::kTracer, program.tracer_image(), cancelled);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(Load(abi::Slot::kBaseline, program.baseline().image(), cancelled));
+  RETURN_IF_ERROR(Load(abi::Slot::kTracer, program.tracer_image(), cancelled));
   const double limit = spec_.limits.seconds;
   ASSIGN_OR_RETURN(const auto reply,
                    Exchange({.operation = Operation::kRunBaseline, .time_limit_s = limit}, {},
@@ -159,7 +158,7 @@ absl::StatusOr<Reply> Host::Exchange(const Request& request, std::string_view pa
 }
 
 absl::StatusOr<Verdict> Host::Judge(const absl::StatusOr<Reply>& reply) const {
-  if (!reply.ok()) return reply.status();
+  RETURN_IF_ERROR(reply.status());
   if (reply->problem == Problem::kNone) return Verdict{};
   const std::string detail = Describe(*reply, variant_limit_s_);
   switch (reply->problem) {

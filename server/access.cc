@@ -32,17 +32,16 @@ Owned<Value> FromPem(const std::string& text,
 // gRPC would only fail to listen, and not say why.
 absl::StatusOr<grpc::SslServerCredentialsOptions::PemKeyCertPair> ReadIdentity(
     const Access::Files& files) {
-  const absl::StatusOr<std::string> certificate = ReadText(files.certificate);
-  const absl::StatusOr<std::string> key = certificate.ok() ? ReadText(files.key) : certificate;
-  if (!key.ok()) return key.status();
-  const Owned<X509> parsed = FromPem(*certificate, PEM_read_bio_X509, X509_free);
+  ASSIGN_OR_RETURN(const std::string certificate, ReadText(files.certificate));
+  ASSIGN_OR_RETURN(const std::string key, ReadText(files.key));
+  const Owned<X509> parsed = FromPem(certificate, PEM_read_bio_X509, X509_free);
   if (parsed == nullptr) return BadInput("{} is no certificate in PEM", files.certificate.string());
-  const Owned<EVP_PKEY> secret = FromPem(*key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  const Owned<EVP_PKEY> secret = FromPem(key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   if (secret == nullptr || X509_check_private_key(parsed.get(), secret.get()) != 1) {
     return BadInput("{} is not the key of {}, in PEM and with no password", files.key.string(),
                     files.certificate.string());
   }
-  return grpc::SslServerCredentialsOptions::PemKeyCertPair{*key, *certificate};
+  return grpc::SslServerCredentialsOptions::PemKeyCertPair{key, certificate};
 }
 
 }  // namespace
@@ -56,10 +55,9 @@ absl::StatusOr<Access> Access::Read(const Files& files) {
     access.credentials_ = grpc::SslServerCredentials(options);
   }
   if (files.tokens.empty()) return access;
-  const absl::StatusOr<std::string> text = ReadText(files.tokens);
-  const auto tokens = text.ok() ? ParseTokens(*text, files.tokens.native()) : text.status();
-  if (!tokens.ok()) return tokens.status();
-  for (const std::string& token : *tokens) access.digests_.push_back(HashOf({"Bearer " + token}));
+  ASSIGN_OR_RETURN(const std::string text, ReadText(files.tokens));
+  ASSIGN_OR_RETURN(const auto tokens, ParseTokens(text, files.tokens.native()));
+  for (const std::string& token : tokens) access.digests_.push_back(HashOf({"Bearer " + token}));
   return access;
 }
 

@@ -41,9 +41,8 @@ std::string BoundAddress(const std::string& address, int port) {
 }
 
 absl::StatusOr<ScratchDirectory> CreateSocketDirectory() {
-  absl::StatusOr<ScratchDirectory> directory = ScratchDirectory::Create();
-  if (!directory.ok()) return directory;
-  const std::string& path = directory->path().native();
+  ASSIGN_OR_RETURN(ScratchDirectory directory, ScratchDirectory::Create());
+  const std::string& path = directory.path().native();
   const bool plain = std::ranges::all_of(path, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '/' || c == '-' || c == '_' || c == '.';
   });

@@ -50,6 +50,9 @@ grpc::Status Admission::Run(grpc::ServerContext& call, const char* method,
       std::chrono::system_clock::now() + kCancelPollInterval > call.deadline()) {
     status = absl::DeadlineExceededError("the call's deadline passed");
   }
+  if (const auto details = status.GetPayload(kErrorDetailsKey)) {
+    call.AddTrailingMetadata(kErrorDetailsKey, std::string(*details));
+  }
   LogFailure(method, kernel, status);
   metrics_.CallEnded(method, status.code(), stopwatch.LapMs() / 1000);
   return {static_cast<grpc::StatusCode>(status.code()), MessageOf(status)};

@@ -97,26 +97,24 @@ void Introduce(const v1::ServerInfo& info) {
 
 absl::Status Serve(const ServerOptions& options, const std::string& address) {
   const FileDescriptor signals = CatchStopSignals();
-  absl::Status status = CheckListenAddress(address);
-  status.Update(options.CheckExposure());
-  const absl::StatusOr<Access> access = status.ok() ? Access::Read(options.access) : status;
-  if (!access.ok()) return access.status();
+  RETURN_IF_ERROR(CheckListenAddress(address));
+  RETURN_IF_ERROR(options.CheckExposure());
+  ASSIGN_OR_RETURN(const Access access, Access::Read(options.access));
   const auto environment = Environment::Create(options.environment, PlanCoresOfThisProcess(), [&] {
     return IsToStop(signals, options.is_private, /*wait_ms=*/0);
   });
   if (absl::IsCancelled(environment.status())) return absl::OkStatus();
-  if (!environment.ok()) return environment.status();
+  RETURN_IF_ERROR(environment.status());
   Metrics metrics;
-  status = ExposeMetrics(options.metrics, metrics);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(ExposeMetrics(options.metrics, metrics));
 
-  Admission admission(*access, metrics, (*environment)->info(), options.queue_limit);
+  Admission admission(access, metrics, (*environment)->info(), options.queue_limit);
   GymService service(**environment, admission);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, access->credentials(), &port)
+  builder.AddListeningPort(address, access.credentials(), &port)
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
       .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kKeepAliveMs / 3)
       .SetMaxReceiveMessageSize(options.upload_limit_mb << 20)

@@ -1,5 +1,6 @@
 #include "server/service.h"
 
+#include "api/actions.h"
 #include "env/batch.h"
 #include "env/generated.h"
 
@@ -12,8 +13,7 @@ Cancelled CancellationOf(grpc::ServerContext* context) {
 
 template <typename Response>
 absl::Status Answer(absl::StatusOr<Response> result, Response* response) {
-  if (!result.ok()) return result.status();
-  *response = *std::move(result);
+  ASSIGN_OR_RETURN(*response, std::move(result));
   return absl::OkStatus();
 }
 
@@ -52,6 +52,16 @@ grpc::Status GymService::GetServerInfo(grpc::ServerContext* context,
                                        v1::ServerInfo* response) {
   return admission_.Run(*context, __func__, "", [&] {
     *response = environment_.info();
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status GymService::DescribeActions(grpc::ServerContext* context,
+                                         const v1::DescribeActionsRequest* request,
+                                         v1::ActionSpace* response) {
+  return admission_.Run(*context, __func__, "", [&] {
+    RETURN_IF_ERROR(CheckGrid(request->grid()));
+    *response = ActionSpaceOf(request->grid());
     return absl::OkStatus();
   });
 }

@@ -14,6 +14,9 @@ class GymService final : public v1::Gym::Service {
 
   grpc::Status GetServerInfo(grpc::ServerContext* context, const v1::GetServerInfoRequest* request,
                              v1::ServerInfo* response) override;
+  grpc::Status DescribeActions(grpc::ServerContext* context,
+                               const v1::DescribeActionsRequest* request,
+                               v1::ActionSpace* response) override;
   grpc::Status ListKernels(grpc::ServerContext* context, const v1::ListKernelsRequest* request,
                            v1::ListKernelsResponse* response) override;
   grpc::Status Generate(grpc::ServerContext* context, const v1::GenerateRequest* request,

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <optional>
 #include <regex>
 #include <set>
 
@@ -31,7 +30,9 @@ Header HeaderIn(const Cells& cells) {
       {"width", "width"},   {"vf", "width"},    {"if", "interleave"}, {"interleave", "interleave"}};
   Header header;
   for (size_t i = 0; i < cells.size(); ++i) {
-    const auto name = names.find(absl::AsciiStrToLower(cells[i]));
+    const std::string title = absl::AsciiStrToLower(cells[i]);
+    if (std::ranges::count(FurtherHints(), title, &Hint::name) > 0) header[title] = i;
+    const auto name = names.find(title);
     if (name == names.end()) continue;
     if (name->first == name->second || !header.contains(name->second)) header[name->second] = i;
   }
@@ -54,8 +55,7 @@ absl::StatusOr<int> WholeNumber(const std::string& cell, const char* column) {
 
 class Reader {
  public:
-  Reader(const Sweep& sweep, Header header)
-      : header_(std::move(header)), grid_(sweep.Settings().grid()) {
+  Reader(const Sweep& sweep, Header header) : header_(std::move(header)), space_(sweep.space) {
     for (const Kernel& swept : sweep.kernels) {
       const std::string& name = swept.kernel.name();
       kernels_[name] = &swept;
@@ -101,32 +101,40 @@ class Reader {
     return BadInput("the sweep has no kernel '{}'", cell);
   }
 
+  absl::StatusOr<v1::Factors> FactorsIn(const Cells& cells) const {
+    v1::Factors factors;
+    for (const Hint& hint : Hints()) {
+      const std::string cell = Cell(cells, hint.name.c_str());
+      if (cell.empty() && &hint >= FurtherHints().data()) continue;
+      if (bool is_on = false; hint.IsSwitch()) {
+        if (!absl::SimpleAtob(cell, &is_on))
+          return BadInput("the {} '{}' is not 0 or 1", hint.name, cell);
+        hint.Set(factors, is_on ? 1 : 0);
+        continue;
+      }
+      ASSIGN_OR_RETURN(const int value, WholeNumber(cell, hint.name.c_str()));
+      hint.Set(factors, value);
+    }
+    return factors;
+  }
+
   absl::StatusOr<int> ActionIn(const Cells& cells) const {
-    std::optional<int> by_index;
+    v1::Action action;
     const bool has_factors = !Cell(cells, "width").empty() || !header_.contains("action");
     if (!has_factors || !Cell(cells, "action").empty()) {
-      absl::StatusOr<int> index = WholeNumber(Cell(cells, "action"), "action");
-      if (!index.ok()) return index;
-      v1::Action action;
-      action.set_index(*index);
-      if (auto factors = FactorsOf(action, grid_); !factors.ok()) return factors.status();
+      ASSIGN_OR_RETURN(const int index, WholeNumber(Cell(cells, "action"), "action"));
+      action.set_index(index);
+      RETURN_IF_ERROR(FactorsOf(action, space_).status());
       if (!has_factors) return index;
-      by_index = *index;
     }
-    const absl::StatusOr<int> width = WholeNumber(Cell(cells, "width"), "width");
-    const absl::StatusOr<int> interleave = WholeNumber(Cell(cells, "interleave"), "interleave");
-    if (!width.ok() || !interleave.ok()) return width.ok() ? interleave : width;
-    v1::Factors factors;
-    factors.set_width(*width);
-    factors.set_interleave(*interleave);
-    RETURN_IF_ERROR(CheckFactors(factors, grid_));
-    const int action = IndexOf(factors);
-    if (by_index.value_or(action) == action) return action;
-    return BadInput("action {} is not {} x {}", *by_index, *width, *interleave);
+    ASSIGN_OR_RETURN(const v1::Factors factors, FactorsIn(cells));
+    ASSIGN_OR_RETURN(const int index, IndexOf(factors, space_));
+    if (!action.has_index() || action.index() == index) return index;
+    return BadInput("action {} is not {}", action.index(), ToText(factors));
   }
 
   const Header header_;
-  const v1::Settings::Grid grid_;
+  const v1::ActionSpace& space_;
   std::map<std::string, const Kernel*> kernels_;
   std::map<std::string, std::set<std::string>> loose_names_;
 };
@@ -143,9 +151,10 @@ std::string CellsOf(const Task& task, int action, int best) {
   const Row& row = task.rows[action];
   const v1::Result& result = row.result;
   const auto applied = [](const v1::LoopResult& loop) {
-    return fmt::format("{}x{}", loop.applied().width(), loop.applied().interleave());
+    return fmt::format("{}x{}{}", loop.applied().width(), loop.applied().interleave(),
+                       FurtherHintsText(loop.applied()));
   };
-  return fmt::format(
+  std::string cells = fmt::format(
       "{},{},{},{},{},{:.6g},{:.6g},{:.6g},{:.6g},{:.6g},{},{:d},{:d},{:d},{:d},{},{},{}",
       task.loop == kAllLoops ? "" : std::to_string(task.loop), action, row.factors.width(),
       row.factors.interleave(), v1::Result::Outcome_Name(result.outcome()), result.reward(),
@@ -154,6 +163,11 @@ std::string CellsOf(const Task& task, int action, int best) {
       action == best, Joined(result, applied),
       Joined(result, [](const v1::LoopResult& loop) { return loop.reason(); }),
       CsvText(result.detail()));
+  cells += result.code_size() == 0
+               ? ",,"
+               : fmt::format(",{},{:.6g}", result.code_size(), result.compile_ms());
+  for (const Hint& hint : FurtherHints()) cells += fmt::format(",{}", hint.ValueIn(row.factors));
+  return cells;
 }
 
 }  // namespace
@@ -185,14 +199,18 @@ absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Swe
 std::string ExportRows(const Sweep& sweep, bool only_best) {
   std::string text =
       "kernel,family,split,loop,action,width,interleave,outcome,reward,speedup,speedup_low,"
-      "speedup_high,baseline_ns,origin,quiet,reorders_fp,confirmed,best,applied,reason,detail\n";
+      "speedup_high,baseline_ns,origin,quiet,reorders_fp,confirmed,best,applied,reason,detail,"
+      "code_size,compile_ms";
+  for (const Hint& hint : FurtherHints()) text += "," + hint.name;
+  text += "\n";
   auto task = sweep.tasks.begin();
   for (const Kernel& swept : sweep.kernels) {
     const v1::Kernel& kernel = swept.kernel;
     const std::string head = fmt::format("{},{},{}", CsvText(kernel.name()),
                                          CsvText(kernel.family()), CsvText(kernel.split()));
     if (!kernel.reason().empty() && !only_best) {
-      text += fmt::format("{},,,,,UNUSABLE,,,,,,,,,,,,,{}\n", head, CsvText(kernel.reason()));
+      text += fmt::format("{},,,,,UNUSABLE,,,,,,,,,,,,,{},,{}\n", head, CsvText(kernel.reason()),
+                          std::string(FurtherHints().size(), ','));
     }
     for (; task != sweep.tasks.end() && task->kernel == kernel.name(); ++task) {
       const int best = task->Best(/*may_reorder=*/true);

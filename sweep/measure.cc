@@ -1,6 +1,5 @@
 #include "sweep/measure.h"
 
-#include "api/actions.h"
 #include "api/variants.h"
 
 namespace simdgym::sweep {
@@ -37,7 +36,13 @@ void Assign(const v1::Result& measured, int action, bool confirmed, Task& task) 
     const bool is_own = &row == &task.rows[action];
     if (!is_own && (code_id.empty() || row.result.code_id() != code_id)) continue;
     v1::Result result = measured;
-    if (!is_own) result.mutable_loops()->Swap(row.result.mutable_loops());
+    if (!code_id.empty()) {
+      // What compiling showed stays each action's own.
+      result.mutable_loops()->Swap(row.result.mutable_loops());
+      result.set_compile_ms(row.result.compile_ms());
+      result.mutable_assembly()->swap(*row.result.mutable_assembly());
+      result.mutable_remarks()->Swap(row.result.mutable_remarks());
+    }
     row.result = std::move(result);
     row.confirmed = confirmed;
   }
@@ -59,23 +64,28 @@ int Challenger(const Task& task, bool may_reorder) {
 
 }  // namespace
 
+v1::EvaluateRequest RequestUnder(const v1::Settings& settings, bool fresh) {
+  v1::EvaluateRequest request;
+  *request.mutable_compile() = settings.compile();
+  *request.mutable_measure() = settings.measure();
+  request.set_fresh(fresh);
+  return request;
+}
+
 absl::StatusOr<TaskMeasurer::Requests> TaskMeasurer::RequestsFor(const std::string& kernel_id,
                                                                  int loop) const {
   v1::ListLoopsRequest subject;
   subject.set_kernel(kernel_id);
-  *subject.mutable_compile() = settings_.compile();
+  *subject.mutable_compile() = model_.compile();
   ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client_.ListLoops(subject));
   ASSIGN_OR_RETURN(const std::vector<int> loops,
                    loop == kAllLoops ? LoopsToHint(listing) : LoopsToHint(listing, loop));
   Requests requests;
-  for (const v1::Factors& factors : ActionsOf(settings_.grid())) {
-    v1::EvaluateRequest& request = requests.emplace_back();
+  for (const v1::ActionSpace::Entry& action : space_.actions()) {
+    v1::EvaluateRequest& request = requests.emplace_back(model_);
     request.set_kernel(kernel_id);
-    *request.mutable_variant() = WithHints(loops, factors);
-    *request.mutable_compile() = settings_.compile();
-    *request.mutable_measure() = settings_.measure();
+    *request.mutable_variant() = WithHints(loops, action.factors());
     request.mutable_measure()->clear_processes();
-    request.set_fresh(fresh_);
   }
   return requests;
 }
@@ -86,8 +96,7 @@ absl::Status TaskMeasurer::Measure(const std::string& kernel_id, Task& task,
   v1::EvaluateBatchRequest batch;
   batch.mutable_requests()->Add(requests.begin(), requests.end());
   task.rows.clear();
-  for (const v1::Factors& factors : ActionsOf(settings_.grid()))
-    task.rows.emplace_back().factors = factors;
+  for (const auto& action : space_.actions()) task.rows.emplace_back().factors = action.factors();
   absl::Status status;
   const auto receive = [&](size_t action, const absl::StatusOr<v1::Result>& result) {
     status.Update(result.status());
@@ -95,17 +104,18 @@ absl::Status TaskMeasurer::Measure(const std::string& kernel_id, Task& task,
     advance();
   };
   status.Update(client_.EvaluateBatch(batch, receive));
-  if (status.ok()) status = LookAgain(requests, task);
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(LookAgain(requests, task));
 
   // A leader may only have been lucky. It keeps its second result, and the next one is tried.
   for (const bool may_reorder : {true, false}) {
-    for (int count = 0; count < kMaxConfirmations && status.ok(); ++count) {
+    for (int count = 0; count < kMaxConfirmations; ++count) {
       const int challenger = Challenger(task, may_reorder);
       if (challenger == 0) break;
-      status = Confirm(requests, challenger, task);
+      RETURN_IF_ERROR(Confirm(requests, challenger, task));
     }
   }
-  return status;
+  return absl::OkStatus();
 }
 
 absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std::set<int>& actions,
@@ -122,7 +132,7 @@ absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std:
 
 absl::Status TaskMeasurer::Confirm(const Requests& requests, int action, Task& task) const {
   v1::EvaluateRequest request = requests[action];
-  *request.mutable_measure() = settings_.measure();
+  *request.mutable_measure() = model_.measure();
   ASSIGN_OR_RETURN(const v1::Result result, client_.Evaluate(request));
   Assign(result, action, /*confirmed=*/true, task);
   return absl::OkStatus();

@@ -9,12 +9,15 @@
 
 namespace simdgym::sweep {
 
+/// A request with the settings' ways to compile and to measure.
+v1::EvaluateRequest RequestUnder(const v1::Settings& settings, bool fresh);
+
 /// Thread-safe.
 class TaskMeasurer {
  public:
-  /// `settings.measure.processes` is for the second measurement alone.
-  TaskMeasurer(Client& client, v1::Settings settings, bool fresh)
-      : client_(client), settings_(std::move(settings)), fresh_(fresh) {}
+  /// Every request is like `model`, whose `measure.processes` is for the second measurement alone.
+  TaskMeasurer(Client& client, const v1::ActionSpace& space, v1::EvaluateRequest model)
+      : client_(client), space_(space), model_(std::move(model)) {}
 
   /// Fills in the rows of `task`. `advance` is called after each action.
   absl::Status Measure(const std::string& kernel_id, Task& task,
@@ -35,8 +38,8 @@ class TaskMeasurer {
   absl::Status Confirm(const Requests& requests, int action, Task& task) const;
 
   Client& client_;
-  const v1::Settings settings_;
-  const bool fresh_;
+  const v1::ActionSpace& space_;
+  const v1::EvaluateRequest model_;
 };
 
 }  // namespace simdgym::sweep

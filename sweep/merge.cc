@@ -23,20 +23,19 @@ std::string JoinShards(const std::set<std::string>& shards) {
 absl::StatusOr<Sweep> MergeFiles(const std::vector<std::string>& parts, const std::string& out) {
   std::error_code ignored;
   if (fs::exists(out, ignored)) return BadInput("{} exists; merge into a new file", out);
-  Facts facts;
+  Sweep whole;
+  Facts& facts = whole.facts;
   std::map<std::string, std::string> ids;
   std::set<std::string> shards;
   for (const std::string& path : parts) {
-    const auto file = SweepFile::Open(path);
-    absl::StatusOr<Sweep> part = file.ok() ? (*file)->Read() : file.status();
-    if (!part.ok()) return part.status();
-    if (facts.empty()) facts = part->facts;
-    shards.merge(std::set<std::string>(absl::StrSplit(part->facts["shard"], ',')));
+    ASSIGN_OR_RETURN(Sweep part, SweepFile::Read(path));
+    if (facts.empty()) whole = {part.facts, part.space, {}, {}};
+    shards.merge(std::set<std::string>(absl::StrSplit(part.facts["shard"], ',')));
     const std::string difference =
-        Difference(part->facts, facts, {"dataset", "shard", "fresh", "observe", "simdgym"});
+        Difference(part, whole, {"dataset", "shard", "fresh", "observe", "simdgym"});
     if (!difference.empty()) return BadInput("cannot merge {}: {}", path, difference);
-    if (part->facts["dataset"] != facts["dataset"]) facts["dataset"] = "several";
-    for (const Kernel& swept : part->kernels) {
+    if (part.facts["dataset"] != facts["dataset"]) facts["dataset"] = "several";
+    for (const Kernel& swept : part.kernels) {
       const v1::Kernel& kernel = swept.kernel;
       if (!kernel.id().empty() &&
           ids.try_emplace(kernel.name(), kernel.id()).first->second != kernel.id()) {
@@ -46,7 +45,7 @@ absl::StatusOr<Sweep> MergeFiles(const std::vector<std::string>& parts, const st
     }
   }
   facts["shard"] = JoinShards(shards);
-  const auto merged = SweepFile::OpenOrCreate(out, facts);
+  const auto merged = SweepFile::OpenOrCreate(out, whole);
   absl::Status status = merged.status();
   for (const std::string& path : parts) {
     if (status.ok()) status = (*merged)->Merge(path);

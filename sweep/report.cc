@@ -15,10 +15,10 @@ namespace simdgym::sweep {
 namespace {
 
 constexpr const char* kPage =
+#include "api/hints.h"
 #include "report_page.inc"
     ;
 
-constexpr int kInterleaves = 5;
 // A longer source is cut down to the lines around its loops.
 constexpr size_t kWholeSourceLines = 80;
 constexpr int kLinesBeforeLoop = 4;
@@ -30,8 +30,8 @@ std::string Escape(const std::string& text) {
 }
 
 std::string Label(const v1::Factors& factors) {
-  return factors.width() == 0 ? "-O3"
-                              : fmt::format("{} × {}", factors.width(), factors.interleave());
+  const std::string pair = fmt::format("{} × {}", factors.width(), factors.interleave());
+  return (factors.width() == 0 ? "-O3" : pair) + FurtherHintsText(factors);
 }
 
 std::string Table(const Rows& rows) {
@@ -63,8 +63,7 @@ std::vector<std::string> AppliedIn(const Task& task, const Kernel& kernel, int a
 bool WasApplied(const v1::Result& result) {
   return std::ranges::all_of(result.loops(), [](const v1::LoopResult& loop) {
     const v1::Factors& asked = loop.requested();
-    return asked.width() == 0 || (asked.width() == loop.applied().width() &&
-                                  asked.interleave() == loop.applied().interleave());
+    return asked.width() == 0 || AreEqual(asked, loop.applied());
   });
 }
 
@@ -97,23 +96,29 @@ std::string HeatCell(const Task& task, const Kernel& kernel, int action, int bes
                      task.AddsReordering(action) ? "*" : "");
 }
 
-std::string HeatMap(const Task& task, const Kernel& kernel) {
+// Of the pairs of factors that have the further hints of `like`.
+std::string HeatMap(const Task& task, const Kernel& kernel, const v1::Factors& like) {
   const int best = task.Best(/*may_reorder=*/true);
-  std::string html = "<table class=heat><caption>";
-  html += task.loop == kAllLoops ? "All loops"
-                                 : fmt::format("Loop {}, line {}", task.loop,
-                                               task.loop < kernel.listing.loops_size()
-                                                   ? kernel.listing.loops(task.loop).line()
-                                                   : 0);
-  html += best == 0 ? ": -O3 is best" : "";
-  html += "</caption><tr><th>VF \\ IF";
-  for (int i = 1; i <= kInterleaves; ++i)
-    html += fmt::format("<th>{}", task.rows[i].factors.interleave());
-  for (int action = 1; action < std::ssize(task.rows); ++action) {
-    if (action % kInterleaves == 1)
-      html += fmt::format("<tr><th>{}", task.rows[action].factors.width());
-    html += HeatCell(task, kernel, action, best);
+  const bool has_line = task.loop >= 0 && task.loop < kernel.listing.loops_size();
+  std::string caption = task.loop == kAllLoops
+                            ? "All loops"
+                            : fmt::format("Loop {}, line {}", task.loop,
+                                          has_line ? kernel.listing.loops(task.loop).line() : 0);
+  caption += FurtherHintsText(like);
+  if (const v1::Factors& winner = task.rows[best].factors; winner.width() == 0) {
+    caption += fmt::format(": {} is best", Label(winner));
   }
+  std::set<int> interleaves;
+  std::map<int, std::string> rows;
+  for (int action = 0; action < std::ssize(task.rows); ++action) {
+    const v1::Factors& factors = task.rows[action].factors;
+    if (factors.width() == 0 || FurtherDifferences(factors, like) > 0) continue;
+    interleaves.insert(factors.interleave());
+    rows[factors.width()] += HeatCell(task, kernel, action, best);
+  }
+  std::string html = fmt::format("<table class=heat><caption>{}</caption><tr><th>VF \\ IF<th>{}",
+                                 caption, fmt::join(interleaves, "<th>"));
+  for (const auto& [width, cells] : rows) html += fmt::format("<tr><th>{}{}", width, cells);
   return html + "</table>";
 }
 
@@ -188,7 +193,11 @@ std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& 
   std::string html = "<div>";
   if (!kernel.kernel.reason().empty())
     html += "<pre class=absent>" + Escape(kernel.kernel.reason()) + "</pre>";
-  for (const Task* task : tasks) html += HeatMap(*task, kernel);
+  for (const Task* task : tasks) {
+    html += HeatMap(*task, kernel, {});
+    const v1::Factors& best = task->rows[task->Best(/*may_reorder=*/true)].factors;
+    if (HasFurtherHints(best)) html += HeatMap(*task, kernel, best);
+  }
   return html + Reasons(tasks) + "</div>" +
          (source.empty() ? "" : SourceView(source, kernel.listing));
 }

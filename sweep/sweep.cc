@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "api/actions.h"
+
 namespace simdgym::sweep {
 
 bool Task::AddsReordering(int action) const {
@@ -79,6 +81,14 @@ std::string Difference(Facts stored, const Facts& wanted, const std::set<std::st
   return "";
 }
 
+std::string Difference(const Sweep& stored, const Sweep& wanted,
+                       const std::set<std::string>& ignored) {
+  std::string difference = Difference(stored.facts, wanted.facts, ignored);
+  if (!difference.empty() || HaveSameActions(stored.space, wanted.space)) return difference;
+  return fmt::format("its grid '{}' has other actions: {} of them, against {}", stored.space.name(),
+                     stored.space.actions_size(), wanted.space.actions_size());
+}
+
 Facts FactsOf(const v1::Settings& settings) {
   const std::string& target = settings.compile().target();
   return {{"fp", absl::AsciiStrToLower(v1::FloatMode_Name(settings.compile().fp()))},
@@ -95,7 +105,9 @@ v1::Settings Sweep::Settings() const {
   v1::FloatMode fp = v1::PRAGMA;
   v1::FloatMode_Parse(absl::AsciiStrToUpper(known["fp"]), &fp);
   settings.set_mode(v1::Settings::KERNEL);
-  settings.set_grid(known["grid"] == "paper" ? v1::Settings::PAPER : v1::Settings::FULL);
+  v1::Settings::Grid grid = v1::Settings::FULL;
+  v1::Settings::Grid_Parse(absl::AsciiStrToUpper(known["grid"]), &grid);
+  settings.set_grid(grid);
   settings.mutable_compile()->set_fp(fp);
   if (known["target"] != "default") settings.mutable_compile()->set_target(known["target"]);
   settings.mutable_measure()->set_precision(std::strtod(known["precision"].c_str(), nullptr));

@@ -58,6 +58,7 @@ struct Sweep {
   v1::Settings Settings() const;
 
   Facts facts;
+  v1::ActionSpace space;
   /// In order of position; and so are the tasks.
   std::vector<Kernel> kernels;
   std::vector<Task> tasks;
@@ -65,6 +66,10 @@ struct Sweep {
 
 /// The first difference, but for the facts in `ignored`; empty if there is none.
 std::string Difference(Facts stored, const Facts& wanted, const std::set<std::string>& ignored);
+
+/// The same for the facts and the action spaces of two sweeps.
+std::string Difference(const Sweep& stored, const Sweep& wanted,
+                       const std::set<std::string>& ignored);
 
 /// The facts that Sweep::Settings reads.
 Facts FactsOf(const v1::Settings& settings);

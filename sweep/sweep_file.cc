@@ -19,6 +19,7 @@ constexpr std::array kSchema = {
     "PRAGMA application_id = 0x53475357",
     "PRAGMA user_version = 1",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE action_space (description BLOB NOT NULL)",
     R"(CREATE TABLE kernels (
          name TEXT PRIMARY KEY, position INTEGER NOT NULL, family TEXT NOT NULL,
          split TEXT NOT NULL, id TEXT NOT NULL DEFAULT '',
@@ -85,8 +86,6 @@ Row ReadRow(const Database::Row& stored) {
   Row row;
   v1::Result& result = row.result;
   result.ParseFromString(stored.Bytes(17));
-  row.factors.set_width(static_cast<int>(stored.Integer(3)));
-  row.factors.set_interleave(static_cast<int>(stored.Integer(4)));
   v1::Result::Outcome outcome{};
   v1::Result::Origin origin{};
   v1::Result::Outcome_Parse(stored.Bytes(5), &outcome);
@@ -106,6 +105,17 @@ Row ReadRow(const Database::Row& stored) {
   return row;
 }
 
+// The fields that have no column of their own.
+std::string OtherFieldsOf(const v1::Result& result) {
+  v1::Result others;
+  *others.mutable_loops() = result.loops();
+  others.set_code_size(result.code_size());
+  others.set_compile_ms(result.compile_ms());
+  others.set_assembly(result.assembly());
+  *others.mutable_remarks() = result.remarks();
+  return others.SerializeAsString();
+}
+
 int64_t Flag(bool value) { return value ? 1 : 0; }
 
 }  // namespace
@@ -120,13 +130,13 @@ absl::StatusOr<std::unique_ptr<SweepFile>> SweepFile::Open(const fs::path& path)
 }
 
 absl::StatusOr<std::unique_ptr<SweepFile>> SweepFile::OpenOrCreate(const fs::path& path,
-                                                                   const Facts& facts) {
+                                                                   const Sweep& empty) {
   absl::StatusOr<Database> database = Database::Open(Absolute(path));
   if (!database.ok()) return BadInput("cannot open the sweep {}", MessageOf(database.status()));
   ASSIGN_OR_RETURN(const bool is_empty, CheckFormat(*database, path));
-  if (is_empty && facts.empty()) return BadInput("{} holds no sweep", path.string());
+  if (is_empty && empty.facts.empty()) return BadInput("{} holds no sweep", path.string());
   std::unique_ptr<SweepFile> file(new SweepFile(*std::move(database)));
-  RETURN_IF_ERROR(is_empty ? file->Create(facts) : absl::OkStatus());
+  if (is_empty) RETURN_IF_ERROR(file->Create(empty));
   return file;
 }
 
@@ -140,22 +150,41 @@ absl::Status SweepFile::Write(const std::function<absl::Status()>& write) {
   return status.ok() ? status : Fault("cannot write to {}", MessageOf(status));
 }
 
-absl::Status SweepFile::Create(const Facts& facts) {
+absl::Status SweepFile::Create(const Sweep& empty) {
   return Write([&] {
-    absl::Status status;
-    for (const char* sql : kSchema) {
-      if (status.ok()) status = Run(sql);
-    }
-    for (const auto& [name, value] : facts) {
-      if (status.ok()) status = Run("INSERT INTO facts VALUES (?, ?)", {name, value});
-    }
-    return status;
+    for (const char* sql : kSchema) RETURN_IF_ERROR(Run(sql));
+    for (const auto& [name, value] : empty.facts)
+      RETURN_IF_ERROR(Run("INSERT INTO facts VALUES (?, ?)", {name, value}));
+    return Run("INSERT INTO action_space VALUES (?)", {Blob{empty.space.SerializeAsString()}});
   });
+}
+
+absl::StatusOr<Sweep> SweepFile::Read(const fs::path& path) {
+  ASSIGN_OR_RETURN(const auto file, Open(path));
+  return file->Read();
 }
 
 absl::StatusOr<Sweep> SweepFile::Read() {
   const std::scoped_lock lock(mutex_);
   Sweep sweep;
+  absl::Status status = Run("BEGIN");  // A sweep may be writing.
+  status.Update(ReadInto(sweep));
+  status.Update(Run("COMMIT"));
+  if (!status.ok()) return BadInput("cannot read the sweep {}", MessageOf(status));
+  const int actions = sweep.space.actions_size();
+  if (actions < 2) return BadInput("the sweep is damaged: it does not describe its actions");
+  for (Task& task : sweep.tasks) {
+    if (std::ssize(task.rows) != actions) {
+      return BadInput("the sweep is damaged: {} has {} of {} actions", task.kernel,
+                      task.rows.size(), actions);
+    }
+    for (int action = 0; action < actions; ++action)
+      task.rows[action].factors = sweep.space.actions(action).factors();
+  }
+  return sweep;
+}
+
+absl::Status SweepFile::ReadInto(Sweep& sweep) {
   const auto add_fact = [&](const Database::Row& row) { sweep.facts[row.Bytes(0)] = row.Bytes(1); };
   const auto add_kernel = [&](const Database::Row& row) {
     sweep.kernels.push_back(ReadKernel(row));
@@ -168,40 +197,38 @@ absl::StatusOr<Sweep> SweepFile::Read() {
     }
     sweep.tasks.back().rows.push_back(ReadRow(row));
   };
-  absl::Status status = Run("BEGIN");  // A sweep may be writing.
-  status.Update(database_.ForEachRow("SELECT * FROM facts", {}, add_fact));
-  status.Update(database_.ForEachRow(
+  RETURN_IF_ERROR(database_.ForEachRow("SELECT * FROM facts", {}, add_fact));
+  // The first sweeps could keep neither.
+  sweep.facts.insert({{"assembly", "off"}, {"remarks", "off"}});
+  ASSIGN_OR_RETURN(
+      const int64_t has_space,
+      database_.Number("SELECT count(*) FROM sqlite_master WHERE name = 'action_space'"));
+  // The first sweeps only named their grid, and those grids never change.
+  sweep.space = ActionSpaceOf(sweep.Settings().grid());
+  if (has_space != 0) {
+    ASSIGN_OR_RETURN(const auto description, database_.Run("SELECT * FROM action_space"));
+    if (!sweep.space.ParseFromString(description.value_or(""))) sweep.space.Clear();
+  }
+  RETURN_IF_ERROR(database_.ForEachRow(
       R"(SELECT name, position, family, split, id, synthetic_inputs, finished, failure, loops,
                 (SELECT value FROM observations WHERE kernel = name AND kind = 'notes')
          FROM kernels ORDER BY position, name)",
       {}, add_kernel));
-  status.Update(database_.ForEachRow(
+  return database_.ForEachRow(
       R"(SELECT m.* FROM measurements AS m JOIN kernels AS k ON k.name = m.kernel
          ORDER BY k.position, k.name, m.loop, m.action)",
-      {}, add_row));
-  status.Update(Run("COMMIT"));
-  if (!status.ok()) return BadInput("cannot read the sweep {}", MessageOf(status));
-  const int actions = ActionCount(sweep.Settings().grid());
-  for (const Task& task : sweep.tasks) {
-    if (std::ssize(task.rows) != actions) {
-      return BadInput("the sweep is damaged: {} has {} of {} actions", task.kernel,
-                      task.rows.size(), actions);
-    }
-  }
-  return sweep;
+      {}, add_row);
 }
 
 absl::Status SweepFile::Announce(const std::vector<Kernel>& kernels) {
   return Write([&] {
-    absl::Status status;
     for (const Kernel& swept : kernels) {
       const v1::Kernel& kernel = swept.kernel;
-      if (!status.ok()) break;
-      status = Run(R"(INSERT INTO kernels (name, position, family, split) VALUES (?, ?, ?, ?)
-                      ON CONFLICT DO UPDATE SET family = excluded.family, split = excluded.split)",
-                   {kernel.name(), swept.position, kernel.family(), kernel.split()});
+      RETURN_IF_ERROR(Run(R"(INSERT INTO kernels (name, position, family, split) VALUES (?, ?, ?, ?)
+                 ON CONFLICT DO UPDATE SET family = excluded.family, split = excluded.split)",
+                          {kernel.name(), swept.position, kernel.family(), kernel.split()}));
     }
-    return status;
+    return absl::OkStatus();
   });
 }
 
@@ -232,32 +259,29 @@ absl::Status SweepFile::WriteParts(const std::string& kernel, const v1::Observat
       {"ir", observation.ir()},
       {"source", observation.source()},
       {"syntax_tree", observation.syntax_tree().SerializeAsString()}};
-  absl::Status status;
   for (const auto& [kind, value] : parts) {
-    if (value.empty() || !status.ok()) continue;
-    status = Run("REPLACE INTO observations VALUES (?, ?, ?)", {kernel, kind, Blob{value}});
+    if (value.empty()) continue;
+    RETURN_IF_ERROR(Run("REPLACE INTO observations VALUES (?, ?, ?)", {kernel, kind, Blob{value}}));
   }
-  return status;
+  return absl::OkStatus();
 }
 
 absl::Status SweepFile::PutTask(const Task& task) {
   const int best = task.Best(/*may_reorder=*/true);
   return Write([&] {
-    absl::Status status;
-    for (int action = 0; action < std::ssize(task.rows) && status.ok(); ++action) {
+    for (int action = 0; action < std::ssize(task.rows); ++action) {
       const Row& row = task.rows[action];
       const v1::Result& result = row.result;
-      v1::Result loops;
-      *loops.mutable_loops() = result.loops();
-      status = Run("REPLACE INTO measurements VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                   {task.kernel, task.loop, action, row.factors.width(), row.factors.interleave(),
-                    v1::Result::Outcome_Name(result.outcome()), result.detail(), result.reward(),
-                    result.speedup(), result.speedup_low(), result.speedup_high(),
-                    result.baseline_ns(), v1::Result::Origin_Name(result.origin()),
-                    Flag(result.quiet()), Flag(result.reorders_fp()), result.code_id(),
-                    Flag(row.confirmed), Blob{loops.SerializeAsString()}, Flag(action == best)});
+      RETURN_IF_ERROR(
+          Run("REPLACE INTO measurements VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+              {task.kernel, task.loop, action, row.factors.width(), row.factors.interleave(),
+               v1::Result::Outcome_Name(result.outcome()), result.detail(), result.reward(),
+               result.speedup(), result.speedup_low(), result.speedup_high(), result.baseline_ns(),
+               v1::Result::Origin_Name(result.origin()), Flag(result.quiet()),
+               Flag(result.reorders_fp()), result.code_id(), Flag(row.confirmed),
+               Blob{OtherFieldsOf(result)}, Flag(action == best)}));
     }
-    return status;
+    return absl::OkStatus();
   });
 }
 
@@ -288,14 +312,10 @@ absl::StatusOr<std::string> SweepFile::SourceOf(const std::string& kernel) {
 }
 
 absl::Status SweepFile::Merge(const fs::path& other) {
-  absl::Status status = Run("ATTACH ? AS other", {Absolute(other).native()});
-  if (!status.ok()) return status;
-  status = Write([&] {
-    absl::Status merged;
-    for (const char* sql : kMerge) {
-      if (merged.ok()) merged = Run(sql);
-    }
-    return merged;
+  RETURN_IF_ERROR(Run("ATTACH ? AS other", {Absolute(other).native()}));
+  absl::Status status = Write([&] {
+    for (const char* sql : kMerge) RETURN_IF_ERROR(Run(sql));
+    return absl::OkStatus();
   });
   status.Update(Run("DETACH other"));
   return status;

@@ -18,11 +18,13 @@ class SweepFile {
   /// A file that is no sweep, or one of a later version, is refused and left as it is.
   static absl::StatusOr<std::unique_ptr<SweepFile>> Open(const std::filesystem::path& path);
 
-  /// The same, but a missing or empty file becomes a sweep with these facts.
+  /// The same, but a missing or empty file becomes a sweep with the facts and the action space of
+  /// `empty`.
   static absl::StatusOr<std::unique_ptr<SweepFile>> OpenOrCreate(const std::filesystem::path& path,
-                                                                 const Facts& facts);
+                                                                 const Sweep& empty);
 
   absl::StatusOr<Sweep> Read();
+  static absl::StatusOr<Sweep> Read(const std::filesystem::path& path);
 
   /// Adds those that it lacks, as unfinished.
   absl::Status Announce(const std::vector<Kernel>& kernels);
@@ -49,7 +51,8 @@ class SweepFile {
 
   absl::Status Write(const std::function<absl::Status()>& write);
   absl::Status Run(const char* sql, const Database::Parameters& parameters = {});
-  absl::Status Create(const Facts& facts);
+  absl::Status Create(const Sweep& empty);
+  absl::Status ReadInto(Sweep& sweep);
   absl::Status WriteParts(const std::string& kernel, const v1::Observation& observation);
 
   std::mutex mutex_;

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <set>
 
-#include "api/actions.h"
 #include "support/parallel.h"
 #include "sweep/measure.h"
 
@@ -37,16 +36,24 @@ v1::ObservationRequest PartsFor(const std::vector<std::string>& kinds) {
   return parts;
 }
 
+v1::EvaluateRequest ModelRequest(const SweepOptions& options) {
+  v1::EvaluateRequest request = RequestUnder(options.settings, options.fresh);
+  request.set_assembly(options.assembly);
+  request.set_remarks(options.remarks);
+  return request;
+}
+
 class Sweeper {
  public:
-  Sweeper(Client& client, const SweepOptions& options, const v1::Settings& settings,
-          SweepFile& file, const Sweep& before, const Listener& listener)
+  Sweeper(Client& client, const SweepOptions& options, SweepFile& file, const Sweep& before,
+          const Listener& listener)
       : listener_(listener),
         client_(client),
         options_(options),
-        settings_(settings),
+        settings_(options.settings),
+        actions_(before.space.actions_size()),
         file_(file),
-        measurer_(client, settings, options.fresh) {
+        measurer_(client, before.space, ModelRequest(options)) {
     for (const Kernel& kernel : before.kernels) before_[kernel.kernel.name()] = &kernel;
     for (const Task& task : before.tasks) measured_[task.kernel].insert(task.loop);
   }
@@ -106,8 +113,8 @@ class Sweeper {
     request.mutable_observe()->set_bundle(true);
     ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client_.ListLoops(request.kernel()));
     kernel.listing = listing;
-    const absl::StatusOr<v1::Observation> observation = client_.Observe(request);
-    return observation.ok() ? file_.Describe(kernel, *observation) : observation.status();
+    ASSIGN_OR_RETURN(const v1::Observation observation, client_.Observe(request));
+    return file_.Describe(kernel, observation);
   }
 
   std::vector<int> LoopsToMeasure(const Kernel& kernel) const {
@@ -126,30 +133,30 @@ class Sweeper {
 
   absl::Status Measure(Kernel& kernel, const std::function<void(double)>& advance) const {
     if (!kernel.kernel.reason().empty()) return absl::OkStatus();
-    absl::Status status = Describe(kernel);
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(Describe(kernel));
     // The baseline alone, so that a kernel that cannot run is refused once.
-    status = client_.RunBaseline(kernel.kernel.id(), settings_.compile());
+    RETURN_IF_ERROR(client_.RunBaseline(kernel.kernel.id(), settings_.compile()));
     const std::vector<int> loops = LoopsToMeasure(kernel);
-    const double share = 1 / static_cast<double>(loops.size() * ActionCount(settings_.grid()));
+    const double share = 1 / static_cast<double>(loops.size() * actions_);
     const bool has_one_loop =
         std::ranges::count(kernel.listing.loops(), true, &v1::Loop::tunable) == 1;
     Task task{kernel.kernel.name()};
     for (const int loop : loops) {
       task.loop = loop;
       // With one loop the two modes are one task.
-      if (status.ok() && (task.rows.empty() || !has_one_loop)) {
-        status = measurer_.Measure(kernel.kernel.id(), task, [&] { advance(share); });
+      if (task.rows.empty() || !has_one_loop) {
+        RETURN_IF_ERROR(measurer_.Measure(kernel.kernel.id(), task, [&] { advance(share); }));
       }
-      if (status.ok()) status = file_.PutTask(task);
+      RETURN_IF_ERROR(file_.PutTask(task));
     }
-    return status;
+    return absl::OkStatus();
   }
 
   const Listener& listener_;
   Client& client_;
   const SweepOptions& options_;
   const v1::Settings settings_;
+  const size_t actions_;
   SweepFile& file_;
   const TaskMeasurer measurer_;
   std::map<std::string, const Kernel*> before_;
@@ -198,26 +205,29 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
   ASSIGN_OR_RETURN(const v1::ServerInfo info, client.GetServerInfo());
   RETURN_IF_ERROR(CheckSettings(client, settings));
 
-  Facts facts = FactsOf(settings);
-  facts.insert({{"dataset", DatasetFact(options.source)},
-                {"shard", fmt::format("{}/{}", options.shard, options.shard_count)},
-                {"mode", options.mode},
-                {"fresh", options.fresh ? "on" : "off"},
-                {"observe", fmt::format("{}", fmt::join(options.observations, ","))},
-                {"cpu", info.cpu()},
-                {"cpu_identity", info.cpu_identity()},
-                {"compiler", info.compiler()},
-                {"simdgym", info.version()}});
-  ASSIGN_OR_RETURN(const auto file, SweepFile::OpenOrCreate(options.out, facts));
+  Sweep wanted;
+  ASSIGN_OR_RETURN(wanted.space, client.DescribeActions(settings.grid()));
+  wanted.facts = FactsOf(settings);
+  wanted.facts.insert({{"dataset", DatasetFact(options.source)},
+                       {"shard", fmt::format("{}/{}", options.shard, options.shard_count)},
+                       {"mode", options.mode},
+                       {"fresh", options.fresh ? "on" : "off"},
+                       {"observe", fmt::format("{}", fmt::join(options.observations, ","))},
+                       {"assembly", options.assembly ? "on" : "off"},
+                       {"remarks", options.remarks ? "on" : "off"},
+                       {"cpu", info.cpu()},
+                       {"cpu_identity", info.cpu_identity()},
+                       {"compiler", info.compiler()},
+                       {"simdgym", info.version()}});
+  ASSIGN_OR_RETURN(const auto file, SweepFile::OpenOrCreate(options.out, wanted));
   ASSIGN_OR_RETURN(const Sweep before, file->Read());
-  if (const std::string difference = Difference(before.facts, facts, {"simdgym"});
-      !difference.empty()) {
+  if (const std::string difference = Difference(before, wanted, {"simdgym"}); !difference.empty()) {
     return BadInput("cannot go on with {}: {}. Choose another file", options.out, difference);
   }
 
   std::vector<Kernel> kernels = ShardOf(list, options);
   RETURN_IF_ERROR(CheckNoneIsGone(before, kernels, options));
-  const Sweeper sweeper(client, options, settings, *file, before, listener);
+  const Sweeper sweeper(client, options, *file, before, listener);
   RETURN_IF_ERROR(ForEachInParallel(kernels.size(), info.parallel_jobs(),
                                     [&](size_t i) { return sweeper.CheckUnchanged(kernels[i]); }));
   RETURN_IF_ERROR(file->Announce(kernels));
@@ -264,8 +274,8 @@ absl::StatusOr<Sweep> AddObservations(Client& client, const std::string& path,
 
 absl::StatusOr<std::string> AddFromSweep(Client& client, SweepFile& file,
                                          const std::string& kernel) {
-  const absl::StatusOr<v1::Bundle> bundle = file.BundleOf(kernel);
-  return bundle.ok() ? client.AddBundle(*bundle) : bundle.status();
+  ASSIGN_OR_RETURN(const v1::Bundle bundle, file.BundleOf(kernel));
+  return client.AddBundle(bundle);
 }
 
 }  // namespace simdgym::sweep

@@ -20,6 +20,9 @@ struct SweepOptions {
   int shard;
   int shard_count;
   std::vector<std::string> observations;
+  /// Whether each row keeps these.
+  bool assembly;
+  bool remarks;
 };
 
 /// How the caller hears of long work. It is called from several threads.

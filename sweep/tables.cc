@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "api/hints.h"
+
 namespace simdgym::sweep {
 namespace {
 
@@ -14,7 +16,7 @@ Rows ScoreRows(const internal::Evaluation& evaluation, const internal::Evaluatio
                 "KL bits", "failures"}};
   const v1::Factors& constant = evaluation.constant_action();
   for (const internal::PolicyScore& score : group.policies()) {
-    const std::string factors = fmt::format(" ({} x {})", constant.width(), constant.interleave());
+    const std::string factors = fmt::format(" ({})", ToText(constant));
     rows.push_back({score.name() + (score.name() == "constant" ? factors : ""),
                     fmt::format("{:.3f}", score.speedup()),
                     fmt::format("{:.3f} to {:.3f}", score.speedup_low(), score.speedup_high()),

@@ -1,11 +1,14 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_executable(simdgym_tests
-  unit/client/client_test.cc unit/compiler/same_code_test.cc unit/corpus/gems_test.cc
+  unit/api/actions_test.cc unit/client/client_test.cc unit/client/vectors_test.cc
+  unit/compiler/same_code_test.cc unit/corpus/gems_test.cc
   unit/runner/statistics_test.cc unit/runner/tolerance_test.cc unit/runner/typical_call_test.cc
   unit/tune/gate_test.cc unit/tune/search_test.cc ../runner/harness/tolerance.cc)
 target_link_libraries(simdgym_tests PRIVATE
   simdgym_client simdgym_compiler simdgym_env simdgym_tune GTest::gmock_main)
+set_source_files_properties(unit/client/vectors_test.cc PROPERTIES
+  COMPILE_DEFINITIONS SIMDGYM_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/vectors")
 add_dependencies(simdgym_tests simdgym-server)
 add_test(NAME simdgym_tests COMMAND simdgym_tests)
 

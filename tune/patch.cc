@@ -55,9 +55,8 @@ absl::StatusOr<std::string> SetOldPatchAside(const fs::path& patch) {
 absl::StatusOr<std::string> Diff(const fs::path& path, const std::string& before,
                                  const std::string& after) {
   ASSIGN_OR_RETURN(const ScratchDirectory scratch, ScratchDirectory::Create());
-  absl::Status status = WriteFile(scratch.path() / "before", before);
-  status.Update(WriteFile(scratch.path() / "after", after));
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(WriteFile(scratch.path() / "before", before));
+  RETURN_IF_ERROR(WriteFile(scratch.path() / "after", after));
   ASSIGN_OR_RETURN(const Ended ended,
                    RunToEnd({{"diff", "-u", "--text", "--label", Label("a" / path), "--label",
                               Label("b" / path), "before", "after"},

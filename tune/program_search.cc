@@ -1,5 +1,6 @@
 #include "tune/program_search.h"
 
+#include "api/hints.h"
 #include "support/hash.h"
 #include "tune/comparison.h"
 
@@ -20,14 +21,13 @@ constexpr double kMinRunLimitSeconds = 1;
 
 absl::StatusOr<Pragmas> ProgramSearch::Run(const Pragmas& first, const std::vector<int>& loops,
                                            const SearchSpace& space) {
-  absl::Status status = Adopt({});
-  if (status.ok() && !first.empty()) status = Try(first).status();
+  RETURN_IF_ERROR(Adopt({}));
+  if (!first.empty()) RETURN_IF_ERROR(Try(first).status());
   std::set<int> responsive;
-  if (status.ok()) status = TryEach(space, 0, loops, responsive);
+  RETURN_IF_ERROR(TryEach(space, 0, loops, responsive));
   std::vector<int> promising = loops;
   std::erase_if(promising, [&](int loop) { return !responsive.contains(loop); });
-  if (status.ok()) status = TryEach(space, 1, promising, responsive);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(TryEach(space, 1, promising, responsive));
   return best_;
 }
 
@@ -36,9 +36,10 @@ absl::Status ProgramSearch::TryEach(const SearchSpace& space, int round,
   // By the action's place in its round, so that the loops share the time.
   std::multimap<size_t, std::pair<int, v1::Factors>> turns;
   for (const int loop : loops) {
-    for (size_t place = 0; const v1::Factors& factors : space.Actions(round, loop)) {
+    for (size_t place = 0;
+         const v1::Factors& factors : space.Actions(round, loop, FactorsOf(best_, loop))) {
       const int lanes = factors.width() * factors.interleave();
-      if (lanes > 0 && (lanes <= kMaxLanes || space.is_agents()))
+      if (!IsLeftToCompiler(factors) && (lanes <= kMaxLanes || space.is_agents()))
         turns.insert({place, {loop, factors}});
       ++place;
     }
@@ -55,8 +56,8 @@ absl::Status ProgramSearch::TryEach(const SearchSpace& space, int round,
 }
 
 absl::StatusOr<fs::path> ProgramSearch::Build(const std::string& name, const Pragmas& pragmas) {
-  const absl::StatusOr<std::string> source = callbacks_.source_for(pragmas);
-  return source.ok() ? build_.Build(name, *source) : source.status();
+  ASSIGN_OR_RETURN(const std::string source, callbacks_.source_for(pragmas));
+  return build_.Build(name, source);
 }
 
 absl::Status ProgramSearch::Adopt(const Pragmas& pragmas) {
@@ -73,8 +74,9 @@ absl::StatusOr<bool> ProgramSearch::Try(const Pragmas& pragmas) {
   absl::StatusOr<bool> wins = IsFaster(program, /*confirm=*/false);
   if (wins.value_or(false)) wins = callbacks_.is_allowed(pragmas);
   if (wins.value_or(false)) wins = IsFaster(program, /*confirm=*/true);
-  const absl::Status status = wins.value_or(false) ? Adopt(pragmas) : wins.status();
-  return status.ok() ? absl::StatusOr<bool>(true) : status;
+  RETURN_IF_ERROR(wins.status());
+  if (*wins) RETURN_IF_ERROR(Adopt(pragmas));
+  return true;
 }
 
 absl::StatusOr<bool> ProgramSearch::IsFaster(const fs::path& program, bool confirm) {
@@ -89,7 +91,7 @@ absl::StatusOr<bool> ProgramSearch::IsFaster(const fs::path& program, bool confi
     ran_out_of_time_ = true;
     return false;
   }
-  if (!comparison.ok()) return comparison.status();
+  RETURN_IF_ERROR(comparison.status());
   return comparison->ends_alike && comparison->speedup.speedup() >= kWorthwhile &&
          (!confirm || comparison->speedup.low() > 1);
 }

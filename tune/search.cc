@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "api/hints.h"
 #include "api/variants.h"
 
 namespace simdgym::tune {
@@ -21,6 +22,10 @@ v1::Variant VariantOf(const Pragmas& pragmas) {
   v1::Variant variant;
   for (const auto& [loop, factors] : pragmas) variant.MergeFrom(WithHints({loop}, factors));
   return variant;
+}
+
+v1::Factors FactorsOf(const Pragmas& pragmas, int loop) {
+  return pragmas.contains(loop) ? pragmas.at(loop) : v1::Factors();
 }
 
 absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
@@ -69,7 +74,7 @@ absl::StatusOr<std::vector<Candidate>> Search::Screen(const Candidate& current, 
   v1::EvaluateBatchRequest batch;
   for (size_t i = 0; i < actions.size(); ++i) {
     candidates[i].pragmas[loop] = actions[i];
-    if (actions[i].width() == 0) candidates[i].pragmas.erase(loop);
+    if (IsLeftToCompiler(actions[i])) candidates[i].pragmas.erase(loop);
     *batch.add_requests() = RequestFor(candidates[i].pragmas);
   }
   absl::Status status;
@@ -80,10 +85,10 @@ absl::StatusOr<std::vector<Candidate>> Search::Screen(const Candidate& current, 
   const absl::Status ended = client_->EvaluateBatch(batch, receive, deadline);
   if (!absl::IsDeadlineExceeded(ended)) status.Update(ended);
   ran_out_of_time_ |= absl::IsDeadlineExceeded(ended);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(status);
   for (const Candidate& candidate : candidates) {
     if (candidate.result.detail().empty()) continue;
-    findings_[loop].changed_code = true;
+    findings_[loop].changed_code = findings_[loop].pair_changed_code = true;
     findings_[loop].failure =
         fmt::format("; some fail with {}: {}", v1::Result::Outcome_Name(candidate.result.outcome()),
                     candidate.result.detail());
@@ -113,9 +118,11 @@ absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
     const v1::Result& result = candidate.result;
     const double gain = result.speedup() / before.result.speedup();
     ++findings.tried;
-    if (findings.objection.empty()) findings.objection = result.loops(loop).reason();
+    const bool is_pair = !HasFurtherHints(result.loops(loop).requested());
+    if (is_pair && findings.objection.empty()) findings.objection = result.loops(loop).reason();
     if (result.code_id() == before.result.code_id()) continue;
     findings.changed_code = true;
+    findings.pair_changed_code |= is_pair;
     if (!may_reorder && ChangesOrder(result, loop)) {
       findings.best_reordering_gain = std::max(findings.best_reordering_gain, gain);
       continue;
@@ -139,11 +146,12 @@ absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
 
 absl::StatusOr<Candidate> Search::Improve(Candidate start, bool may_reorder,
                                           Clock::time_point deadline) {
-  // The loops that have seen every action since the last change to another.
+  // The loops that have seen every action since the last change.
   std::set<int> settled;
   for (int round = 0; round < kMaxRounds; ++round) {
     for (const int loop : tunable_) {
-      const std::vector<v1::Factors> actions = space_.Actions(round, loop);
+      const std::vector<v1::Factors> actions =
+          space_.Actions(round, loop, FactorsOf(start.pragmas, loop));
       if (actions.empty()) continue;
       if (settled.contains(loop) || (round > 0 && !findings_[loop].changed_code)) continue;
       if (Clock::now() >= deadline) {
@@ -153,7 +161,7 @@ absl::StatusOr<Candidate> Search::Improve(Candidate start, bool may_reorder,
       ASSIGN_OR_RETURN(const bool changed,
                        ImproveLoop(start, loop, actions, may_reorder, deadline));
       if (changed) settled.clear();
-      if (round > 0) settled.insert(loop);
+      if (round > 0 && !changed) settled.insert(loop);
     }
   }
   return start;
@@ -180,6 +188,8 @@ std::string Search::WhyNotChanged(int loop) const {
   }
   const std::string objection = findings.objection.empty() ? "" : ": " + findings.objection;
   if (!findings.changed_code) return "no action changes its code" + objection;
+  if (!findings.pair_changed_code)
+    return "other hints do not help, and no width changes its code" + objection;
   return fmt::format("none of {} actions is 2% faster{}", findings.tried, findings.failure);
 }
 

@@ -14,6 +14,7 @@ namespace simdgym::tune {
 using Pragmas = std::map<int, v1::Factors>;
 
 v1::Variant VariantOf(const Pragmas& pragmas);
+v1::Factors FactorsOf(const Pragmas& pragmas, int loop);
 
 struct Candidate {
   Pragmas pragmas;
@@ -52,6 +53,7 @@ class Search {
   struct Findings {
     int tried = 0;
     bool changed_code = false;
+    bool pair_changed_code = false;
     /// Gains over what the function had at the time.
     double best_gain = 0;
     double best_reordering_gain = 0;

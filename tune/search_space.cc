@@ -9,7 +9,7 @@
 #include <array>
 #include <sstream>
 
-#include "api/actions.h"
+#include "api/hints.h"
 #include "support/files.h"
 #include "support/subprocess.h"
 #include "support/text.h"
@@ -23,18 +23,32 @@ namespace fs = std::filesystem;
 constexpr const char* kAgentProgram = "simdgym-agent";
 constexpr double kRankingSeconds = 300;
 
-std::vector<v1::Factors> ActionsOfRound(int round, v1::Settings::Grid grid) {
+bool IsInRound(const v1::Factors& factors, int round, const v1::Factors& current) {
   constexpr std::array<std::pair<int, int>, 8> kLikely = {
       {{1, 1}, {1, 4}, {2, 2}, {4, 1}, {4, 4}, {8, 1}, {8, 2}, {16, 2}}};
+  const std::pair pair(factors.width(), factors.interleave());
+  const bool likely = std::ranges::count(kLikely, pair) > 0;
+  const int changed_hints = FurtherDifferences(factors, current);
+  if (pair == std::pair(current.width(), current.interleave()) && changed_hints == 1) return true;
+  if (!HasFurtherHints(factors)) return round > 1 || likely == (round == 0);
+  if (round > 1) return changed_hints == 0;
+  // A switch changes which factors suit the loop, so it may not help at the current ones.
+  const auto is_only_hint = [&](const Hint& hint) {
+    return hint.IsSwitch() && hint.ValueIn(factors) != 0 && FurtherDifferences(factors, {}) == 1;
+  };
+  return round == 1 && likely && factors.width() > 1 &&
+         std::ranges::any_of(FurtherHints(), is_only_hint);
+}
+
+std::vector<v1::Factors> ActionsOfRound(int round, const v1::ActionSpace& grid,
+                                        const v1::Factors& current) {
   std::vector<v1::Factors> actions;
-  for (const v1::Factors& factors : ActionsOf(grid)) {
-    const bool likely =
-        std::ranges::count(kLikely, std::pair(factors.width(), factors.interleave())) > 0;
-    if (round > 1 || likely == (round == 0)) actions.push_back(factors);
+  for (const v1::ActionSpace::Entry& action : grid.actions()) {
+    if (IsInRound(action.factors(), round, current)) actions.push_back(action.factors());
   }
   // The widest take the longest to compile.
-  std::ranges::sort(actions, {}, [](const v1::Factors& f) {
-    return std::pair(f.width() * f.interleave(), f.width());
+  std::ranges::stable_sort(actions, {}, [](const v1::Factors& f) {
+    return std::tuple(HasFurtherHints(f), f.width() * f.interleave(), f.width());
   });
   return actions;
 }
@@ -49,12 +63,10 @@ absl::Status WriteQuestion(Client& client, const std::string& kernel, const v1::
   reset.mutable_observe()->set_graph(true);
   reset.mutable_observe()->set_syntax_tree(true);
   reset.mutable_observe()->set_bundle(true);
-  const absl::StatusOr<v1::ResetResponse> start = client.Reset(reset);
-  const absl::StatusOr<v1::ServerInfo> info = start.ok() ? client.GetServerInfo() : start.status();
-  if (!info.ok()) return info.status();
-  absl::Status status = WriteFile(folder / "start", start->SerializeAsString());
-  status.Update(WriteFile(folder / "server", info->SerializeAsString()));
-  return status;
+  ASSIGN_OR_RETURN(const v1::ResetResponse start, client.Reset(reset));
+  ASSIGN_OR_RETURN(const v1::ServerInfo info, client.GetServerInfo());
+  RETURN_IF_ERROR(WriteFile(folder / "start", start.SerializeAsString()));
+  return WriteFile(folder / "server", info.SerializeAsString());
 }
 
 absl::StatusOr<Ended> Rank(const AgentChoice& agent, v1::FloatMode fp,
@@ -97,15 +109,14 @@ absl::StatusOr<SearchSpace> SearchSpace::OfAgent(Client& client, const std::stri
   ActionsByLoop ranked;
   std::istringstream lines(ended.output);
   for (int loop = 0, width = 0, interleave = 0; lines >> loop >> width >> interleave;) {
-    v1::Factors& factors = ranked[loop].emplace_back();
-    factors.set_width(width);
-    factors.set_interleave(interleave);
+    ranked[loop].push_back(PairOf(width, interleave));
   }
   return SearchSpace(std::move(ranked));
 }
 
-std::vector<v1::Factors> SearchSpace::Actions(int round, int loop) const {
-  if (!ranked_) return ActionsOfRound(round, grid_);
+std::vector<v1::Factors> SearchSpace::Actions(int round, int loop,
+                                              const v1::Factors& current) const {
+  if (!ranked_) return ActionsOfRound(round, grid_, current);
   return round == 0 && ranked_->contains(loop) ? ranked_->at(loop) : std::vector<v1::Factors>();
 }
 

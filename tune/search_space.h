@@ -20,7 +20,7 @@ class SearchSpace {
  public:
   using ActionsByLoop = std::map<int, std::vector<v1::Factors>>;
 
-  explicit SearchSpace(v1::Settings::Grid grid) : grid_(grid) {}
+  explicit SearchSpace(v1::ActionSpace grid) : grid_(std::move(grid)) {}
   explicit SearchSpace(ActionsByLoop ranked) : ranked_(std::move(ranked)) {}
 
   /// Runs simdgym-agent, and adds its warnings to `notes`. `settings` are the search's, which
@@ -30,14 +30,16 @@ class SearchSpace {
                                              const AgentChoice& agent,
                                              std::vector<std::string>& notes);
 
-  /// Of a grid, round 0 has the likeliest actions, and round 1 the rest. Later ones have all, since
-  /// a change to one loop can move the best action of another. An agent's are all in round 0.
-  std::vector<v1::Factors> Actions(int round, int loop) const;
+  /// What to try for a loop that now has `current`. Of a grid, round 0 has the likeliest pairs of
+  /// factors, and round 1 the rest. Later ones have all, since a change to one loop can move the
+  /// best action of another. Further hints are tried one at a time. An agent's actions are all in
+  /// round 0.
+  std::vector<v1::Factors> Actions(int round, int loop, const v1::Factors& current = {}) const;
 
   bool is_agents() const { return ranked_.has_value(); }
 
  private:
-  v1::Settings::Grid grid_ = v1::Settings::FULL;
+  v1::ActionSpace grid_;
   std::optional<ActionsByLoop> ranked_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/hints.h"
 #include "support/arch.h"
 #include "support/text.h"
 #include "tune/comparison.h"
@@ -126,8 +127,7 @@ class Tuner {
     for (const auto& [change, objection] : refused) {
       const auto& [loop, factors] = changes[change];
       pragmas_.erase(loop);
-      dropped_[loop] =
-          fmt::format("{} x {} was dropped: {}", factors.width(), factors.interleave(), objection);
+      dropped_[loop] = fmt::format("{} was dropped: {}", ToText(factors), objection);
       if (pragmas_.empty())
         report_.set_reason("every pragma that helps was refused; the last because " + objection);
     }
@@ -194,7 +194,7 @@ class Tuner {
                       kChecking.limit_seconds));
       return absl::OkStatus();
     }
-    if (!comparison.ok()) return comparison.status();
+    RETURN_IF_ERROR(comparison.status());
     const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
     if (speedup.high() < 1 || speedup.speedup() < kSlower) {
       Reject("the patched program is slower");
@@ -254,7 +254,7 @@ class Tuner {
   void Reject(const std::string& reason) {
     report_.set_reason(reason);
     for (const auto& [loop, factors] : std::exchange(pragmas_, {})) {
-      dropped_[loop] = fmt::format("{} x {} was dropped", factors.width(), factors.interleave());
+      dropped_[loop] = ToText(factors) + " was dropped";
     }
   }
 
@@ -337,11 +337,12 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   v1::Settings settings = options.settings;
   if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
   std::vector<std::string> notes;
+  ASSIGN_OR_RETURN(const v1::ActionSpace grid, client.DescribeActions(settings.grid()));
   ASSIGN_OR_RETURN(
       const SearchSpace space,
       options.agent ? SearchSpace::OfAgent(client, kernel.id(), settings,
                                            options.settings.compile().fp(), *options.agent, notes)
-                    : absl::StatusOr<SearchSpace>(SearchSpace(settings.grid())));
+                    : absl::StatusOr<SearchSpace>(SearchSpace(grid)));
   ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, space));
   const bool matches_server =
       build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());

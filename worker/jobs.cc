@@ -2,6 +2,7 @@
 
 #include <llvm/Support/JSON.h>
 
+#include "api/error_details.h"
 #include "compiler/external_files.h"
 #include "compiler/observe.h"
 #include "compiler/program.h"
@@ -55,6 +56,7 @@ internal::WorkerResponse Jobs::Run(const WorkerRequest& request) {
   if (const absl::Status status = Dispatch(request, response); !status.ok()) {
     response.set_error_code(status.raw_code());
     response.set_error_message(Presentable(MessageOf(status)));
+    *response.mutable_error_details() = DetailsOf(status);
   }
   return response;
 }
@@ -119,10 +121,9 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
 
   RETURN_IF_ERROR(
       MoveTo(*program.mutable_baseline(), BuildImage(directory, unit, {}, abi::Slot::kBaseline)));
-  absl::StatusOr<std::string> tracer = CompileTracer(unit);
-  if (tracer.ok()) tracer = linker->Link(*tracer, kTracerSymbol, abi::Slot::kTracer);
-  if (!tracer.ok()) return tracer.status();
-  program.set_tracer_image(*std::move(tracer));
+  ASSIGN_OR_RETURN(const std::string tracer, CompileTracer(unit));
+  ASSIGN_OR_RETURN(*program.mutable_tracer_image(),
+                   linker->Link(tracer, kTracerSymbol, abi::Slot::kTracer));
   return program;
 }
 

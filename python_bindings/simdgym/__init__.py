@@ -12,10 +12,12 @@ from simdgym._errors import (
     ServerError,
     UnusableKernelError,
 )
+from simdgym._results import LoopInfo
 from simdgym._sweep import BUILTIN_SWEEP, read_sweep
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.envs._env import ReplayEnv, VectorizeEnv
+from simdgym.envs._score import Score, score
 from simdgym.envs._vector_env import ReplayVectorEnv, VectorizeVectorEnv
 from simdgym.observations._converters import to_networkx, to_torch_geometric
 from simdgym.observations._features import FEATURE_NAMES
@@ -30,15 +32,18 @@ __all__ = [
     "BadInputError",
     "Client",
     "Error",
+    "LoopInfo",
     "ObservationTooLargeError",
     "Program",
     "ReplayEnv",
     "ReplayVectorEnv",
+    "Score",
     "ServerError",
     "UnusableKernelError",
     "VectorizeEnv",
     "VectorizeVectorEnv",
     "read_sweep",
+    "score",
     "to_networkx",
     "to_torch_geometric",
 ]

@@ -1,11 +1,17 @@
 """The package's exceptions."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import grpc
 
+from simdgym.v1 import gym_pb2
+
 _Value = TypeVar("_Value")
+
+#: Keys of a response's metadata; see gym.proto.
+PLATFORM_KEY = "simdgym-platform"
+_DETAILS_KEY = "simdgym-details-bin"
 
 
 class Error(Exception):
@@ -13,7 +19,13 @@ class Error(Exception):
 
 
 class BadInputError(Error, ValueError):
-    """An argument, or the kernel's source, is at fault."""
+    """An argument, or the kernel's source, is at fault.
+
+    Attributes:
+        candidates: If a function's name is ambiguous, the symbols that can take its place.
+    """
+
+    candidates: tuple[str, ...] = ()
 
 
 class UnusableKernelError(BadInputError):
@@ -61,7 +73,15 @@ def from_code(code: int, message: str) -> Error:
     return _BY_CODE.get(code, ServerError)(message)
 
 
-def from_rpc(error: grpc.RpcError) -> Error:
+def from_rpc(error: Any) -> Error:
+    """`error` is a grpc.RpcError that is also a grpc.Call."""
     message = error.details() or error.code().name
-    hint = "; see the server's --upload-limit" if "larger than max" in message else ""
-    return from_code(error.code().value[0], message + hint)
+    # gRPC refuses a message that is too large before the service sees it.
+    was_served = PLATFORM_KEY in dict(error.initial_metadata() or ())
+    if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and not was_served:
+        message += "; see the server's --upload-limit"
+    converted = from_code(error.code().value[0], message)
+    details = dict(error.trailing_metadata() or ()).get(_DETAILS_KEY)
+    if isinstance(converted, BadInputError) and details:
+        converted.candidates = tuple(gym_pb2.ErrorDetails.FromString(details).candidates)
+    return converted

@@ -1,5 +1,6 @@
 """Reads the files that `simdgym sweep` writes. docs/sweeps.md describes their format."""
 
+import math
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -9,9 +10,12 @@ from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
 
-from simdgym._errors import BadInputError
+from simdgym._errors import BadInputError, choose
 from simdgym._extras import import_extra
+from simdgym._grid import Grid, first_grids
+from simdgym._results import loops_of, texts_of
 from simdgym.client._program import StrPath
+from simdgym.v1 import episode_pb2
 
 if TYPE_CHECKING:
     import pandas
@@ -27,16 +31,18 @@ _FORMAT_VERSION = 1
 _ROWS = """
     SELECT kernel, family, split, synthetic_inputs, loop, action, width, interleave, outcome,
            detail, reward, speedup, speedup_low, speedup_high, baseline_ns, origin, quiet,
-           reorders_fp, code_id, confirmed, best
+           reorders_fp, code_id, confirmed, best, measurements.loops
     FROM measurements JOIN kernels ON name = kernel ORDER BY position, name, loop, action"""
 _FLAGS = ("synthetic_inputs", "quiet", "reorders_fp", "confirmed", "best")
 
 
-def read_sweep(path: StrPath = BUILTIN_SWEEP) -> "pandas.DataFrame":
+def read_sweep(path: StrPath = BUILTIN_SWEEP, *, each_loop: bool = False) -> "pandas.DataFrame":
     """Reads a sweep as a table. It needs the extra [pandas].
 
     Args:
         path: A file that `simdgym sweep` wrote. By default the one that comes with the package.
+        each_loop: Repeat each row for every loop of its kernel, with what the compiler did there:
+            `result_loop`, `line`, `applied_width`, `applied_interleave`, `reason` and so on.
 
     Returns:
         One row for each measurement. The frame's `attrs` name the machine and the settings.
@@ -53,9 +59,48 @@ def read_sweep(path: StrPath = BUILTIN_SWEEP) -> "pandas.DataFrame":
         rows = database.execute(_ROWS)
         columns = [column[0] for column in rows.description]
         frame = pandas.DataFrame([*map(tuple, rows)], columns=columns)
-        frame = frame.astype(dict.fromkeys(_FLAGS, bool))
-        frame.attrs = facts_of(database)
+        facts, grid = facts_of(database), grid_of(database)
+        results = [*map(episode_pb2.Result.FromString, frame.pop("loops"))]
+    frame = frame.astype(dict.fromkeys(_FLAGS, bool))
+    for position, name in [*enumerate(grid.parts)][2:]:
+        frame[name] = [grid.factors[action][position] for action in frame.action]
+    frame["code_size"] = [each.code_size or math.nan for each in results]
+    frame["compile_ms"] = [each.compile_ms or math.nan for each in results]
+    for name in ("assembly", "remarks"):
+        if facts.get(name) == "on":
+            frame[name] = [texts_of(each, [name])[name] for each in results]
+    if each_loop:
+        loops = [
+            (row, loop.loop, loop.line, *loop.applied, loop.reason)
+            for row, result in enumerate(results)
+            for loop in loops_of(result, grid)
+        ]
+        names = [
+            "row",
+            "result_loop",
+            "line",
+            *(f"applied_{name}" for name in grid.parts),
+            "reason",
+        ]
+        frame = frame.join(pandas.DataFrame(loops, columns=names).set_index("row"))
+        frame = frame.reset_index(drop=True)
+    frame.attrs = facts
     return frame
+
+
+def grid_of(database: sqlite3.Connection) -> Grid:
+    """The actions that the sweep measured. The first sweeps only name their grid."""
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'action_space'").fetchone():
+        return choose("the sweep's grid", facts_of(database)["grid"], first_grids())
+    try:
+        [(description,)] = database.execute("SELECT description FROM action_space")
+        return Grid(episode_pb2.ActionSpace.FromString(description))
+    except AttributeError as error:
+        raise sqlite3.DataError(
+            f"its actions have a part, {error.name}, that needs a later simdgym"
+        ) from None
+    except ValueError:
+        raise sqlite3.DataError("it does not describe its actions") from None
 
 
 def facts_of(database: sqlite3.Connection) -> dict[str, str]:

@@ -19,7 +19,9 @@ def cmake(*words):
 def test_a_program_builds_against_the_installed_package(tmp_path, server):
     cmake("--install", BUILD, "--component", "client", "--prefix", tmp_path / "first")
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")
-    cmake("-S", ROOT / "examples/client", "-B", tmp_path, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    cmake(
+        "-S", ROOT / "examples/client", "-B", tmp_path, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
     commands = cmake("--build", tmp_path, "--verbose")
     assert (f"{BUILD}/" in commands, "libLLVM" in commands) == (False, False)
     assert subprocess.check_output([tmp_path / "evaluate", server.address]).startswith(b"width 8: ")

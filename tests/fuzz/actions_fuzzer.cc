@@ -10,7 +10,7 @@ namespace simdgym::sweep {
 namespace {
 
 Sweep SmallSweep() {
-  Sweep sweep{.facts = FactsOf({}), .kernels = {}, .tasks = {}};
+  Sweep sweep{.facts = FactsOf({}), .space = WidestActionSpace(), .kernels = {}, .tasks = {}};
   for (const char* name : {"builtin/dot", "Blur", "blur", "=a,b", "failed"}) {
     Kernel& kernel = sweep.kernels.emplace_back();
     kernel.kernel.set_name(name);
@@ -29,7 +29,7 @@ bool Holds(std::string_view bytes) {
   if (!choices.ok()) return absl::IsInvalidArgument(choices.status());
   return std::ranges::all_of(*choices, [](const auto& choice) {
     const auto& [name, loop] = choice.first;
-    return choice.second >= 0 && choice.second < ActionCount(v1::Settings::FULL) &&
+    return choice.second >= 0 && choice.second < sweep.space.actions_size() &&
            (loop == kAllLoops || loop == 0 || loop == 2) &&
            std::ranges::any_of(
                sweep.kernels, [&](const Kernel& known) { return known.kernel.name() == name; });

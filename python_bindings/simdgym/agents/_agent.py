@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simdgym
-from simdgym import BadInputError
+from simdgym import BadInputError, _grid
 from simdgym.agents import _tensor_file
 from simdgym.agents._family import Policy
 from simdgym.agents._recipe import BaseRecipe
 from simdgym.agents._registry import FAMILIES, family_of
-from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks
+from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks, replay_for_agents
 
 #: The model that comes with the package.
 SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
@@ -91,6 +91,21 @@ class Agent:
         tasks = read_tasks(sweep, self.recipe.observation, episodes or self.episodes, split)
         return choices_of(self, tasks, top)
 
+    def score(
+        self, sweep: StrPath, split: str | None = None, *, episodes: str | None = None
+    ) -> simdgym.Score:
+        """Scores the agent on a sweep. It needs no compiler and no `simdgym` command.
+
+        Args:
+            sweep: As for `predict`, and so are the other arguments.
+
+        Returns:
+            The figures that `simdgym eval` gives for the choices of `predict`.
+        """
+        env = replay_for_agents(self.recipe.observation, sweep, episodes or self.episodes, split)
+        count = len(env.factors)
+        return simdgym.score(env, lambda seen, _: self.scores([seen])[0, :count].argmax())
+
     def save(self, path: StrPath) -> None:
         """Writes the agent as a safetensors file. An interruption leaves an earlier file whole.
 
@@ -122,8 +137,8 @@ class Agent:
             The agent.
 
         Raises:
-            BadInputError: The file holds no model, is damaged, or has another format version or
-                vocabulary.
+            BadInputError: The file holds no model, is damaged, or has another format version,
+                vocabulary or action space.
         """
         with _tensor_file.read(path, "model") as (held, arrays):
             if held["vocabulary"] != simdgym.VOCABULARY_VERSION:
@@ -133,9 +148,21 @@ class Agent:
                 )
             family = FAMILIES[held["family"]]
             recipe = family.recipe_type(**held["recipe"])
-            factors = tuple((width, interleave) for width, interleave in held["factors"])
+            factors = tuple(map(tuple, held["factors"]))
+            grid_with(factors, os.fspath(path))
             policy = family.load(recipe, factors, arrays)
             return cls(recipe, held["episodes"], factors, held["facts"], held["curves"], policy)
+
+
+def grid_with(factors: Grid, model: str = "the model") -> _grid.Grid:
+    """The grid that has these actions."""
+    for grid in _grid.first_grids().values():
+        if grid.factors == factors:
+            return grid
+    raise BadInputError(
+        f"{model} is of another action space: its {len(factors)} actions are those of neither the "
+        "grid 'full' nor 'paper'"
+    )
 
 
 def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list[int]:
@@ -160,6 +187,6 @@ def choices_of(agent: Agent, tasks: Tasks, top: int = 0) -> list[tuple[str, int,
         for row, speedups in zip(scores, tasks.speedups, strict=True)
     ]
     return [
-        (kernel, loop, *agent.factors[action])
+        (kernel, loop, agent.factors[action][0], agent.factors[action][1])
         for kernel, loop, action in zip(tasks.kernels, tasks.loops, actions, strict=True)
     ]

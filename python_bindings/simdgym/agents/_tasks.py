@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simdgym
+from simdgym._grid import first_grids
 
 StrPath = str | os.PathLike[str]
 ALL_LOOPS = -1
 #: By action: the width and the interleave.
-Grid = tuple[tuple[int, int], ...]
+Grid = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,26 @@ class Tasks:
         return str(self.replay_arguments["episodes"])
 
 
+def replay_for_agents(
+    observation: str, sweep: StrPath, episodes: str, split: str | None
+) -> simdgym.ReplayEnv:
+    """Refuses a sweep whose actions the agents cannot take."""
+    env = simdgym.ReplayEnv(
+        sweep, observation, tokens=observation == "graph", episodes=episodes, split=split
+    )
+    if env.facts["grid"] not in first_grids():
+        raise simdgym.BadInputError(
+            f"{os.fspath(sweep)} has the grid {env.facts['grid']!r}, whose actions choose "
+            f"{', '.join(env.parts)}. These agents choose only a width and an interleave, so sweep "
+            "with --grid full or --grid paper"
+        )
+    return env
+
+
 def read_tasks(sweep: StrPath, observation: str, episodes: str, split: str | None) -> Tasks:
     """Reads the tasks of a split, or of the whole sweep, each with the named observation."""
     arguments: dict[str, Any] = {"sweep": sweep, "episodes": episodes, "split": split}
-    env = simdgym.ReplayEnv(observation=observation, tokens=observation == "graph", **arguments)
+    env = replay_for_agents(observation, **arguments)
     positions = {name: position for position, name in env.kernels.items()}
     rows = simdgym.read_sweep(sweep)
     rows = rows[rows.kernel.isin([*positions]) & ((rows.loop >= 0) == (episodes == "loop"))]

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import json
 import os
 import re
 import sys
@@ -31,6 +32,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         ("retrain", _retrain_flags, _retrain, "make the shipped agent anew, for this machine"),
         ("train", _train_flags, _train, "train an agent on a sweep"),
         ("predict", _predict_flags, _predict, "write an agent's actions for `simdgym eval`"),
+        ("score", _agent_and_sweep_flags, _score, "print an agent's scores on a sweep, as JSON"),
         (
             "cost-model",
             _cost_flags,
@@ -98,11 +100,20 @@ def _train(flags: argparse.Namespace) -> None:
         checkpoint.unlink()
 
 
-def _predict_flags(parser: argparse.ArgumentParser) -> None:
+def _agent_and_sweep_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", nargs="?", default=SHIPPED_AGENT, help="(the shipped one)")
     parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
     parser.add_argument("--split", help="only these kernels")
     parser.add_argument("--episodes", choices=["kernel", "loop"], help="(the model's)")
+
+
+def _score(flags: argparse.Namespace) -> None:
+    score = Agent.load(flags.model).score(flags.sweep, flags.split, episodes=flags.episodes)
+    print(json.dumps(dataclasses.asdict(score), indent=1))
+
+
+def _predict_flags(parser: argparse.ArgumentParser) -> None:
+    _agent_and_sweep_flags(parser)
     parser.add_argument(
         "--top",
         type=_positive,

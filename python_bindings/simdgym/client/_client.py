@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import grpc
 
 from simdgym import _errors
+from simdgym._grid import grid_number
 from simdgym.client._backoff import Backoff
 from simdgym.client._connection import Connection, members_of
 from simdgym.client._program import Program, StrPath, listing_request, source_of
@@ -83,6 +84,18 @@ class Client:
             Its compiler and its CPU, among other facts.
         """
         return self._call("GetServerInfo", gym_pb2.GetServerInfoRequest(), gym_pb2.ServerInfo)
+
+    def describe_actions(self, grid: str = "full") -> episode_pb2.ActionSpace:
+        """Asks the server which actions a grid has.
+
+        Args:
+            grid: The grid's name, as for an environment.
+
+        Returns:
+            The grid's parts, and each action with the conditions that make its mask.
+        """
+        request = gym_pb2.DescribeActionsRequest(grid=grid_number(grid))  # type: ignore[arg-type]
+        return self._call("DescribeActions", request, episode_pb2.ActionSpace)
 
     def list_kernels(self, dataset: StrPath | Program = "builtin") -> list[kernel_pb2.Kernel]:
         """Lists the kernels of a dataset, without compiling them.
@@ -291,7 +304,7 @@ class Client:
                     raise _errors.BadInputError(self._difference(name, member._platform))
 
     def _check_platform(self, call: Any) -> None:
-        platform = dict(call.initial_metadata() or ()).get("simdgym-platform", self._platform)
+        platform = dict(call.initial_metadata() or ()).get(_errors.PLATFORM_KEY, self._platform)
         self._platform = self._platform or platform
         if platform != self._platform:
             raise _errors.ServerError(self._difference("one", platform))

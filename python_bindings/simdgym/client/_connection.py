@@ -81,17 +81,19 @@ def members_of(address: str) -> list[str]:
 
 
 def _host_and_port(name: str) -> tuple[str, int]:
-    found = re.fullmatch(r"\[?(.+?)]?:([0-9]{1,5})", name)
-    if found is None or int(found[2]) >= 1 << 16:
+    host, _, port = name.rpartition(":")
+    if not host or not re.fullmatch("[0-9]+", port) or int(port) >= 1 << 16:
         raise BadInputError(f"{name!r} is not an address; write HOST:PORT or unix:PATH")
-    return found[1], int(found[2])
+    return host[1:-1] if host.startswith("[") and host.endswith("]") else host, int(port)
 
 
 def _is_loopback(host: str) -> bool:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        address = ipaddress.ip_address(host)
     except ValueError:
         return host == "localhost"
+    # Python's versions disagree about IPv4 addresses that are written as IPv6.
+    return address.is_loopback if address.version == 4 else address == ipaddress.ip_address("::1")
 
 
 def _target_for(hosts: list[tuple[str, int]]) -> str:

@@ -12,6 +12,7 @@ _Response = TypeVar("_Response", gym_pb2.AddKernelResponse, gym_pb2.ListKernelsR
 
 # Each round goes one #include deeper, and clang stops at 200.
 _MAX_ROUNDS = 256
+_MAX_BYTES = 200 << 20
 _PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include")
 
 
@@ -43,6 +44,7 @@ class Uploader:
         A file that exists and cannot be sent is an error, since the kernel might be another without
         it. But a listing goes on past one that cannot be read, and names it.
         """
+        sent_bytes = 0
         for _ in range(_MAX_ROUNDS):
             response = call()
             if not response.needed_files:
@@ -53,6 +55,11 @@ class Uploader:
                     sent.absent.append(name)
                 else:
                     sent.files.add(path=name, content=content)
+                    sent_bytes += len(content)
+                if sent_bytes > _MAX_BYTES:
+                    raise BadInputError(
+                        f"the files to send are over the limit of {_MAX_BYTES >> 20} MB"
+                    )
         raise ServerError(f"the server still asks for files after {_MAX_ROUNDS} rounds")
 
     def _read(self, name: str, is_listing: bool) -> bytes | None:

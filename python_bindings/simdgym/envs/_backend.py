@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from simdgym._actions import Factors
 from simdgym._errors import BadInputError
+from simdgym._grid import Grid
 from simdgym.observations._state import State
-from simdgym.v1 import episode_pb2, kernel_pb2
+from simdgym.v1 import kernel_pb2
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Backend(Protocol):
     It holds no episode, so one backend serves all members of a vector environment.
     """
 
-    grid: tuple[Factors, ...]
+    grid: Grid
     #: Whether an action may be for one loop of a kernel.
     by_loop: bool
 
@@ -74,30 +74,9 @@ def read_options(
     kernel, loop = options.get("kernel"), options.get("loop")
     if not (loop is None or (isinstance(loop, Integral) and 0 <= int(loop) < 2**31)):
         raise BadInputError(f"loop {loop!r} is not the index of a loop")
-    return None if kernel is None else backend.kernel_list.find(
-        kernel
-    ), None if loop is None else int(loop)
+    position = None if kernel is None else backend.kernel_list.find(kernel)
+    return position, None if loop is None else int(loop)
 
 
 def draw_loop(random: np.random.Generator, loops: Sequence[int]) -> int:
     return loops[int(random.integers(len(loops)))]
-
-
-def result_info(result: episode_pb2.Result, loop: int) -> dict[str, Any]:
-    """The same keys and types after every step, as vector environments need."""
-    decided = result.loops[loop] if result.loops else episode_pb2.LoopResult()
-    return {
-        "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
-        "detail": result.detail,
-        "origin": episode_pb2.Result.Origin.Name(result.origin),
-        "speedup": result.speedup,
-        "speedup_low": result.speedup_low,
-        "speedup_high": result.speedup_high,
-        "baseline_ns": result.baseline_ns,
-        "quiet": result.quiet,
-        "reorders_fp": result.reorders_fp,
-        "loop": loop,
-        "applied_width": decided.applied.width,
-        "applied_interleave": decided.applied.interleave,
-        "reason": decided.reason,
-    }

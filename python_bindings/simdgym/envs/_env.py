@@ -4,19 +4,19 @@ import copy
 import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, SupportsIndex, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
-from simdgym._actions import Factors, check_action, factors_of_grid
 from simdgym._errors import BadInputError, choose
+from simdgym._grid import Factors, grid_number
 from simdgym._sweep import BUILTIN_SWEEP
 from simdgym.client._client import Client
 from simdgym.client._program import Program, StrPath
 from simdgym.envs import _wrapper_fixes
+from simdgym.envs._action_forms import IndexForm, MultiDiscreteForm
 from simdgym.envs._backend import Backend, read_options
 from simdgym.envs._dataset import Source
 from simdgym.envs._live import LiveBackend
@@ -30,7 +30,6 @@ _Init = TypeVar("_Init", bound=Callable[..., None])
 _Settings = episode_pb2.Settings
 _MODES = {"sequential": _Settings.SEQUENTIAL, "kernel": _Settings.KERNEL, "loop": _Settings.LOOP}
 _FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast": kernel_pb2.FAST}
-_GRIDS = {"full": _Settings.FULL, "paper": _Settings.PAPER}
 
 _wrapper_fixes.support_same_step()
 
@@ -48,7 +47,11 @@ def _accepts_config_dict(init: _Init) -> _Init:
     return cast(_Init, from_either)
 
 
-class Env(gymnasium.Env[Any, SupportsIndex]):
+def _text_names(assembly: bool, remarks: bool) -> list[str]:
+    return [name for name, wanted in (("assembly", assembly), ("remarks", remarks)) if wanted]
+
+
+class Env(gymnasium.Env[Any, Any]):
     """What the live environment and the replay share."""
 
     metadata = {  # noqa: RUF012 (Gymnasium's type)
@@ -57,15 +60,18 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         _wrapper_fixes.MARK: True,
     }
 
-    def __init__(self, backend: Backend, observation_options: ObservationOptions) -> None:
+    def __init__(
+        self, backend: Backend, observation_options: ObservationOptions, multi_discrete: bool
+    ) -> None:
         # Gymnasium's vector environments write their autoreset mode into a member's metadata.
         self.metadata = copy.deepcopy(self.metadata)
         self._backend = backend
         self._form = observation_options.form(
-            lambda: len(backend.kernel_list.kernels), backend.by_loop
+            lambda: len(backend.kernel_list.kernels), backend.by_loop, backend.grid
         )
         self.observation_space = self._form.space
-        self.action_space = spaces.Discrete(len(backend.grid))
+        self._actions = (MultiDiscreteForm if multi_discrete else IndexForm)(backend.grid)
+        self.action_space = self._actions.space()
         self.render_mode = observation_options.render_mode
         self._state: State | None = None
         self._result: dict[str, Any] = {}
@@ -74,9 +80,15 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
     def factors(self) -> tuple[Factors, ...]:
         """The vectorization factor (width) and the interleave factor of each action.
 
-        Action 0 is (0, 0), which leaves the loop to the compiler.
+        Action 0 is (0, 0), which leaves the loop to the compiler. In a grid with more `parts`,
+        their values follow.
         """
-        return self._backend.grid
+        return self._backend.grid.factors
+
+    @property
+    def parts(self) -> dict[str, tuple[int, ...]]:
+        """The values that each part of an action can have, by its name."""
+        return dict(self._backend.grid.parts)
 
     @property
     def kernels(self) -> dict[int, str]:
@@ -108,11 +120,13 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         self._state, self._result = state, {}
         return observation, state.info()
 
-    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Applies an action to the loops that are next, and returns how fast the kernel then is.
 
         Args:
-            action: An index into `factors`.
+            action: An index into `factors`, or the action's parts: (4, 2), or
+                {"width": 4, "interleave": 2}. With multi_discrete=True, a sequence has a position
+                in each of `parts` instead.
 
         Returns:
             observation: The kernel, with the loops that the next action decides marked.
@@ -129,7 +143,7 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
         """
         if self._state is None or not self._state.marked:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
-        index = check_action(action, len(self.factors))
+        index = self._actions.index_of(action)
         (taken,) = self._backend.step(self.np_random, [self._state], [index])
         state = self._state = taken.state
         self._result = taken.result
@@ -141,9 +155,10 @@ class Env(gymnasium.Env[Any, SupportsIndex]):
 
         Returns:
             A flag for each action: the last info's "action_mask". The others are still allowed.
+            With multi_discrete=True, a flag for each value of each part.
         """
         state = self._current_state()
-        return state.observed.mask(state.marked).astype(bool)
+        return self._actions.mask(state.observed.mask(state.marked))
 
     def render(self) -> Any:
         """Shows each loop, what was decided for it, and the last speedup.
@@ -176,11 +191,15 @@ class VectorizeEnv(Env):
         fp: "pragma", "strict" or "fast".
         target: A -march value that the server's CPU can run. By default "native".
         grid: "full" (36 actions) or "paper" (26).
+        multi_discrete: Make the action space a MultiDiscrete of the grid's parts.
         penalty: The return of an episode that fails, and the floor for slow ones.
         precision: The relative error at which sampling stops. By default 0.003.
         budget_ms: The time after which it stops anyway. By default at most 250.
         store: The private server's folder for kernels and results.
         tokens: Give each node of a graph its bag of tokens.
+        decisions: Show the episode's decisions so far in "graph", "padded" and "features".
+        assembly: Add the variant's assembly to every info.
+        remarks: Likewise the compiler's remarks.
         max_nodes: The rows for nodes in a "padded" observation.
         max_edges: Those for edges.
         render_mode: "ansi".
@@ -206,21 +225,25 @@ class VectorizeEnv(Env):
         fp: str = "pragma",
         target: str = "",
         grid: str = "full",
+        multi_discrete: bool = False,
         penalty: float = -9,
         precision: float = 0,
         budget_ms: float = 0,
         store: StrPath | None = None,
         tokens: bool = False,
+        decisions: bool = False,
+        assembly: bool = False,
+        remarks: bool = False,
         max_nodes: int = DEFAULT_MAX_NODES,
         max_edges: int = DEFAULT_MAX_EDGES,
         render_mode: str | None = None,
     ) -> None:
         observation_options = ObservationOptions(
-            observation, tokens, max_nodes, max_edges, render_mode
+            observation, tokens, max_nodes, max_edges, render_mode, decisions
         )
         settings = _Settings(
             mode=choose("episodes", episodes, _MODES),
-            grid=choose("grid", grid, _GRIDS),
+            grid=grid_number(grid),  # type: ignore[arg-type]
             compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
             measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
             penalty=penalty,
@@ -228,13 +251,11 @@ class VectorizeEnv(Env):
         sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
         if not sources:
             raise BadInputError("the dataset is empty")
-        client = Client(server, store)
-        backend = LiveBackend(
-            client, sources, split, settings, factors_of_grid(grid), observation_options.parts()
-        )
-        # An index needs the dataset's size. This copy may never be used, so it keeps no server.
-        with client:
-            super().__init__(backend, observation_options)
+        parts, texts = observation_options.parts(), _text_names(assembly, remarks)
+        # The spaces may need a server. This copy may never be used, so it keeps none.
+        with Client(server, store) as client:
+            backend = LiveBackend(client, sources, split, settings, parts, texts)
+            super().__init__(backend, observation_options, multi_discrete)
 
 
 class ReplayEnv(Env):
@@ -246,7 +267,7 @@ class ReplayEnv(Env):
         noise: Draw each speedup from its measurement's interval.
         fp: Refuse a sweep that was measured otherwise.
         target: Likewise.
-        grid: Likewise; but a "full" sweep also holds the "paper" grid.
+        grid: Likewise; but a sweep also holds each smaller grid.
 
     The other arguments are those of VectorizeEnv.
 
@@ -270,8 +291,11 @@ class ReplayEnv(Env):
         fp: str | None = None,
         target: str | None = None,
         grid: str | None = None,
+        multi_discrete: bool = False,
         penalty: float = -9,
         tokens: bool = False,
+        assembly: bool = False,
+        remarks: bool = False,
         max_nodes: int = DEFAULT_MAX_NODES,
         max_edges: int = DEFAULT_MAX_EDGES,
         render_mode: str | None = None,
@@ -290,10 +314,11 @@ class ReplayEnv(Env):
             choose("episodes", episodes, {"kernel": False, "loop": True}),
             {"fp": fp, "target": target or None, "grid": grid},
             observation_options.parts(),
+            _text_names(assembly, remarks),
             penalty,
             noise,
         )
-        super().__init__(self._replay, observation_options)
+        super().__init__(self._replay, observation_options, multi_discrete)
 
     @property
     def facts(self) -> dict[str, str]:

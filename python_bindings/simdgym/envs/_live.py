@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from simdgym._actions import Factors
 from simdgym._errors import BadInputError, Error
+from simdgym._grid import Grid, first_grids
+from simdgym._results import result_info
 from simdgym.client._client import Client
-from simdgym.envs._backend import KernelList, Transition, draw_loop, result_info
+from simdgym.envs._backend import KernelList, Transition, draw_loop
 from simdgym.envs._dataset import Dataset, Source
 from simdgym.observations._state import ObservedKernel, State, decisions_of
 from simdgym.v1 import episode_pb2, gym_pb2
@@ -26,18 +28,20 @@ class LiveBackend:
         sources: Sequence[Source],
         split: str | None,
         settings: _Settings,
-        grid: tuple[Factors, ...],
         parts: set[str],
+        texts: Sequence[str],
     ) -> None:
-        self.grid = grid
         self.by_loop = settings.mode != _Settings.KERNEL
         self._client = client
         self._sources = sources
         self._split = split
         self._settings = settings
         self._parts = gym_pb2.ObservationRequest()
-        for part in parts:
+        for part in (*parts, *texts):
             setattr(self._parts, part, True)
+        self._texts = texts
+        name = _Settings.Grid.Name(settings.grid).lower()
+        self.grid = first_grids().get(name) or Grid(client.describe_actions(name))
         # By position, then by loop; None stands for all loops.
         self._starts: dict[int, dict[int | None, State]] = {}
 
@@ -66,15 +70,16 @@ class LiveBackend:
     def step(
         self, random: np.random.Generator, states: Sequence[State], actions: Sequence[int]
     ) -> list[Transition]:
+        texts: dict[str, Any] = dict.fromkeys(self._texts, True)
         steps = [
-            gym_pb2.StepRequest(episode=state.episode, action={"index": action})
+            gym_pb2.StepRequest(episode=state.episode, action={"index": action}, **texts)
             for state, action in zip(states, actions, strict=True)
         ]
         return [
             Transition(
                 _state_after(state.observed, response),
                 response.reward,
-                result_info(response.result, state.marked[0]),
+                result_info(response.result, state.marked[0], self.grid, self._texts),
             )
             for state, response in zip(states, self._take(steps), strict=True)
         ]
@@ -103,7 +108,7 @@ class LiveBackend:
             request.settings.mode = _Settings.KERNEL  # Which loops there are is not yet known.
         response = self._client.reset(request)
         observed = ObservedKernel(
-            kernel, position, [*response.loops], response.observation, self.grid
+            kernel, position, [*response.loops], response.observation, self.grid, self._texts
         )
         if len(self._starts) >= _CACHED_KERNELS:
             del self._starts[next(iter(self._starts))]
@@ -116,6 +121,6 @@ def _start_of(observed: ObservedKernel, episode: episode_pb2.Episode) -> State:
 
 def _state_after(observed: ObservedKernel, step: gym_pb2.StepResponse) -> State:
     episode = step.episode
-    requested = {d.loop: (d.factors.width, d.factors.interleave) for d in episode.decisions}
-    decided = decisions_of(requested, step.result)
+    requested = {d.loop: observed.grid.factors_of(d.factors) for d in episode.decisions}
+    decided = decisions_of(requested, step.result, observed.grid)
     return State(observed, tuple(episode.next_loops), decided, episode)

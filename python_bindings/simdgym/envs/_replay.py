@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdgym._actions import factors_of_grid
 from simdgym._errors import BadInputError
-from simdgym._sweep import ALL_LOOPS, facts_of, open_sweep
+from simdgym._grid import Grid, first_grids, grid_number
+from simdgym._results import result_info
+from simdgym._sweep import ALL_LOOPS, facts_of, grid_of, open_sweep
 from simdgym.client._program import StrPath
-from simdgym.envs._backend import KernelList, Transition, draw_loop, result_info
+from simdgym.envs._backend import KernelList, Transition, draw_loop
 from simdgym.observations._state import ObservedKernel, State, decisions_of
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
@@ -31,6 +32,7 @@ class ReplayBackend:
 
     Args:
         wanted: The sweep's "fp", "target" and "grid", or None for whichever it has.
+        texts: Those of "assembly" and "remarks" that an info shows.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class ReplayBackend:
         by_loop: bool,
         wanted: Mapping[str, str | None],
         parts: set[str],
+        texts: Sequence[str],
         penalty: float,
         noise: bool,
     ) -> None:
@@ -49,6 +52,9 @@ class ReplayBackend:
         self._name = os.fspath(path)
         self._penalty = penalty
         self._noise = noise
+        self._texts = texts
+        #: By task and action: whether the result is exact or was confirmed, and so is no luck.
+        self.trusted: list[bool] = []
         #: By task.
         self.starts: list[State] = []
         self.ends: list[State] = []
@@ -59,7 +65,7 @@ class ReplayBackend:
         with open_sweep(path) as database:
             self.facts = facts_of(database)
             self._check(wanted)
-            self.grid = factors_of_grid(wanted["grid"] or self.facts["grid"])
+            self.grid = self._choose_grid(grid_of(database), wanted["grid"])
             rows = database.execute("SELECT * FROM kernels ORDER BY position, name").fetchall()
             self.kernel_list = KernelList([_kernel_of(row) for row in rows], split)
             results = [
@@ -74,7 +80,9 @@ class ReplayBackend:
                 f"`simdgym sweep --mode {mode}` measures them"
             )
         self.positions = [*self.tasks]
-        self._results = tabulate(results)
+        self.results = tabulate(results)
+        if not self.results["code_size"].any():  # The first sweeps recorded neither.
+            del self.results["code_size"], self.results["compile_ms"]
 
     def start(self, random: np.random.Generator, position: int | None, loop: int | None) -> State:
         return self.starts[self.find_task(random, position, loop)]
@@ -113,14 +121,13 @@ class ReplayBackend:
     ) -> tuple[NDArray[np.float64], dict[str, NDArray[Any]]]:
         """The rewards, and the results' fields."""
         cells = tasks * len(self.grid) + actions
-        results = {key: table.take(cells) for key, table in self._results.items()}
-        worked = results["speedup"] > 0
+        results = {key: table.take(cells) for key, table in self.results.items()}
         if self._noise:
+            worked = results["speedup"] > 0
             ratio = results["speedup_high"] / np.where(worked, results["speedup_low"], 1)
             sigma = np.log(np.maximum(ratio, 1)) / _SIGMAS_IN_INTERVAL
             results["speedup"] *= np.exp(sigma * random.standard_normal(len(cells)))
-        gain = 1 - 1 / np.where(worked, results["speedup"], 1)
-        return np.where(worked, np.maximum(gain, self._penalty), self._penalty), results
+        return rewards_of(results["speedup"], self._penalty), results
 
     def end_of(self, task: int, action: int) -> State:
         if self._ends_for_text:
@@ -131,15 +138,24 @@ class ReplayBackend:
         """Nothing is open."""
 
     def _check(self, wanted: Mapping[str, str | None]) -> None:
-        if wanted["grid"] is not None:
-            factors_of_grid(wanted["grid"])
-        for name, value in wanted.items():
+        for name in ("fp", "target"):
             held = self.facts[name]
-            also_held = {"grid": "paper", "target": "native" if held == "default" else held}
-            if value not in (None, held, also_held.get(name)):
+            if wanted[name] not in (None, held, "native" if held == "default" else held):
                 raise BadInputError(
-                    f"{self._name} was measured with {name}={held!r}, not {value!r}"
+                    f"{self._name} was measured with {name}={held!r}, not {wanted[name]!r}"
                 )
+        for name in self._texts:
+            if self.facts.get(name) != "on":
+                raise BadInputError(f"{self._name} holds no {name}; sweep with --{name}")
+
+    def _choose_grid(self, held: Grid, name: str | None) -> Grid:
+        if name is None or name == held.name:
+            return held
+        grid_number(name)
+        smaller = first_grids().get(name)
+        if smaller is None or not held.starts_with(smaller.factors):
+            raise BadInputError(f"{self._name} was measured with grid={held.name!r}, not {name!r}")
+        return smaller
 
     def _read_kernel(
         self, database: sqlite3.Connection, position: int, row: sqlite3.Row, parts: set[str]
@@ -152,12 +168,19 @@ class ReplayBackend:
         ).fetchall()
         if not measurements:
             return []
+        observation = self._read_observation(database, row["name"], parts)
+        if self._texts:
+            baseline = _result_of(measurements[0])
+            observation.assembly = baseline.assembly
+            observation.remarks.extend(baseline.remarks)
+        self.trusted += [each["confirmed"] or _is_exact(each) for each in measurements]
         observed = ObservedKernel(
             self.kernel_list.kernels[position],
             position,
             [*gym_pb2.ListLoopsResponse.FromString(row["loops"]).loops],
-            self._read_observation(database, row["name"], parts),
+            observation,
             self.grid,
+            self._texts,
         )
         results: list[dict[str, Any]] = []
         for loop, group in itertools.groupby(measurements, lambda each: int(each["loop"])):
@@ -165,11 +188,17 @@ class ReplayBackend:
             by_action = [_result_of(each) for each in group]
             if len(by_action) != len(self.grid):
                 raise BadInputError(f"{self._name} is damaged: {row['name']} lacks some actions")
-            results += [result_info(result, marked[0]) for result in by_action]
+            results += [
+                result_info(result, marked[0], self.grid, self._texts) for result in by_action
+            ]
             if parts & {"source", "ir"}:
                 self._ends_for_text += [
-                    State(observed, (), decisions_of(dict.fromkeys(marked, factors), result))
-                    for factors, result in zip(self.grid, by_action, strict=True)
+                    State(
+                        observed,
+                        (),
+                        decisions_of(dict.fromkeys(marked, factors), result, self.grid),
+                    )
+                    for factors, result in zip(self.grid.factors, by_action, strict=True)
                 ]
             self.tasks.setdefault(position, {})[loop] = len(self.starts)
             self.starts.append(State(observed, marked))
@@ -203,14 +232,25 @@ def _kernel_of(row: sqlite3.Row) -> kernel_pb2.Kernel:
 def _result_of(row: sqlite3.Row) -> _Result:
     result = _Result(**{name: row[name] for name in _RESULT_COLUMNS})
     result.MergeFromString(row["loops"])
-    is_exact = row["origin"] == "SAME_AS_BASELINE"
-    result.origin = _Result.SAME_AS_BASELINE if is_exact else _Result.STORED
+    result.origin = _Result.SAME_AS_BASELINE if _is_exact(row) else _Result.STORED
     return result
+
+
+def _is_exact(row: sqlite3.Row) -> bool:
+    return bool(row["origin"] == "SAME_AS_BASELINE")
+
+
+def rewards_of(speedups: NDArray[np.float64], penalty: float) -> NDArray[np.float64]:
+    """A speedup of 0 is a failure. tests/vectors/rewards.json holds this equal to the server's."""
+    worked = speedups > 0
+    return np.where(worked, np.maximum(1 - 1 / np.where(worked, speedups, 1), penalty), penalty)
 
 
 def tabulate(rows: Sequence[dict[str, Any]]) -> dict[str, NDArray[Any]]:
     """By key, in the types that Gymnasium gives to a vector environment's info."""
     return {
-        key: np.array([row[key] for row in rows], object if isinstance(first, str) else None)
+        key: np.fromiter((row[key] for row in rows), object, len(rows))
+        if isinstance(first, str | tuple)
+        else np.array([row[key] for row in rows])
         for key, first in rows[0].items()
     }

@@ -11,7 +11,6 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 from numpy.typing import ArrayLike, NDArray
 
-from simdgym._actions import check_action
 from simdgym._errors import BadInputError, choose
 from simdgym.envs._backend import Transition, read_options
 from simdgym.envs._env import Env, ReplayEnv, VectorizeEnv
@@ -36,7 +35,7 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         self.autoreset_mode = choose("autoreset_mode", name, _AUTORESET_MODES)
         self.metadata = single.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._backend, self._form = single._backend, single._form
+        self._backend, self._form, self._actions = single._backend, single._form, single._actions
         self.num_envs = num_envs
         self.render_mode = single.render_mode
         self.single_observation_space = single.observation_space
@@ -48,9 +47,10 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         """Tells which actions the compiler would apply as they are.
 
         Returns:
-            A row for each member, with a flag for each action.
+            A row for each member, as a single environment gives it.
         """
-        return np.array([state.observed.mask(state.marked) for state in self._states()], bool)
+        masks = (state.observed.mask(state.marked) for state in self._states())
+        return np.array([*map(self._actions.mask, masks)])
 
     def render(self) -> Any:
         """Shows each member's loops.
@@ -86,12 +86,13 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return int(joined.generate_state(1)[0]) if given else None
 
     def _check(self, actions: ArrayLike) -> NDArray[np.int64]:
-        array = np.asarray(actions)
-        if array.shape != (self.num_envs,):
+        try:
+            array = np.asarray(actions)
+        except ValueError:  # Some members have an index, and some have parts.
+            array = np.asarray(actions, object)
+        if array.shape[:1] != (self.num_envs,):
             raise BadInputError(f"{self.num_envs} actions are needed, not the shape {array.shape}")
-        for extreme in (array.min(), array.max()):
-            check_action(extreme, len(self._backend.grid))
-        return array.astype(np.int64)
+        return self._actions.indices_of(array)
 
     def _observe(self, states: Sequence[State]) -> Any:
         return self._batch([self._form.observe(state) for state in states])
@@ -157,7 +158,7 @@ class VectorizeVectorEnv(_VectorEnv):
         """Takes an action in every member. After an exception no member has moved.
 
         Args:
-            actions: An action's index for each member.
+            actions: An action for each member.
 
         Returns:
             What a single environment's `step` returns, in batches: the observations, the rewards,
@@ -261,7 +262,7 @@ class ReplayVectorEnv(_VectorEnv):
         """Takes an action in every member, which ends its episode.
 
         Args:
-            actions: An action's index for each member.
+            actions: An action for each member.
 
         Returns:
             What a single environment's `step` returns, in batches: the observations, the rewards,

@@ -44,7 +44,8 @@ def to_networkx(graph: spaces.GraphInstance) -> "networkx.MultiDiGraph":
 
     Returns:
         A graph in which each column of the nodes and the edges is an attribute. A node's `text`
-        is a word, and its `tokens`, if they were observed, are a list of words.
+        is a word, and its `tokens`, if they were observed, are a list of words. With decisions=True
+        a node also has `decided`, and the list `applied`.
 
     Example:
         >>> graph, info = simdgym.ReplayEnv().reset(options={"kernel": "builtin/dot"})
@@ -56,8 +57,12 @@ def to_networkx(graph: spaces.GraphInstance) -> "networkx.MultiDiGraph":
     for number, row in enumerate(nodes.tolist()):
         attributes = dict(zip(NODE_COLUMNS, row, strict=False))
         attributes["text"] = NODE_TEXTS[attributes["text"]]
-        if bag := row[len(NODE_COLUMNS) :]:
-            attributes["tokens"] = [token for token, has in zip(TOKENS, bag, strict=True) if has]
+        rest = row[len(NODE_COLUMNS) :]
+        if len(rest) >= len(TOKENS):
+            attributes["tokens"] = [token for token, has in zip(TOKENS, rest, strict=False) if has]
+            rest = rest[len(TOKENS) :]
+        if rest:
+            attributes["decided"], *attributes["applied"] = rest
         converted.add_node(number, **attributes)
     for link, row in zip(links.tolist(), edges.tolist(), strict=True):
         converted.add_edge(*link, **dict(zip(EDGE_COLUMNS, row, strict=True)))

@@ -1,6 +1,6 @@
 """The server's loop features as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,6 +95,17 @@ def pool(features: features_pb2.Features, marked: Sequence[int]) -> NDArray[np.f
     mean = np.average(_scale(rows[:, : len(_BOUNDS)], [*_BOUNDS.values()]), axis=0, weights=shares)
     whole = [_scale(len(marked), _MARKED_LOOPS_BOUND), shares.sum()]
     return np.minimum([*mean, *whole], 1, dtype=np.float32)
+
+
+def pool_decisions(
+    features: features_pb2.Features, applied: Mapping[int, Sequence[int]], bounds: Sequence[int]
+) -> NDArray[np.float32]:
+    """The decided loops' share of the work, and the mean of each part that they got, by work."""
+    if not applied:
+        return np.zeros(1 + len(bounds), np.float32)
+    shares = rows_of(features, [*applied])[:, -1]
+    mean = np.average(_scale([*applied.values()], bounds), axis=0, weights=shares)
+    return np.minimum([shares.sum(), *mean], 1, dtype=np.float32)
 
 
 def _scale(values: np.typing.ArrayLike, bounds: np.typing.ArrayLike) -> NDArray[np.float64]:

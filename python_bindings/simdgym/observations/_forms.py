@@ -10,8 +10,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from simdgym._errors import BadInputError, ObservationTooLargeError, choose
+from simdgym._grid import Grid
 from simdgym.observations import _paths, _text
-from simdgym.observations._features import FEATURE_NAMES, rows_of
+from simdgym.observations._features import FEATURE_NAMES, pool_decisions, rows_of
 from simdgym.observations._graph import edge_bounds, node_bounds
 from simdgym.observations._state import State
 from simdgym.observations._text_space import SharableText
@@ -51,10 +52,15 @@ class ObservationOptions:
     max_nodes: int
     max_edges: int
     render_mode: str | None
+    decisions: bool = False
 
     def __post_init__(self) -> None:
         if "graph" not in choose("observation", self.observation, _PARTS) and self.tokens:
             raise BadInputError("tokens belong to the observations 'graph' and 'padded'")
+        if self.decisions and self.observation not in ("graph", "padded", "features"):
+            raise BadInputError(
+                "decisions belong to the observations 'graph', 'padded' and 'features'"
+            )
         if min(self.max_nodes, self.max_edges) < 1:
             raise BadInputError("max_nodes and max_edges must be at least 1")
         if self.render_mode not in (None, "ansi"):
@@ -64,15 +70,17 @@ class ObservationOptions:
         """The fields of the message Observation that a server or a sweep must supply."""
         return {"features", *_PARTS[self.observation], *(["source"] if self.render_mode else [])}
 
-    def form(self, count_kernels: Callable[[], int], by_loop: bool) -> ObservationForm:
+    def form(self, count_kernels: Callable[[], int], by_loop: bool, grid: Grid) -> ObservationForm:
         """`count_kernels` is called only for "index", since it may have to ask a server."""
+        nodes = node_bounds(self.tokens, len(grid.parts) if self.decisions else 0)
         if self.observation == "graph":
-            space = spaces.Graph(_box(node_bounds(self.tokens)), _box(edge_bounds()))
-            return ObservationForm(space, partial(_graph, tokens=self.tokens))
+            return ObservationForm(spaces.Graph(_box(nodes), _box(edge_bounds())), self._graph)
         if self.observation == "padded":
-            return ObservationForm(self._padded_space(), self._padded)
+            return ObservationForm(self._padded_space(nodes), self._padded)
         if self.observation == "features":
-            return ObservationForm(spaces.Box(0, 1, (len(FEATURE_NAMES),), np.float32), _features)
+            size = len(FEATURE_NAMES) + (1 + len(grid.parts) if self.decisions else 0)
+            observe = _features_and_decisions if self.decisions else _features
+            return ObservationForm(spaces.Box(0, 1, (size,), np.float32), observe)
         if self.observation == "loops":
             row = spaces.Box(0, np.inf, (len(FEATURE_NAMES),), np.float64)
             return ObservationForm(spaces.Sequence(row, stack=True), _loops)
@@ -88,9 +96,18 @@ class ObservationOptions:
         text = SharableText(_MAX_CHARACTERS, charset=_text.CHARACTERS)
         return ObservationForm(text, partial(_bounded_text, write=write))
 
-    def _padded_space(self) -> spaces.Dict:
+    def _graph(self, state: State) -> Any:
+        graph = state.observed.graph.marking(state.marked, self.tokens)
+        if not self.decisions:
+            return graph
+        columns = state.observed.graph.decision_columns(
+            state.applied(), len(state.observed.grid.parts)
+        )
+        return graph._replace(nodes=np.hstack([graph.nodes, columns]))
+
+    def _padded_space(self, nodes: NDArray[np.int64]) -> spaces.Dict:
         bounds = {
-            "nodes": np.tile(node_bounds(self.tokens), (self.max_nodes, 1)),
+            "nodes": np.tile(nodes, (self.max_nodes, 1)),
             "edges": np.tile(edge_bounds(), (self.max_edges, 1)),
             "edge_links": np.full((self.max_edges, 2), self.max_nodes - 1),
             "node_count": np.array([self.max_nodes]),
@@ -99,7 +116,7 @@ class ObservationOptions:
         return spaces.Dict({name: _box(high, np.int32) for name, high in bounds.items()})
 
     def _padded(self, state: State) -> dict[str, NDArray[np.int32]]:
-        nodes, edges, links = _graph(state, self.tokens)[:3]
+        nodes, edges, links = self._graph(state)[:3]
         if len(nodes) > self.max_nodes or len(edges) > self.max_edges:
             raise ObservationTooLargeError(
                 f"the graph of {state.observed.kernel.name} has {len(nodes)} nodes and "
@@ -129,12 +146,14 @@ def _pad(rows: NDArray[np.int64], count: int) -> NDArray[np.int32]:
     return padded
 
 
-def _graph(state: State, tokens: bool) -> Any:
-    return state.observed.graph.marking(state.marked, tokens)
-
-
 def _features(state: State) -> NDArray[np.float32]:
     return state.observed.features(state.marked)
+
+
+def _features_and_decisions(state: State) -> NDArray[np.float32]:
+    bounds = [max(values) for values in state.observed.grid.parts.values()]
+    decided = pool_decisions(state.observed.observation.features, state.applied(), bounds)
+    return np.concatenate([_features(state), decided])
 
 
 def _loops(state: State) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """The program graph as arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,8 +18,11 @@ _MAX_COUNT = np.iinfo(np.int32).max
 _MARKED = NODE_COLUMNS.index("marked")
 
 
-def node_bounds(tokens: bool) -> NDArray[np.int64]:
-    return np.array([3, len(NODE_TEXTS) - 1, 1, _MAX_COUNT] + [1] * (len(TOKENS) if tokens else 0))
+def node_bounds(tokens: bool, decided_parts: int) -> NDArray[np.int64]:
+    """`decided_parts` is 0 unless the graph shows decisions."""
+    bag = [1] * len(TOKENS) if tokens else []
+    decision = [1, *[_MAX_COUNT] * decided_parts] if decided_parts else []
+    return np.array([3, len(NODE_TEXTS) - 1, 1, _MAX_COUNT, *bag, *decision])
 
 
 def edge_bounds() -> NDArray[np.int64]:
@@ -53,6 +56,15 @@ class KernelGraph:
         for loop in loops:
             nodes[self._loops == loop, _MARKED] = 1
         return spaces.GraphInstance(nodes, self._edges.copy(), self._links.copy())
+
+    def decision_columns(
+        self, applied: Mapping[int, Sequence[int]], parts: int
+    ) -> NDArray[np.int64]:
+        """By node: 1 if its loop is decided, and then what the compiler applied to it."""
+        columns = np.zeros((len(self._loops), 1 + parts), np.int64)
+        for loop, factors in applied.items():
+            columns[self._loops == loop] = (1, *factors)
+        return columns
 
 
 def _array(values: Sequence[int]) -> NDArray[np.int64]:

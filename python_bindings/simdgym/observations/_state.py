@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simdgym._actions import Factors, mask_for
+from simdgym._grid import Factors, Grid
+from simdgym._results import texts_of
 from simdgym.observations import _features, _paths
 from simdgym.observations._graph import KernelGraph
 from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
@@ -25,7 +26,9 @@ class ObservedKernel:
     position: int
     loops: Sequence[kernel_pb2.Loop]
     observation: gym_pb2.Observation
-    grid: tuple[Factors, ...]
+    grid: Grid
+    #: Those of "assembly" and "remarks" that an info shows.
+    text_names: Sequence[str] = ()
     _features: dict[LoopIndices, NDArray[np.float32]] = field(default_factory=dict)
     _paths: dict[LoopIndices, NDArray[np.int32]] = field(default_factory=dict)
     _masks: dict[LoopIndices, NDArray[np.int8]] = field(default_factory=dict)
@@ -33,6 +36,10 @@ class ObservedKernel:
     @cached_property
     def tunable(self) -> LoopIndices:
         return tuple(loop.index for loop in self.loops if loop.tunable)
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        return texts_of(self.observation, self.text_names)
 
     @cached_property
     def graph(self) -> KernelGraph:
@@ -51,7 +58,7 @@ class ObservedKernel:
     def mask(self, marked: LoopIndices) -> NDArray[np.int8]:
         if marked not in self._masks:
             loops = self.observation.features.loops
-            self._masks[marked] = mask_for([loops[index] for index in marked], self.grid)
+            self._masks[marked] = self.grid.mask(loops[index] for index in marked)
         return self._masks[marked].copy()
 
 
@@ -66,7 +73,7 @@ class Decision(NamedTuple):
 
 
 def decisions_of(
-    requested: Mapping[int, Factors], result: episode_pb2.Result
+    requested: Mapping[int, Factors], result: episode_pb2.Result, grid: Grid
 ) -> dict[int, Decision]:
     """By loop. A step compiles all decisions so far, so `result` tells of the earlier ones too."""
     if not result.loops:
@@ -74,8 +81,7 @@ def decisions_of(
     decisions = {}
     for loop, factors in requested.items():
         report = result.loops[loop]
-        applied = report.applied.width, report.applied.interleave
-        decisions[loop] = Decision(factors, applied, report.reason)
+        decisions[loop] = Decision(factors, grid.factors_of(report.applied), report.reason)
     return decisions
 
 
@@ -95,4 +101,10 @@ class State:
             "synthetic_inputs": self.observed.kernel.synthetic_inputs,
             "next_loop": self.marked[0] if self.marked else -1,
             "action_mask": self.observed.mask(self.marked),
+            **self.observed.texts,
         }
+
+    def applied(self) -> dict[int, Factors]:
+        """By decided loop."""
+        nothing = (0,) * len(self.observed.grid.parts)
+        return {loop: each.applied or nothing for loop, each in self.decided.items()}

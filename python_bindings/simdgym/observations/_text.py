@@ -50,24 +50,27 @@ def _status(loop: kernel_pb2.Loop, state: State) -> str:
     elif loop.index not in state.decided:
         status = "undecided"
     else:
-        status = _outcome(state.decided[loop.index])
+        status = _outcome(state.decided[loop.index], tuple(state.observed.grid.parts))
     return f"loop {loop.index}, line {loop.line}: {status}"
 
 
 @functools.lru_cache(4096)
-def _outcome(decision: Decision) -> str:
+def _outcome(decision: Decision, names: tuple[str, ...]) -> str:
     """One line, whatever the compiler wrote."""
     requested, applied, reason = decision
+    followed = False
     if applied is None:
         text = "nothing applied; the compilation failed"
     else:
-        text = "width {}, interleave {}".format(*applied)
-        if requested == (0, 0):
+        pairs = zip(names, applied, strict=True)
+        text = ", ".join(f"{name} {value}" for name, value in pairs if value)
+        if not any(requested):
             return f"{text}; left to the compiler"
-        if applied != requested:
+        followed = all(asked in (0, got) for asked, got in zip(requested, applied, strict=True))
+        if not followed:
             text += "; not as requested"
     if reason:
-        text += (": " if applied != requested else "; ") + _plain(" ".join(reason.split()))
+        text += ("; " if followed else ": ") + _plain(" ".join(reason.split()))
     return text if len(text) <= MAX_STATUS else text[: MAX_STATUS - 3] + "..."
 
 

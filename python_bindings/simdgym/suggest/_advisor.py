@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from simdgym.agents import Agent
+from simdgym.agents._agent import Agent, grid_with
 from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
 from simdgym.observations._state import ObservedKernel, State
 from simdgym.v1 import gym_pb2, kernel_pb2
@@ -21,11 +21,12 @@ class Advisor:
         self.agent = agent
         self._cautious = cautious
         self.strict = strict
+        self._grid = grid_with(agent.factors)
         observation = agent.recipe.observation
         observation_options = ObservationOptions(
             observation, observation == "graph", DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, None
         )
-        self._observe = observation_options.form(lambda: 1, by_loop=True).observe
+        self._observe = observation_options.form(lambda: 1, by_loop=True, grid=self._grid).observe
         #: What `score_loops` and `mismatches` need.
         self.parts = {"bundle", *observation_options.parts()}
 
@@ -33,16 +34,13 @@ class Advisor:
         self, loops: Sequence[kernel_pb2.Loop], observation: gym_pb2.Observation
     ) -> dict[int, NDArray[np.float64]]:
         """By tunable loop: the scores, with -inf for what is not followed or not allowed."""
-        observed = ObservedKernel(kernel_pb2.Kernel(), 0, loops, observation, self.agent.factors)
-        is_wide = np.array(self.agent.factors)[:, 0] > 1
+        observed = ObservedKernel(kernel_pb2.Kernel(), 0, loops, observation, self._grid)
         by_loop = {}
         for loop in observed.tunable:
             features = observation.features.loops[loop]
             allowed = observed.mask((loop,)).astype(bool)
-            if self.strict and features.vectorizing_reorders:
-                # If its own hint reorders a sum, any other gives yet another order.
-                allowed &= ~is_wide & (features.llvm_width <= 1)
-            allowed[0] = True
+            if self.strict:
+                allowed &= ~self._grid.reorders(features)
             seen = self._observe(State(observed, (loop,)))
             [scores] = self.agent.scores([seen], cautious=self._cautious)
             by_loop[loop] = np.where(allowed, scores, -np.inf)

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from simdgym._actions import Factors
 from simdgym._errors import BadInputError
+from simdgym._grid import Factors
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.suggest._advisor import Advisor
@@ -51,10 +50,8 @@ class Suggestion:
 
 def _overloads(kernel: kernel_pb2.Kernel, error: BadInputError) -> list[kernel_pb2.Kernel]:
     """One for each symbol, if the error is that its function's name is ambiguous."""
-    if not str(error).startswith("several functions") or kernel.source.function.startswith("_Z"):
-        return []
     overloads = []
-    for symbol in re.findall(r"[:;] (_Z\S+) \(", str(error)):
+    for symbol in () if kernel.source.function in error.candidates else error.candidates:
         overloads.append(copy.deepcopy(kernel))
         overloads[-1].source.function = symbol
     return overloads

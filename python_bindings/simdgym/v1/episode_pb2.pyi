@@ -15,6 +15,46 @@ class Action(_message.Message):
     index: int
     def __init__(self, index: _Optional[int] = ..., factors: _Optional[_Union[Factors, _Mapping]] = ...) -> None: ...
 
+class ActionSpace(_message.Message):
+    __slots__ = ["actions", "index_of_parts", "name", "parts"]
+    class Condition(_message.Message):
+        __slots__ = ["at_least"]
+        class AtLeastEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: int
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+        AT_LEAST_FIELD_NUMBER: _ClassVar[int]
+        at_least: _containers.ScalarMap[str, int]
+        def __init__(self, at_least: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    class Entry(_message.Message):
+        __slots__ = ["factors", "followed_if", "reorders_if"]
+        FACTORS_FIELD_NUMBER: _ClassVar[int]
+        FOLLOWED_IF_FIELD_NUMBER: _ClassVar[int]
+        REORDERS_IF_FIELD_NUMBER: _ClassVar[int]
+        factors: Factors
+        followed_if: ActionSpace.Condition
+        reorders_if: ActionSpace.Condition
+        def __init__(self, factors: _Optional[_Union[Factors, _Mapping]] = ..., followed_if: _Optional[_Union[ActionSpace.Condition, _Mapping]] = ..., reorders_if: _Optional[_Union[ActionSpace.Condition, _Mapping]] = ...) -> None: ...
+    class Part(_message.Message):
+        __slots__ = ["name", "values"]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        VALUES_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        values: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, name: _Optional[str] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    INDEX_OF_PARTS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
+    actions: _containers.RepeatedCompositeFieldContainer[ActionSpace.Entry]
+    index_of_parts: _containers.RepeatedScalarFieldContainer[int]
+    name: str
+    parts: _containers.RepeatedCompositeFieldContainer[ActionSpace.Part]
+    def __init__(self, name: _Optional[str] = ..., parts: _Optional[_Iterable[_Union[ActionSpace.Part, _Mapping]]] = ..., actions: _Optional[_Iterable[_Union[ActionSpace.Entry, _Mapping]]] = ..., index_of_parts: _Optional[_Iterable[int]] = ...) -> None: ...
+
 class Decision(_message.Message):
     __slots__ = ["factors", "loop"]
     FACTORS_FIELD_NUMBER: _ClassVar[int]
@@ -76,14 +116,17 @@ class MeasureSettings(_message.Message):
     def __init__(self, precision: _Optional[float] = ..., budget_ms: _Optional[float] = ..., processes: _Optional[int] = ..., time_identical_code: bool = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ["baseline_ns", "code_id", "detail", "loops", "origin", "outcome", "quiet", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
+    __slots__ = ["assembly", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
     class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BASELINE_NS_FIELD_NUMBER: _ClassVar[int]
     CODE_ID_FIELD_NUMBER: _ClassVar[int]
+    CODE_SIZE_FIELD_NUMBER: _ClassVar[int]
     COMPILE_FAILED: Result.Outcome
+    COMPILE_MS_FIELD_NUMBER: _ClassVar[int]
     CRASHED: Result.Outcome
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
@@ -94,6 +137,7 @@ class Result(_message.Message):
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_UNSPECIFIED: Result.Outcome
     QUIET_FIELD_NUMBER: _ClassVar[int]
+    REMARKS_FIELD_NUMBER: _ClassVar[int]
     REORDERS_FP_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     SAME_AS_BASELINE: Result.Origin
@@ -107,13 +151,17 @@ class Result(_message.Message):
     TIMES_FIELD_NUMBER: _ClassVar[int]
     VARIANT_NS_FIELD_NUMBER: _ClassVar[int]
     WRONG_OUTPUT: Result.Outcome
+    assembly: str
     baseline_ns: float
     code_id: str
+    code_size: int
+    compile_ms: float
     detail: str
     loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
     origin: Result.Origin
     outcome: Result.Outcome
     quiet: bool
+    remarks: _containers.RepeatedScalarFieldContainer[str]
     reorders_fp: bool
     reward: float
     sample_count: int
@@ -123,7 +171,7 @@ class Result(_message.Message):
     speedup_low: float
     times: StepTimes
     variant_ns: float
-    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ...) -> None: ...
+    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Sample(_message.Message):
     __slots__ = ["baseline_ns", "probe", "throttle", "used", "variant_ns"]

@@ -33,6 +33,18 @@ class AddKernelResponse(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, kernel: _Optional[_Union[_kernel_pb2.Kernel, _Mapping]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ..., input_summary: _Optional[str] = ...) -> None: ...
 
+class DescribeActionsRequest(_message.Message):
+    __slots__ = ["grid"]
+    GRID_FIELD_NUMBER: _ClassVar[int]
+    grid: _episode_pb2.Settings.Grid
+    def __init__(self, grid: _Optional[_Union[_episode_pb2.Settings.Grid, str]] = ...) -> None: ...
+
+class ErrorDetails(_message.Message):
+    __slots__ = ["candidates"]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    candidates: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, candidates: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class EvaluateBatchRequest(_message.Message):
     __slots__ = ["requests"]
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
@@ -57,22 +69,26 @@ class EvaluateBatchResponse(_message.Message):
     def __init__(self, items: _Optional[_Iterable[_Union[EvaluateBatchResponse.Item, _Mapping]]] = ...) -> None: ...
 
 class EvaluateRequest(_message.Message):
-    __slots__ = ["compile", "fresh", "kernel", "measure", "penalty", "samples", "variant"]
+    __slots__ = ["assembly", "compile", "fresh", "kernel", "measure", "penalty", "remarks", "samples", "variant"]
+    ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     COMPILE_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
     KERNEL_FIELD_NUMBER: _ClassVar[int]
     MEASURE_FIELD_NUMBER: _ClassVar[int]
     PENALTY_FIELD_NUMBER: _ClassVar[int]
+    REMARKS_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
     VARIANT_FIELD_NUMBER: _ClassVar[int]
+    assembly: bool
     compile: _kernel_pb2.CompileSettings
     fresh: bool
     kernel: str
     measure: _episode_pb2.MeasureSettings
     penalty: float
+    remarks: bool
     samples: bool
     variant: _episode_pb2.Variant
-    def __init__(self, kernel: _Optional[str] = ..., variant: _Optional[_Union[_episode_pb2.Variant, _Mapping]] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., measure: _Optional[_Union[_episode_pb2.MeasureSettings, _Mapping]] = ..., penalty: _Optional[float] = ..., fresh: bool = ..., samples: bool = ...) -> None: ...
+    def __init__(self, kernel: _Optional[str] = ..., variant: _Optional[_Union[_episode_pb2.Variant, _Mapping]] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., measure: _Optional[_Union[_episode_pb2.MeasureSettings, _Mapping]] = ..., penalty: _Optional[float] = ..., fresh: bool = ..., samples: bool = ..., assembly: bool = ..., remarks: bool = ...) -> None: ...
 
 class GenerateRequest(_message.Message):
     __slots__ = ["dataset"]
@@ -142,29 +158,34 @@ class ListLoopsResponse(_message.Message):
     def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ..., call: _Optional[int] = ..., why_not_counted: _Optional[str] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "ir", "source", "syntax_tree"]
+    __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "ir", "remarks", "source", "syntax_tree"]
+    ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
     DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     IR_FIELD_NUMBER: _ClassVar[int]
+    REMARKS_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
+    assembly: str
     bundle: _kernel_pb2.Bundle
     data_flow: _graph_pb2.DataFlow
     features: _features_pb2.Features
     graph: _graph_pb2.Graph
     graph_export: bytes
     ir: str
+    remarks: _containers.RepeatedScalarFieldContainer[str]
     source: bytes
     syntax_tree: _syntax_pb2.SyntaxTree
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ...) -> None: ...
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ObservationRequest(_message.Message):
-    __slots__ = ["bundle", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "source", "syntax_tree"]
+    __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "remarks", "source", "syntax_tree"]
     class Format(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
     DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
     DOT: ObservationRequest.Format
@@ -177,8 +198,10 @@ class ObservationRequest(_message.Message):
     NO_EXPORT: ObservationRequest.Format
     NO_TYPES_FIELD_NUMBER: _ClassVar[int]
     PROGRAML: ObservationRequest.Format
+    REMARKS_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
+    assembly: bool
     bundle: bool
     data_flow: bool
     features: bool
@@ -187,9 +210,10 @@ class ObservationRequest(_message.Message):
     guard_pragmas: bool
     ir: bool
     no_types: bool
+    remarks: bool
     source: bool
     syntax_tree: bool
-    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ..., guard_pragmas: bool = ...) -> None: ...
+    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ..., guard_pragmas: bool = ..., assembly: bool = ..., remarks: bool = ...) -> None: ...
 
 class ObserveRequest(_message.Message):
     __slots__ = ["episode", "kernel", "observe", "variant"]
@@ -281,18 +305,22 @@ class StepBatchResponse(_message.Message):
     def __init__(self, items: _Optional[_Iterable[_Union[StepBatchResponse.Item, _Mapping]]] = ...) -> None: ...
 
 class StepRequest(_message.Message):
-    __slots__ = ["action", "episode", "fresh", "observe", "samples"]
+    __slots__ = ["action", "assembly", "episode", "fresh", "observe", "remarks", "samples"]
     ACTION_FIELD_NUMBER: _ClassVar[int]
+    ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
     OBSERVE_FIELD_NUMBER: _ClassVar[int]
+    REMARKS_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
     action: _episode_pb2.Action
+    assembly: bool
     episode: _episode_pb2.Episode
     fresh: bool
     observe: ObservationRequest
+    remarks: bool
     samples: bool
-    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., action: _Optional[_Union[_episode_pb2.Action, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., fresh: bool = ..., samples: bool = ...) -> None: ...
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., action: _Optional[_Union[_episode_pb2.Action, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., fresh: bool = ..., samples: bool = ..., assembly: bool = ..., remarks: bool = ...) -> None: ...
 
 class StepResponse(_message.Message):
     __slots__ = ["episode", "observation", "result", "reward"]

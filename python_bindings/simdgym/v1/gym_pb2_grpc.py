@@ -19,7 +19,8 @@ class GymStub(object):
     UNAVAILABLE          the server's own fault, or its queue is full; try again
 
     A response's first metadata has "simdgym-platform". Rewards are comparable
-    only where it is equal.
+    only where it is equal. An error's last metadata may have an ErrorDetails, as
+    "simdgym-details-bin".
     """
 
     def __init__(self, channel):
@@ -32,6 +33,11 @@ class GymStub(object):
                 '/simdgym.v1.Gym/GetServerInfo',
                 request_serializer=simdgym_dot_v1_dot_gym__pb2.GetServerInfoRequest.SerializeToString,
                 response_deserializer=simdgym_dot_v1_dot_gym__pb2.ServerInfo.FromString,
+                )
+        self.DescribeActions = channel.unary_unary(
+                '/simdgym.v1.Gym/DescribeActions',
+                request_serializer=simdgym_dot_v1_dot_gym__pb2.DescribeActionsRequest.SerializeToString,
+                response_deserializer=simdgym_dot_v1_dot_episode__pb2.ActionSpace.FromString,
                 )
         self.ListKernels = channel.unary_unary(
                 '/simdgym.v1.Gym/ListKernels',
@@ -98,10 +104,17 @@ class GymServicer(object):
     UNAVAILABLE          the server's own fault, or its queue is full; try again
 
     A response's first metadata has "simdgym-platform". Rewards are comparable
-    only where it is equal.
+    only where it is equal. An error's last metadata may have an ErrorDetails, as
+    "simdgym-details-bin".
     """
 
     def GetServerInfo(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DescribeActions(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -184,6 +197,11 @@ def add_GymServicer_to_server(servicer, server):
                     request_deserializer=simdgym_dot_v1_dot_gym__pb2.GetServerInfoRequest.FromString,
                     response_serializer=simdgym_dot_v1_dot_gym__pb2.ServerInfo.SerializeToString,
             ),
+            'DescribeActions': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeActions,
+                    request_deserializer=simdgym_dot_v1_dot_gym__pb2.DescribeActionsRequest.FromString,
+                    response_serializer=simdgym_dot_v1_dot_episode__pb2.ActionSpace.SerializeToString,
+            ),
             'ListKernels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListKernels,
                     request_deserializer=simdgym_dot_v1_dot_gym__pb2.ListKernelsRequest.FromString,
@@ -254,7 +272,8 @@ class Gym(object):
     UNAVAILABLE          the server's own fault, or its queue is full; try again
 
     A response's first metadata has "simdgym-platform". Rewards are comparable
-    only where it is equal.
+    only where it is equal. An error's last metadata may have an ErrorDetails, as
+    "simdgym-details-bin".
     """
 
     @staticmethod
@@ -271,6 +290,23 @@ class Gym(object):
         return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/GetServerInfo',
             simdgym_dot_v1_dot_gym__pb2.GetServerInfoRequest.SerializeToString,
             simdgym_dot_v1_dot_gym__pb2.ServerInfo.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def DescribeActions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/DescribeActions',
+            simdgym_dot_v1_dot_gym__pb2.DescribeActionsRequest.SerializeToString,
+            simdgym_dot_v1_dot_episode__pb2.ActionSpace.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

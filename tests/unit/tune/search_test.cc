@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "api/actions.h"
 #include "corpus/bundles.h"
 #include "support/files.h"
 
@@ -34,17 +35,11 @@ class SearchTest : public testing::Test {
     settings.mutable_measure()->set_budget_ms(3);
     settings.mutable_measure()->set_processes(2);
     const std::string kernel = client_->AddBundle(CodeletBundle("a.c", kSource)).value();
-    const v1::Factors wide = FactorsOf(16, 1);
-    return Search::Start(*client_, kernel, settings,
-                         SearchSpace({{0, {wide}}, {1, {wide}}, {2, {wide}}}))
+    const v1::Factors wide = PairOf(16, 1);
+    return Search::Start(
+               *client_, kernel, settings,
+               SearchSpace(SearchSpace::ActionsByLoop{{0, {wide}}, {1, {wide}}, {2, {wide}}}))
         .value();
-  }
-
-  static v1::Factors FactorsOf(int width, int interleave) {
-    v1::Factors factors;
-    factors.set_width(width);
-    factors.set_interleave(interleave);
-    return factors;
   }
 
   ScratchDirectory scratch_ = ScratchDirectory::Create().value();

@@ -1,0 +1,93 @@
+#include "api/hints.h"
+
+#include <algorithm>
+
+#include "support/errors.h"
+
+namespace simdgym {
+namespace {
+
+const google::protobuf::FieldDescriptor* FieldOf(const Hint& hint) {
+  const auto* field = v1::Factors::descriptor()->FindFieldByName(hint.name);
+  SIMDGYM_ASSERT(field != nullptr);
+  return field;
+}
+
+}  // namespace
+
+// Add a hint at the end, so that the actions before it keep their indices.
+std::span<const Hint> Hints() {
+  static const std::vector<Hint> hints = {
+      {"width",
+       {0, 1, 2, 4, 8, 16, 32, kMaxWidth},
+       "vectorize_width",
+       "vectorize(disable)",
+       "The vectorization factor"},
+      {"interleave",
+       {1, 2, 4, 8, 16},
+       "interleave_count",
+       "interleave(disable)",
+       "The interleave factor"},
+  };
+  return hints;
+}
+
+bool Hint::IsSwitch() const {
+  return FieldOf(*this)->type() == google::protobuf::FieldDescriptor::TYPE_BOOL;
+}
+
+int Hint::ValueIn(const v1::Factors& factors) const {
+  const google::protobuf::Reflection& fields = *v1::Factors::GetReflection();
+  if (IsSwitch()) return fields.GetBool(factors, FieldOf(*this)) ? 1 : 0;
+  return fields.GetInt32(factors, FieldOf(*this));
+}
+
+void Hint::Set(v1::Factors& factors, int value) const {
+  const google::protobuf::Reflection& fields = *v1::Factors::GetReflection();
+  if (value == 0) {
+    fields.ClearField(&factors, FieldOf(*this));
+  } else if (IsSwitch()) {
+    fields.SetBool(&factors, FieldOf(*this), true);
+  } else {
+    fields.SetInt32(&factors, FieldOf(*this), value);
+  }
+}
+
+bool Hint::Replaces(std::string_view own_option, bool disables) const {
+  return own_option == option || own_option == rival ||
+         (disables && rival == fmt::format("{}(disable)", own_option));
+}
+
+v1::Factors PairOf(int width, int interleave) {
+  v1::Factors factors;
+  factors.set_width(width);
+  factors.set_interleave(interleave);
+  return factors;
+}
+
+int FurtherDifferences(const v1::Factors& a, const v1::Factors& b) {
+  const auto differs = [&](const Hint& hint) { return hint.ValueIn(a) != hint.ValueIn(b); };
+  return static_cast<int>(std::ranges::count_if(FurtherHints(), differs));
+}
+
+bool AreEqual(const v1::Factors& a, const v1::Factors& b) {
+  return a.width() == b.width() && a.interleave() == b.interleave() &&
+         FurtherDifferences(a, b) == 0;
+}
+
+std::string FurtherHintsText(const v1::Factors& factors) {
+  std::string text;
+  for (const Hint& hint : FurtherHints()) {
+    const int value = hint.ValueIn(factors);
+    if (value != 0)
+      text += fmt::format(", {}{}", hint.name, hint.IsSwitch() ? "" : fmt::format(" {}", value));
+  }
+  return text;
+}
+
+std::string ToText(const v1::Factors& factors) {
+  const std::string pair = fmt::format("{} x {}", factors.width(), factors.interleave());
+  return (factors.width() == 0 ? "auto" : pair) + FurtherHintsText(factors);
+}
+
+}  // namespace simdgym

@@ -1,0 +1,101 @@
+#include "compiler/loop_report.h"
+
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Support/JSON.h>
+
+#include <set>
+
+#include "support/errors.h"
+
+namespace simdgym {
+namespace {
+
+using UniqueTexts = llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>;
+
+std::string ReasonForNoCopy(const internal::LoopSite& site) {
+  std::string reason = "the optimizer removed the loop before the vectorizer ran";
+  if (!site.removal().empty()) reason += ": " + site.removal();
+  return reason;
+}
+
+std::string ReasonFor(const v1::LoopResult& result, const std::vector<const LoopCopy*>& copies) {
+  SIMDGYM_ASSERT(!copies.empty());
+  const auto as_requested = [&](const LoopCopy* copy) {
+    return copy->width == result.requested().width() &&
+           copy->interleave == result.requested().interleave();
+  };
+  const auto honoured = static_cast<size_t>(llvm::count_if(copies, as_requested));
+  UniqueTexts reasons;
+  if (honoured > 0 && honoured < copies.size()) {
+    reasons.insert(fmt::format("applied to {} of {} copies of the loop", honoured, copies.size()));
+  }
+  for (const LoopCopy* copy : copies) {
+    // With a width of 1 the vectorizer still explains why it would not have chosen more.
+    if (as_requested(copy) && copy->width == 1) continue;
+    reasons.insert(copy->objections.begin(), copy->objections.end());
+  }
+  if (reasons.empty() && honoured == 0) return "the vectorizer chose otherwise and gave no reason";
+  return fmt::format("{}", fmt::join(reasons, "; "));
+}
+
+}  // namespace
+
+v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFactors& factors,
+                          const LoopWatcher& watcher) {
+  v1::LoopResult result;
+  result.set_index(index);
+  result.set_line(unit.listing().loops(index).line());
+  v1::Factors& applied = *result.mutable_applied();
+  applied.set_width(1);
+  applied.set_interleave(1);
+  std::vector<const LoopCopy*> copies;
+  for (const LoopCopy& copy : watcher.copies()) {
+    if (copy.loop != index) continue;
+    copies.push_back(&copy);
+    if (std::pair(copy.width, copy.interleave) > std::pair(applied.width(), applied.interleave())) {
+      applied.set_width(copy.width);
+      applied.set_interleave(copy.interleave);
+    }
+    // Where hints may not reorder, a strict chain is vectorized in order or not at all.
+    const bool may_reorder = copy.recurrence_is_fast || unit.settings().fp() != v1::STRICT;
+    if (copy.has_float_recurrence && may_reorder && copy.width * copy.interleave > 1) {
+      result.set_reorders_fp(true);
+    }
+  }
+  result.mutable_requested();
+  if (const auto requested = factors.find(index); requested != factors.end()) {
+    *result.mutable_requested() = requested->second;
+    result.set_reason(copies.empty() ? ReasonForNoCopy(unit.sites(index))
+                                     : ReasonFor(result, copies));
+  }
+  return result;
+}
+
+std::vector<std::string> RemarkLines(const internal::Unit& unit, const LoopWatcher& watcher) {
+  UniqueTexts lines;
+  const auto add = [&](const std::string& place, const std::string& message,
+                       const std::string& pass) {
+    const std::string text =
+        absl::StrReplaceAll(llvm::StringRef(message).trim().str(), {{"\n", " "}});
+    const std::string line = fmt::format("{}: {} [{}]", place, text, pass);
+    lines.insert(llvm::json::isUTF8(line) ? line : llvm::json::fixUTF8(line));
+  };
+  const auto place_of = [&](int loop) {
+    return fmt::format("loop {}, line {}", loop, unit.listing().loops(loop).line());
+  };
+  for (int loop = 0; loop < unit.sites_size(); ++loop) {
+    const std::string& removal = unit.sites(loop).removal();
+    if (!removal.empty()) add(place_of(loop), removal, "before vectorizing");
+  }
+  for (const Remark& remark : watcher.remarks()) {
+    // The SLP vectorizer explains every pair of instructions that it passes over.
+    if (!remark.passed && remark.pass == "slp-vectorizer") continue;
+    add(remark.loop ? place_of(*remark.loop) : "in " + remark.function, remark.message,
+        remark.pass);
+  }
+  return lines.takeVector();
+}
+
+}  // namespace simdgym
