@@ -15,7 +15,11 @@ constexpr int kMaxPaperWidth = 16;
 
 void SetFollowedIf(Entry& entry) {
   const v1::Factors& factors = entry.factors();
+  // The vectorizer hands the unroll count on, and it passes over a loop that is to stay as it is.
+  if (factors.unroll() > 1 && factors.width() * factors.interleave() == 1) return;
+  if (factors.fold_tail() && factors.width() == 1) return;
   auto& at_least = *entry.mutable_followed_if()->mutable_at_least();
+  if (factors.fold_tail()) at_least["max_width"] = 2;
   if (factors.width() > 1) at_least["max_width"] = factors.width();
   if (factors.interleave() > 1) {
     at_least[factors.width() > 1 ? "can_interleave_vectors" : "can_interleave_scalars"] = 1;
@@ -29,7 +33,8 @@ void SetReordersIf(Entry& entry) {
   if (IsLeftToCompiler(factors)) return;
   auto& at_least = *entry.mutable_reorders_if()->mutable_at_least();
   at_least["vectorizing_reorders"] = 1;
-  const bool asks_for_vectors = factors.width() > 1;
+  const bool asks_for_vectors =
+      factors.width() > 1 || (factors.fold_tail() && factors.width() == 0);
   if (!asks_for_vectors) at_least["llvm_width"] = 2;
 }
 
@@ -65,7 +70,7 @@ std::vector<v1::Factors> CombinationsOf(const v1::ActionSpace& space) {
 v1::ActionSpace Describe(v1::Settings::Grid grid) {
   v1::ActionSpace space;
   space.set_name(absl::AsciiStrToLower(v1::Settings::Grid_Name(grid)));
-  for (const Hint& hint : Hints().first(2)) {
+  for (const Hint& hint : grid == v1::Settings::WIDE ? Hints() : Hints().first(2)) {
     v1::ActionSpace::Part& part = *space.add_parts();
     part.set_name(hint.name);
     for (const int value : hint.values) {
@@ -122,7 +127,7 @@ const v1::ActionSpace& ActionSpaceOf(v1::Settings::Grid grid) {
   return (*spaces)[grid];
 }
 
-const v1::ActionSpace& WidestActionSpace() { return ActionSpaceOf(v1::Settings::FULL); }
+const v1::ActionSpace& WidestActionSpace() { return ActionSpaceOf(v1::Settings::WIDE); }
 
 absl::StatusOr<v1::Factors> CheckedFactors(v1::Factors factors, const v1::ActionSpace& space) {
   const bool has_pair = factors.width() != 0 || factors.interleave() != 0;

@@ -28,6 +28,12 @@ std::span<const Hint> Hints() {
        "interleave_count",
        "interleave(disable)",
        "The interleave factor"},
+      {"unroll",
+       {0, 1, 2, 4, 8},
+       "unroll_count",
+       "unroll",
+       "Unroll the loop so often, after vectorizing it"},
+      {"fold_tail", {0, 1}, "vectorize_predicate", "", "Run the last iterations in masked vectors"},
   };
   return hints;
 }

@@ -2,7 +2,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -95,6 +97,11 @@ class CommandLine {
   CLI::App& AddCommand(const char* name, const char* help, Command command) {
     CLI::App& app = *app_.add_subcommand(name, help);
     app.callback([this, command] { command_ = command; });
+    app.preparse_callback([this, &app](size_t) {
+      for (const auto& [owner, set_default] : defaults_) {
+        if (owner == &app) set_default();
+      }
+    });
     app.add_flag("--json", options_.json, "Print one JSON document");
     app.add_option("--server", server_,
                    "[tls:]HOST:PORT[,HOST:PORT...] or unix:PATH; by default a private one starts");
@@ -180,7 +187,7 @@ class CommandLine {
     static const std::map<std::string, v1::FloatMode> modes = {
         {"pragma", v1::PRAGMA}, {"strict", v1::STRICT}, {"fast", v1::FAST}};
     v1::CompileSettings* compile = options_.settings.mutable_compile();
-    app.preparse_callback([=](size_t) { compile->set_fp(modes.at(default_fp)); });
+    defaults_.emplace(&app, [=] { compile->set_fp(modes.at(default_fp)); });
     AddChoice(app, "--fp", compile, &v1::CompileSettings::set_fp, modes,
               fmt::format("When floats may be reordered ({})", default_fp));
     app.add_option("--target", *compile->mutable_target(),
@@ -198,12 +205,24 @@ class CommandLine {
 
   void AddStep(CLI::App& app) {
     v1::StepRequest& step = options_.step;
+    defaults_.emplace(&app, [this] { options_.settings.set_grid(v1::Settings::WIDE); });
     v1::Factors* factors = step.mutable_action()->mutable_factors();
     AddField<int>(app, "--vf", factors, &v1::Factors::set_width, "Width: 1, 2, 4, ... 64")
         ->required();
     AddField<int>(app, "--if", factors, &v1::Factors::set_interleave,
                   "Interleave: 1, 2, 4, 8 or 16")
         ->required();
+    for (const Hint& hint : FurtherHints()) {
+      const std::string flag = "--" + absl::StrReplaceAll(hint.name, {{"_", "-"}});
+      const auto set = [&hint, factors](int value) { hint.Set(*factors, value); };
+      if (hint.IsSwitch()) {
+        app.add_flag_callback(flag, std::bind_front(set, 1), hint.help);
+      } else {
+        app.add_option_function<int>(
+            flag, set,
+            fmt::format("{}: {}", hint.help, fmt::join(std::span(hint.values).subspan(1), ", ")));
+      }
+    }
     AddLoop(app, "Decide this loop alone; by default, every tunable one");
     AddFresh(app);
     AddTexts(app);
@@ -232,6 +251,7 @@ class CommandLine {
       const auto grid = static_cast<v1::Settings::Grid>(number);
       grids[absl::AsciiStrToLower(v1::Settings::Grid_Name(grid))] = grid;
     }
+    defaults_.emplace(&app, [=, this] { options_.settings.set_grid(grids.at(default_grid)); });
     AddChoice(
         app, "--grid", &options_.settings, &v1::Settings::set_grid, grids,
         fmt::format("Which actions there are; `simdgym actions` lists them ({})", default_grid));
@@ -336,6 +356,7 @@ class CommandLine {
 
   void AddTune(CLI::App& app) {
     AddKernel(app, "strict");
+    AddGrid(app, "wide");
     app.add_option("--patch", options_.out, "The file for the patch")->required();
     app.add_option("--seconds", options_.seconds, "How long to search (60)")
         ->check(CLI::Range(0.1, 1e6));
@@ -352,6 +373,8 @@ class CommandLine {
 
   CLI::App app_;
   Options options_;
+  // Commands share the options, so each sets its own defaults once it is chosen.
+  std::multimap<const CLI::App*, std::function<void()>> defaults_;
   Command command_ = nullptr;
   LocalCommand local_command_ = nullptr;
   std::string server_;

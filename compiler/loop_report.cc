@@ -40,6 +40,47 @@ std::string ReasonFor(const v1::LoopResult& result, const std::vector<const Loop
   return fmt::format("{}", fmt::join(reasons, "; "));
 }
 
+std::vector<const Remark*> RemarksBy(const char* pass, int loop, const LoopWatcher& watcher) {
+  std::vector<const Remark*> remarks;
+  for (const Remark& remark : watcher.remarks()) {
+    if (remark.pass == pass && remark.loop == loop) remarks.push_back(&remark);
+  }
+  return remarks;
+}
+
+void AddReason(const std::string& reason, v1::LoopResult& result) {
+  result.set_reason(result.reason().empty() ? reason : result.reason() + "; " + reason);
+}
+
+void SetAppliedFurtherHints(const std::vector<const LoopCopy*>& copies, const LoopWatcher& watcher,
+                            v1::LoopResult& result) {
+  const v1::Factors& requested = result.requested();
+  v1::Factors& applied = *result.mutable_applied();
+  if (requested.unroll() > 0) {
+    // The vector loop and the scalar one beside it are unrolled apart.
+    applied.set_unroll(1);
+    for (const Remark* remark : RemarksBy("loop-unroll", result.index(), watcher)) {
+      const bool is_followed = applied.unroll() > 1 && applied.unroll() == requested.unroll();
+      if (remark->unroll_count > 1 && !is_followed) applied.set_unroll(remark->unroll_count);
+    }
+  }
+  const auto is_folded = [](const LoopCopy* copy) {
+    return copy->width > 1 && !copy->has_scalar_tail;
+  };
+  if (requested.fold_tail()) applied.set_fold_tail(llvm::any_of(copies, is_folded));
+}
+
+void ExplainFurtherHints(const internal::LoopSite& site, v1::LoopResult& result) {
+  for (const Hint& hint : FurtherHints()) {
+    const int requested = hint.ValueIn(result.requested());
+    if (requested == 0 || requested == hint.ValueIn(result.applied())) continue;
+    AddReason(IsFixed(hint, site)
+                  ? fmt::format("the loop's own pragma for {} cannot be replaced", hint.name)
+                  : fmt::format("the compiler did not follow the hint {}", hint.name),
+              result);
+  }
+}
+
 }  // namespace
 
 v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFactors& factors,
@@ -65,11 +106,15 @@ v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFacto
     }
   }
   result.mutable_requested();
-  if (const auto requested = factors.find(index); requested != factors.end()) {
-    *result.mutable_requested() = requested->second;
-    result.set_reason(copies.empty() ? ReasonForNoCopy(unit.sites(index))
-                                     : ReasonFor(result, copies));
+  if (!factors.contains(index)) return result;
+  *result.mutable_requested() = factors.at(index);
+  if (copies.empty()) {
+    result.set_reason(ReasonForNoCopy(unit.sites(index)));
+    return result;
   }
+  if (result.requested().width() > 0) result.set_reason(ReasonFor(result, copies));
+  SetAppliedFurtherHints(copies, watcher, result);
+  ExplainFurtherHints(unit.sites(index), result);
   return result;
 }
 

@@ -96,6 +96,7 @@ LoopWatcher::LoopWatcher(llvm::LLVMContext& context, bool in_detail)
   context_.setDiagnosticHandler(std::make_unique<Handler>(*this));
   callbacks_.registerBeforeNonSkippedPassCallback(
       [this](llvm::StringRef pass, const llvm::Any& subject) { BeforePass(pass, subject); });
+  if (in_detail) callbacks_.registerAfterPassCallback([this](const auto&...) { AfterPass(); });
 }
 
 LoopWatcher::~LoopWatcher() {
@@ -115,6 +116,12 @@ void LoopWatcher::BeforePass(llvm::StringRef pass, const llvm::Any& subject) {
   }
 }
 
+void LoopWatcher::AfterPass() {
+  for (LoopCopy& copy : copies_) {
+    if (const auto tail = std::exchange(copy.tail, {})) copy.has_scalar_tail = tail->Remains();
+  }
+}
+
 void LoopWatcher::FindLoops(const llvm::Function& function) {
   copy_of_block_.clear();
   loop_of_block_.clear();
@@ -127,6 +134,7 @@ void LoopWatcher::FindLoops(const llvm::Function& function) {
     if (!vectorizing_) continue;
     for (const llvm::BasicBlock* block : loop->blocks()) copy_of_block_[block] = copies_.size();
     FindFloatRecurrences(*loop, copies_.emplace_back(LoopCopy{.loop = *index}));
+    if (in_detail_) copies_.back().tail.emplace(*loop);
   }
 }
 
@@ -138,7 +146,7 @@ void LoopWatcher::Record(const llvm::DiagnosticInfoIROptimization& remark) {
   remarks_.push_back({pass.empty() && vectorizing_ ? "loop-vectorize" : pass.str(),
                       remark.isPassed(), llvm::demangle(remark.getFunction().getName()),
                       found == loop_of_block_.end() ? std::nullopt : std::optional(found->second),
-                      remark.getMsg()});
+                      remark.getMsg(), FactorIn(remark, "UnrollCount")});
 }
 
 void LoopWatcher::OnRemark(const llvm::DiagnosticInfoIROptimization& remark) {

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/scalar_tail.h"
+
 namespace llvm {
 class BasicBlock;
 class DiagnosticInfoIROptimization;
@@ -30,6 +32,9 @@ struct LoopCopy {
   /// The chain's operations may be reassociated, whatever the hints say.
   bool recurrence_is_fast = false;
   std::vector<std::string> objections = {};
+  /// Only from a watcher in detail.
+  std::optional<ScalarTail> tail = {};
+  bool has_scalar_tail = true;
 };
 
 /// What a pass said.
@@ -42,6 +47,8 @@ struct Remark {
   /// Absent for code outside the tagged loops.
   std::optional<int> loop;
   std::string message;
+  /// 1 unless it tells of unrolling.
+  int unroll_count;
 };
 
 /// Takes over the context's diagnostics while it lives. Give `callbacks()` to a Backend.
@@ -65,6 +72,7 @@ class LoopWatcher {
  private:
   class Handler;
   void BeforePass(llvm::StringRef pass, const llvm::Any& subject);
+  void AfterPass();
   void FindLoops(const llvm::Function& function);
   void Record(const llvm::DiagnosticInfoIROptimization& remark);
   void OnRemark(const llvm::DiagnosticInfoIROptimization& remark);

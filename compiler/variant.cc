@@ -50,6 +50,13 @@ absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
   return static_cast<uint32_t>(size);
 }
 
+// As text, since types of two contexts cannot be compared.
+std::string FormOf(const llvm::GlobalVariable& variable) {
+  std::string form = variable.isConstant() ? "constant " : "";
+  llvm::raw_string_ostream(form) << *variable.getValueType();
+  return form;
+}
+
 // One variant on its way from the unit to machine code.
 class Compilation {
  public:
@@ -57,9 +64,10 @@ class Compilation {
     Compilation self(unit, factors);
     ASSIGN_OR_RETURN(self.open_, OpenUnit::Open(unit));
     self.variables_ = VariableNames(*self.open_.module);
-    // Only the front end can merge a pragma with the loop's own.
+    // Only the front end can merge a pragma with the loop's own. And a further hint may change the
+    // first half of the optimizer too, which unrolls short loops.
     const auto needs_front_end = [&](const auto& each) {
-      return !unit.sites(each.first).own_hints().empty();
+      return HasFurtherHints(each.second) || !unit.sites(each.first).own_hints().empty();
     };
     if (llvm::any_of(factors, needs_front_end)) {
       RETURN_IF_ERROR(self.ParseAgain());
@@ -74,7 +82,7 @@ class Compilation {
                                    std::vector<std::string>* remarks = nullptr) {
     const internal::Unit& unit = rebuilt_ ? *rebuilt_ : unit_;
     bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
-    LoopWatcher watcher(*open_.context, /*in_detail=*/remarks != nullptr);
+    LoopWatcher watcher(*open_.context, /*in_detail=*/remarks != nullptr || rebuilt_.has_value());
     options.hints_allow_reordering = unit.settings().fp() != v1::STRICT;
     options.watcher = watcher.callbacks();
     options.prune = [&](llvm::Module& whole) {
@@ -97,6 +105,11 @@ class Compilation {
     // The compiler may move an operation across such a change.
     if (ReportRoundingChanges(module())) report.set_may_round_differently(true);
     BindToProgram(module(), variables_);
+    for (const std::string& name : unshared_) {
+      if (module().getNamedGlobal(name) == nullptr) continue;
+      return BadInput("with these hints clang keeps '{}' in another form than the program does",
+                      name);
+    }
     return absl::OkStatus();
   }
 
@@ -115,6 +128,16 @@ class Compilation {
     *rebuilt_->mutable_listing() = unit_.listing();
     const OpenUnit original = std::move(open_);
     ASSIGN_OR_RETURN(open_, OpenUnit::Open(*rebuilt_));
+    // Whether a loop was unrolled can decide whether a static array is split, or found constant.
+    variables_.clear();
+    for (const llvm::GlobalVariable& variable : module().globals()) {
+      const llvm::GlobalVariable* own = original.module->getNamedGlobal(variable.getName());
+      if (variable.isDeclaration() || (own != nullptr && FormOf(*own) == FormOf(variable))) {
+        variables_.insert(variable.getName());
+      } else if (!variable.isConstant()) {
+        unshared_.push_back(variable.getName().str());
+      }
+    }
     return absl::OkStatus();
   }
 
@@ -124,6 +147,8 @@ class Compilation {
   OpenUnit open_;
   // Those that the variant shares with the program.
   llvm::StringSet<> variables_;
+  // Those that it would have to share, and cannot.
+  std::vector<std::string> unshared_;
 };
 
 }  // namespace

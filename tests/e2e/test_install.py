@@ -8,6 +8,7 @@ import sys
 import zipfile
 
 import pytest
+import simdgym
 
 from support import FLOAT_SUM, ROOT
 
@@ -58,6 +59,17 @@ from simdgym.cli import main
 sys.argv[1:] = ["suggest", {str(tmp_path / "a.c")!r}, "--fp=pragma", "--server", {server.address!r}]
 sys.exit(main())"""
     assert "+  #pragma clang loop" in client_only(code)
+
+
+def test_the_client_alone_scores_an_agent_as_the_command_does(client_only, cli, command):
+    code = """sys.modules.update(dict.fromkeys(["pandas", "scipy", "sklearn", "torch", "tqdm"]))
+from simdgym.cli import main
+sys.argv[1:] = ["score", "--split", "test"]
+sys.exit(main())"""
+    command("predict", "--out", "mine.csv")
+    scored = cli.json("eval", simdgym.BUILTIN_SWEEP, "--split", "test", "--actions", "mine.csv")
+    speedup = json.loads(client_only(code))["speedup"]
+    assert speedup == pytest.approx(scored["policies"][-1]["speedup"])
 
 
 def test_the_client_alone_says_that_it_has_no_server(client_only):

@@ -77,7 +77,11 @@ class MultiDiscreteForm(IndexForm):
     def index_of(self, action: Any) -> int:
         if isinstance(action, Mapping):
             return self._index_of_parts(action)
-        return int(self._look_up(np.asarray([action]))[0])
+        try:
+            positions = np.asarray([action])
+        except ValueError:  # It is ragged.
+            positions = np.empty(0)
+        return int(self._look_up(positions)[0])
 
     def indices_of(self, actions: NDArray[Any]) -> NDArray[np.int64]:
         if actions.dtype == object:

@@ -190,7 +190,7 @@ class VectorizeEnv(Env):
         episodes: "sequential", "kernel" or "loop".
         fp: "pragma", "strict" or "fast".
         target: A -march value that the server's CPU can run. By default "native".
-        grid: "full" (36 actions) or "paper" (26).
+        grid: "full" (36 actions), "paper" (26), or "wide", which adds hints such as unrolling.
         multi_discrete: Make the action space a MultiDiscrete of the grid's parts.
         penalty: The return of an episode that fails, and the floor for slow ones.
         precision: The relative error at which sampling stops. By default 0.003.

@@ -80,12 +80,16 @@ class Episode(_message.Message):
     def __init__(self, kernel_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., decisions: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., total_reward: _Optional[float] = ..., done: bool = ..., next_loops: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Factors(_message.Message):
-    __slots__ = ["interleave", "width"]
+    __slots__ = ["fold_tail", "interleave", "unroll", "width"]
+    FOLD_TAIL_FIELD_NUMBER: _ClassVar[int]
     INTERLEAVE_FIELD_NUMBER: _ClassVar[int]
+    UNROLL_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
+    fold_tail: bool
     interleave: int
+    unroll: int
     width: int
-    def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ...) -> None: ...
+    def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ..., unroll: _Optional[int] = ..., fold_tail: bool = ...) -> None: ...
 
 class LoopResult(_message.Message):
     __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "requested"]
@@ -204,6 +208,7 @@ class Settings(_message.Message):
     PAPER: Settings.Grid
     PENALTY_FIELD_NUMBER: _ClassVar[int]
     SEQUENTIAL: Settings.Mode
+    WIDE: Settings.Grid
     compile: _kernel_pb2.CompileSettings
     grid: Settings.Grid
     loop: int

@@ -17,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kDrawnActions = 4;
+// Wider loops take seconds to compile once they are unrolled.
+constexpr int kMaxWidthWithFurtherHints = 8;
 
 std::string Output(const std::string& command, const fs::path& directory) {
   const std::string line = fmt::format("cd '{}' && {} > output", directory.string(), command);
@@ -61,7 +63,7 @@ void ExpectSameCode(const internal::Unit& unit, const LoopFactors& factors) {
       << source;
 }
 
-// The baseline, scalar code, and drawn factors under each floating-point mode and two targets.
+// The baseline, scalar code, and drawn hints under each floating-point mode and two targets.
 void ExpectSameCodeOverActions(const v1::Bundle& bundle, const std::string& seed_text) {
   std::seed_seq seed(seed_text.begin(), seed_text.end());
   std::mt19937 random(seed);
@@ -79,11 +81,22 @@ void ExpectSameCodeOverActions(const v1::Bundle& bundle, const std::string& seed
       factors[loop].set_interleave(round == 1 ? 1 : 1 << random() % 5);
     }
     ExpectSameCode(*unit, factors);
+    if (round != 0 && round != 2 && round != 3) continue;
+    // The same with further hints, once beside the compiler's own factors.
+    for (int loop = 0; loop < unit->sites_size(); ++loop) {
+      v1::Factors& wider = factors[loop];
+      wider.set_width(std::min(wider.width(), kMaxWidthWithFurtherHints));
+      while (!HasFurtherHints(wider)) {
+        for (const Hint& hint : FurtherHints())
+          hint.Set(wider, hint.values[random() % hint.values.size()]);
+      }
+    }
+    ExpectSameCode(*unit, factors);
   }
 }
 
 TEST(SameCode, OverASampleOfEveryBuiltinFamily) {
-  // Each takes two seconds.
+  // Each takes three seconds.
   for (size_t i = 0; i < BuiltinKernels().size(); i += 8) {
     const BuiltinKernel& builtin = BuiltinKernels()[i];
     SCOPED_TRACE(builtin.kernel.name());

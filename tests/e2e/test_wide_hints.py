@@ -1,0 +1,214 @@
+"""The hints beyond the width and the interleave, from the command line to a sweep."""
+
+import csv
+import re
+
+import pytest
+import simdgym
+from simdgym.v1 import gym_pb2
+from sweep_support import query
+
+from support import CODELET, add, needs_clang_22, start
+
+# Its trip count is odd and not known, and its accesses can be masked on any CPU.
+OPEN_ENDED = """\
+int a[1000], b[1000], n = 999;
+void loop(void) {{
+  int count = n;
+  {}
+  for (int i = 0; i < count; i++) a[i] = 3 * b[i] + i;
+}}
+"""
+
+
+def only_loop(cli, source, *words, width=4, interleave=1):
+    result = cli.step_source(source, width, interleave, *words)
+    assert result["outcome"] == "OK", result["detail"]
+    return result["loops"][0]
+
+
+def source_with(client, folder, source, **factors):
+    request = gym_pb2.ObserveRequest(
+        kernel={"kernel": add(client, folder, source)},
+        variant={"hints": [{"factors": factors}]},
+        observe={"source": True, "guard_pragmas": True},
+    )
+    return client.observe(request).source.decode()
+
+
+def test_an_unroll_count_repeats_the_vector_loop(cli):
+    results = [cli.step_source(OPEN_ENDED.format(""), 4, 1, "--unroll", n) for n in (1, 2, 8)]
+    assert [each["loops"][0]["applied"] for each in results] == [
+        {"width": 4, "interleave": 1, "unroll": n} for n in (1, 2, 8)
+    ]
+    assert results[0]["code_size"] < results[1]["code_size"] < results[2]["code_size"]
+    assert [each["loops"][0]["line"] for each in results] == [5] * 3
+
+
+@needs_clang_22
+def test_an_unroll_count_that_is_lost_is_reported_and_masked(cli, client):
+    loop = only_loop(cli, OPEN_ENDED.format(""), "--unroll", 2, width=1)
+    assert loop["applied"]["unroll"] != 2
+    assert "did not follow the hint unroll" in loop["reason"]
+    [action] = [
+        each
+        for each in client.describe_actions("wide").actions
+        if each.factors == type(each.factors)(**loop["requested"])
+    ]
+    assert not action.HasField("followed_if")
+
+
+@needs_clang_22
+def test_a_tail_is_folded_only_where_the_compiler_can(cli):
+    assert only_loop(cli, OPEN_ENDED.format(""), "--fold-tail")["applied"]["fold_tail"]
+    two_exits = OPEN_ENDED.format("").replace(
+        "a[i] = 3 * b[i] + i;", "{ a[i] = b[i]; if (i == 900) break; a[i]++; }"
+    )
+    loop = only_loop(cli, two_exits, "--fold-tail")
+    assert not loop["applied"]["fold_tail"]
+    assert "fold_tail" in loop["reason"]
+
+
+def test_a_hint_that_forces_vectors_says_that_it_reorders(cli):
+    assert cli.step("builtin/dot", 0, 0, "--fold-tail")["reorders_fp"]
+    assert not cli.step("builtin/dot", 0, 0, "--fold-tail", "--fp", "strict")["reorders_fp"]
+
+
+def test_a_hint_replaces_only_the_loops_own_options_for_the_same_thing(client, tmp_path):
+    source = OPEN_ENDED.format("#pragma clang loop unroll(disable) vectorize_width(2)")
+    patched = source_with(client, tmp_path, source, unroll=4)
+    assert re.findall(r"\w+\(\w+\)", patched)[1:] == ["unroll_count(4)", "vectorize_width(2)"]
+
+
+@pytest.mark.parametrize("own", ["#pragma GCC unroll 2", "#pragma nounroll", "TWICE"])
+def test_an_own_pragma_that_cannot_be_replaced_stays_and_costs_no_penalty(cli, own):
+    source = '#define TWICE _Pragma("clang loop unroll_count(2)")\n' + OPEN_ENDED.format(own)
+    loop = only_loop(cli, source, "--unroll", 8)
+    assert (loop["applied"]["width"], "own pragma for unroll" in loop["reason"]) == (4, True)
+
+
+@pytest.mark.parametrize("words", [("--unroll", 1), ("--unroll", 2)])
+def test_a_short_loop_over_static_arrays_is_right_when_it_stays_a_loop(cli, words):
+    source = """\
+        static int state[3], weights[3] = {2, 3, 5};
+        int out, in = 7;
+        void loop(void) {
+          for (int i = 0; i < 3; i++) out += state[i] += in * weights[i];
+        }"""
+    assert cli.step_source(source, 0, 0, *words)["outcome"] == "OK"
+
+
+def test_a_hint_out_of_range_is_refused_with_the_valid_values(cli):
+    for value in (3, -1, 16):
+        words = ["builtin/dot", "--vf", 4, "--if", 1, f"--unroll={value}"]
+        assert f"unroll {value} is not valid; use 0, 1, 2, 4, 8" in cli.refusal("step", *words)
+
+
+def test_an_action_of_the_wide_grid_is_refused_in_another(client):
+    episode = start(client, "builtin/dot")
+    for action, message in (
+        ({"factors": {"unroll": 2}}, "no unroll, only width and interleave"),
+        ({"index": 36}, "use 0 to 35"),
+    ):
+        with pytest.raises(simdgym.BadInputError, match=message):
+            client.step(gym_pb2.StepRequest(episode=episode, action=action))
+
+
+def test_a_hint_of_0_is_no_hint(client):
+    hints = [
+        {"width": 2, "interleave": 2},
+        {"width": 2, "interleave": 2, "unroll": 0, "fold_tail": False},
+    ]
+    _, second = (
+        client.evaluate(
+            gym_pb2.EvaluateRequest(kernel="builtin/saxpy", variant={"hints": [{"factors": each}]})
+        )
+        for each in hints
+    )
+    assert not second.HasField("times")
+
+
+def test_the_environment_takes_a_wide_action_in_each_form(server):
+    settings = {"observation": "source", "grid": "wide", "budget_ms": 5}
+    with simdgym.VectorizeEnv("builtin/saxpy", server.address, **settings) as env:
+        wanted = (4, 1, 2, *[0] * (len(env.parts) - 3))
+        for action in (
+            env.factors.index(wanted),
+            (4, 1, 2),
+            {"unroll": 2, "width": 4, "interleave": 1},
+        ):
+            env.reset()
+            text, _, _, _, info = env.step(action)
+            assert info["loops"][0].requested == info["loops"][0].applied == wanted
+            assert text.endswith("width 4, interleave 1, unroll 2\n")
+    with simdgym.VectorizeEnv(
+        "builtin/saxpy", server.address, multi_discrete=True, **settings
+    ) as env:
+        env.reset()
+        positions = [
+            values.index(value) for values, value in zip(env.parts.values(), wanted, strict=True)
+        ]
+        assert env.step(positions)[4]["loops"][0].requested == wanted
+
+
+def test_a_wide_sweep_is_scored_exported_and_replayed(cli, command):
+    # Only unrolling changes its code, which keeps the sweep short.
+    source = cli.write(
+        "chain.c",
+        "volatile int x[99]; int n = 99;\nvoid loop(void) { for (int i = n; i--;) x[i] = i; }",
+    )
+    cli.output(
+        "sweep", source, "--out", "w.sweep", "--grid", "wide", "--budget-ms", 1, "--confirm", 1
+    )
+    path = cli.folder / "w.sweep"
+    env, frame = simdgym.ReplayEnv(path, "features"), simdgym.read_sweep(path)
+    assert [*frame[[*env.parts]].itertuples(index=False, name=None)] == [*env.factors]
+    assert frame.code_size[frame.unroll == 8].max() > frame.code_size[frame.unroll == 1].max()
+
+    [best] = frame.action[(frame.width == 0) & (frame.unroll == 4)][:1]
+    query(path, "UPDATE measurements SET speedup = 50, confirmed = 1 WHERE action = ?", best)
+    cli.write("mine.csv", "kernel,vf,if,unroll,fold_tail\nchain,0,0,4,False\n")
+    cli.output("export", path, "--best", "--out", "best.csv")
+    assert next(csv.DictReader((cli.folder / "best.csv").open()))["unroll"] == "4"
+    policies = cli.json("eval", path, "--actions", "mine.csv", "--actions", "best.csv")["policies"]
+    assert [each["speedup"] for each in policies[-2:]] == pytest.approx([50, 50])
+    cli.output("report", path, "--out", "w.html")
+    assert "-O3, unroll 4 is best" in (cli.folder / "w.html").read_text()
+    assert simdgym.ReplayEnv(path, "features", grid="full").action_space.n == 36
+
+    assert "its grid is wide, not full" in cli.refusal(
+        "sweep", source, "--out", "w.sweep", "--budget-ms", 1, "--confirm", 1
+    )
+    for words in (("train", "cost-model", "--out", "m"), ("predict", "--out", "a.csv"), ("score",)):
+        status, _, errors = command(*words, "--sweep", path)
+        assert (status, "only a width and an interleave" in errors) == (2, True)
+
+
+def test_tune_finds_a_further_hint(cli):
+    # Its own pragma holds it back so far that no noise hides the gain, and no width helps.
+    source = (
+        CODELET.split("void loop")[0]
+        + """\
+void loop(void) {
+  unsigned sum = 0;
+  for (int j = 0; j < 999; j++) {
+#pragma clang loop unroll(disable) vectorize(assume_safety)
+    for (int i = 0; i < 8; i++) sum = i % 4 == 3 ? sum * 3 + b[j] : sum / (i < 9);
+  }
+  a[0] = sum;
+}
+"""
+    )
+    words = [
+        cli.write("kernel.c", source),
+        "--patch",
+        "p",
+        "--seconds",
+        300,
+        "--budget-ms",
+        3,
+        "--confirm",
+        2,
+    ]
+    assert cli.json("tune", *words)["loops"][0]["factors"].get("unroll", 0) > 1
+    assert re.search(r"\+#pragma clang loop .*unroll_count", (cli.folder / "p").read_text())
