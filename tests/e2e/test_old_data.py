@@ -1,10 +1,12 @@
-"""Files that version 1 wrote open whole. `answers.json` and `a.csv` are what it read from them."""
+"""Files that version 1 wrote open whole. `answers.json`, `eval.json` and `a.csv` are what it read
+from them."""
 
 import csv
 import hashlib
 import json
 import shutil
 
+import pytest
 import simdgym
 from sweep_support import query
 
@@ -50,3 +52,27 @@ def test_a_sweep_gives_every_row(cli):
     )
     assert [{name: row[name] for name in then[0]} for row in now] == then
     assert len(simdgym.read_sweep(sweep)) == cli.json("eval", sweep)["sweep"]["measurements"] == 260
+
+
+def test_a_sweep_gives_the_same_scores(cli):
+    then = json.loads((DATA / "eval.json").read_text())
+    now = cli.json("eval", shutil.copy(DATA / "a.sweep", cli.folder))
+    assert now["constant_action"] == then["constant_action"]
+    for old, new in zip(then["groups"], now["groups"], strict=True):
+        assert (new["name"], new["count"]) == (old["name"], old["count"])
+        assert new["policies"] == [pytest.approx(policy) for policy in old["policies"]]
+
+
+def test_a_sweep_merges_into_a_new_one_whole(cli):
+    sweep = shutil.copy(DATA / "a.sweep", cli.folder)
+    cli.output("merge", sweep, "--out", "b.sweep")
+    assert simdgym.read_sweep(cli.folder / "b.sweep").equals(simdgym.read_sweep(sweep))
+
+
+def test_a_manifest_gives_its_kernel(cli):
+    for name, text in json.loads((DATA / "manifest_project.json").read_text()).items():
+        cli.write(name, text)
+    [kernel] = cli.json("kernels", ".")["kernels"]
+    assert (kernel["name"], kernel["family"], kernel["split"]) == ("scale", "maps", "test")
+    assert cli.json("loops", "simdgym.toml")["loops"][0]["iterations"] == "999"
+    assert cli.step("simdgym.toml")["outcome"] == "OK"
