@@ -1,4 +1,4 @@
-"""Models and checkpoints that version 1 wrote give the scores that it recorded in `answers.json`."""
+"""Models and checkpoints of version 1 give the scores that it recorded in `answers.json`."""
 
 import json
 import shutil
