@@ -53,7 +53,9 @@ def test_the_client_alone_replays_and_calls_a_server(client_only, server):
 
 def test_the_shipped_agent_suggests_without_the_extras(client_only, server, tmp_path):
     (tmp_path / "a.c").write_text(FLOAT_SUM)
+    path = os.pathsep.join([str(ROOT / "build/bin"), os.environ["PATH"]])
     code = f"""sys.modules.update(dict.fromkeys(["pandas", "scipy", "sklearn", "torch", "tqdm"]))
+import os; os.environ["PATH"] = {path!r}  # The gate for patches needs the command and a compiler.
 from simdgym._agent_command import main
 sys.argv[1:] = ["suggest", {str(tmp_path / "a.c")!r}, "--fp=pragma", "--server", {server.address!r}]
 sys.exit(main())"""
