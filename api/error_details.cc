@@ -6,7 +6,8 @@ namespace simdgym {
 
 absl::Status WithDetails(absl::Status error, const v1::ErrorDetails& details) {
   if (details.ByteSizeLong() > 0) {
-    error.SetPayload(kErrorDetailsKey, absl::Cord(details.SerializeAsString()));
+    const std::string bytes = details.SerializeAsString();
+    error.SetPayload(kErrorDetailsKey, absl::Cord(bytes));
   }
   return error;
 }

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/text.h"
+#include "simdgym/internal/reports.pb.h"
 #include "support/json.h"
 
 namespace simdgym::cli {

@@ -136,7 +136,7 @@ absl::Status Client::FromGrpc(const grpc::Status& status,
   const auto& trailers = context.GetServerTrailingMetadata();
   if (const auto found = trailers.find(kErrorDetailsKey); found != trailers.end()) {
     error.SetPayload(kErrorDetailsKey,
-                     absl::Cord(std::string(found->second.data(), found->second.size())));
+                     absl::Cord(absl::string_view(found->second.data(), found->second.size())));
   }
   return error;
 }

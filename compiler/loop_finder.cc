@@ -317,7 +317,7 @@ void LoopFinder::ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& pars
     const FoundLoop found = Describe(loop);
     FoundLoop& merged = by_offset.try_emplace(found.site.offset(), found).first->second;
     if (!found.loop.tunable()) merged.loop = found.loop;
-    merged.site.set_has_hints(merged.site.has_hints() || found.site.has_hints());
+    if (merged.site.own_hints().empty()) *merged.site.mutable_own_hints() = found.site.own_hints();
     merged.tags.push_back(kFirstLoopTag + static_cast<int>(position));
   }
   for (auto& [offset, found] : by_offset) parsed.loops.push_back(std::move(found));

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <set>
 
+#include "api/hints.h"
 #include "support/text.h"
 #include "sweep/tables.h"
 
@@ -15,7 +16,6 @@ namespace simdgym::sweep {
 namespace {
 
 constexpr const char* kPage =
-#include "api/hints.h"
 #include "report_page.inc"
     ;
 

@@ -47,8 +47,9 @@ std::vector<v1::Factors> ActionsOfRound(int round, const v1::ActionSpace& grid,
     if (IsInRound(action.factors(), round, current)) actions.push_back(action.factors());
   }
   // The widest take the longest to compile.
-  std::ranges::stable_sort(actions, {}, [](const v1::Factors& f) {
-    return std::tuple(HasFurtherHints(f), f.width() * f.interleave(), f.width());
+  std::ranges::sort(actions, {}, [](const v1::Factors& f) {
+    return std::tuple(HasFurtherHints(f), f.width() * f.interleave(), f.width(),
+                      f.SerializeAsString());
   });
   return actions;
 }

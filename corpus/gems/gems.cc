@@ -7,6 +7,7 @@
 #include "corpus/gems/name.h"
 #include "corpus/gems/reuse.h"
 #include "corpus/gems/source.h"
+#include "support/errors.h"
 
 namespace simdgym {
 namespace {
