@@ -15,8 +15,6 @@ constexpr int kMaxPaperWidth = 16;
 
 void SetFollowedIf(Entry& entry) {
   const v1::Factors& factors = entry.factors();
-  // The vectorizer hands the unroll count on, and it passes over a loop that is to stay as it is.
-  if (factors.unroll() > 1 && factors.width() * factors.interleave() == 1) return;
   if (factors.fold_tail() && factors.width() == 1) return;
   auto& at_least = *entry.mutable_followed_if()->mutable_at_least();
   if (factors.fold_tail()) at_least["max_width"] = 2;

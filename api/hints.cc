@@ -76,6 +76,10 @@ int FurtherDifferences(const v1::Factors& a, const v1::Factors& b) {
   return static_cast<int>(std::ranges::count_if(FurtherHints(), differs));
 }
 
+bool FollowedFurtherHints(const v1::LoopResult& loop) {
+  return FurtherDifferences(loop.requested(), loop.applied()) == 0;
+}
+
 bool AreEqual(const v1::Factors& a, const v1::Factors& b) {
   return a.width() == b.width() && a.interleave() == b.interleave() &&
          FurtherDifferences(a, b) == 0;

@@ -44,6 +44,9 @@ inline bool HasFurtherHints(const v1::Factors& factors) {
   return FurtherDifferences(factors, {}) > 0;
 }
 
+/// Whether the compiler followed each further hint that the loop was given.
+bool FollowedFurtherHints(const v1::LoopResult& loop);
+
 bool AreEqual(const v1::Factors& a, const v1::Factors& b);
 inline bool IsLeftToCompiler(const v1::Factors& factors) { return AreEqual(factors, {}); }
 

@@ -17,6 +17,7 @@
 #include "support/llvm_versions.h"
 
 #include SIMDGYM_CREATE_INVOCATION_HEADER
+#include "api/error_details.h"
 
 namespace simdgym {
 namespace {
@@ -111,8 +112,10 @@ class KernelConsumer : public clang::MultiplexConsumer {
       if (!kernel.ok()) {
         const bool may_be_elsewhere =
             bundle_->sources_size() > 1 && bundle_->entry_points().empty();
-        result_ = BadInput("{}{}", MessageOf(kernel.status()),
-                           may_be_elsewhere ? " (only the first source is searched)" : "");
+        result_ =
+            WithDetails(BadInput("{}{}", MessageOf(kernel.status()),
+                                 may_be_elsewhere ? " (only the first source is searched)" : ""),
+                        DetailsOf(kernel.status()));
         return;
       }
       parsed.symbol = Require(**kernel);

@@ -110,6 +110,8 @@ v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFacto
   *result.mutable_requested() = factors.at(index);
   if (copies.empty()) {
     result.set_reason(ReasonForNoCopy(unit.sites(index)));
+    // A count that covers all its iterations leaves no loop.
+    if (result.requested().unroll() > 1) applied.set_unroll(result.requested().unroll());
     return result;
   }
   if (result.requested().width() > 0) result.set_reason(ReasonFor(result, copies));

@@ -10,7 +10,6 @@
 #include <ctime>
 
 #include "compiler/loop_report.h"
-#include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
 #include "compiler/rounding.h"
 #include "support/hash.h"
@@ -50,117 +49,54 @@ absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
   return static_cast<uint32_t>(size);
 }
 
-// As text, since types of two contexts cannot be compared.
-std::string FormOf(const llvm::GlobalVariable& variable) {
-  std::string form = variable.isConstant() ? "constant " : "";
-  llvm::raw_string_ostream(form) << *variable.getValueType();
-  return form;
+// Fills in `remarks`, unless that is null.
+internal::VariantReport Optimize(const internal::Unit& original, const LoopFactors& factors,
+                                 HintedUnit& hinted, Backend::OptimizeOptions options,
+                                 std::vector<std::string>* remarks = nullptr) {
+  const internal::Unit& unit = hinted.rebuilt ? *hinted.rebuilt : original;
+  const OpenUnit& open = hinted.open;
+  bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
+  LoopWatcher watcher(*open.context,
+                      /*in_detail=*/remarks != nullptr || hinted.rebuilt.has_value());
+  options.hints_allow_reordering = unit.settings().fp() != v1::STRICT;
+  options.watcher = watcher.callbacks();
+  options.prune = [&](llvm::Module& whole) {
+    KeepOnlyCallees(*open.kernel);
+    loose |= HasLooseFloatOperations(whole);
+  };
+  open.backend->Optimize(*open.module, options);
+  internal::VariantReport report;
+  for (int index = 0; index < unit.sites_size(); ++index) {
+    v1::LoopResult& loop = *report.add_loops() = ReportLoop(unit, index, factors, watcher);
+    if (hinted.not_unrolled.contains(index)) {
+      loop.mutable_applied()->clear_unroll();
+      loop.set_reason(hinted.not_unrolled.at(index));
+    }
+  }
+  if (remarks != nullptr) *remarks = RemarkLines(unit, watcher);
+  report.set_may_round_differently(
+      loose || llvm::any_of(report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
+  return report;
 }
 
-// One variant on its way from the unit to machine code.
-class Compilation {
- public:
-  static absl::StatusOr<Compilation> Start(const internal::Unit& unit, const LoopFactors& factors) {
-    Compilation self(unit, factors);
-    ASSIGN_OR_RETURN(self.open_, OpenUnit::Open(unit));
-    self.variables_ = VariableNames(*self.open_.module);
-    // Only the front end can merge a pragma with the loop's own. And a further hint may change the
-    // first half of the optimizer too, which unrolls short loops.
-    const auto needs_front_end = [&](const auto& each) {
-      return HasFurtherHints(each.second) || !unit.sites(each.first).own_hints().empty();
-    };
-    if (llvm::any_of(factors, needs_front_end)) {
-      RETURN_IF_ERROR(self.ParseAgain());
-    } else {
-      SetLoopHints(*self.open_.module, factors);
-    }
-    return self;
-  }
-
-  /// Fills in `remarks`, unless that is null.
-  internal::VariantReport Optimize(Backend::OptimizeOptions options,
-                                   std::vector<std::string>* remarks = nullptr) {
-    const internal::Unit& unit = rebuilt_ ? *rebuilt_ : unit_;
-    bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
-    LoopWatcher watcher(*open_.context, /*in_detail=*/remarks != nullptr || rebuilt_.has_value());
-    options.hints_allow_reordering = unit.settings().fp() != v1::STRICT;
-    options.watcher = watcher.callbacks();
-    options.prune = [&](llvm::Module& whole) {
-      KeepOnlyCallees(*open_.kernel);
-      loose |= HasLooseFloatOperations(whole);
-    };
-    open_.backend->Optimize(*open_.module, options);
-    internal::VariantReport report;
-    for (int index = 0; index < unit.sites_size(); ++index) {
-      *report.add_loops() = ReportLoop(unit, index, factors_, watcher);
-    }
-    report.set_may_round_differently(
-        loose || llvm::any_of(report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
-    if (remarks != nullptr) *remarks = RemarkLines(unit, watcher);
-    return report;
-  }
-
-  /// After Optimize, and before code is generated.
-  absl::Status Bind(internal::VariantReport& report) {
-    // The compiler may move an operation across such a change.
-    if (ReportRoundingChanges(module())) report.set_may_round_differently(true);
-    BindToProgram(module(), variables_);
-    for (const std::string& name : unshared_) {
-      if (module().getNamedGlobal(name) == nullptr) continue;
-      return BadInput("with these hints clang keeps '{}' in another form than the program does",
-                      name);
-    }
-    return absl::OkStatus();
-  }
-
-  llvm::Module& module() const { return *open_.module; }
-  Backend& backend() const { return *open_.backend; }
-
- private:
-  Compilation(const internal::Unit& unit, const LoopFactors& factors)
-      : unit_(unit), factors_(factors) {}
-
-  absl::Status ParseAgain() {
-    ASSIGN_OR_RETURN(rebuilt_, RebuildUnit(unit_, factors_));
-    if (rebuilt_->sites_size() != unit_.sites_size())
-      return BadInput("the pragmas changed the loops");
-    // The lines are those of the user's file.
-    *rebuilt_->mutable_listing() = unit_.listing();
-    const OpenUnit original = std::move(open_);
-    ASSIGN_OR_RETURN(open_, OpenUnit::Open(*rebuilt_));
-    // Whether a loop was unrolled can decide whether a static array is split, or found constant.
-    variables_.clear();
-    for (const llvm::GlobalVariable& variable : module().globals()) {
-      const llvm::GlobalVariable* own = original.module->getNamedGlobal(variable.getName());
-      if (variable.isDeclaration() || (own != nullptr && FormOf(*own) == FormOf(variable))) {
-        variables_.insert(variable.getName());
-      } else if (!variable.isConstant()) {
-        unshared_.push_back(variable.getName().str());
-      }
-    }
-    return absl::OkStatus();
-  }
-
-  const internal::Unit& unit_;
-  const LoopFactors& factors_;
-  std::optional<internal::Unit> rebuilt_;
-  OpenUnit open_;
-  // Those that the variant shares with the program.
-  llvm::StringSet<> variables_;
-  // Those that it would have to share, and cannot.
-  std::vector<std::string> unshared_;
-};
+// Returns whether the code changes the rounding mode, across which the compiler may move
+// operations.
+bool PrepareForProgram(HintedUnit& hinted) {
+  const bool changes_rounding = ReportRoundingChanges(*hinted.open.module);
+  BindToProgram(*hinted.open.module, hinted.variables);
+  return changes_rounding;
+}
 
 }  // namespace
 
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
                                                const LoopFactors& factors) {
-  ASSIGN_OR_RETURN(Compilation compilation, Compilation::Start(unit, factors));
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
   const double start_ms = ThreadCpuMs();
-  internal::VariantReport report = compilation.Optimize({});
-  RETURN_IF_ERROR(compilation.Bind(report));
+  internal::VariantReport report = Optimize(unit, factors, hinted, {});
+  if (PrepareForProgram(hinted)) report.set_may_round_differently(true);
   ASSIGN_OR_RETURN(std::string object,
-                   compilation.backend().EmitObject(compilation.module(), Backend::Effort::kFull));
+                   hinted.open.backend->EmitObject(*hinted.open.module, Backend::Effort::kFull));
   report.set_compile_ms(ThreadCpuMs() - start_ms);
   ASSIGN_OR_RETURN(const uint32_t code_size, CodeSizeOf(object));
   report.set_code_size(code_size);
@@ -170,12 +106,12 @@ absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
 
 absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const LoopFactors& factors,
                                              bool with_assembly) {
-  ASSIGN_OR_RETURN(Compilation compilation, Compilation::Start(unit, factors));
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
   VariantTexts texts;
-  internal::VariantReport report = compilation.Optimize({}, &texts.remarks);
+  Optimize(unit, factors, hinted, {}, &texts.remarks);
   if (!with_assembly) return texts;
-  RETURN_IF_ERROR(compilation.Bind(report));
-  ASSIGN_OR_RETURN(texts.assembly, compilation.backend().EmitAssembly(compilation.module()));
+  PrepareForProgram(hinted);
+  ASSIGN_OR_RETURN(texts.assembly, hinted.open.backend->EmitAssembly(*hinted.open.module));
   if (!llvm::json::isUTF8(texts.assembly)) texts.assembly = llvm::json::fixUTF8(texts.assembly);
   return texts;
 }
@@ -183,14 +119,9 @@ absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const L
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
                                                        const LoopFactors& factors,
                                                        const Backend::Inspector& inspect) {
-  ASSIGN_OR_RETURN(Compilation compilation, Compilation::Start(unit, factors));
-  return compilation.Optimize({.before_vectorizer = inspect, .stop_after_vectorizer = true});
-}
-
-llvm::StringSet<> VariableNames(const llvm::Module& module) {
-  llvm::StringSet<> names;
-  for (const llvm::GlobalVariable& variable : module.globals()) names.insert(variable.getName());
-  return names;
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
+  return Optimize(unit, factors, hinted,
+                  {.before_vectorizer = inspect, .stop_after_vectorizer = true});
 }
 
 void BindToProgram(llvm::Module& module, const llvm::StringSet<>& variables) {

@@ -5,8 +5,8 @@
 
 #include <string>
 
+#include "compiler/hinted_unit.h"
 #include "compiler/pragma_text.h"
-#include "compiler/unit.h"
 
 namespace simdgym {
 
@@ -35,9 +35,6 @@ absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const L
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
                                                        const LoopFactors& factors,
                                                        const Backend::Inspector& inspect);
-
-/// The names of the module's variables, taken before the optimizer adds any of its own.
-llvm::StringSet<> VariableNames(const llvm::Module& module);
 
 /// Makes the named variables, and the addresses of functions, refer to the linked program's.
 /// Call it after optimizing: the optimizer treats a declaration more cautiously.

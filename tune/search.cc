@@ -121,6 +121,7 @@ absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
     const bool is_pair = !HasFurtherHints(result.loops(loop).requested());
     if (is_pair && findings.objection.empty()) findings.objection = result.loops(loop).reason();
     if (result.code_id() == before.result.code_id()) continue;
+    if (!FollowedFurtherHints(result.loops(loop))) continue;
     findings.changed_code = true;
     findings.pair_changed_code |= is_pair;
     if (!may_reorder && ChangesOrder(result, loop)) {

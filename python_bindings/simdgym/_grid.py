@@ -49,9 +49,8 @@ class Grid:
     def mask(self, loops: Iterable[features_pb2.LoopFeatures]) -> NDArray[np.int8]:
         """1 for the actions that at least one of the loops may get as they are."""
         blank = features_pb2.LoopFeatures()
-        return np.any([self._followed.hold_for(loop) for loop in (blank, *loops)], 0).astype(
-            np.int8
-        )
+        followed = [self._followed.hold_for(loop) for loop in (blank, *loops)]
+        return np.asarray(np.any(followed, 0), np.int8)
 
     def reorders(self, loop: features_pb2.LoopFeatures) -> NDArray[np.bool_]:
         """By action: whether the loop's floats may be computed in another order than at -O3."""
@@ -67,7 +66,7 @@ class _Conditions:
         self._least = np.array(
             [[each.get(name, -math.inf) for name in self._features] for each in conditions]
         )
-        self._possible = np.array([action.HasField(field) for action in description.actions])  # type: ignore[arg-type]
+        self._possible = np.array([action.HasField(field) for action in description.actions])
 
     def hold_for(self, loop: features_pb2.LoopFeatures) -> NDArray[np.bool_]:
         values = [getattr(loop, name) for name in self._features]

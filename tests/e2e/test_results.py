@@ -4,11 +4,11 @@ import csv
 import json
 import subprocess
 
-import gymnasium
 import numpy as np
 import pytest
 import simdgym
 from basics import ROOT
+from gymnasium.utils.env_checker import check_env
 from simdgym._grid import Grid
 from sweep_support import ACTIONS, QUICK, query
 
@@ -63,7 +63,7 @@ def test_texts_come_before_any_action_and_after_each(make):
     with make(observation="features", assembly=True, remarks=True) as env:
         _, before = env.reset()
         after = env.step((2, 1))[4]
-        gymnasium.utils.env_checker.check_env(env, skip_render_check=True)
+        check_env(env, skip_render_check=True)
     assert "loop:" in before["assembly"] != after["assembly"]
     assert "loop 1, line 4: loop not vectorized" in before["remarks"]
     wanted = "loop 0, line 3: vectorized loop (vectorization width: 2, interleaved count: 1)"

@@ -46,16 +46,12 @@ def test_an_unroll_count_repeats_the_vector_loop(cli):
 
 
 @needs_clang_22
-def test_an_unroll_count_that_is_lost_is_reported_and_masked(cli, client):
-    loop = only_loop(cli, OPEN_ENDED.format(""), "--unroll", 2, width=1)
-    assert loop["applied"]["unroll"] != 2
+def test_an_unroll_count_that_is_lost_with_its_width_is_reported(cli):
+    [loop] = cli.step("builtin/prefix_sum", 8, 1, "--unroll", 4)["loops"]
+    assert loop["applied"]["unroll"] != 4
     assert "did not follow the hint unroll" in loop["reason"]
-    [action] = [
-        each
-        for each in client.describe_actions("wide").actions
-        if each.factors == type(each.factors)(**loop["requested"])
-    ]
-    assert not action.HasField("followed_if")
+    [loop] = cli.step("builtin/prefix_sum", 0, 0, "--unroll", 4)["loops"]
+    assert (loop["applied"]["unroll"], loop["reason"]) == (4, "")
 
 
 @needs_clang_22
@@ -87,15 +83,19 @@ def test_an_own_pragma_that_cannot_be_replaced_stays_and_costs_no_penalty(cli, o
     assert (loop["applied"]["width"], "own pragma for unroll" in loop["reason"]) == (4, True)
 
 
-@pytest.mark.parametrize("words", [("--unroll", 1), ("--unroll", 2)])
-def test_a_short_loop_over_static_arrays_is_right_when_it_stays_a_loop(cli, words):
-    source = """\
-        static int state[3], weights[3] = {2, 3, 5};
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("storage", ["static", ""])
+def test_a_short_loop_over_a_static_array_that_clang_splits_costs_no_penalty(cli, storage, count):
+    source = f"""\
+        {storage} int state[3];
+        static int weights[3] = {{2, 3, 5}};
         int out, in = 7;
-        void loop(void) {
+        void loop(void) {{
           for (int i = 0; i < 3; i++) out += state[i] += in * weights[i];
-        }"""
-    assert cli.step_source(source, 0, 0, *words)["outcome"] == "OK"
+        }}"""
+    loop = only_loop(cli, source, "--unroll", count, width=0, interleave=0)
+    assert ("'state' in another form" in loop["reason"]) == bool(storage)
+    assert ("unroll" in loop["applied"]) != bool(storage)
 
 
 def test_a_hint_out_of_range_is_refused_with_the_valid_values(cli):
@@ -163,7 +163,8 @@ def test_a_wide_sweep_is_scored_exported_and_replayed(cli, command):
     path = cli.folder / "w.sweep"
     env, frame = simdgym.ReplayEnv(path, "features"), simdgym.read_sweep(path)
     assert [*frame[[*env.parts]].itertuples(index=False, name=None)] == [*env.factors]
-    assert frame.code_size[frame.unroll == 8].max() > frame.code_size[frame.unroll == 1].max()
+    sizes = frame.groupby("unroll").code_size.first()
+    assert sizes[1] < sizes[2] < sizes[8]
 
     [best] = frame.action[(frame.width == 0) & (frame.unroll == 4)][:1]
     query(path, "UPDATE measurements SET speedup = 50, confirmed = 1 WHERE action = ?", best)
@@ -192,8 +193,8 @@ def test_tune_finds_a_further_hint(cli):
 void loop(void) {
   unsigned sum = 0;
   for (int j = 0; j < 999; j++) {
-#pragma clang loop unroll(disable) vectorize(assume_safety)
-    for (int i = 0; i < 8; i++) sum = i % 4 == 3 ? sum * 3 + b[j] : sum / (i < 9);
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < 8; i++) sum = i % 4 == 3 ? sum * 3 + b[j] : sum;
   }
   a[0] = sum;
 }

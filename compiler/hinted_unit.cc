@@ -1,0 +1,80 @@
+#include "compiler/hinted_unit.h"
+
+#include "compiler/loop_tags.h"
+
+namespace simdgym {
+namespace {
+
+// As text, since the types of two contexts cannot be compared.
+std::string FormOf(const llvm::GlobalVariable& variable) {
+  std::string form = variable.isConstant() ? "constant " : "";
+  llvm::raw_string_ostream(form) << *variable.getValueType();
+  return form;
+}
+
+// Whether a loop is unrolled can decide whether clang splits a static array, or finds it constant.
+// Returns the name of a variable that the variant would have to share and cannot, or nothing.
+std::string ShareVariables(const llvm::Module& program, HintedUnit& hinted) {
+  for (const llvm::GlobalVariable& variable : hinted.open.module->globals()) {
+    const llvm::GlobalVariable* theirs = program.getNamedGlobal(variable.getName());
+    if (variable.isDeclaration() || (theirs != nullptr && FormOf(*theirs) == FormOf(variable))) {
+      hinted.variables.insert(variable.getName());
+    } else if (!variable.isConstant()) {
+      return variable.getName().str();
+    }
+  }
+  return "";
+}
+
+absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Module& program,
+                                      LoopFactors factors) {
+  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, factors));
+  if (rebuilt.sites_size() != unit.sites_size()) return BadInput("the pragmas changed the loops");
+  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
+  HintedUnit hinted{std::move(open)};
+  const std::string unshared = ShareVariables(program, hinted);
+  if (unshared.empty()) {
+    // The lines are those of the user's file.
+    *rebuilt.mutable_listing() = unit.listing();
+    hinted.rebuilt = std::move(rebuilt);
+    return hinted;
+  }
+  // Such code cannot run in the baseline's program, and that is no reason for a penalty.
+  const std::string reason = fmt::format(
+      "clang would keep the static variable '{}' in another form than the baseline does", unshared);
+  std::map<int, std::string> not_unrolled;
+  for (auto& [loop, hints] : factors) {
+    if (!hints.has_unroll() || unit.sites(loop).removal() == rebuilt.sites(loop).removal())
+      continue;
+    hints.clear_unroll();
+    not_unrolled[loop] = "the unroll count was left out, since " + reason;
+  }
+  if (not_unrolled.empty()) return BadInput("with these hints {}", reason);
+  ASSIGN_OR_RETURN(HintedUnit without, ParseAgain(unit, program, std::move(factors)));
+  without.not_unrolled.merge(not_unrolled);
+  return without;
+}
+
+}  // namespace
+
+absl::StatusOr<HintedUnit> HintedUnit::Open(const internal::Unit& unit,
+                                            const LoopFactors& factors) {
+  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
+  // Only the front end can merge a pragma with the loop's own. And a further hint may change the
+  // first half of the optimizer too, which unrolls short loops.
+  const auto needs_front_end = [&](const auto& each) {
+    return HasFurtherHints(each.second) || !unit.sites(each.first).own_hints().empty();
+  };
+  if (llvm::any_of(factors, needs_front_end)) return ParseAgain(unit, *open.module, factors);
+  SetLoopHints(*open.module, factors);
+  llvm::StringSet<> variables = VariableNames(*open.module);
+  return HintedUnit{.open = std::move(open), .variables = std::move(variables)};
+}
+
+llvm::StringSet<> VariableNames(const llvm::Module& module) {
+  llvm::StringSet<> names;
+  for (const llvm::GlobalVariable& variable : module.globals()) names.insert(variable.getName());
+  return names;
+}
+
+}  // namespace simdgym

@@ -1,0 +1,27 @@
+// A unit's module with a variant's hints in it, ready for the second half of the optimizer.
+#pragma once
+
+#include <llvm/ADT/StringSet.h>
+
+#include <optional>
+
+#include "compiler/unit.h"
+
+namespace simdgym {
+
+struct HintedUnit {
+  static absl::StatusOr<HintedUnit> Open(const internal::Unit& unit, const LoopFactors& factors);
+
+  OpenUnit open;
+  /// Set if the source had to be parsed again, with the pragmas written in.
+  std::optional<internal::Unit> rebuilt = {};
+  /// The variables that the variant shares with the program.
+  llvm::StringSet<> variables = {};
+  /// By loop: why its unroll count was left out.
+  std::map<int, std::string> not_unrolled = {};
+};
+
+/// The names of the module's variables, taken before the optimizer adds any of its own.
+llvm::StringSet<> VariableNames(const llvm::Module& module);
+
+}  // namespace simdgym
