@@ -17,6 +17,11 @@ void SetFollowedIf(Entry& entry) {
   const v1::Factors& factors = entry.factors();
   if (factors.fold_tail() && factors.width() == 1) return;
   auto& at_least = *entry.mutable_followed_if()->mutable_at_least();
+  if (factors.distribute()) {
+    // Only a dependence makes clang split a loop, and the features tell nothing of the parts.
+    at_least["unsafe_memory"] = 1;
+    return;
+  }
   if (factors.fold_tail()) at_least["max_width"] = 2;
   if (factors.width() > 1) at_least["max_width"] = factors.width();
   if (factors.interleave() > 1) {
@@ -34,6 +39,8 @@ void SetReordersIf(Entry& entry) {
   const bool asks_for_vectors =
       factors.width() > 1 || (factors.fold_tail() && factors.width() == 0);
   if (!asks_for_vectors) at_least["llvm_width"] = 2;
+  // A part of the loop may be vectorized where the whole is not.
+  if (asks_for_vectors && factors.distribute()) at_least.clear();
 }
 
 // In order of index. Each further hint repeats all the actions before it, once for each value.

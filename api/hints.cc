@@ -34,6 +34,11 @@ std::span<const Hint> Hints() {
        "unroll",
        "Unroll the loop so often, after vectorizing it"},
       {"fold_tail", {0, 1}, "vectorize_predicate", "", "Run the last iterations in masked vectors"},
+      {"distribute",
+       {0, 1},
+       "distribute",
+       "",
+       "Split off the part of the loop that can be vectorized"},
   };
   return hints;
 }

@@ -68,6 +68,11 @@ void SetAppliedFurtherHints(const std::vector<const LoopCopy*>& copies, const Lo
     return copy->width > 1 && !copy->has_scalar_tail;
   };
   if (requested.fold_tail()) applied.set_fold_tail(llvm::any_of(copies, is_folded));
+  if (requested.distribute()) {
+    const auto remarks = RemarksBy("loop-distribute", result.index(), watcher);
+    applied.set_distribute(llvm::any_of(remarks, std::mem_fn(&Remark::passed)));
+    if (!applied.distribute() && !remarks.empty()) AddReason(remarks.back()->message, result);
+  }
 }
 
 void ExplainFurtherHints(const internal::LoopSite& site, v1::LoopResult& result) {

@@ -65,6 +65,26 @@ def test_a_tail_is_folded_only_where_the_compiler_can(cli):
     assert "fold_tail" in loop["reason"]
 
 
+def test_a_loop_is_split_only_at_a_dependence(cli, server):
+    source = """\
+        int a[1000], b[1000], c[1000], d[1000];
+        void loop(void) {
+          for (int i = 0; i < 997; i++) { a[i + 3] = a[i] + a[i + 2]; c[i] = d[i] * 3; }
+          for (int i = 0; i < 999; i++) b[i] = c[i] + 1;
+        }"""
+    path = cli.folder / cli.write("split.c", source)
+    with simdgym.VectorizeEnv(path, server.address, "features", grid="wide", budget_ms=5) as env:
+        action = env.factors.index((4, 1, 0, 0, 1))
+        first = env.reset()[1]["action_mask"][action]
+        second = env.step(action)[4]["action_mask"][action]
+        split, whole = env.step(action)[4]["loops"]
+    assert (first, split.applied) == (1, (4, 1, 0, 0, 1))
+    assert (second, whole.applied) == (0, (4, 1, 0, 0, 0))
+    assert "loop not distributed" in whole.reason
+    assert cli.step(path, 4, 1, "--distribute")["loops"][0]["applied"]["distribute"]
+    assert cli.step(path, 4, 1)["loops"][0]["applied"]["width"] == 1
+
+
 def test_a_hint_that_forces_vectors_says_that_it_reorders(cli):
     assert cli.step("builtin/dot", 0, 0, "--fold-tail")["reorders_fp"]
     assert not cli.step("builtin/dot", 0, 0, "--fold-tail", "--fp", "strict")["reorders_fp"]

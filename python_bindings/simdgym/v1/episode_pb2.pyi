@@ -80,16 +80,18 @@ class Episode(_message.Message):
     def __init__(self, kernel_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., decisions: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., total_reward: _Optional[float] = ..., done: bool = ..., next_loops: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Factors(_message.Message):
-    __slots__ = ["fold_tail", "interleave", "unroll", "width"]
+    __slots__ = ["distribute", "fold_tail", "interleave", "unroll", "width"]
+    DISTRIBUTE_FIELD_NUMBER: _ClassVar[int]
     FOLD_TAIL_FIELD_NUMBER: _ClassVar[int]
     INTERLEAVE_FIELD_NUMBER: _ClassVar[int]
     UNROLL_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
+    distribute: bool
     fold_tail: bool
     interleave: int
     unroll: int
     width: int
-    def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ..., unroll: _Optional[int] = ..., fold_tail: bool = ...) -> None: ...
+    def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ..., unroll: _Optional[int] = ..., fold_tail: bool = ..., distribute: bool = ...) -> None: ...
 
 class LoopResult(_message.Message):
     __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "requested"]

@@ -122,10 +122,24 @@ TEST(SameCode, WithStaticsCalleesAndExistingHints) {
       blend(y, x, 1000);
       #pragma clang loop unroll(disable) vectorize_width(2)
       for (int i = 0; i < n; i++) counts[i] += (int)x[i];
+      for (int i = 0; i < 997; i++) { counts[i + 3] = counts[i] + counts[i + 2]; y[i] = x[i] * 3; }
       for (int i = 0; i < 6; i++) counts[i] ^= weights[i / 2];
     })");
   AddCodeletMain(bundle);
   for (const char* seed : {"one", "two"}) ExpectSameCodeOverActions(bundle, seed);
+
+  // Each further hint alone, so that no draw can miss one. Each must change the code.
+  const internal::Unit unit = BuildUnit(bundle, {}).value();
+  LoopFactors plain;
+  for (int loop = 0; loop < unit.sites_size(); ++loop) plain[loop] = PairOf(4, 1);
+  for (const Hint& hint : FurtherHints()) {
+    LoopFactors factors = plain;
+    for (auto& [loop, hints] : factors) hint.Set(hints, hint.values.back());
+    ExpectSameCode(unit, factors);
+    EXPECT_NE(CompileVariant(unit, factors)->report.code_id(),
+              CompileVariant(unit, plain)->report.code_id())
+        << hint.name;
+  }
 }
 
 }  // namespace
