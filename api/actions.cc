@@ -136,6 +136,12 @@ const v1::ActionSpace& WidestActionSpace() { return ActionSpaceOf(v1::Settings::
 
 absl::StatusOr<v1::Factors> CheckedFactors(v1::Factors factors, const v1::ActionSpace& space) {
   const bool has_pair = factors.width() != 0 || factors.interleave() != 0;
+  if (has_pair && (factors.width() == 0 || factors.interleave() == 0)) {
+    return BadInput(
+        "{} 0 is not valid alone; give both the width and the interleave, or 0 for both factors to "
+        "let the compiler choose",
+        factors.width() == 0 ? "width" : "interleave");
+  }
   for (const Hint& hint : has_pair ? Hints() : FurtherHints()) {
     const int value = hint.ValueIn(factors);
     RETURN_IF_ERROR(CheckValue(hint, value, space));

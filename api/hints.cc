@@ -82,7 +82,9 @@ int FurtherDifferences(const v1::Factors& a, const v1::Factors& b) {
 }
 
 bool FollowedFurtherHints(const v1::LoopResult& loop) {
-  return FurtherDifferences(loop.requested(), loop.applied()) == 0;
+  return std::ranges::all_of(FurtherHints(), [&](const Hint& hint) {
+    return hint.ValueIn(loop.requested()) == 0 || hint.ValueIn(loop.applied()) != 0;
+  });
 }
 
 bool AreEqual(const v1::Factors& a, const v1::Factors& b) {

@@ -44,7 +44,7 @@ inline bool HasFurtherHints(const v1::Factors& factors) {
   return FurtherDifferences(factors, {}) > 0;
 }
 
-/// Whether the compiler followed each further hint that the loop was given.
+/// Whether each further hint that the loop was given reached it.
 bool FollowedFurtherHints(const v1::LoopResult& loop);
 
 bool AreEqual(const v1::Factors& a, const v1::Factors& b);

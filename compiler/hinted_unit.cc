@@ -43,11 +43,15 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
   const std::string reason = fmt::format(
       "clang would keep the static variable '{}' in another form than the baseline does", unshared);
   std::map<int, std::string> not_unrolled;
-  for (auto& [loop, hints] : factors) {
-    if (!hints.has_unroll() || unit.sites(loop).removal() == rebuilt.sites(loop).removal())
-      continue;
-    hints.clear_unroll();
-    not_unrolled[loop] = "the unroll count was left out, since " + reason;
+  // The loops whose fate changed are the likely cause. If there are none, any loop may be.
+  for (const bool blames_all : {false, true}) {
+    for (auto& [loop, hints] : factors) {
+      const bool has_changed = unit.sites(loop).removal() != rebuilt.sites(loop).removal();
+      if (!hints.has_unroll() || !(has_changed || blames_all)) continue;
+      hints.clear_unroll();
+      not_unrolled[loop] = "the unroll count was left out, since " + reason;
+    }
+    if (!not_unrolled.empty()) break;
   }
   if (not_unrolled.empty()) return BadInput("with these hints {}", reason);
   ASSIGN_OR_RETURN(HintedUnit without, ParseAgain(unit, program, std::move(factors)));

@@ -69,9 +69,12 @@ void SetAppliedFurtherHints(const std::vector<const LoopCopy*>& copies, const Lo
   };
   if (requested.fold_tail()) applied.set_fold_tail(llvm::any_of(copies, is_folded));
   if (requested.distribute()) {
-    const auto remarks = RemarksBy("loop-distribute", result.index(), watcher);
-    applied.set_distribute(llvm::any_of(remarks, std::mem_fn(&Remark::passed)));
-    if (!applied.distribute() && !remarks.empty()) AddReason(remarks.back()->message, result);
+    applied.set_distribute(false);
+    for (const Remark* remark : RemarksBy("loop-distribute", result.index(), watcher)) {
+      if (remark->kind == Remark::kPassed) applied.set_distribute(true);
+      if (remark->kind == Remark::kAnalysis)
+        result.set_reason(remark->message + ", so clang drops the loop's other hints too");
+    }
   }
 }
 
@@ -87,6 +90,12 @@ void ExplainFurtherHints(const internal::LoopSite& site, v1::LoopResult& result)
 }
 
 }  // namespace
+
+bool ReordersFloats(const LoopCopy& copy, const internal::Unit& unit) {
+  // Where hints may not reorder, a strict chain is vectorized in order or not at all.
+  const bool may_reorder = copy.recurrence_is_fast || unit.settings().fp() != v1::STRICT;
+  return copy.has_float_recurrence && may_reorder && copy.width * copy.interleave > 1;
+}
 
 v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFactors& factors,
                           const LoopWatcher& watcher) {
@@ -104,24 +113,25 @@ v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFacto
       applied.set_width(copy.width);
       applied.set_interleave(copy.interleave);
     }
-    // Where hints may not reorder, a strict chain is vectorized in order or not at all.
-    const bool may_reorder = copy.recurrence_is_fast || unit.settings().fp() != v1::STRICT;
-    if (copy.has_float_recurrence && may_reorder && copy.width * copy.interleave > 1) {
-      result.set_reorders_fp(true);
-    }
+    if (ReordersFloats(copy, unit)) result.set_reorders_fp(true);
   }
   result.mutable_requested();
   if (!factors.contains(index)) return result;
   *result.mutable_requested() = factors.at(index);
   if (copies.empty()) {
     result.set_reason(ReasonForNoCopy(unit.sites(index)));
-    // A count that covers all its iterations leaves no loop.
-    if (result.requested().unroll() > 1) applied.set_unroll(result.requested().unroll());
+    const int unrolled = unit.sites(index).unrolled_iterations();
+    if (result.requested().unroll() > 0 && unrolled > 1) applied.set_unroll(unrolled);
     return result;
   }
   if (result.requested().width() > 0) result.set_reason(ReasonFor(result, copies));
   SetAppliedFurtherHints(copies, watcher, result);
   ExplainFurtherHints(unit.sites(index), result);
+  for (const Remark& remark : watcher.remarks()) {
+    if (remark.kind == Remark::kWarning && remark.loop == index &&
+        HasFurtherHints(result.requested()))
+      result.set_warning(remark.message);
+  }
   return result;
 }
 
@@ -143,7 +153,7 @@ std::vector<std::string> RemarkLines(const internal::Unit& unit, const LoopWatch
   }
   for (const Remark& remark : watcher.remarks()) {
     // The SLP vectorizer explains every pair of instructions that it passes over.
-    if (!remark.passed && remark.pass == "slp-vectorizer") continue;
+    if (remark.kind != Remark::kPassed && remark.pass == "slp-vectorizer") continue;
     add(remark.loop ? place_of(*remark.loop) : "in " + remark.function, remark.message,
         remark.pass);
   }

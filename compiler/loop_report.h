@@ -6,6 +6,9 @@
 
 namespace simdgym {
 
+/// Whether the vectorizer changed the order of the copy's float operations.
+bool ReordersFloats(const LoopCopy& copy, const internal::Unit& unit);
+
 v1::LoopResult ReportLoop(const internal::Unit& unit, int index, const LoopFactors& factors,
                           const LoopWatcher& watcher);
 

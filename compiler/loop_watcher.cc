@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/Any.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -71,6 +72,23 @@ std::string ObjectionIn(const llvm::DiagnosticInfoIROptimization& remark) {
   return objection;
 }
 
+// A remark's own name for its pass is empty if a hint forced the pass.
+const char* RecordedName(llvm::StringRef pass) {
+  return llvm::StringSwitch<const char*>(pass)
+      .Case(kVectorizerPass, "loop-vectorize")
+      .Case("LoopUnrollPass", "loop-unroll")
+      .Case("LoopDistributePass", "loop-distribute")
+      .Case("SLPVectorizerPass", "slp-vectorizer")
+      .Case("WarnMissedTransformationsPass", "transform-warning")
+      .Default(nullptr);
+}
+
+Remark::Kind KindOf(const llvm::DiagnosticInfoIROptimization& remark) {
+  if (remark.getSeverity() == llvm::DS_Warning) return Remark::kWarning;
+  if (remark.isPassed()) return Remark::kPassed;
+  return remark.isMissed() ? Remark::kMissed : Remark::kAnalysis;
+}
+
 }  // namespace
 
 class LoopWatcher::Handler : public llvm::DiagnosticHandler {
@@ -84,7 +102,8 @@ class LoopWatcher::Handler : public llvm::DiagnosticHandler {
     return true;
   }
   bool isAnyRemarkEnabled() const override {
-    return watcher_.recording_ || watcher_.vectorizing_ || watcher_.loop_at_risk_.has_value();
+    return watcher_.recorded_pass_ != nullptr || watcher_.vectorizing_ ||
+           watcher_.loop_at_risk_.has_value();
   }
 
  private:
@@ -106,9 +125,8 @@ LoopWatcher::~LoopWatcher() {
 void LoopWatcher::BeforePass(llvm::StringRef pass, const llvm::Any& subject) {
   vectorizing_ = pass == kVectorizerPass;
   loop_at_risk_.reset();
-  recording_ = in_detail_ && (vectorizing_ || pass == "LoopUnrollPass" ||
-                              pass == "LoopDistributePass" || pass == "SLPVectorizerPass");
-  if (vectorizing_ || recording_) {
+  recorded_pass_ = in_detail_ ? RecordedName(pass) : nullptr;
+  if (vectorizing_ || recorded_pass_ != nullptr) {
     FindLoops(*llvm::any_cast<const llvm::Function*>(subject));
   } else if (pass == "LoopFullUnrollPass" || pass == "LoopIdiomRecognizePass" ||
              pass == "LoopDeletionPass") {
@@ -129,29 +147,35 @@ void LoopWatcher::FindLoops(const llvm::Function& function) {
   const llvm::LoopInfo loops(dominators);
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
     const std::optional<int> index = LoopIndexOf(*loop);
-    if (!index || !loop->isInnermost()) continue;
-    for (const llvm::BasicBlock* block : loop->blocks()) loop_of_block_[block] = *index;
+    if (!loop->isInnermost()) continue;
+    for (const llvm::BasicBlock* block : loop->blocks()) {
+      if (index) loop_of_block_[block] = *index;
+      if (vectorizing_) copy_of_block_[block] = copies_.size();
+    }
     if (!vectorizing_) continue;
-    for (const llvm::BasicBlock* block : loop->blocks()) copy_of_block_[block] = copies_.size();
-    FindFloatRecurrences(*loop, copies_.emplace_back(LoopCopy{.loop = *index}));
+    FindFloatRecurrences(*loop, copies_.emplace_back(LoopCopy{.loop = index.value_or(kUntagged)}));
     if (in_detail_) copies_.back().tail.emplace(*loop);
   }
 }
 
-void LoopWatcher::Record(const llvm::DiagnosticInfoIROptimization& remark) {
+Remark LoopWatcher::Describe(const llvm::DiagnosticInfoIROptimization& remark) const {
   const auto found =
       loop_of_block_.find(llvm::dyn_cast_or_null<llvm::BasicBlock>(remark.getCodeRegion()));
-  // A remark about a hint that is forced has no pass's name.
-  const llvm::StringRef pass = remark.getPassName();
-  remarks_.push_back({pass.empty() && vectorizing_ ? "loop-vectorize" : pass.str(),
-                      remark.isPassed(), llvm::demangle(remark.getFunction().getName()),
-                      found == loop_of_block_.end() ? std::nullopt : std::optional(found->second),
-                      remark.getMsg(), FactorIn(remark, "UnrollCount")});
+  return {recorded_pass_ == nullptr ? "" : recorded_pass_,
+          KindOf(remark),
+          llvm::demangle(remark.getFunction().getName()),
+          found == loop_of_block_.end() ? std::nullopt : std::optional(found->second),
+          remark.getMsg(),
+          FactorIn(remark, "UnrollCount")};
 }
 
 void LoopWatcher::OnRemark(const llvm::DiagnosticInfoIROptimization& remark) {
-  if (recording_) Record(remark);
-  if (loop_at_risk_ && remark.isPassed()) removals_.try_emplace(*loop_at_risk_, remark.getMsg());
+  if (recorded_pass_ != nullptr) remarks_.push_back(Describe(remark));
+  // The unroller also tells of advice that it got, and of peeling, which leave the loop.
+  const bool leaves_loop =
+      remark.getRemarkName() == "DontUnroll" || remark.getRemarkName() == "Peeled";
+  if (loop_at_risk_ && remark.isPassed() && !leaves_loop)
+    removals_.try_emplace(*loop_at_risk_, Describe(remark));
   if (!vectorizing_) return;
   const auto found =
       copy_of_block_.find(llvm::dyn_cast_or_null<llvm::BasicBlock>(remark.getCodeRegion()));

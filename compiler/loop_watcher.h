@@ -22,8 +22,11 @@ namespace simdgym {
 
 inline constexpr llvm::StringLiteral kVectorizerPass = "LoopVectorizePass";
 
+inline constexpr int kUntagged = -1;
+
 /// What the vectorizer did to one copy of a loop. Inlining, unswitching and unrolling make copies.
 struct LoopCopy {
+  /// Or kUntagged, for a loop of a header, or one whose inner loops were unrolled.
   int loop = 0;
   int width = 1;
   int interleave = 1;
@@ -41,8 +44,9 @@ struct LoopCopy {
 struct Remark {
   /// As clang's -Rpass names it, such as "loop-unroll".
   std::string pass;
-  /// It tells of a change, and not of why there was none.
-  bool passed;
+  /// As for -Rpass, -Rpass-missed, -Rpass-analysis and -Wpass-failed.
+  enum Kind : uint8_t { kPassed, kMissed, kAnalysis, kWarning };
+  Kind kind;
   std::string function;
   /// Absent for code outside the tagged loops.
   std::optional<int> loop;
@@ -67,28 +71,28 @@ class LoopWatcher {
   const std::vector<Remark>& remarks() const { return remarks_; }
 
   /// By loop index, what a pass that unrolls, replaces or deletes loops said about it.
-  const std::map<int, std::string>& removals() const { return removals_; }
+  const std::map<int, Remark>& removals() const { return removals_; }
 
  private:
   class Handler;
   void BeforePass(llvm::StringRef pass, const llvm::Any& subject);
   void AfterPass();
   void FindLoops(const llvm::Function& function);
-  void Record(const llvm::DiagnosticInfoIROptimization& remark);
+  Remark Describe(const llvm::DiagnosticInfoIROptimization& remark) const;
   void OnRemark(const llvm::DiagnosticInfoIROptimization& remark);
 
   llvm::LLVMContext& context_;
   const bool in_detail_;
   llvm::PassInstrumentationCallbacks callbacks_;
   // Remarks are on only while one of these three is set, since making them takes time.
-  bool recording_ = false;
+  const char* recorded_pass_ = nullptr;
   bool vectorizing_ = false;
   std::optional<int> loop_at_risk_;
   llvm::DenseMap<const llvm::BasicBlock*, size_t> copy_of_block_;
   llvm::DenseMap<const llvm::BasicBlock*, int> loop_of_block_;
   std::vector<Remark> remarks_;
   std::vector<LoopCopy> copies_;
-  std::map<int, std::string> removals_;
+  std::map<int, Remark> removals_;
 };
 
 }  // namespace simdgym

@@ -89,7 +89,7 @@ std::map<int, LoopShape> FindLoopShapes(llvm::Function& kernel) {
   return shapes;
 }
 
-void RecordLoops(const ParsedKernel& parsed, const std::map<int, std::string>& removals,
+void RecordLoops(const ParsedKernel& parsed, const std::map<int, Remark>& removals,
                  internal::Unit& unit) {
   const std::map<int, LoopShape> shapes =
       FindLoopShapes(*parsed.source.module->getFunction(parsed.symbol));
@@ -99,7 +99,8 @@ void RecordLoops(const ParsedKernel& parsed, const std::map<int, std::string>& r
     v1::Loop& loop = *unit.mutable_listing()->add_loops() = found.loop;
     loop.set_index(index);
     if (const auto removal = removals.find(index); removal != removals.end()) {
-      site.set_removal(removal->second);
+      site.set_removal(removal->second.message);
+      site.set_unrolled_iterations(removal->second.unroll_count);
     }
     const auto shape = shapes.find(index);
     if (shape == shapes.end()) continue;

@@ -74,8 +74,9 @@ internal::VariantReport Optimize(const internal::Unit& original, const LoopFacto
     }
   }
   if (remarks != nullptr) *remarks = RemarkLines(unit, watcher);
-  report.set_may_round_differently(
-      loose || llvm::any_of(report.loops(), std::mem_fn(&v1::LoopResult::reorders_fp)));
+  report.set_reorders_fp(llvm::any_of(
+      watcher.copies(), [&](const LoopCopy& copy) { return ReordersFloats(copy, unit); }));
+  report.set_may_round_differently(loose || report.reorders_fp());
   return report;
 }
 

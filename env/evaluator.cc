@@ -3,8 +3,6 @@
 #include <absl/cleanup/cleanup.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 namespace simdgym {
 namespace {
 
@@ -21,7 +19,7 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   result.set_code_id(report.code_id());
   result.set_code_size(report.code_size());
   result.set_compile_ms(report.compile_ms());
-  result.set_reorders_fp(std::ranges::any_of(report.loops(), &v1::LoopResult::reorders_fp));
+  result.set_reorders_fp(report.reorders_fp());
   result.set_outcome(measured.verdict.outcome());
   result.set_detail(measured.verdict.detail());
   result.set_origin(stored ? v1::Result::STORED : v1::Result::MEASURED);
@@ -92,6 +90,8 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
   RETURN_IF_ERROR(variant.status());
   VariantReport& report = *variant->mutable_report();
   report.set_baseline_code_id(baseline.report().code_id());
+  // A variant that keeps the source's order differs from a baseline that does not.
+  if (baseline.report().reorders_fp()) report.set_may_round_differently(true);
   store_.Put(VariantKey(evaluation), report);
   const double compile_ms = stopwatch.LapMs();
   spdlog::debug("kernel {}: compiled in {:.1f} ms to code {}; the baseline's is {}", id, compile_ms,

@@ -31,7 +31,8 @@ Header HeaderIn(const Cells& cells) {
   Header header;
   for (size_t i = 0; i < cells.size(); ++i) {
     const std::string title = absl::AsciiStrToLower(cells[i]);
-    if (std::ranges::count(FurtherHints(), title, &Hint::name) > 0) header[title] = i;
+    const std::string hint = absl::StrReplaceAll(title, {{"-", "_"}, {" ", "_"}});
+    if (std::ranges::count(FurtherHints(), hint, &Hint::name) > 0) header[hint] = i;
     const auto name = names.find(title);
     if (name == names.end()) continue;
     if (name->first == name->second || !header.contains(name->second)) header[name->second] = i;

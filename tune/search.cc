@@ -16,6 +16,8 @@ constexpr uint32_t kConfirmProcesses = 5;
 constexpr double kConfirmBudgetMs = 150;
 constexpr int kMaxRounds = 4;
 
+double SpeedupOf(const Candidate& candidate) { return candidate.result.speedup(); }
+
 }  // namespace
 
 v1::Variant VariantOf(const Pragmas& pragmas) {
@@ -95,8 +97,7 @@ absl::StatusOr<std::vector<Candidate>> Search::Screen(const Candidate& current, 
   }
   std::erase_if(candidates,
                 [](const Candidate& c) { return c.result.outcome() != v1::Result::OK; });
-  std::ranges::sort(candidates, std::greater(),
-                    [](const Candidate& c) { return c.result.speedup(); });
+  std::ranges::sort(candidates, std::greater(), SpeedupOf);
   return candidates;
 }
 
@@ -110,7 +111,20 @@ bool Search::ChangesOrder(const v1::Result& result, int loop) const {
 absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
                                          const std::vector<v1::Factors>& actions, bool may_reorder,
                                          Clock::time_point deadline) {
-  ASSIGN_OR_RETURN(const auto candidates, Screen(current, loop, actions, deadline));
+  ASSIGN_OR_RETURN(auto candidates, Screen(current, loop, actions, deadline));
+  // The gate refuses a pragma that clang warns of, but one more hint often ends the warning.
+  const auto warned = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
+    const v1::LoopResult& result = candidate.result.loops(loop);
+    return result.has_warning() && FollowedFurtherHints(result);
+  });
+  if (warned != candidates.end() &&
+      warned->result.speedup() >= kWorthwhile * current.result.speedup()) {
+    std::vector<v1::Factors> more = space_.Actions(0, loop, warned->pragmas.at(loop));
+    std::erase_if(more, std::not_fn(HasFurtherHints));
+    ASSIGN_OR_RETURN(const auto found, Screen(current, loop, more, deadline));
+    candidates.insert(candidates.end(), found.begin(), found.end());
+    std::ranges::sort(candidates, std::greater(), SpeedupOf);
+  }
   Findings& findings = findings_[loop];
   std::set<std::string> confirmed = {current.result.code_id()};
   const Candidate before = current;
@@ -121,7 +135,7 @@ absl::StatusOr<bool> Search::ImproveLoop(Candidate& current, int loop,
     const bool is_pair = !HasFurtherHints(result.loops(loop).requested());
     if (is_pair && findings.objection.empty()) findings.objection = result.loops(loop).reason();
     if (result.code_id() == before.result.code_id()) continue;
-    if (!FollowedFurtherHints(result.loops(loop))) continue;
+    if (!FollowedFurtherHints(result.loops(loop)) || result.loops(loop).has_warning()) continue;
     findings.changed_code = true;
     findings.pair_changed_code |= is_pair;
     if (!may_reorder && ChangesOrder(result, loop)) {

@@ -79,8 +79,8 @@ def test_a_loop_is_split_only_at_a_dependence(cli, server):
         second = env.step(action)[4]["action_mask"][action]
         split, whole = env.step(action)[4]["loops"]
     assert (first, split.applied) == (1, (4, 1, 0, 0, 1))
-    assert (second, whole.applied) == (0, (4, 1, 0, 0, 0))
-    assert "loop not distributed" in whole.reason
+    assert (second, whole.applied[-1]) == (0, 0)
+    assert "safe for vectorization, so clang drops the loop's other hints" in whole.reason
     assert cli.step(path, 4, 1, "--distribute")["loops"][0]["applied"]["distribute"]
     assert cli.step(path, 4, 1)["loops"][0]["applied"]["width"] == 1
 
@@ -116,6 +116,50 @@ def test_a_short_loop_over_a_static_array_that_clang_splits_costs_no_penalty(cli
     loop = only_loop(cli, source, "--unroll", count, width=0, interleave=0)
     assert ("'state' in another form" in loop["reason"]) == bool(storage)
     assert ("unroll" in loop["applied"]) != bool(storage)
+
+
+def test_a_loop_with_calls_over_a_static_array_costs_no_penalty_either(cli):
+    source = """\
+        #include <math.h>
+        static float big[40];
+        float in = 1, out;
+        void loop(void) {
+          for (int k = 0; k < 8; k++) big[k] = sinf(big[k] + in) + cosf(big[k]);
+          out = big[0] + big[7];
+        }"""
+    assert "advising" not in only_loop(cli, source, "--unroll", 4, width=0, interleave=0)["reason"]
+
+
+def test_a_loop_that_is_gone_reports_what_became_of_it(cli):
+    source = "int a[999], b[3];\nvoid loop(void) {{ for (int i = 0; i < {}; i++) {}; }}"
+    unrolled, replaced = (
+        only_loop(cli, source.format(*parts), "--unroll", 8, width=0, interleave=0)
+        for parts in ((3, "b[i] += i"), (999, "a[i] = 0"))
+    )
+    assert (unrolled["applied"]["unroll"], "unroll" in replaced["applied"]) == (3, False)
+
+
+@pytest.mark.parametrize(
+    ("inner", "words"),
+    [
+        ("", (1, 1)),
+        ("", (0, 0, "--distribute")),
+        ("for (int k = 0; k < 4; k++)", (0, 0, "--unroll", 1)),
+    ],
+)
+def test_a_variant_may_keep_the_order_that_the_sources_own_pragma_changes(cli, inner, words):
+    source = f"""\
+        float x[1011], sum;
+        void init(void) {{ for (int i = 0; i < 1011; i++) x[i] = 1.f / (i + 1); }}
+        void loop(void) {{
+          float s = 0;
+          int k = 0;
+          #pragma clang loop vectorize(enable)
+          for (int i = 0; i < 1003; i++) {inner} s += x[i + k];
+          sum = s;
+        }}"""
+    assert cli.step_source(source, 0, 0)["reorders_fp"]
+    assert cli.step_source(source, *words)["outcome"] == "OK"
 
 
 def test_a_hint_out_of_range_is_refused_with_the_valid_values(cli):
@@ -188,7 +232,7 @@ def test_a_wide_sweep_is_scored_exported_and_replayed(cli, command):
 
     [best] = frame.action[(frame.width == 0) & (frame.unroll == 4)][:1]
     query(path, "UPDATE measurements SET speedup = 50, confirmed = 1 WHERE action = ?", best)
-    cli.write("mine.csv", "kernel,vf,if,unroll,fold_tail\nchain,0,0,4,False\n")
+    cli.write("mine.csv", "kernel,vf,if,Unroll,fold-tail\nchain,0,0,4,False\n")
     cli.output("export", path, "--best", "--out", "best.csv")
     assert next(csv.DictReader((cli.folder / "best.csv").open()))["unroll"] == "4"
     policies = cli.json("eval", path, "--actions", "mine.csv", "--actions", "best.csv")["policies"]
@@ -233,3 +277,24 @@ void loop(void) {
     ]
     assert cli.json("tune", *words)["loops"][0]["factors"].get("unroll", 0) > 1
     assert re.search(r"\+#pragma clang loop .*unroll_count", (cli.folder / "p").read_text())
+
+
+def test_tune_distributes_a_loop_in_a_way_that_clang_does_not_warn_of(cli):
+    # The histogram keeps the divisions scalar, and any vectors make them several times faster.
+    source = """\
+        int counts[64], bins[2000];
+        float x[2000], y[2000];
+        void loop(void) {
+          for (int i = 0; i < 2000; i++) {
+            counts[bins[i]] += 1;
+            y[i] = 1 / (x[i] + 1) / (x[i] + 2) / (x[i] + 3) / (x[i] + 4);
+          }
+        }"""
+    assert (
+        "not distributed"
+        in only_loop(cli, source, "--distribute", width=0, interleave=0)["warning"]
+    )
+    report = cli.json(
+        "tune", "kernel.c", "--patch", "p", "--seconds", 300, "--budget-ms", 3, "--confirm", 2
+    )
+    assert report["loops"][0]["factors"].get("distribute"), report

@@ -49,6 +49,7 @@ def test_every_form_names_the_same_action(plain, multi):
         ((3, 1), "width 3 is not valid; use 0, 1, 2, 4, 8, 16, 32, 64"),
         ((4, 2.5), "interleave 2.5 is not valid"),
         ((4, 0), "give both"),
+        ({"width": [[1], [1, 2]]}, "is not valid"),
         ({"width": 4}, "give both"),
         ({"unroll": 2}, "has no 'unroll', only width, interleave"),
         ((4, 2, 2), "nor the values of width, interleave"),
@@ -103,3 +104,10 @@ def test_a_model_of_another_action_space_is_refused(tmp_path):
     )
     with pytest.raises(simdgym.BadInputError, match="another action space"):
         Agent.load(tmp_path / "m")
+    with pytest.raises(simdgym.BadInputError, match=r"its action 0 is \(64, 16\), not"):
+        dataclasses.replace(agent, factors=agent.factors[::-1]).score(simdgym.BUILTIN_SWEEP)
+
+
+def test_a_smaller_grid_than_the_sweeps_has_no_oracle_to_score_by():
+    with pytest.raises(simdgym.BadInputError, match="no oracle for 'paper'"):
+        simdgym.score(simdgym.ReplayEnv(observation="index", grid="paper"), lambda *_: 0)

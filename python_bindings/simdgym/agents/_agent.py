@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simdgym
-from simdgym import BadInputError, _grid
+from simdgym import BadInputError
 from simdgym.agents import _tensor_file
 from simdgym.agents._family import Policy
 from simdgym.agents._recipe import BaseRecipe
@@ -103,6 +103,7 @@ class Agent:
             The figures that `simdgym eval` gives for the choices of `predict`.
         """
         env = replay_for_agents(self.recipe.observation, sweep, episodes or self.episodes, split)
+        check_same_actions(self, env.factors)
         count = len(env.factors)
         return simdgym.score(env, lambda seen, _: self.scores([seen])[0, :count].argmax())
 
@@ -149,20 +150,22 @@ class Agent:
             family = FAMILIES[held["family"]]
             recipe = family.recipe_type(**held["recipe"])
             factors = tuple(map(tuple, held["factors"]))
-            grid_with(factors, os.fspath(path))
+            if any(len(each) != 2 for each in factors):
+                raise BadInputError(
+                    f"{os.fspath(path)} is of another action space: its actions are more than a "
+                    "width and an interleave"
+                )
             policy = family.load(recipe, factors, arrays)
             return cls(recipe, held["episodes"], factors, held["facts"], held["curves"], policy)
 
 
-def grid_with(factors: Grid, model: str = "the model") -> _grid.Grid:
-    """The grid that has these actions."""
-    for grid in _grid.first_grids().values():
-        if grid.factors == factors:
-            return grid
-    raise BadInputError(
-        f"{model} is of another action space: its {len(factors)} actions are those of neither the "
-        "grid 'full' nor 'paper'"
-    )
+def check_same_actions(agent: Agent, factors: Grid) -> None:
+    """The paper's grid is the start of the full one, so a model of either serves for both."""
+    for action, (ours, theirs) in enumerate(zip(agent.factors, factors, strict=False)):
+        if ours != theirs:
+            raise BadInputError(
+                f"the model is of another action space: its action {action} is {ours}, not {theirs}"
+            )
 
 
 def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list[int]:
@@ -178,7 +181,7 @@ def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list
 
 def choices_of(agent: Agent, tasks: Tasks, top: int = 0) -> list[tuple[str, int, int, int]]:
     """Like `Agent.predict`, for tasks that are already read."""
-    # The paper's grid is the start of the full one, so a model of either serves for both.
+    check_same_actions(agent, tasks.factors)
     scores = agent.scores(tasks.observations, cautious=not top)[:, : len(tasks.factors)]
     actions = [
         max([0, *worth_measuring(row, agent.factors, top)], key=speedups.item)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simdgym
-from simdgym._grid import first_grids
 
 StrPath = str | os.PathLike[str]
 ALL_LOOPS = -1
@@ -48,7 +47,7 @@ def replay_for_agents(
     env = simdgym.ReplayEnv(
         sweep, observation, tokens=observation == "graph", episodes=episodes, split=split
     )
-    if env.facts["grid"] not in first_grids():
+    if [*env.parts] != ["width", "interleave"]:
         raise simdgym.BadInputError(
             f"{os.fspath(sweep)} has the grid {env.facts['grid']!r}, whose actions choose "
             f"{', '.join(env.parts)}. These agents choose only a width and an interleave, so sweep "

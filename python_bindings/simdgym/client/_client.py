@@ -1,7 +1,7 @@
 """The gRPC client."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -29,7 +29,8 @@ class _Batch(NamedTuple):
     method: str
     message: type
     field: str
-    send_alone: Callable[[Any], object]
+    #: The client's method for one request.
+    send_alone: str
 
 
 class Client:
@@ -181,7 +182,7 @@ class Client:
             Each request's position with its result or its error, in the order in which they end.
         """
         return self._run_batch(
-            _Batch("EvaluateBatch", gym_pb2.EvaluateBatchRequest, "requests", self.evaluate),
+            _Batch("EvaluateBatch", gym_pb2.EvaluateBatchRequest, "requests", "evaluate"),
             requests,
         )
 
@@ -238,7 +239,7 @@ class Client:
             ...     print(position, response.reward)
         """
         return self._run_batch(
-            _Batch("StepBatch", gym_pb2.StepBatchRequest, "steps", self.step), steps
+            _Batch("StepBatch", gym_pb2.StepBatchRequest, "steps", "step"), steps
         )
 
     def _run_batch(self, batch: _Batch, requests: Iterable[Any]) -> Iterator[tuple[int, Any]]:
@@ -283,7 +284,7 @@ class Client:
         if not isinstance(error, _errors.UnknownKernelError):
             return error
         try:
-            return batch.send_alone(request)
+            return getattr(self, batch.send_alone)(request)
         except _errors.BadInputError as second:
             return second
 

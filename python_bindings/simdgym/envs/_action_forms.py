@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class IndexForm:
                 raise BadInputError(
                     f"the grid {self._grid.name!r} has no {name!r}, only {', '.join(parts)}"
                 )
-            if np.ndim(value) > 0 or value not in (0, *parts[name]):
+            if not isinstance(value, Real | np.bool_) or value not in (0, *parts[name]):
                 raise BadInputError(
                     f"{name} {value!r} is not valid; use {', '.join(map(str, parts[name]))}"
                 )

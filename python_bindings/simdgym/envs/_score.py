@@ -45,7 +45,7 @@ def score(env: gymnasium.Env[Any, Any], policy: Callable[[Any, dict[str, Any]], 
     """Lets a policy choose once for each kernel or loop of a replay, and scores its choices.
 
     Args:
-        env: A `simdgym/Replay-v0`, whose split, episodes and grid say what is scored. It may have
+        env: A `simdgym/Replay-v0`, whose split and episodes say what is scored. It may have
             wrappers for its observations.
         policy: Takes an observation and its info, and returns an action.
 
@@ -63,6 +63,11 @@ def score(env: gymnasium.Env[Any, Any], policy: Callable[[Any, dict[str, Any]], 
             "only a replay knows each kernel's best action; sweep the dataset first"
         )
     replay = inner._replay
+    if replay.grid.name != replay.facts["grid"]:
+        raise BadInputError(
+            f"the sweep confirmed only the best actions of its own grid, {replay.facts['grid']!r}, "
+            f"so it has no oracle for {replay.grid.name!r}; leave `grid` out"
+        )
     actions = np.zeros(len(replay.starts), np.int64)
     for position, tasks in replay.tasks.items():
         for loop, task in tasks.items():

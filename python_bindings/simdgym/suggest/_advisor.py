@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from simdgym.agents._agent import Agent, grid_with
+from simdgym._grid import first_grids
+from simdgym.agents._agent import Agent, check_same_actions
 from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
 from simdgym.observations._state import ObservedKernel, State
 from simdgym.v1 import gym_pb2, kernel_pb2
@@ -21,7 +22,8 @@ class Advisor:
         self.agent = agent
         self._cautious = cautious
         self.strict = strict
-        self._grid = grid_with(agent.factors)
+        self._grid = first_grids()["full"]
+        check_same_actions(agent, self._grid.factors)
         observation = agent.recipe.observation
         observation_options = ObservationOptions(
             observation, observation == "graph", DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, None
@@ -43,7 +45,7 @@ class Advisor:
                 allowed &= ~self._grid.reorders(features)
             seen = self._observe(State(observed, (loop,)))
             [scores] = self.agent.scores([seen], cautious=self._cautious)
-            by_loop[loop] = np.where(allowed, scores, -np.inf)
+            by_loop[loop] = np.where(allowed[: len(scores)], scores, -np.inf)
         return by_loop
 
     def mismatches(

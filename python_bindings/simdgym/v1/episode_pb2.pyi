@@ -94,20 +94,22 @@ class Factors(_message.Message):
     def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ..., unroll: _Optional[int] = ..., fold_tail: bool = ..., distribute: bool = ...) -> None: ...
 
 class LoopResult(_message.Message):
-    __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "requested"]
+    __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "requested", "warning"]
     APPLIED_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     REORDERS_FP_FIELD_NUMBER: _ClassVar[int]
     REQUESTED_FIELD_NUMBER: _ClassVar[int]
+    WARNING_FIELD_NUMBER: _ClassVar[int]
     applied: Factors
     index: int
     line: int
     reason: str
     reorders_fp: bool
     requested: Factors
-    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., requested: _Optional[_Union[Factors, _Mapping]] = ..., applied: _Optional[_Union[Factors, _Mapping]] = ..., reason: _Optional[str] = ..., reorders_fp: bool = ...) -> None: ...
+    warning: str
+    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., requested: _Optional[_Union[Factors, _Mapping]] = ..., applied: _Optional[_Union[Factors, _Mapping]] = ..., reason: _Optional[str] = ..., reorders_fp: bool = ..., warning: _Optional[str] = ...) -> None: ...
 
 class MeasureSettings(_message.Message):
     __slots__ = ["budget_ms", "precision", "processes", "time_identical_code"]
