@@ -17,14 +17,14 @@ absl::Status Answer(absl::StatusOr<Response> result, Response* response) {
   return absl::OkStatus();
 }
 
-const v1::Result& ResultIn(const v1::Result& result) { return result; }
-const v1::Result& ResultIn(const v1::StepResponse& response) { return response.result(); }
+void Count(Admission& admission, const v1::Result& result) { admission.CountResult(result); }
+void Count(Admission& admission, const v1::StepResponse& step) { Count(admission, step.result()); }
 
 template <typename Response>
 absl::Status CountAndAnswer(Admission& admission, absl::StatusOr<Response> result,
                             Response* response) {
   if (result.ok()) {
-    admission.CountResult(ResultIn(*result));
+    Count(admission, *result);
   } else {
     admission.CountError(result.status());
   }
@@ -36,7 +36,7 @@ void CountItems(Admission& admission, const char* method, const auto& items,
                 const auto& kernel_at) {
   for (const auto& item : items) {
     if (item.has_response()) {
-      admission.CountResult(ResultIn(item.response()));
+      Count(admission, item.response());
     } else {
       admission.CountErrorInBatch(
           method, kernel_at(static_cast<int>(item.index())),

@@ -165,12 +165,12 @@ def test_flags_come_from_the_command_line_or_the_project(cli, suggest):
     command = {
         "directory": str(cli.folder),
         "file": name,
-        "command": f"cc -Iinclude -DN=999 -c {name}",
+        "command": f"cc -Iinclude -DN=999 -march=x86-64-v3 -c {name}",
     }
     cli.write("compile_commands.json", json.dumps([command]))
     words = [name, "--function=sum", "--fp=pragma"]
     patch, _ = suggest(*words, "-p", ".")
-    assert patch == suggest(*words, "--", "-Iinclude", "-DN=999")[0]
+    assert patch == suggest(*words, "--", "-Iinclude", "-DN=999", "-march=x86-64-v3")[0]
     assert patch.startswith(b"--- a/include/sum.h\n")
     assert "sum.h" in suggest(*words, status=2)[1]
 

@@ -63,6 +63,14 @@ void ExpectSameCode(const internal::Unit& unit, const LoopFactors& factors) {
       << source;
 }
 
+void DrawFurtherHints(v1::Factors& factors, std::mt19937& random) {
+  factors.set_width(std::min(factors.width(), kMaxWidthWithFurtherHints));
+  while (!HasFurtherHints(factors)) {
+    for (const Hint& hint : FurtherHints())
+      hint.Set(factors, hint.values[random() % hint.values.size()]);
+  }
+}
+
 // The baseline, scalar code, and drawn hints under each floating-point mode and two targets.
 void ExpectSameCodeOverActions(const v1::Bundle& bundle, const std::string& seed_text) {
   std::seed_seq seed(seed_text.begin(), seed_text.end());
@@ -83,14 +91,7 @@ void ExpectSameCodeOverActions(const v1::Bundle& bundle, const std::string& seed
     ExpectSameCode(*unit, factors);
     if (round != 0 && round != 2 && round != 3) continue;
     // The same with further hints, once beside the compiler's own factors.
-    for (int loop = 0; loop < unit->sites_size(); ++loop) {
-      v1::Factors& wider = factors[loop];
-      wider.set_width(std::min(wider.width(), kMaxWidthWithFurtherHints));
-      while (!HasFurtherHints(wider)) {
-        for (const Hint& hint : FurtherHints())
-          hint.Set(wider, hint.values[random() % hint.values.size()]);
-      }
-    }
+    for (int loop = 0; loop < unit->sites_size(); ++loop) DrawFurtherHints(factors[loop], random);
     ExpectSameCode(*unit, factors);
   }
 }
