@@ -39,7 +39,9 @@ CANNOT_GAIN = "int x[999]; void loop(void) { for (int i = 1; i < 999; i++) x[i] 
 
 
 def tune(cli, *words):
-    return cli.json("tune", "--patch", "out.patch", "--seconds", 4, "--budget-ms", 3, *words)
+    # Whether an unroll count wins too is luck, and it would change the patch's form.
+    words = ("--grid", "full", "--budget-ms", 3, *words)
+    return cli.json("tune", "--patch", "out.patch", "--seconds", 4, *words)
 
 
 @pytest.mark.parametrize(
