@@ -34,7 +34,8 @@ include(cmake/Targets.cmake)
 
 set(folders support proto api client sweep tune cli)
 if(NOT SIMDGYM_CLIENT_ONLY)
-  list(APPEND folders graph features compiler runner corpus inputs loaders worker env server)
+  list(APPEND folders graph features nests compiler runner corpus inputs loaders worker env
+                      server)
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

@@ -42,8 +42,30 @@ absl::Status Loops(Client& client, const Options& options) {
   return Show(client.ListLoops(request), options);
 }
 
+absl::Status Nests(Client& client, const Options& options) {
+  v1::ObserveRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_kernel(), SubjectOf(client, options));
+  if (!options.schedule) return Show(client.ListNests(request.kernel()), options);
+  request.mutable_variant()->set_schedule(*options.schedule);
+  request.mutable_observe()->set_source(true);
+  ASSIGN_OR_RETURN(const v1::Observation observation, client.Observe(request));
+  return Print(observation.source());
+}
+
 absl::Status Step(Client& client, const Options& options) {
   ASSIGN_OR_RETURN(const v1::ListLoopsRequest kernel, SubjectOf(client, options));
+  if (options.schedule) {
+    v1::EvaluateRequest request;
+    request.set_kernel(kernel.kernel());
+    request.mutable_variant()->set_schedule(*options.schedule);
+    *request.mutable_compile() = kernel.compile();
+    *request.mutable_measure() = options.settings.measure();
+    request.set_fresh(options.step.fresh());
+    request.set_samples(options.step.samples());
+    request.set_assembly(options.step.assembly());
+    request.set_remarks(options.step.remarks());
+    return Show(client.Evaluate(request), options);
+  }
   ASSIGN_OR_RETURN(const auto response,
                    ResetAndStep(client, kernel.kernel(), options.settings, options.step));
   return Show<v1::Result>(response.result(), options);

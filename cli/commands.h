@@ -5,6 +5,7 @@
 
 #include "cli/text.h"
 #include "client/client.h"
+#include <optional>
 
 namespace simdgym::cli {
 
@@ -21,6 +22,7 @@ struct Options {
   std::vector<std::string> generator_options;
   v1::Settings settings;
   v1::StepRequest step;
+  std::optional<std::string> schedule;
   v1::ObservationRequest observe;
 
   /// For `sweep`: "kernel", "loop" or "both"; which shard, from 1; and the observations to store.
@@ -51,6 +53,7 @@ absl::Status Generate(Client& client, const Options& options);
 absl::Status Graph(Client& client, const Options& options);
 absl::Status Kernels(Client& client, const Options& options);
 absl::Status Loops(Client& client, const Options& options);
+absl::Status Nests(Client& client, const Options& options);
 absl::Status Observe(Client& client, const Options& options);
 absl::Status Step(Client& client, const Options& options);
 absl::Status Sweep(Client& client, const Options& options);

@@ -15,6 +15,7 @@
 
 #include "cli/commands.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace simdgym::cli {
 namespace {
@@ -40,6 +41,8 @@ class CommandLine {
     kernels.add_flag("--check", options_.check, "Compile and run each, to see which are usable");
     AddGenerate(AddCommand("generate", "Write generated kernels as codelets", Generate));
     AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
+    CLI::App& nests = AddKernel(AddCommand("nests", "List a kernel's loop nests", Nests));
+    AddSchedule(nests, "Print the source file with these transformations instead")->excludes("--json");
     AddGrid(AddCommand("actions", "List a grid's actions", Actions), "full");
     AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
     AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
@@ -207,11 +210,9 @@ class CommandLine {
     v1::StepRequest& step = options_.step;
     defaults_.emplace(&app, [this] { options_.settings.set_grid(v1::Settings::WIDE); });
     v1::Factors* factors = step.mutable_action()->mutable_factors();
-    AddField<int>(app, "--vf", factors, &v1::Factors::set_width, "Width: 1, 2, 4, ... 64")
-        ->required();
+    AddField<int>(app, "--vf", factors, &v1::Factors::set_width, "Width: 1, 2, 4, ... 64");
     AddField<int>(app, "--if", factors, &v1::Factors::set_interleave,
-                  "Interleave: 1, 2, 4, 8 or 16")
-        ->required();
+                  "Interleave: 1, 2, 4, 8 or 16");
     for (const Hint& hint : FurtherHints()) {
       const std::string flag = "--" + absl::StrReplaceAll(hint.name, {{"_", "-"}});
       const auto set = [&hint, factors](int value) { hint.Set(*factors, value); };
@@ -224,11 +225,28 @@ class CommandLine {
       }
     }
     AddLoop(app, "Decide this loop alone; by default, every tunable one");
+    const std::vector<CLI::Option*> all = app.get_options();
+    CLI::Option* schedule = AddSchedule(app, "In place of hints: transformations of its nests");
+    for (auto hint = std::ranges::find(all, app.get_option("--vf")); hint != all.end(); ++hint) schedule->excludes(*hint);
+    app.callback([this, &app] {
+      for (const char* name : {"--vf", "--if"}) {
+        if (!options_.schedule && app.count(name) == 0) throw CLI::RequiredError(name);
+      }
+      command_ = Step;
+    });
     AddFresh(app);
     AddTexts(app);
     app.add_flag_callback(
         "--samples", [&] { step.set_samples(true); }, "Add raw samples to --json");
     AddMeasure(app, "Measure in this many fresh processes");
+  }
+
+  CLI::Option* AddSchedule(CLI::App& app, const std::string& help) {
+    const auto set = [this](const std::string& text) {
+      if (!IsUtf8(text)) throw CLI::ValidationError("--schedule", "it is not UTF-8");
+      options_.schedule = text;
+    };
+    return app.add_option_function<std::string>("--schedule", set, help + ", such as 'interchange(j, k); jam(i, 4)'");
   }
 
   void AddFresh(CLI::App& app) {

@@ -105,6 +105,16 @@ std::string ToText(const v1::ListLoopsResponse& listing) {
          fmt::format("Iterations were not counted: {}\n", Gist(listing.why_not_counted()));
 }
 
+std::string ToText(const v1::ListNestsResponse& listing) {
+  if (listing.nests().empty()) return "the function has no loop\n";
+  std::vector<std::vector<std::string>> rows = {{"nest", "line", "function", "depth", "loops"}};
+  for (const v1::Nest& nest : listing.nests()) {
+    rows.push_back({std::to_string(nest.index()), std::to_string(nest.line()), nest.function(), std::to_string(nest.depth()),
+                    nest.transformable() ? nest.loops() : "not transformable: " + nest.reason()});
+  }
+  return Table(rows);
+}
+
 std::string ToText(const v1::Result& result) {
   std::vector<std::vector<std::string>> rows = {{"loop", "line", "asked", "applied"}};
   for (const v1::LoopResult& loop : result.loops()) {

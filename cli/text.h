@@ -27,6 +27,7 @@ using simdgym::ToText;
 std::string ToText(const v1::ActionSpace& space);
 std::string ToText(const v1::ListKernelsResponse& list);
 std::string ToText(const v1::ListLoopsResponse& listing);
+std::string ToText(const v1::ListNestsResponse& listing);
 std::string ToText(const v1::Result& result);
 
 /// The reason, and whether floats were reordered.

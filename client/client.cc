@@ -242,6 +242,10 @@ absl::StatusOr<v1::ListLoopsResponse> Client::ListLoops(const v1::ListLoopsReque
   return Call(&v1::Gym::Stub::ListLoops, request, request.kernel());
 }
 
+absl::StatusOr<v1::ListNestsResponse> Client::ListNests(const v1::ListLoopsRequest& request) {
+  return Call(&v1::Gym::Stub::ListNests, request, request.kernel());
+}
+
 absl::StatusOr<v1::Result> Client::Evaluate(const v1::EvaluateRequest& request) {
   return Call(&v1::Gym::Stub::Evaluate, request, request.kernel());
 }

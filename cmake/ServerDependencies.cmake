@@ -17,3 +17,13 @@ find_program(CLANG_PROGRAM clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH 
 add_library(llvm_libraries INTERFACE)
 target_include_directories(llvm_libraries SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(llvm_libraries INTERFACE LLVM)
+
+# LLVM may export Polly's own copy of isl. Ours is linked in whole and hidden, so that neither calls
+# the other.
+find_path(ISL_INCLUDE_DIR isl/cpp.h REQUIRED)
+find_library(ISL_ARCHIVE libisl.a REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+add_library(isl_library INTERFACE)
+target_include_directories(isl_library SYSTEM INTERFACE ${ISL_INCLUDE_DIR})
+target_link_libraries(isl_library INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${ISL_ARCHIVE}>" ${GMP_LIBRARY})
+target_link_options(isl_library INTERFACE LINKER:--exclude-libs,libisl.a)

@@ -11,13 +11,13 @@
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <llvm/TargetParser/Host.h>
 
+#include "api/error_details.h"
 #include "compiler/bundle_file_system.h"
 #include "compiler/flags.h"
 #include "compiler/loop_finder.h"
 #include "support/llvm_versions.h"
 
 #include SIMDGYM_CREATE_INVOCATION_HEADER
-#include "api/error_details.h"
 
 namespace simdgym {
 namespace {
@@ -88,11 +88,12 @@ class Diagnostics {
 class KernelConsumer : public clang::MultiplexConsumer {
  public:
   KernelConsumer(clang::CodeGenerator* generator, clang::ASTContext& context,
-                 const v1::Bundle* bundle, absl::StatusOr<ParsedKernel>& result)
+                 const v1::Bundle* bundle, const Frontend::Inspector& inspect, absl::StatusOr<ParsedKernel>& result)
       : MultiplexConsumer(Own(generator)),
         generator_(*generator),
         finder_(context, *generator),
         bundle_(bundle),
+        inspect_(inspect),
         result_(result) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
@@ -118,6 +119,7 @@ class KernelConsumer : public clang::MultiplexConsumer {
                         DetailsOf(kernel.status()));
         return;
       }
+      if (inspect_) inspect_(**kernel);
       parsed.symbol = Require(**kernel);
       for (const std::string& name : bundle_->entry_points()) {
         for (const clang::FunctionDecl* entry : finder_.FindFunctions(name)) {
@@ -155,13 +157,14 @@ class KernelConsumer : public clang::MultiplexConsumer {
   clang::CodeGenerator& generator_;
   LoopFinder finder_;
   const v1::Bundle* bundle_;
+  const Frontend::Inspector& inspect_;
   absl::StatusOr<ParsedKernel>& result_;
 };
 
 class KernelAction : public clang::ASTFrontendAction {
  public:
-  KernelAction(llvm::LLVMContext& context, const v1::Bundle* bundle)
-      : context_(context), bundle_(bundle) {}
+  KernelAction(llvm::LLVMContext& context, const v1::Bundle* bundle, const Frontend::Inspector& inspect)
+      : context_(context), bundle_(bundle), inspect_(inspect) {}
 
   absl::StatusOr<ParsedKernel> TakeResult() { return std::move(result_); }
 
@@ -170,12 +173,13 @@ class KernelAction : public clang::ASTFrontendAction {
                                                         llvm::StringRef file) override {
     return std::make_unique<KernelConsumer>(
         llvm_versions::CreateCodeGenerator(compiler, file, context_), compiler.getASTContext(),
-        bundle_, result_);
+        bundle_, inspect_, result_);
   }
 
  private:
   llvm::LLVMContext& context_;
   const v1::Bundle* bundle_;
+  const Frontend::Inspector& inspect_;
   absl::StatusOr<ParsedKernel> result_;
 };
 
@@ -215,10 +219,10 @@ class Frontend::Compilation {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const v1::Bundle* bundle) {
+  absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const v1::Bundle* bundle, const Inspector& inspect = nullptr) {
     if (!compiler_) return diagnostics_.Error();
     context.setDiscardValueNames(true);
-    KernelAction action(context, bundle);
+    KernelAction action(context, bundle, inspect);
     if (!compiler_->ExecuteAction(action)) return diagnostics_.Error();
     absl::StatusOr<ParsedKernel> parsed = action.TakeResult();
     if (parsed.ok()) parsed->source.backend = BackendOptionsOf(*compiler_);
@@ -252,6 +256,11 @@ absl::StatusOr<ParsedSource> Frontend::Parse(const std::string& source,
 
 absl::StatusOr<ParsedKernel> Frontend::ParseKernel(llvm::LLVMContext& context) {
   return Compilation(*this, bundle_.sources(0)).Generate(context, &bundle_);
+}
+
+absl::Status Frontend::InspectKernel(const Inspector& inspect) {
+  llvm::LLVMContext context;
+  return Compilation(*this, bundle_.sources(0)).Generate(context, &bundle_, inspect).status();
 }
 
 absl::StatusOr<std::vector<std::string>> Frontend::LinkCommand(

@@ -11,6 +11,11 @@
 
 #include "simdgym/internal/worker.pb.h"
 #include "support/errors.h"
+#include <functional>
+
+namespace clang {
+class FunctionDecl;
+}  // namespace clang
 
 namespace simdgym {
 
@@ -58,6 +63,10 @@ class Frontend {
 
   /// Parses the first source, and finds the function and its loops in it.
   absl::StatusOr<ParsedKernel> ParseKernel(llvm::LLVMContext& context);
+
+  /// Parses the first source, and shows the function's syntax tree to `inspect`.
+  using Inspector = std::function<void(const clang::FunctionDecl&)>;
+  absl::Status InspectKernel(const Inspector& inspect);
 
   /// The linker's command line for the bundle's program. `arguments` are for clang's driver.
   absl::StatusOr<std::vector<std::string>> LinkCommand(const std::vector<std::string>& arguments);

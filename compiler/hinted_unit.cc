@@ -28,7 +28,7 @@ std::string ShareVariables(const llvm::Module& program, HintedUnit& hinted) {
 
 absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Module& program,
                                       LoopFactors factors) {
-  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, factors));
+  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, InjectPragmas(unit, factors)));
   if (rebuilt.sites_size() != unit.sites_size()) return BadInput("the pragmas changed the loops");
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
   HintedUnit hinted{std::move(open)};
@@ -59,11 +59,21 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
   return without;
 }
 
+absl::StatusOr<HintedUnit> ParseNewSource(const internal::Unit& unit, const llvm::Module& program, const std::string& source) {
+  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, source));
+  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
+  HintedUnit hinted{std::move(open), std::move(rebuilt)};
+  const std::string unshared = ShareVariables(program, hinted);
+  if (unshared.empty()) return hinted;
+  return Unusable("the new loops cannot be timed beside the old, since clang would keep the static variable '{}' in another form", unshared);
+}
+
 }  // namespace
 
-absl::StatusOr<HintedUnit> HintedUnit::Open(const internal::Unit& unit,
-                                            const LoopFactors& factors) {
+absl::StatusOr<HintedUnit> HintedUnit::Open(const internal::Unit& unit, const Changes& changes) {
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
+  if (changes.source) return ParseNewSource(unit, *open.module, *changes.source);
+  const LoopFactors& factors = changes.factors;
   // Only the front end can merge a pragma with the loop's own. And a further hint may change the
   // first half of the optimizer too, which unrolls short loops.
   const auto needs_front_end = [&](const auto& each) {

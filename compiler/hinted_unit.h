@@ -1,4 +1,4 @@
-// A unit's module with a variant's hints in it, ready for the second half of the optimizer.
+// A unit's module with a variant's changes in it, ready for the second half of the optimizer.
 #pragma once
 
 #include <llvm/ADT/StringSet.h>
@@ -9,8 +9,15 @@
 
 namespace simdgym {
 
+/// A variant, as the compiler knows it.
+struct Changes {
+  LoopFactors factors = {};
+  /// The whole new text of the function's file, with its pragmas. `factors` is then empty.
+  std::optional<std::string> source = {};
+};
+
 struct HintedUnit {
-  static absl::StatusOr<HintedUnit> Open(const internal::Unit& unit, const LoopFactors& factors);
+  static absl::StatusOr<HintedUnit> Open(const internal::Unit& unit, const Changes& changes);
 
   OpenUnit open;
   /// Set if the source had to be parsed again, with the pragmas written in.

@@ -14,12 +14,6 @@ constexpr std::string_view kBlank = " \t";
 constexpr std::string_view kPragmaMacro = "CLANG_LOOP_PRAGMA";
 constexpr size_t kNowhere = std::string_view::npos;
 
-struct Edit {
-  size_t begin;
-  size_t end;
-  std::string text;
-};
-
 size_t LineStart(std::string_view source, size_t offset) {
   const size_t previous_end = source.substr(0, offset).find_last_of("\r\n");
   return previous_end == kNowhere ? 0 : previous_end + 1;
@@ -187,9 +181,8 @@ bool IsFixed(const Hint& hint, const internal::LoopSite& site) {
   });
 }
 
-std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors) {
+std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors, std::vector<Edit> edits) {
   const std::string& source = unit.source();
-  std::vector<Edit> edits;
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
     const NewPragma added(site, loop_factors);
@@ -200,9 +193,8 @@ std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors
   return Edited(source, std::move(edits));
 }
 
-std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors) {
+std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors, std::vector<Edit> edits) {
   const std::string& source = unit.source();
-  std::vector<Edit> edits;
   bool needs_macro = false;
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);

@@ -209,8 +209,7 @@ absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
   return BuildFromSource(frontend, EmptyUnit(bundle, settings), /*with_counters=*/true);
 }
 
-absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const LoopFactors& factors) {
-  const std::string source = InjectPragmas(unit, factors);
+absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const std::string& source) {
   Frontend frontend(unit.bundle(), unit.settings());
   frontend.files().Replace(unit.source_path(), source);
   return BuildFromSource(frontend, EmptyUnit(unit.bundle(), unit.settings()));

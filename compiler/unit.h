@@ -25,8 +25,8 @@ absl::StatusOr<internal::Unit> BuildUnit(const v1::Bundle& bundle,
 absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
                                                      const v1::CompileSettings& settings);
 
-/// The same unit from its source with the pragmas written in.
-absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const LoopFactors& factors);
+/// The same unit from another text of the function's file.
+absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const std::string& source);
 
 /// A unit's module, ready to be changed.
 struct OpenUnit {

@@ -18,11 +18,11 @@ namespace simdgym {
 namespace {
 
 // Whether scalar and vector code may round differently even with every operation in order.
-bool HasLooseFloatOperations(const llvm::Module& module) {
+bool HasLooseFloatOperations(const llvm::Module& module, bool counts_multiply_adds) {
   for (const llvm::Function& function : module) {
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call != nullptr && (call->getIntrinsicID() == llvm::Intrinsic::fmuladd ||
+      if (call != nullptr && ((counts_multiply_adds && call->getIntrinsicID() == llvm::Intrinsic::fmuladd) ||
                               call->hasFnAttr("vector-function-abi-variant"))) {
         return true;
       }
@@ -50,7 +50,7 @@ absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
 }
 
 // Fills in `remarks`, unless that is null.
-internal::VariantReport Optimize(const internal::Unit& original, const LoopFactors& factors,
+internal::VariantReport Optimize(const internal::Unit& original, const Changes& changes,
                                  HintedUnit& hinted, Backend::OptimizeOptions options,
                                  std::vector<std::string>* remarks = nullptr) {
   const internal::Unit& unit = hinted.rebuilt ? *hinted.rebuilt : original;
@@ -62,12 +62,13 @@ internal::VariantReport Optimize(const internal::Unit& original, const LoopFacto
   options.watcher = watcher.callbacks();
   options.prune = [&](llvm::Module& whole) {
     KeepOnlyCallees(*open.kernel);
-    loose |= HasLooseFloatOperations(whole);
+    // New source claims the same bits, so it must fuse what the old one does.
+    loose |= HasLooseFloatOperations(whole, /*counts_multiply_adds=*/!changes.source);
   };
   open.backend->Optimize(*open.module, options);
   internal::VariantReport report;
   for (int index = 0; index < unit.sites_size(); ++index) {
-    v1::LoopResult& loop = *report.add_loops() = ReportLoop(unit, index, factors, watcher);
+    v1::LoopResult& loop = *report.add_loops() = ReportLoop(unit, index, changes.factors, watcher);
     if (hinted.not_unrolled.contains(index)) {
       loop.mutable_applied()->clear_unroll();
       loop.set_reason(hinted.not_unrolled.at(index));
@@ -91,10 +92,10 @@ bool PrepareForProgram(HintedUnit& hinted) {
 }  // namespace
 
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
-                                               const LoopFactors& factors) {
-  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
+                                               const Changes& changes) {
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   const double start_ms = ThreadCpuMs();
-  internal::VariantReport report = Optimize(unit, factors, hinted, {});
+  internal::VariantReport report = Optimize(unit, changes, hinted, {});
   if (PrepareForProgram(hinted)) report.set_may_round_differently(true);
   ASSIGN_OR_RETURN(std::string object,
                    hinted.open.backend->EmitObject(*hinted.open.module, Backend::Effort::kFull));
@@ -105,11 +106,11 @@ absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
   return CompiledVariant{std::move(object), std::move(report)};
 }
 
-absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const LoopFactors& factors,
+absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const Changes& changes,
                                              bool with_assembly) {
-  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   VariantTexts texts;
-  Optimize(unit, factors, hinted, {}, &texts.remarks);
+  Optimize(unit, changes, hinted, {}, &texts.remarks);
   if (!with_assembly) return texts;
   PrepareForProgram(hinted);
   ASSIGN_OR_RETURN(texts.assembly, hinted.open.backend->EmitAssembly(*hinted.open.module));
@@ -120,8 +121,8 @@ absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const L
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
                                                        const LoopFactors& factors,
                                                        const Backend::Inspector& inspect) {
-  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
-  return Optimize(unit, factors, hinted,
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, {factors}));
+  return Optimize(unit, {factors}, hinted,
                   {.before_vectorizer = inspect, .stop_after_vectorizer = true});
 }
 

@@ -16,10 +16,10 @@ struct CompiledVariant {
   internal::VariantReport report;
 };
 
-/// The code equals what `clang -O3` gives for InjectPragmas(unit, factors), with the function
-/// external and noinline. No factors gives the baseline.
+/// The code equals what `clang -O3` gives for the changed source, with the function
+/// external and noinline. No changes give the baseline.
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
-                                               const LoopFactors& factors);
+                                               const Changes& changes);
 
 struct VariantTexts {
   std::string assembly;
@@ -27,7 +27,7 @@ struct VariantTexts {
 };
 
 /// Compiles as CompileVariant does, for someone to read.
-absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const LoopFactors& factors,
+absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const Changes& changes,
                                              bool with_assembly);
 
 /// What the vectorizer would do, at a fraction of the cost: the report has no code id. `inspect`,

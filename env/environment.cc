@@ -116,12 +116,18 @@ absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoops
   return listing;
 }
 
+absl::StatusOr<v1::ListNestsResponse> Environment::ListNests(const v1::ListLoopsRequest& request, const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const Kernel opened, Open(request.kernel(), request.compile(), cancelled));
+  ASSIGN_OR_RETURN(const auto kernel, catalog_->Warm(opened.subject, cancelled));
+  return kernel->ListNests(cancelled);
+}
+
 absl::StatusOr<v1::Result> Environment::Evaluate(const v1::EvaluateRequest& request,
                                                  const Cancelled& cancelled) {
   RETURN_IF_ERROR(CheckMeasureSettings(request.measure()));
   RETURN_IF_ERROR(CheckPenalty(request.penalty()));
   ASSIGN_OR_RETURN(const Kernel kernel, Open(request.kernel(), request.compile(), cancelled));
-  RETURN_IF_ERROR(LoopsToHint(*kernel.listing).status());
+  if (request.variant().schedule().empty()) RETURN_IF_ERROR(LoopsToHint(*kernel.listing).status());
   return Evaluate(kernel, request, cancelled);
 }
 

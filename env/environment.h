@@ -34,6 +34,7 @@ class Environment {
                                                   const Cancelled& cancelled);
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request,
                                                   const Cancelled& cancelled);
+  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListLoopsRequest& request, const Cancelled& cancelled);
   absl::StatusOr<v1::Result> Evaluate(const v1::EvaluateRequest& request,
                                       const Cancelled& cancelled);
   absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request,

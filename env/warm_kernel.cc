@@ -49,11 +49,19 @@ absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) 
   });
 }
 
-absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant,
+absl::StatusOr<v1::ListNestsResponse> WarmKernel::ListNests(const Cancelled& cancelled) {
+  internal::WorkerRequest request;
+  request.mutable_list_nests();
+  ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
+  return std::move(*response.mutable_nests());
+}
+
+absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant, const std::string& source,
                                                             const Cancelled& cancelled) {
   SIMDGYM_ASSERT(spec_.program.has_baseline());
   internal::WorkerRequest request;
   *request.mutable_compile()->mutable_variant() = variant;
+  request.mutable_compile()->set_source(source);
   ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
   return std::move(*response.mutable_variant());
 }

@@ -97,6 +97,12 @@ grpc::Status GymService::ListLoops(grpc::ServerContext* context,
   });
 }
 
+grpc::Status GymService::ListNests(grpc::ServerContext* context, const v1::ListLoopsRequest* request, v1::ListNestsResponse* response) {
+  return admission_.Run(*context, __func__, request->kernel(), [&] {
+    return Answer(environment_.ListNests(*request, CancellationOf(context)), response);
+  });
+}
+
 grpc::Status GymService::Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
                                   v1::Result* response) {
   return admission_.Run(*context, __func__, request->kernel(), [&] {

@@ -11,6 +11,8 @@
 #include "loaders/dataset.h"
 #include "loaders/upload.h"
 #include "support/files.h"
+#include "compiler/schedules.h"
+#include "nests/transform.h"
 
 namespace simdgym {
 namespace {
@@ -94,13 +96,34 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     return MoveTo(*response.mutable_program(), BuildProgram(directory, *unit));
   }
   if (request.has_compile()) {
-    return MoveTo(
-        *response.mutable_variant(),
-        BuildImage(directory, *unit, FactorsOf(request.compile().variant()), abi::Slot::kVariant));
+    const WorkerRequest::Compile& job = request.compile();
+    const Changes changes = job.source().empty() ? Changes{FactorsOf(job.variant())} : Changes{{}, job.source()};
+    return MoveTo(*response.mutable_variant(), BuildImage(directory, *unit, changes, abi::Slot::kVariant));
   }
-  return MoveTo(
-      *response.mutable_observation(),
-      ObserveUnit(*unit, request.observe().parts(), FactorsOf(request.observe().variant())));
+  if (request.has_list_nests()) {
+    ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
+    *response.mutable_nests() = nests::ListingOf(*file);
+    return absl::OkStatus();
+  }
+  return MoveTo(*response.mutable_observation(), Observe(directory, *unit, request.observe()));
+}
+
+absl::StatusOr<v1::Observation> Jobs::Observe(const fs::path& directory, const internal::Unit& unit, const WorkerRequest::Observe& job) {
+  const LoopFactors factors = FactorsOf(job.variant());
+  std::vector<Edit> new_loops;
+  if (!job.variant().schedule().empty()) {
+    ASSIGN_OR_RETURN(const auto file, NestsIn(directory, unit));
+    ASSIGN_OR_RETURN(new_loops, EditsFor(job.variant().schedule(), factors, unit, *file));
+  }
+  return ObserveUnit(unit, job.parts(), factors, new_loops);
+}
+
+absl::StatusOr<std::shared_ptr<nests::FileNests>> Jobs::NestsIn(const fs::path& directory, const internal::Unit& unit) {
+  if (auto file = nests_.Find(directory.native())) return file;
+  ASSIGN_OR_RETURN(nests::FileNests found, NestsOf(unit));
+  auto file = std::make_shared<nests::FileNests>(std::move(found));
+  nests_.Put(directory, file);
+  return file;
 }
 
 absl::StatusOr<v1::ListLoopsResponse> Jobs::Analyze(const fs::path& directory,
@@ -142,10 +165,10 @@ absl::StatusOr<internal::SurveyProgram> Jobs::BuildSurvey(const fs::path& direct
 
 absl::StatusOr<internal::LinkedVariant> Jobs::BuildImage(const fs::path& directory,
                                                          const internal::Unit& unit,
-                                                         const LoopFactors& factors,
+                                                         const Changes& changes,
                                                          abi::Slot slot) {
   ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
-  ASSIGN_OR_RETURN(CompiledVariant compiled, CompileVariant(unit, factors));
+  ASSIGN_OR_RETURN(CompiledVariant compiled, CompileVariant(unit, changes));
   ASSIGN_OR_RETURN(std::string image, linker->Link(compiled.object, unit.symbol(), slot));
   internal::LinkedVariant variant;
   *variant.mutable_report() = std::move(compiled.report);

@@ -4,10 +4,11 @@
 #include <filesystem>
 #include <memory>
 
-#include "compiler/pragma_text.h"
+#include "compiler/hinted_unit.h"
 #include "runner/image_linker.h"
 #include "simdgym/internal/worker.pb.h"
 #include "support/lru_cache.h"
+#include "nests/model.h"
 
 namespace simdgym {
 
@@ -25,14 +26,17 @@ class Jobs {
       const std::filesystem::path& directory, const internal::WorkerRequest::Analyze& job);
   absl::StatusOr<internal::LinkedVariant> BuildImage(const std::filesystem::path& directory,
                                                      const internal::Unit& unit,
-                                                     const LoopFactors& factors, abi::Slot slot);
+                                                     const Changes& changes, abi::Slot slot);
+  absl::StatusOr<v1::Observation> Observe(const std::filesystem::path& directory, const internal::Unit& unit, const internal::WorkerRequest::Observe& job);
 
+  absl::StatusOr<std::shared_ptr<nests::FileNests>> NestsIn(const std::filesystem::path& directory, const internal::Unit& unit);
   absl::StatusOr<std::shared_ptr<internal::Unit>> UnitIn(const std::filesystem::path& directory);
   absl::StatusOr<std::shared_ptr<ImageLinker>> LinkerIn(const std::filesystem::path& directory);
 
-  // By directory. They only save reading the files again.
+  // By directory. They only save reading and parsing the files again.
   static constexpr size_t kCachedKernels = 32;
   LruCache<internal::Unit> units_{kCachedKernels};
+  LruCache<nests::FileNests> nests_{kCachedKernels};
   LruCache<ImageLinker> linkers_{kCachedKernels};
 };
 

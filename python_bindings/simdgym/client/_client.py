@@ -155,6 +155,17 @@ class Client:
         """
         return self._call("ListLoops", request, gym_pb2.ListLoopsResponse, request.kernel)
 
+    def list_nests(self, request: gym_pb2.ListLoopsRequest) -> gym_pb2.ListNestsResponse:
+        """Lists a kernel's loop nests.
+
+        Args:
+            request: The kernel, and the settings to compile it with.
+
+        Returns:
+            The nests, each with its loops' names, or with why no schedule can transform it.
+        """
+        return self._call("ListNests", request, gym_pb2.ListNestsResponse, request.kernel)
+
     def evaluate(self, request: gym_pb2.EvaluateRequest) -> episode_pb2.Result:
         """Compiles a variant, checks its output and times it against -O3.
 

@@ -234,7 +234,9 @@ class StepTimes(_message.Message):
     def __init__(self, prepare_ms: _Optional[float] = ..., compile_ms: _Optional[float] = ..., verify_ms: _Optional[float] = ..., measure_ms: _Optional[float] = ...) -> None: ...
 
 class Variant(_message.Message):
-    __slots__ = ["hints"]
+    __slots__ = ["hints", "schedule"]
     HINTS_FIELD_NUMBER: _ClassVar[int]
+    SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     hints: _containers.RepeatedCompositeFieldContainer[Decision]
-    def __init__(self, hints: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ...) -> None: ...
+    schedule: str
+    def __init__(self, hints: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., schedule: _Optional[str] = ...) -> None: ...

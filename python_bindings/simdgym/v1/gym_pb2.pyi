@@ -157,6 +157,30 @@ class ListLoopsResponse(_message.Message):
     why_not_counted: str
     def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ..., call: _Optional[int] = ..., why_not_counted: _Optional[str] = ...) -> None: ...
 
+class ListNestsResponse(_message.Message):
+    __slots__ = ["nests"]
+    NESTS_FIELD_NUMBER: _ClassVar[int]
+    nests: _containers.RepeatedCompositeFieldContainer[Nest]
+    def __init__(self, nests: _Optional[_Iterable[_Union[Nest, _Mapping]]] = ...) -> None: ...
+
+class Nest(_message.Message):
+    __slots__ = ["depth", "function", "index", "line", "loops", "reason", "transformable"]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORMABLE_FIELD_NUMBER: _ClassVar[int]
+    depth: int
+    function: str
+    index: int
+    line: int
+    loops: str
+    reason: str
+    transformable: bool
+    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., function: _Optional[str] = ..., depth: _Optional[int] = ..., transformable: bool = ..., reason: _Optional[str] = ..., loops: _Optional[str] = ...) -> None: ...
+
 class Observation(_message.Message):
     __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "ir", "remarks", "source", "syntax_tree"]
     ASSEMBLY_FIELD_NUMBER: _ClassVar[int]

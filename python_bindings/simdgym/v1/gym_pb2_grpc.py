@@ -59,6 +59,11 @@ class GymStub(object):
                 request_serializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
                 response_deserializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsResponse.FromString,
                 )
+        self.ListNests = channel.unary_unary(
+                '/simdgym.v1.Gym/ListNests',
+                request_serializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
+                response_deserializer=simdgym_dot_v1_dot_gym__pb2.ListNestsResponse.FromString,
+                )
         self.Evaluate = channel.unary_unary(
                 '/simdgym.v1.Gym/Evaluate',
                 request_serializer=simdgym_dot_v1_dot_gym__pb2.EvaluateRequest.SerializeToString,
@@ -149,6 +154,13 @@ class GymServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListNests(self, request, context):
+        """Lists a kernel's loop nests, and says which a schedule can transform.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Evaluate(self, request, context):
         """Compiles a variant, checks its output and times it.
         """
@@ -221,6 +233,11 @@ def add_GymServicer_to_server(servicer, server):
                     servicer.ListLoops,
                     request_deserializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.FromString,
                     response_serializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsResponse.SerializeToString,
+            ),
+            'ListNests': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListNests,
+                    request_deserializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.FromString,
+                    response_serializer=simdgym_dot_v1_dot_gym__pb2.ListNestsResponse.SerializeToString,
             ),
             'Evaluate': grpc.unary_unary_rpc_method_handler(
                     servicer.Evaluate,
@@ -375,6 +392,23 @@ class Gym(object):
         return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/ListLoops',
             simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
             simdgym_dot_v1_dot_gym__pb2.ListLoopsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListNests(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/ListNests',
+            simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
+            simdgym_dot_v1_dot_gym__pb2.ListNestsResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

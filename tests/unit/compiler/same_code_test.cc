@@ -50,7 +50,7 @@ std::string FlagsOf(const v1::CompileSettings& settings) {
 void ExpectSameCode(const internal::Unit& unit, const LoopFactors& factors) {
   const auto scratch = ScratchDirectory::Create();
   ASSERT_TRUE(scratch.ok());
-  const auto variant = CompileVariant(unit, factors);
+  const auto variant = CompileVariant(unit, {factors});
   ASSERT_TRUE(variant.ok()) << variant.status();
   const std::string source = InjectPragmas(unit, factors);
   ASSERT_TRUE(WriteFile(scratch->path() / "ours.o", variant->object).ok());
@@ -136,8 +136,8 @@ TEST(SameCode, WithStaticsCalleesAndExistingHints) {
     LoopFactors factors = plain;
     for (auto& [loop, hints] : factors) hint.Set(hints, hint.values.back());
     ExpectSameCode(unit, factors);
-    EXPECT_NE(CompileVariant(unit, factors)->report.code_id(),
-              CompileVariant(unit, plain)->report.code_id())
+    EXPECT_NE(CompileVariant(unit, {factors})->report.code_id(),
+              CompileVariant(unit, {plain})->report.code_id())
         << hint.name;
   }
 }

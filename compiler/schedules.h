@@ -1,0 +1,16 @@
+// A unit's nests, and its source under a variant that has a schedule.
+#pragma once
+
+#include "compiler/pragma_text.h"
+#include "nests/model.h"
+#include "support/errors.h"
+
+namespace simdgym {
+
+/// Parses the source once more, so that a kernel that gets only hints never pays for this.
+absl::StatusOr<nests::FileNests> NestsOf(const internal::Unit& unit);
+
+/// The new loops. Refuses hints for the loops that they replace.
+absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const LoopFactors& factors, const internal::Unit& unit, const nests::FileNests& file);
+
+}  // namespace simdgym

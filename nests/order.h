@@ -1,0 +1,22 @@
+// The order in which a tree of loops runs a nest's statements, as isl's schedule.
+#pragma once
+
+#include "nests/polyhedra.h"
+
+namespace simdgym::nests {
+
+struct Order {
+  /// A mark stands above each band, and its name is a position in `marked`.
+  isl::schedule schedule;
+  std::vector<const Node*> marked;
+  /// From each instance to its time. Times are compared lexicographically.
+  isl::union_map times;
+
+  /// Whether each instance on the left of `pairs` runs before the one on its right.
+  bool Keeps(const isl::union_map& pairs) const;
+};
+
+/// `root` must outlive the result. Some statement must have an instance.
+Order OrderOf(const Node& root, const Polyhedra& polyhedra);
+
+}  // namespace simdgym::nests
