@@ -45,7 +45,13 @@ absl::Status Loops(Client& client, const Options& options) {
 absl::Status Nests(Client& client, const Options& options) {
   v1::ObserveRequest request;
   ASSIGN_OR_RETURN(*request.mutable_kernel(), SubjectOf(client, options));
-  if (!options.schedule) return Show(client.ListNests(request.kernel()), options);
+  if (!options.schedule) {
+    v1::ListNestsRequest nests;
+    nests.set_kernel(request.kernel().kernel());
+    *nests.mutable_compile() = request.kernel().compile();
+    nests.set_plans(options.plans);
+    return Show(client.ListNests(nests), options);
+  }
   request.mutable_variant()->set_schedule(*options.schedule);
   request.mutable_observe()->set_source(true);
   ASSIGN_OR_RETURN(const v1::Observation observation, client.Observe(request));

@@ -1,11 +1,11 @@
 // The commands of `simdgym`. Each prints its answer on standard output.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/text.h"
 #include "client/client.h"
-#include <optional>
 
 namespace simdgym::cli {
 
@@ -23,6 +23,7 @@ struct Options {
   v1::Settings settings;
   v1::StepRequest step;
   std::optional<std::string> schedule;
+  bool plans = false;
   v1::ObservationRequest observe;
 
   /// For `sweep`: "kernel", "loop" or "both"; which shard, from 1; and the observations to store.

@@ -42,7 +42,9 @@ class CommandLine {
     AddGenerate(AddCommand("generate", "Write generated kernels as codelets", Generate));
     AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
     CLI::App& nests = AddKernel(AddCommand("nests", "List a kernel's loop nests", Nests));
-    AddSchedule(nests, "Print the source file with these transformations instead")->excludes("--json");
+    nests.add_flag("--plans", options_.plans, "Also list the schedules that tune would try");
+    AddSchedule(nests, "Print the source file with these transformations instead")
+        ->excludes("--json", "--plans");
     AddGrid(AddCommand("actions", "List a grid's actions", Actions), "full");
     AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
     AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
@@ -227,7 +229,8 @@ class CommandLine {
     AddLoop(app, "Decide this loop alone; by default, every tunable one");
     const std::vector<CLI::Option*> all = app.get_options();
     CLI::Option* schedule = AddSchedule(app, "In place of hints: transformations of its nests");
-    for (auto hint = std::ranges::find(all, app.get_option("--vf")); hint != all.end(); ++hint) schedule->excludes(*hint);
+    for (auto hint = std::ranges::find(all, app.get_option("--vf")); hint != all.end(); ++hint)
+      schedule->excludes(*hint);
     app.callback([this, &app] {
       for (const char* name : {"--vf", "--if"}) {
         if (!options_.schedule && app.count(name) == 0) throw CLI::RequiredError(name);
@@ -244,9 +247,11 @@ class CommandLine {
   CLI::Option* AddSchedule(CLI::App& app, const std::string& help) {
     const auto set = [this](const std::string& text) {
       if (!IsUtf8(text)) throw CLI::ValidationError("--schedule", "it is not UTF-8");
+      if (text.empty()) throw CLI::ValidationError("--schedule", "it is empty");
       options_.schedule = text;
     };
-    return app.add_option_function<std::string>("--schedule", set, help + ", such as 'interchange(j, k); jam(i, 4)'");
+    return app.add_option_function<std::string>("--schedule", set,
+                                                help + ", such as 'interchange(j, k); jam(i, 4)'");
   }
 
   void AddFresh(CLI::App& app) {

@@ -108,11 +108,18 @@ std::string ToText(const v1::ListLoopsResponse& listing) {
 std::string ToText(const v1::ListNestsResponse& listing) {
   if (listing.nests().empty()) return "the function has no loop\n";
   std::vector<std::vector<std::string>> rows = {{"nest", "line", "function", "depth", "loops"}};
+  std::vector<std::vector<std::string>> plans = {{"guess", "schedule"}};
   for (const v1::Nest& nest : listing.nests()) {
-    rows.push_back({std::to_string(nest.index()), std::to_string(nest.line()), nest.function(), std::to_string(nest.depth()),
+    rows.push_back({std::to_string(nest.index()), std::to_string(nest.line()), nest.function(),
+                    std::to_string(nest.depth()),
                     nest.transformable() ? nest.loops() : "not transformable: " + nest.reason()});
+    for (const v1::NestPart& part : nest.parts()) {
+      for (const v1::Plan& plan : part.plans())
+        plans.push_back({fmt::format("{:.1f}x", plan.guess()),
+                         fmt::format("nest {}: {}", nest.index(), plan.steps())});
+    }
   }
-  return Table(rows);
+  return Table(rows) + (plans.size() > 1 ? "\n" + Table(plans) : "");
 }
 
 std::string ToText(const v1::Result& result) {

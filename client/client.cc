@@ -242,7 +242,7 @@ absl::StatusOr<v1::ListLoopsResponse> Client::ListLoops(const v1::ListLoopsReque
   return Call(&v1::Gym::Stub::ListLoops, request, request.kernel());
 }
 
-absl::StatusOr<v1::ListNestsResponse> Client::ListNests(const v1::ListLoopsRequest& request) {
+absl::StatusOr<v1::ListNestsResponse> Client::ListNests(const v1::ListNestsRequest& request) {
   return Call(&v1::Gym::Stub::ListNests, request, request.kernel());
 }
 

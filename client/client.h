@@ -62,7 +62,7 @@ class Client {
                         const std::function<absl::Status(const v1::File&)>& receive);
 
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request);
-  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListLoopsRequest& request);
+  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListNestsRequest& request);
   absl::StatusOr<v1::Result> Evaluate(const v1::EvaluateRequest& request);
   /// Shows whether a loaded kernel can be stepped.
   absl::Status RunBaseline(const std::string& kernel, const v1::CompileSettings& compile);

@@ -88,7 +88,8 @@ class Diagnostics {
 class KernelConsumer : public clang::MultiplexConsumer {
  public:
   KernelConsumer(clang::CodeGenerator* generator, clang::ASTContext& context,
-                 const v1::Bundle* bundle, const Frontend::Inspector& inspect, absl::StatusOr<ParsedKernel>& result)
+                 const v1::Bundle* bundle, const Frontend::Inspector& inspect,
+                 absl::StatusOr<ParsedKernel>& result)
       : MultiplexConsumer(Own(generator)),
         generator_(*generator),
         finder_(context, *generator),
@@ -163,7 +164,8 @@ class KernelConsumer : public clang::MultiplexConsumer {
 
 class KernelAction : public clang::ASTFrontendAction {
  public:
-  KernelAction(llvm::LLVMContext& context, const v1::Bundle* bundle, const Frontend::Inspector& inspect)
+  KernelAction(llvm::LLVMContext& context, const v1::Bundle* bundle,
+               const Frontend::Inspector& inspect)
       : context_(context), bundle_(bundle), inspect_(inspect) {}
 
   absl::StatusOr<ParsedKernel> TakeResult() { return std::move(result_); }
@@ -219,7 +221,8 @@ class Frontend::Compilation {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const v1::Bundle* bundle, const Inspector& inspect = nullptr) {
+  absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const v1::Bundle* bundle,
+                                        const Inspector& inspect = nullptr) {
     if (!compiler_) return diagnostics_.Error();
     context.setDiscardValueNames(true);
     KernelAction action(context, bundle, inspect);

@@ -5,13 +5,13 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "simdgym/internal/worker.pb.h"
 #include "support/errors.h"
-#include <functional>
 
 namespace clang {
 class FunctionDecl;

@@ -59,13 +59,17 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
   return without;
 }
 
-absl::StatusOr<HintedUnit> ParseNewSource(const internal::Unit& unit, const llvm::Module& program, const std::string& source) {
+absl::StatusOr<HintedUnit> ParseNewSource(const internal::Unit& unit, const llvm::Module& program,
+                                          const std::string& source) {
   ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, source));
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
   HintedUnit hinted{std::move(open), std::move(rebuilt)};
   const std::string unshared = ShareVariables(program, hinted);
   if (unshared.empty()) return hinted;
-  return Unusable("the new loops cannot be timed beside the old, since clang would keep the static variable '{}' in another form", unshared);
+  return Unusable(
+      "the new loops cannot be timed beside the old, since clang would keep the static variable "
+      "'{}' in another form",
+      unshared);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace simdgym {
 /// Gives what `parts` asks for, but for an export. The graph has no loop marked.
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                             const v1::ObservationRequest& parts,
-                                            const LoopFactors& factors, const std::vector<Edit>& new_loops);
+                                            const LoopFactors& factors,
+                                            const std::vector<Edit>& new_loops);
 
 }  // namespace simdgym

@@ -181,7 +181,8 @@ bool IsFixed(const Hint& hint, const internal::LoopSite& site) {
   });
 }
 
-std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors, std::vector<Edit> edits) {
+std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors,
+                          std::vector<Edit> edits) {
   const std::string& source = unit.source();
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
@@ -193,7 +194,8 @@ std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors
   return Edited(source, std::move(edits));
 }
 
-std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors, std::vector<Edit> edits) {
+std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors,
+                                 std::vector<Edit> edits) {
   const std::string& source = unit.source();
   bool needs_macro = false;
   for (const auto& [loop, loop_factors] : factors) {

@@ -2,7 +2,6 @@
 
 #include "compiler/frontend.h"
 #include "nests/find_nests.h"
-#include "nests/transform.h"
 
 namespace simdgym {
 
@@ -11,17 +10,21 @@ absl::StatusOr<nests::FileNests> NestsOf(const internal::Unit& unit) {
   nests::FileNests file;
   const auto find = [&](const clang::FunctionDecl& function) { file = nests::FindNests(function); };
   RETURN_IF_ERROR(Frontend(unit.bundle(), unit.settings()).InspectKernel(find));
-  if (file.source != unit.source()) return BadInput("the function's name and its body lie in different files");
+  if (file.source != unit.source())
+    return BadInput("the function's name and its body lie in different files");
   return file;
 }
 
-absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const LoopFactors& factors, const internal::Unit& unit, const nests::FileNests& file) {
-  ASSIGN_OR_RETURN(const auto replacements, nests::Transform(file, schedule));
+absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const LoopFactors& factors,
+                                           const internal::Unit& unit,
+                                           nests::Transformer& transformer) {
+  ASSIGN_OR_RETURN(const auto replacements, transformer.Transform(schedule));
   std::vector<Edit> edits;
   for (const auto& [begin, end, text] : replacements) {
     for (const auto& [loop, hints] : factors) {
       if (unit.sites(loop).offset() < begin || unit.sites(loop).offset() >= end) continue;
-      return BadInput("the schedule replaces loop {}, so give its hints there, with vectorize()", loop);
+      return BadInput("the schedule replaces loop {}, so give its hints there, with vectorize()",
+                      loop);
     }
     edits.push_back({begin, end, text});
   }

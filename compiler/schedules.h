@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/pragma_text.h"
-#include "nests/model.h"
+#include "nests/transform.h"
 #include "support/errors.h"
 
 namespace simdgym {
@@ -11,6 +11,8 @@ namespace simdgym {
 absl::StatusOr<nests::FileNests> NestsOf(const internal::Unit& unit);
 
 /// The new loops. Refuses hints for the loops that they replace.
-absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const LoopFactors& factors, const internal::Unit& unit, const nests::FileNests& file);
+absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const LoopFactors& factors,
+                                           const internal::Unit& unit,
+                                           nests::Transformer& transformer);
 
 }  // namespace simdgym

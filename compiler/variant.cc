@@ -22,8 +22,9 @@ bool HasLooseFloatOperations(const llvm::Module& module, bool counts_multiply_ad
   for (const llvm::Function& function : module) {
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call != nullptr && ((counts_multiply_adds && call->getIntrinsicID() == llvm::Intrinsic::fmuladd) ||
-                              call->hasFnAttr("vector-function-abi-variant"))) {
+      if (call != nullptr &&
+          ((counts_multiply_adds && call->getIntrinsicID() == llvm::Intrinsic::fmuladd) ||
+           call->hasFnAttr("vector-function-abi-variant"))) {
         return true;
       }
       if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any()) {
@@ -91,8 +92,7 @@ bool PrepareForProgram(HintedUnit& hinted) {
 
 }  // namespace
 
-absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
-                                               const Changes& changes) {
+absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const Changes& changes) {
   ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   const double start_ms = ThreadCpuMs();
   internal::VariantReport report = Optimize(unit, changes, hinted, {});

@@ -18,8 +18,7 @@ struct CompiledVariant {
 
 /// The code equals what `clang -O3` gives for the changed source, with the function
 /// external and noinline. No changes give the baseline.
-absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
-                                               const Changes& changes);
+absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const Changes& changes);
 
 struct VariantTexts {
   std::string assembly;

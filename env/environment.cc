@@ -116,10 +116,11 @@ absl::StatusOr<v1::ListLoopsResponse> Environment::ListLoops(const v1::ListLoops
   return listing;
 }
 
-absl::StatusOr<v1::ListNestsResponse> Environment::ListNests(const v1::ListLoopsRequest& request, const Cancelled& cancelled) {
+absl::StatusOr<v1::ListNestsResponse> Environment::ListNests(const v1::ListNestsRequest& request,
+                                                             const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(const Kernel opened, Open(request.kernel(), request.compile(), cancelled));
   ASSIGN_OR_RETURN(const auto kernel, catalog_->Warm(opened.subject, cancelled));
-  return kernel->ListNests(cancelled);
+  return kernel->ListNests(request, cancelled);
 }
 
 absl::StatusOr<v1::Result> Environment::Evaluate(const v1::EvaluateRequest& request,

@@ -34,7 +34,8 @@ class Environment {
                                                   const Cancelled& cancelled);
   absl::StatusOr<v1::ListLoopsResponse> ListLoops(const v1::ListLoopsRequest& request,
                                                   const Cancelled& cancelled);
-  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListLoopsRequest& request, const Cancelled& cancelled);
+  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListNestsRequest& request,
+                                                  const Cancelled& cancelled);
   absl::StatusOr<v1::Result> Evaluate(const v1::EvaluateRequest& request,
                                       const Cancelled& cancelled);
   absl::StatusOr<v1::ResetResponse> Reset(const v1::ResetRequest& request,

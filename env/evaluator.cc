@@ -39,7 +39,8 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   return result;
 }
 
-absl::StatusOr<std::string> NewSourceOf(const v1::Variant& variant, WarmKernel& kernel, const Cancelled& cancelled) {
+absl::StatusOr<std::string> NewSourceOf(const v1::Variant& variant, WarmKernel& kernel,
+                                        const Cancelled& cancelled) {
   if (variant.schedule().empty()) return "";
   v1::ObservationRequest parts;
   parts.set_source(true);
@@ -120,7 +121,8 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
   return result;
 }
 
-absl::StatusOr<LinkedVariant> Evaluator::Compile(const Evaluation& evaluation, const std::string& source, WarmKernel& kernel,
+absl::StatusOr<LinkedVariant> Evaluator::Compile(const Evaluation& evaluation,
+                                                 const std::string& source, WarmKernel& kernel,
                                                  const HostSpec& spec, const Cancelled& cancelled) {
   // An image fits only the program that it was linked for.
   const std::string key = spec.program.executable() + VariantKey(evaluation);

@@ -49,14 +49,16 @@ absl::StatusOr<const HostSpec*> WarmKernel::Program(const Cancelled& cancelled) 
   });
 }
 
-absl::StatusOr<v1::ListNestsResponse> WarmKernel::ListNests(const Cancelled& cancelled) {
+absl::StatusOr<v1::ListNestsResponse> WarmKernel::ListNests(const v1::ListNestsRequest& asked,
+                                                            const Cancelled& cancelled) {
   internal::WorkerRequest request;
-  request.mutable_list_nests();
+  *request.mutable_list_nests() = asked;
   ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
   return std::move(*response.mutable_nests());
 }
 
-absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant, const std::string& source,
+absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant,
+                                                            const std::string& source,
                                                             const Cancelled& cancelled) {
   SIMDGYM_ASSERT(spec_.program.has_baseline());
   internal::WorkerRequest request;

@@ -30,10 +30,12 @@ class WarmKernel {
   /// Lives as long as this object.
   absl::StatusOr<const HostSpec*> Program(const Cancelled& cancelled);
 
-  absl::StatusOr<v1::ListNestsResponse> ListNests(const Cancelled& cancelled);
+  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListNestsRequest& asked,
+                                                  const Cancelled& cancelled);
 
   /// Call Program first. `source` is the observed one of a variant with a schedule, or else empty.
-  absl::StatusOr<internal::LinkedVariant> Compile(const v1::Variant& variant, const std::string& source,
+  absl::StatusOr<internal::LinkedVariant> Compile(const v1::Variant& variant,
+                                                  const std::string& source,
                                                   const Cancelled& cancelled);
 
   /// For a part that no decision changes. The result lives as long as this object.

@@ -17,13 +17,18 @@ class CExpressions {
   int64_t limit() const { return limit_; }
 
   /// The iterator then stands for `name` times `sign`, which is no larger than these values.
-  void Bind(const std::string& iterator, const std::string& name, int sign, const std::vector<Polynomial>& extremes);
+  void Bind(const std::string& iterator, const std::string& name, int sign,
+            const std::vector<Polynomial>& extremes);
 
   /// `sign * expression + offset`.
   Polynomial Value(const isl::ast_expr& expression, int sign = 1, int64_t offset = 0);
   /// Of one that is written in the model's names for parameters.
   Polynomial Value(const Polynomial& in_model) const;
+  /// The other way. Absent unless it is a sum of parameters.
+  std::optional<std::string> InModel(const Polynomial& value) const;
   std::string Text(const Polynomial& value);
+  /// Without the parentheses around a lone minimum or quotient.
+  std::string BareText(const Polynomial& value);
 
   /// All of them must hold.
   std::vector<std::string> Conjuncts(const isl::ast_expr& condition);

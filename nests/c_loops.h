@@ -1,8 +1,8 @@
 // Writes a nest's statements in a new order, as C loops.
 #pragma once
 
+#include "nests/analysis.h"
 #include "nests/c_expressions.h"
-#include "nests/temporaries.h"
 
 namespace simdgym::nests {
 
@@ -12,6 +12,9 @@ struct Line {
 };
 
 /// The declarations, and then the loops. A new variable gets a name that `identifiers` lacks.
-std::vector<Line> WriteLoops(const Polyhedra& polyhedra, const Order& order, const std::vector<Temporary>& temporaries, const std::set<std::string>& identifiers, CExpressions& expressions);
+/// Refuses hints that would let the compiler reorder floats.
+absl::StatusOr<std::vector<Line>> WriteLoops(const Analysis& analysis, const LegalOrder& legal,
+                                             const std::set<std::string>& identifiers,
+                                             CExpressions& expressions);
 
 }  // namespace simdgym::nests

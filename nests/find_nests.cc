@@ -1,5 +1,6 @@
 #include "nests/find_nests.h"
 
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/AST/StmtOpenMP.h>
@@ -8,7 +9,6 @@
 
 #include "nests/read_nest.h"
 #include "nests/transform.h"
-#include <clang/AST/ASTLambda.h>
 
 namespace simdgym::nests {
 namespace {
@@ -38,7 +38,8 @@ std::vector<llvm::StringRef> DirectivesBefore(llvm::StringRef text, size_t offse
   for (size_t i = lines.size(); i-- > 0;) {
     const llvm::StringRef line = lines[i].trim();
     const bool continues = i > 0 && lines[i - 1].rtrim().ends_with("\\");
-    const bool is_comment = line.starts_with("//") || line.starts_with("/*") || line.ends_with("*/");
+    const bool is_comment =
+        line.starts_with("//") || line.starts_with("/*") || line.ends_with("*/");
     if (line.starts_with("#") || continues) {
       directives.push_back(line);
     } else if (!line.empty() && !is_comment) {
@@ -54,10 +55,13 @@ class Finder {
       : function_(function), source_(function), variables_(function), nests_(nests) {}
 
   void Visit(const clang::Stmt* tagged, const clang::Stmt* parent) {
-    if (tagged == nullptr || isa<clang::LambdaExpr, clang::OMPExecutableDirective, clang::StmtExpr>(tagged)) return;
+    if (tagged == nullptr ||
+        isa<clang::LambdaExpr, clang::OMPExecutableDirective, clang::StmtExpr>(tagged))
+      return;
     const clang::Stmt& statement = WithoutTag(*tagged);
     if (IsLoop(statement) && source_.Holds(statement.getBeginLoc())) {
-      Nest nest{function_.getNameAsString(), source_.LineOf(statement.getBeginLoc()), DepthOf(&statement)};
+      Nest nest{function_.getNameAsString(), source_.LineOf(statement.getBeginLoc()),
+                DepthOf(&statement)};
       // A pragma may speak for the loops inside too.
       const bool may_look_inside = Read(statement, *parent, nest);
       const bool is_done = nest.reason.empty() || !may_look_inside;
@@ -70,7 +74,9 @@ class Finder {
  private:
   // Returns false if a pragma stands before the loop.
   bool Read(const clang::Stmt& statement, const clang::Stmt& parent, Nest& nest) {
-    const auto refuse = [&](const char* reason) { nest.reason = fmt::format("line {}: {}", nest.line, reason); };
+    const auto refuse = [&](const char* reason) {
+      nest.reason = fmt::format("line {}: {}", nest.line, reason);
+    };
     if (isa<clang::AttributedStmt>(parent) || !Place(statement, nest.placement)) {
       refuse("a pragma or an attribute stands before the loop");
       return false;
@@ -84,7 +90,8 @@ class Finder {
       refuse("the loop has no counter");
     } else if (nest.placement.end == 0) {
       refuse("a macro holds a part of the loop");
-    } else if (llvm::any_of(llvm::split(text, '\n'), [](llvm::StringRef line) { return line.ltrim().starts_with("#"); })) {
+    } else if (llvm::any_of(llvm::split(text, '\n'),
+                            [](llvm::StringRef line) { return line.ltrim().starts_with("#"); })) {
       refuse("a preprocessor directive stands inside the loop");
     } else {
       Reading reading{function_.getASTContext(), source_, variables_, *loop, nest};
@@ -105,8 +112,10 @@ class Finder {
     placement.declares_first = !context.getLangOpts().C99 && !context.getLangOpts().CPlusPlus;
     if (const auto range = source_.RangeOf(loop.getSourceRange())) {
       // A statement's range stops before its semicolon.
-      const clang::SourceLocation last = context.getSourceManager().getExpansionRange(loop.getEndLoc()).getEnd();
-      const auto next = clang::Lexer::findNextToken(last, context.getSourceManager(), context.getLangOpts());
+      const clang::SourceLocation last =
+          context.getSourceManager().getExpansionRange(loop.getEndLoc()).getEnd();
+      const auto next =
+          clang::Lexer::findNextToken(last, context.getSourceManager(), context.getLangOpts());
       const char final = source_.text()[range->end - 1];
       if (final == '}' || final == ';') {
         placement.end = range->end;
@@ -114,10 +123,15 @@ class Finder {
         placement.end = context.getSourceManager().getFileOffset(next->getEndLoc());
       }
     }
-    const std::vector<llvm::StringRef> directives = DirectivesBefore(source_.text(), placement.begin);
-    const auto is_pragma = [](llvm::StringRef line) { return line.contains("pragma") && !line.contains("scop"); };
+    const std::vector<llvm::StringRef> directives =
+        DirectivesBefore(source_.text(), placement.begin);
+    const auto is_pragma = [](llvm::StringRef line) {
+      return line.contains("pragma") && !line.contains("scop");
+    };
     if (llvm::none_of(directives, is_pragma)) return true;
-    if (llvm::count_if(directives, is_pragma) > 1 || !is_pragma(directives[0]) || !directives[0].contains("omp ")) return false;
+    if (llvm::count_if(directives, is_pragma) > 1 || !is_pragma(directives[0]) ||
+        !directives[0].contains("omp "))
+      return false;
     placement.has_openmp = true;
     placement.begin = directives[0].data() - source_.text().data();
     return true;
@@ -141,7 +155,8 @@ FileNests FindNests(const clang::FunctionDecl& function) {
     AnyWithin(each.getBody(), [&](const clang::Stmt& part) {
       const auto* call = dyn_cast<clang::CallExpr>(&part);
       const clang::FunctionDecl* callee = call == nullptr ? nullptr : call->getDirectCallee();
-      if (callee != nullptr && callee->hasBody(callee) && source.Holds(callee->getLocation()) && !clang::isLambdaCallOperator(callee) && !llvm::is_contained(functions, callee)) {
+      if (callee != nullptr && callee->hasBody(callee) && source.Holds(callee->getLocation()) &&
+          !clang::isLambdaCallOperator(callee) && !llvm::is_contained(functions, callee)) {
         functions.push_back(callee);
       }
       return false;
@@ -149,7 +164,8 @@ FileNests FindNests(const clang::FunctionDecl& function) {
   }
   FileNests found{source.text().str(), {}, {}};
   for (auto& [line, nest] : by_line) found.nests.push_back(std::move(nest));
-  for (const auto& identifier : function.getASTContext().Idents) found.identifiers.insert(identifier.first().str());
+  for (const auto& identifier : function.getASTContext().Idents)
+    found.identifiers.insert(identifier.first().str());
   return found;
 }
 

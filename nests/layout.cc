@@ -1,6 +1,7 @@
 #include "nests/layout.h"
 
 #include <absl/strings/str_split.h>
+
 #include <algorithm>
 
 namespace simdgym::nests {
@@ -17,7 +18,8 @@ std::string IndentAt(const std::string& source, size_t offset) {
 std::string UnitOf(const std::vector<std::string>& lines, const std::string& indent) {
   for (size_t i = 1; i < lines.size(); ++i) {
     const size_t length = lines[i].find_first_not_of(" \t\r");
-    if (length != std::string::npos && length > indent.size() && lines[i].starts_with(indent)) return lines[i].substr(indent.size(), length - indent.size());
+    if (length != std::string::npos && length > indent.size() && lines[i].starts_with(indent))
+      return lines[i].substr(indent.size(), length - indent.size());
   }
   return indent.starts_with('\t') ? "\t" : "  ";
 }
@@ -36,19 +38,28 @@ std::vector<Line> TestLines(const std::vector<std::string>& guard, size_t column
 
 }  // namespace
 
-std::string LayOut(const std::string& source, const Placement& placement, const std::string& schedule, const std::vector<std::string>& guard, const std::vector<Line>& loops) {
-  const std::vector<std::string> original = absl::StrSplit(source.substr(placement.begin, placement.end - placement.begin), '\n');
+std::string LayOut(const std::string& source, const Placement& placement,
+                   const std::string& schedule, const std::vector<std::string>& guard,
+                   const std::vector<Line>& loops) {
+  const std::vector<std::string> original =
+      absl::StrSplit(source.substr(placement.begin, placement.end - placement.begin), '\n');
   // A pragma may stand in the first column.
-  const std::string indent = IndentAt(source, placement.has_openmp ? source.find_first_not_of(" \t\r\n", placement.begin + original[0].size()) : placement.begin);
+  const std::string indent = IndentAt(
+      source, placement.has_openmp
+                  ? source.find_first_not_of(" \t\r\n", placement.begin + original[0].size())
+                  : placement.begin);
   const std::string unit = UnitOf(original, indent);
   const std::string line_end = source.find("\r\n") == std::string::npos ? "\n" : "\r\n";
   const bool keeps_original = !guard.empty() || placement.has_openmp;
 
   std::vector<Line> lines;
-  if (placement.is_bare) lines.push_back({0, "{"});
   if (placement.has_openmp) lines.push_back({0, "#ifndef _OPENMP"});
-  lines.push_back({0, fmt::format("/* Reordered by simdgym, with the same results: {} */", schedule)});
-  std::ranges::copy(TestLines(guard.empty() && keeps_original ? std::vector<std::string>{"1"} : guard, kColumns - std::min(indent.size(), kColumns / 2)), std::back_inserter(lines));
+  lines.push_back(
+      {0, fmt::format("/* Reordered by simdgym, with the same results: {} */", schedule)});
+  std::ranges::copy(
+      TestLines(guard.empty() && keeps_original ? std::vector<std::string>{"1"} : guard,
+                kColumns - std::min(indent.size(), kColumns / 2)),
+      std::back_inserter(lines));
   for (const Line& line : loops) lines.push_back({line.depth + 1, line.text});
   if (placement.has_openmp) lines.insert(lines.end(), {{0, "} else"}, {0, "#endif"}, {0, "{"}});
   if (keeps_original && !placement.has_openmp) lines.push_back({0, "} else {"});
@@ -64,7 +75,9 @@ std::string LayOut(const std::string& source, const Placement& placement, const 
     text += i == 0 ? line_end + indent : "\n";
     text += is_blank ? original[i] : unit + original[i];
   }
-  return text + line_end + indent + (placement.is_bare ? "}}" : "}");
+  text += line_end + indent + "}";
+  // An `else` after the nest must still belong to the `if` before it.
+  return placement.is_bare ? "{" + line_end + indent + text + line_end + indent + "}" : text;
 }
 
 }  // namespace simdgym::nests

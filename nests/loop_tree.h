@@ -6,11 +6,15 @@
 
 namespace simdgym::nests {
 
-absl::Status Apply(const Step& step, Node& root);
+/// Returns the step, with the shortest names for its loops.
+absl::StatusOr<std::string> Apply(const Step& step, const Nest& nest, Node& root);
 
 /// The loops by the names that a schedule uses: "i { j.1, k { j.2 } }".
 std::string Outline(const Node& root);
 
 std::vector<size_t> StatementsIn(const Node& node);
+bool IsInnermost(const Node& loop);
+/// From the outside in.
+std::vector<const Node*> LoopsAround(size_t statement, const Node& root);
 
 }  // namespace simdgym::nests

@@ -33,11 +33,13 @@ Strided ByStride(const Polynomial& subscript, const std::set<Monomial>& strides)
   for (const auto& [monomial, coefficient] : subscript.terms()) {
     const Monomial* best = nullptr;
     for (const Monomial& stride : strides) {
-      const bool fits = std::ranges::includes(monomial, stride) && monomial.size() <= stride.size() + 1;
+      const bool fits =
+          std::ranges::includes(monomial, stride) && monomial.size() <= stride.size() + 1;
       if (fits && (best == nullptr || stride.size() > best->size())) best = &stride;
     }
     Monomial rest;
-    std::ranges::set_difference(monomial, best == nullptr ? Monomial() : *best, std::back_inserter(rest));
+    std::ranges::set_difference(monomial, best == nullptr ? Monomial() : *best,
+                                std::back_inserter(rest));
     Polynomial& sum = best == nullptr ? strided.offset : strided.by_stride[*best];
     sum = sum + Polynomial(rest, coefficient);
   }
@@ -54,7 +56,9 @@ class Analyzer {
   explicit Analyzer(const Polyhedra& polyhedra) : polyhedra_(polyhedra), nest_(polyhedra.nest()) {
     memory_.assumed = polyhedra.context();
     for (size_t i = 0; i < nest_.parameters.size(); ++i) {
-      if (!nest_.parameters[i].is_extent) memory_.assumed = memory_.assumed.intersect(polyhedra.Parameters(fmt::format("-{0} <= {1} <= {0}", kMaxParameter, ParameterName(i))));
+      if (!nest_.parameters[i].is_extent)
+        memory_.assumed = memory_.assumed.intersect(polyhedra.Parameters(
+            fmt::format("-{0} <= {1} <= {0}", kMaxParameter, ParameterName(i))));
     }
   }
 
@@ -63,13 +67,16 @@ class Analyzer {
     std::map<int, std::vector<Use>> uses;
     for (size_t statement = 0; statement < nest_.statements.size(); ++statement) {
       if (polyhedra_.InstancesOf(statement).is_empty()) continue;
-      for (const Access& access : nest_.statements[statement].accesses) uses[access.array].push_back({statement, &access});
+      for (const Access& access : nest_.statements[statement].accesses)
+        uses[access.array].push_back({statement, &access});
     }
     for (const auto& [array, its_uses] : uses) AddArray(array, its_uses);
     if (uses.empty()) memory_.reason = "the nest does nothing";
     for (int first = 0; first < std::ssize(nest_.arrays); ++first) {
       for (int second = 0; second < first; ++second) {
-        const auto is_used = [&](int array) { return uses.contains(array) || nest_.arrays[array].must_stay; };
+        const auto is_used = [&](int array) {
+          return uses.contains(array) || nest_.arrays[array].must_stay;
+        };
         if (is_used(first) && is_used(second)) AddRivals(second, first);
       }
     }
@@ -87,18 +94,21 @@ class Analyzer {
   }
 
   bool AssumeInRow(const Polynomial& subscript, const Polynomial& extent, const Use& use) {
-    return Assume(polyhedra_.Where(DomainOf(use), fmt::format("0 <= {} < {}", subscript.Text(), extent.Text())));
+    return Assume(polyhedra_.Where(DomainOf(use),
+                                   fmt::format("0 <= {} < {}", subscript.Text(), extent.Text())));
   }
 
   void AssumeRange(const ValueRange& range) {
     if (range.value.Degree() > 1) {
       // It can only be a subscript, where 64 bits wrap just as addresses do.
-      const std::optional<Footprint> footprint = range.most ? FootprintOf(range.value, range.domain) : std::nullopt;
+      const std::optional<Footprint> footprint =
+          range.most ? FootprintOf(range.value, range.domain) : std::nullopt;
       if (footprint) memory_.products.emplace_back(*footprint, &range);
       return;
     }
     const std::string most = range.most ? fmt::format(" <= {}", *range.most) : "";
-    if (!Assume(polyhedra_.Where(range.domain, fmt::format("{} <= {}{}", range.least, range.value.Text(), most)))) {
+    if (!Assume(polyhedra_.Where(
+            range.domain, fmt::format("{} <= {}{}", range.least, range.value.Text(), most)))) {
       memory_.reason = "a counter, a bound or a subscript leaves the range of its type";
     }
   }
@@ -109,9 +119,13 @@ class Analyzer {
     const Strided strided = ByStride(subscript, strides);
     Footprint footprint{strided.offset, {}};
     for (const auto& [stride, value] : strided.by_stride) {
-      const auto assume_positive = [&](const std::string& factor) { return Assume(polyhedra_.Parameters(factor + " >= 0")); };
+      const auto assume_positive = [&](const std::string& factor) {
+        return Assume(polyhedra_.Parameters(factor + " >= 0"));
+      };
       footprint.values_by_stride[stride] = polyhedra_.ValuesOf(value, domain);
-      if (!std::ranges::all_of(stride, assume_positive) || footprint.values_by_stride[stride].is_empty()) return std::nullopt;
+      if (!std::ranges::all_of(stride, assume_positive) ||
+          footprint.values_by_stride[stride].is_empty())
+        return std::nullopt;
     }
     return footprint;
   }
@@ -122,28 +136,36 @@ class Analyzer {
     for (const Subscript& subscript : subscripts) {
       if (!subscript.value) return false;
       const bool is_inner = !subscript.extent.empty();
-      if (is_inner && (subscript.value->Degree() > 1 || !AssumeInRow(*subscript.value, Polynomial::Of(subscript.extent), use))) return false;
+      if (is_inner && (subscript.value->Degree() > 1 ||
+                       !AssumeInRow(*subscript.value, Polynomial::Of(subscript.extent), use)))
+        return false;
       // A pointer to a member may not move.
-      if (!is_inner && &subscript != subscripts.data() && subscript.value->Degree() > 0) return false;
+      if (!is_inner && &subscript != subscripts.data() && subscript.value->Degree() > 0)
+        return false;
     }
-    const std::optional<Footprint> own = FootprintOf(subscripts.empty() ? 0 : *subscripts[0].value, DomainOf(use));
+    const std::optional<Footprint> own =
+        FootprintOf(subscripts.empty() ? 0 : *subscripts[0].value, DomainOf(use));
     if (!own) return false;
     const auto alike = std::ranges::find_if(footprints, [&](const Footprint& other) {
       const auto stride = [](const auto& entry) { return entry.first; };
-      return other.offset == own->offset && std::ranges::equal(other.values_by_stride, own->values_by_stride, {}, stride, stride);
+      return other.offset == own->offset &&
+             std::ranges::equal(other.values_by_stride, own->values_by_stride, {}, stride, stride);
     });
     if (alike == footprints.end()) {
       footprints.push_back(*own);
       return true;
     }
-    for (auto& [stride, values] : alike->values_by_stride) values = values.unite(own->values_by_stride.at(stride)).coalesce();
+    for (auto& [stride, values] : alike->values_by_stride)
+      values = values.unite(own->values_by_stride.at(stride)).coalesce();
     return true;
   }
 
   // Splits subscripts such as i * n + j into a row and a column, if all the uses agree on the rows.
   std::optional<std::vector<std::vector<Polynomial>>> SplitIntoRows(const std::vector<Use>& uses) {
     std::set<Monomial> strides;
-    const auto first_of = [](const Use& use) { return use.access->subscripts.empty() ? 0 : *use.access->subscripts[0].value; };
+    const auto first_of = [](const Use& use) {
+      return use.access->subscripts.empty() ? 0 : *use.access->subscripts[0].value;
+    };
     for (const Use& use : uses) AddStrides(first_of(use), strides);
     std::vector<Monomial> rising(strides.begin(), strides.end());
     std::ranges::sort(rising, {}, &Monomial::size);
@@ -155,7 +177,8 @@ class Analyzer {
       std::vector<Polynomial>& levels = rows.emplace_back();
       for (const Monomial& stride : rising) {
         levels.push_back(strided.by_stride[stride]);
-        for (const auto& term : levels.back().terms()) scale = stride.empty() ? scale : std::gcd(scale, term.second);
+        for (const auto& term : levels.back().terms())
+          scale = stride.empty() ? scale : std::gcd(scale, term.second);
       }
     }
     for (size_t level = 0; level + 1 < rising.size(); ++level) {
@@ -165,14 +188,16 @@ class Analyzer {
       // In (i * n + j) * 3 + c a row has 3 * n elements, and the row's number is left at 3 * i.
       const Polynomial extent(length, scale);
       for (size_t i = 0; i < uses.size(); ++i) {
-        if (!FitIntoRow(rows[i][level], rows[i][level + 1], extent, scale, uses[i])) return std::nullopt;
+        if (!FitIntoRow(rows[i][level], rows[i][level + 1], extent, scale, uses[i]))
+          return std::nullopt;
       }
     }
     return rows;
   }
 
   // In i * n + n - 1 - j, the second n belongs to the column.
-  bool FitIntoRow(Polynomial& column, Polynomial& row, const Polynomial& extent, int64_t scale, const Use& use) {
+  bool FitIntoRow(Polynomial& column, Polynomial& row, const Polynomial& extent, int64_t scale,
+                  const Use& use) {
     for (const int64_t rows_moved : {0, 1, -1}) {
       if (!AssumeInRow(column + extent * rows_moved, extent, use)) continue;
       column = column + extent * rows_moved;
@@ -185,7 +210,8 @@ class Analyzer {
   void AddArray(int array, const std::vector<Use>& uses) {
     std::vector<Footprint> footprints;
     std::vector<Use> known;
-    std::ranges::copy_if(uses, std::back_inserter(known), [&](const Use& use) { return AddFootprint(use, footprints); });
+    std::ranges::copy_if(uses, std::back_inserter(known),
+                         [&](const Use& use) { return AddFootprint(use, footprints); });
     if (known.size() == uses.size()) memory_.footprints[array] = std::move(footprints);
     if (!nest_.arrays[array].is_written) return;
 
@@ -198,19 +224,25 @@ class Analyzer {
       std::vector<std::string> element;
       if (rows && position < std::ssize(known)) {
         for (const Polynomial& level : (*rows)[position]) element.push_back(level.Text());
-        for (size_t i = 1; i < use.access->subscripts.size(); ++i) element.push_back(use.access->subscripts[i].value->Text());
+        for (size_t i = 1; i < use.access->subscripts.size(); ++i)
+          element.push_back(use.access->subscripts[i].value->Text());
         element.resize(count, "0");
       }
       while (element.size() < count) element.push_back(fmt::format("any{}", element.size()));
-      memory_.references.push_back({use.statement, use.access, polyhedra_.Map(use.statement, fmt::format("A{}[{}]", array, fmt::join(element, ", ")))});
+      memory_.references.push_back(
+          {use.statement, use.access,
+           polyhedra_.Map(use.statement, fmt::format("A{}[{}]", array, fmt::join(element, ", ")))});
     }
   }
 
   void AddRivals(int first, int second) {
     const Array& a = nest_.arrays[first];
     const Array& b = nest_.arrays[second];
-    const auto excludes = [](const Array& x, const Array& y) { return x.is_restrict && (y.is_function_parameter || y.variable); };
-    if ((!a.is_written && !b.is_written) || a.kind == Array::kLocal || b.kind == Array::kLocal || excludes(a, b) || excludes(b, a) ||
+    const auto excludes = [](const Array& x, const Array& y) {
+      return x.is_restrict && (y.is_function_parameter || y.variable);
+    };
+    if ((!a.is_written && !b.is_written) || a.kind == Array::kLocal || b.kind == Array::kLocal ||
+        excludes(a, b) || excludes(b, a) ||
         (a.variable && b.variable && a.variable != b.variable)) {
       return;
     }
@@ -219,13 +251,17 @@ class Analyzer {
       return each.kind != Array::kIndexed || memory_.footprints.contains(array);
     };
     // Types are trusted only for a lone value, or where no test is possible.
-    const bool differ_in_type = (!a.has_floats && !b.has_others) || (!a.has_others && !b.has_floats);
+    const bool differ_in_type =
+        (!a.has_floats && !b.has_others) || (!a.has_others && !b.has_floats);
     const bool can_test = has_bounds(first) && has_bounds(second);
-    if (differ_in_type && (a.kind == Array::kScalar || b.kind == Array::kScalar || !can_test)) return;
+    if (differ_in_type && (a.kind == Array::kScalar || b.kind == Array::kScalar || !can_test))
+      return;
     memory_.rivals.emplace_back(first, second);
     if (!can_test) {
-      memory_.reason = fmt::format("a subscript of '{}' depends on data or leaves its row, so it cannot be tested whether it overlaps '{}'; `restrict` would settle that",
-                                   has_bounds(first) ? b.text : a.text, has_bounds(first) ? a.text : b.text);
+      memory_.reason = fmt::format(
+          "a subscript of '{}' depends on data or leaves its row, so it cannot be tested whether "
+          "it overlaps '{}'; `restrict` would settle that",
+          has_bounds(first) ? b.text : a.text, has_bounds(first) ? a.text : b.text);
     }
   }
 

@@ -7,10 +7,12 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "nests/polynomial.h"
+#include "simdgym/v1/episode.pb.h"
 
 namespace simdgym::nests {
 
@@ -71,8 +73,14 @@ struct Access {
   bool writes = false;
   /// It lies under no condition on data.
   bool is_certain = true;
+  /// In quotes, for messages.
   std::string text = {};
   int line = 0;
+  /// Absent if a macro holds it. First its bytes in the file, and once its statement is read, its
+  /// pieces there.
+  std::optional<std::pair<size_t, size_t>> spelling = {};
+  /// To declare a variable for its value.
+  std::string type = {};
 };
 
 /// A part of a statement's text.
@@ -91,6 +99,12 @@ struct Domain {
 };
 
 struct Statement {
+  std::span<const Piece> PiecesOf(const Access& access) const {
+    const auto [begin, end] = access.spelling.value_or(std::pair(0, 0));
+    return std::span(pieces).subspan(begin, end - begin);
+  }
+
+  int line;
   Domain domain;
   /// From the outside in.
   std::vector<size_t> loops;
@@ -131,8 +145,8 @@ struct Node {
   bool counts_down = false;
   /// How many of its iterations run side by side in its innermost loops.
   int jam = 1;
-  /// The options of its `#pragma clang loop`.
-  std::string hints = {};
+  /// For an innermost loop. Without factors, the compiler chooses them.
+  std::optional<v1::Factors> hints = {};
   std::vector<Node> children = {};
 };
 

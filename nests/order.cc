@@ -18,114 +18,210 @@ Part InTurn(const Part& first, const Part& second) {
   return isl::manage(isl_schedule_sequence(first->copy(), second->copy()));
 }
 
+// What lies around a node.
+struct Around {
+  isl::union_set instances;
+  // A jammed loop counts its groups here.
+  std::vector<Values> loops = {};
+  // Those whose groups are still to be gone through, with their positions among `loops`.
+  std::vector<std::pair<const Node*, size_t>> jammed = {};
+  bool is_rest = false;
+
+  Around Only(const isl::union_set& some) const {
+    return {some.coalesce(), loops, jammed, is_rest};
+  }
+};
+
 class Lowering {
  public:
-  Lowering(const Polyhedra& polyhedra, std::vector<const Node*>& marked) : polyhedra_(polyhedra), marked_(marked) {}
+  Lowering(const Polyhedra& polyhedra, std::vector<Mark>& marks)
+      : polyhedra_(polyhedra), marks_(marks) {}
 
-  // What lies around a node.
-  struct Around {
-    isl::union_set instances;
-    std::vector<Values> loops = {};
-    // Those whose iterations are still to be unrolled.
-    std::vector<const Node*> jammed = {};
-  };
-
+  // Under a jammed loop, only the iterations that all of a group's members have run side by side.
+  // What lies between two such loops, their ragged ends included, keeps its order.
   Part Children(const Node& parent, const Around& around) {
     Part whole;
-    Part statements;
-    std::vector<size_t> group;
-    const auto end_group = [&] {
-      for (auto loop = around.jammed.rbegin(); loop != around.jammed.rend(); ++loop) {
-        statements = Band(statements, **loop, (*loop)->values, group, isl_ast_loop_unroll);
-      }
-      whole = InTurn(whole, std::exchange(statements, {}));
-      group.clear();
-    };
+    Stretch stretch;
     for (const Node& child : parent.children) {
-      if (child.is_loop()) {
-        end_group();
-        whole = InTurn(whole, child.jam > 1 ? JammedLoop(child, around) : Loop(child, around));
+      if (!child.is_loop() || around.jammed.empty()) {
+        Extend(stretch, child, around);
         continue;
       }
-      const isl::union_set own = around.instances.intersect(polyhedra_.InstancesOf(*child.statement));
-      if (!own.is_empty()) statements = InTurn(statements, isl::schedule::from_domain(own));
-      group.push_back(*child.statement);
+      const isl::union_map positions = Positions(child, around, /*with_own_value=*/true);
+      const isl::union_set ragged =
+          InPartialGroups(positions.range(), around, /*with_own_value=*/true);
+      const isl::union_set common = positions.range().subtract(ragged).coalesce();
+      if (common.is_empty()) {
+        Extend(stretch, child, around);
+        continue;
+      }
+      const std::string outer = Counters(around.loops.size() + around.jammed.size());
+      const isl::union_set head = common.apply(isl::union_map(
+          polyhedra_.ctx(), fmt::format("{{ [{0}, a] -> [{0}, b] : b < a }}", outer)));
+      Around rest = around;
+      rest.is_rest = true;
+      Extend(stretch, child, rest.Only(positions.intersect_range(ragged.intersect(head)).domain()));
+      whole = InTurn(whole, ForEachMember(std::exchange(stretch, {}), around));
+      whole = InTurn(whole, Loop(child, around.Only(positions.intersect_range(common).domain())));
+      Extend(stretch, child, rest.Only(positions.intersect_range(ragged.subtract(head)).domain()));
     }
-    end_group();
-    return whole;
+    return InTurn(whole, ForEachMember(stretch, around));
   }
 
  private:
-  Part Loop(const Node& loop, Around around) {
-    // Separate loops for the ranges in which other statements run keep conditions out of the body.
-    const bool separates = !around.jammed.empty() || std::ranges::none_of(loop.children, &Node::is_loop);
-    around.loops.push_back(loop.values);
-    return Band(Children(loop, around), loop, loop.values, StatementsIn(loop), separates ? isl_ast_loop_separate : isl_ast_loop_default);
+  // Statements and loops that each member of a group runs in turn.
+  struct Stretch {
+    Part body;
+    std::vector<size_t> statements;
+    bool has_loops = false;
+  };
+
+  void Extend(Stretch& stretch, const Node& node, Around around) {
+    for (const auto& [loop, position] : std::exchange(around.jammed, {}))
+      around.loops.push_back(loop->values);
+    Part part;
+    if (node.is_loop()) {
+      part = Loop(node, around);
+    } else if (const isl::union_set own =
+                   around.instances.intersect(polyhedra_.InstancesOf(*node.statement));
+               !own.is_empty()) {
+      part = isl::schedule::from_domain(own);
+    }
+    if (!part) return;
+    stretch.body = InTurn(stretch.body, part);
+    stretch.has_loops |= node.is_loop();
+    std::ranges::copy(StatementsIn(node), std::back_inserter(stretch.statements));
   }
 
-  // Whole groups of iterations are unrolled. Those at the ends stay a loop.
-  Part JammedLoop(const Node& loop, Around around) {
+  Part ForEachMember(Stretch stretch, const Around& around) {
+    for (auto jammed = around.jammed.rbegin(); jammed != around.jammed.rend(); ++jammed) {
+      const Node& loop = *jammed->first;
+      stretch.body = Band(stretch.body, {&loop, /*is_rest=*/true}, loop.values, stretch.statements,
+                          stretch.has_loops ? isl_ast_loop_atomic : isl_ast_loop_unroll);
+    }
+    return stretch.body;
+  }
+
+  Part Loop(const Node& loop, Around around) {
+    if (loop.jam > 1 && !around.is_rest) return JammedLoop(loop, around);
+    // Separate loops for the ranges in which other statements run keep conditions out of the body.
+    const bool separates = !around.is_rest && IsInnermost(loop);
+    around.loops.push_back(loop.values);
+    return Band(Children(loop, around), {&loop, around.is_rest}, loop.values, StatementsIn(loop),
+                separates ? isl_ast_loop_separate : isl_ast_loop_default);
+  }
+
+  // The iterations that fill no whole group, at either end, stay a plain loop.
+  Part JammedLoop(const Node& loop, const Around& around) {
     const std::vector<size_t> statements = StatementsIn(loop);
     Values groups;
-    for (const size_t statement : statements) groups[statement] = fmt::format("{0} * floor(({1}) / {0})", loop.jam, loop.values.at(statement));
-    around.loops.push_back(groups);
+    for (const size_t statement : statements)
+      groups[statement] =
+          fmt::format("{0} * floor(({1}) / {0})", loop.jam, loop.values.at(statement));
+    Around alone{around.instances, around.loops, {{&loop, around.loops.size()}}};
+    alone.loops.push_back(groups);
+    const isl::union_map positions = Positions(loop, alone, /*with_own_value=*/false);
+    const isl::union_set partial =
+        InPartialGroups(positions.range(), alone, /*with_own_value=*/false);
+    const isl::union_set whole = positions.range().subtract(partial).coalesce();
+    const isl::union_map earlier(
+        polyhedra_.ctx(),
+        fmt::format("{{ [{0}g, a] -> [{0}h, b] : b < a }}",
+                    around.loops.empty() ? "" : Counters(around.loops.size()) + ", "));
+    const isl::union_set head = whole.apply(earlier);
+
     Around rest = around;
-    rest.instances = InPartialGroups(loop, around);
-    around.instances = around.instances.subtract(rest.instances).coalesce();
-    around.jammed.push_back(&loop);
-    return Band(InTurn(Children(loop, around), Loop(loop, rest)), loop, groups, statements, isl_ast_loop_separate);
+    rest.is_rest = true;
+    Around inside = around.Only(positions.intersect_range(whole).domain());
+    inside.jammed.push_back(alone.jammed[0]);
+    inside.loops = alone.loops;
+    const Part before =
+        Loop(loop, rest.Only(positions.intersect_range(partial.intersect(head)).domain()));
+    const Part jammed = Band(Children(loop, inside), {&loop}, groups, statements,
+                             IsInnermost(loop) ? isl_ast_loop_separate : isl_ast_loop_default);
+    return InTurn(
+        InTurn(before, jammed),
+        Loop(loop, rest.Only(positions.intersect_range(partial.subtract(head)).domain())));
   }
 
-  // The last of `around.loops` counts the groups.
-  isl::union_set InPartialGroups(const Node& loop, const Around& around) const {
+  // From each instance in the loop to the values of the loops around, then of the jammed ones.
+  isl::union_map Positions(const Node& loop, const Around& around, bool with_own_value) const {
     isl::union_map positions = isl::union_map::empty(polyhedra_.ctx());
     for (const size_t statement : StatementsIn(loop)) {
-      std::string values;
-      for (const Values& outer : around.loops) values += outer.at(statement) + ", ";
-      positions = positions.unite(polyhedra_.Map(statement, fmt::format("[{}{}]", values, loop.values.at(statement))));
+      std::vector<std::string> values;
+      for (const Values& outer : around.loops) values.push_back(outer.at(statement));
+      for (const auto& jammed : around.jammed) values.push_back(jammed.first->values.at(statement));
+      if (with_own_value) values.push_back(loop.values.at(statement));
+      positions =
+          positions.unite(polyhedra_.Map(statement, fmt::format("[{}]", fmt::join(values, ", "))));
     }
-    positions = positions.intersect_domain(around.instances);
-    const std::string outer = Counters(around.loops.size());
-    const isl::union_map same_group(polyhedra_.ctx(), fmt::format("{{ [{0}, a] -> [{0}, b] : {1} <= b < {1} + {2} }}", outer, CounterName(around.loops.size() - 1), loop.jam));
-    const isl::union_set missing = positions.range().apply(same_group).subtract(positions.range());
-    return positions.intersect_range(missing.apply(same_group)).domain().coalesce();
+    return positions.intersect_domain(around.instances);
   }
 
-  Part Band(const Part& body, const Node& loop, const Values& values, const std::vector<size_t>& statements, isl_ast_loop_type type) {
+  // The positions that another member of their group lacks.
+  isl::union_set InPartialGroups(const isl::union_set& positions, const Around& around,
+                                 bool with_own_value) const {
+    std::string from = Counters(around.loops.size());
+    std::string to = from;
+    std::string condition = "true";
+    for (const auto& [loop, position] : around.jammed) {
+      from += fmt::format(", a{}", position);
+      to += fmt::format(", b{}", position);
+      condition +=
+          fmt::format(" and {0} <= b{1} < {0} + {2}", CounterName(position), position, loop->jam);
+    }
+    const isl::union_map same_group(polyhedra_.ctx(),
+                                    fmt::format("{{ [{0}{2}] -> [{1}{2}] : {3} }}", from, to,
+                                                with_own_value ? ", own" : "", condition));
+    const isl::union_set present = positions.coalesce();
+    return present.apply(same_group)
+        .subtract(present)
+        .apply(same_group)
+        .intersect(present)
+        .coalesce();
+  }
+
+  Part Band(const Part& body, Mark mark, const Values& values,
+            const std::vector<size_t>& statements, isl_ast_loop_type type) {
     if (!body) return body;
     std::vector<std::string> pieces;
-    pieces.reserve(statements.size());
-    for (const size_t statement : statements) pieces.push_back(fmt::format("{} -> [({})]", polyhedra_.Instance(statement), values.at(statement)));
-    const isl::multi_union_pw_aff band(polyhedra_.ctx(), polyhedra_.WithParameters(fmt::format("[{{ {} }}]", fmt::join(pieces, "; "))));
+    for (const size_t statement : std::set(statements.begin(), statements.end()))
+      pieces.push_back(
+          fmt::format("{} -> [({})]", polyhedra_.Instance(statement), values.at(statement)));
+    const isl::multi_union_pw_aff band(
+        polyhedra_.ctx(),
+        polyhedra_.WithParameters(fmt::format("[{{ {} }}]", fmt::join(pieces, "; "))));
     isl::schedule_node node = body->root().child(0).insert_partial_schedule(band);
     node = isl::manage(isl_schedule_node_band_member_set_ast_loop_type(node.release(), 0, type));
-    marked_.push_back(&loop);
-    return node.insert_mark(isl::id(polyhedra_.ctx(), fmt::format("m{}", marked_.size() - 1))).schedule();
+    marks_.push_back(mark);
+    return node.insert_mark(isl::id(polyhedra_.ctx(), fmt::format("m{}", marks_.size() - 1)))
+        .schedule();
   }
 
   const Polyhedra& polyhedra_;
-  std::vector<const Node*>& marked_;
+  std::vector<Mark>& marks_;
 };
 
 }  // namespace
 
 bool Order::Keeps(const isl::union_map& pairs) const {
   bool keeps = true;
-  pairs.foreach_map([&](const isl::map& some) {
-    if (!keeps) return;
-    isl::union_map(some).apply_domain(times).apply_range(times).foreach_map([&](const isl::map& in_time) {
-      keeps = keeps && in_time.intersect(isl::manage(isl_map_lex_ge(in_time.domain().space().release()))).is_empty();
-    });
+  pairs.apply_domain(times).apply_range(times).foreach_map([&](const isl::map& in_time) {
+    keeps =
+        keeps && in_time.intersect(isl::manage(isl_map_lex_ge(in_time.domain().space().release())))
+                     .is_empty();
   });
   return keeps;
 }
 
 Order OrderOf(const Node& root, const Polyhedra& polyhedra) {
   isl::union_set instances = isl::union_set::empty(polyhedra.ctx());
-  for (const size_t statement : StatementsIn(root)) instances = instances.unite(polyhedra.InstancesOf(statement));
-  std::vector<const Node*> marked;
-  const isl::schedule schedule = Lowering(polyhedra, marked).Children(root, {instances}).value();
-  return {schedule, std::move(marked), schedule.map().intersect_domain(instances)};
+  for (const size_t statement : StatementsIn(root))
+    instances = instances.unite(polyhedra.InstancesOf(statement));
+  std::vector<Mark> marks;
+  const Part schedule = Lowering(polyhedra, marks).Children(root, {instances});
+  SIMDGYM_ASSERT(schedule.has_value());
+  return {*schedule, std::move(marks), schedule->map().intersect_domain(instances)};
 }
 
 }  // namespace simdgym::nests

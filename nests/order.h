@@ -5,10 +5,16 @@
 
 namespace simdgym::nests {
 
+struct Mark {
+  const Node* loop;
+  /// It runs only the few iterations that a jam leaves over.
+  bool is_rest = false;
+};
+
 struct Order {
-  /// A mark stands above each band, and its name is a position in `marked`.
+  /// A mark stands above each band, and its name is a position in `marks`.
   isl::schedule schedule;
-  std::vector<const Node*> marked;
+  std::vector<Mark> marks;
   /// From each instance to its time. Times are compared lexicographically.
   isl::union_map times;
 

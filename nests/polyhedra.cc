@@ -21,7 +21,9 @@ std::string Listed(size_t count, std::string (*name)(size_t)) {
 std::string Counters(size_t depth) { return Listed(depth, CounterName); }
 
 Polyhedra::Polyhedra(const Nest& nest)
-    : nest_(nest), ctx_(isl_ctx_alloc(), isl_ctx_free), parameters_(fmt::format("[{}] -> ", Listed(nest.parameters.size(), ParameterName))) {
+    : nest_(nest),
+      ctx_(isl_ctx_alloc(), isl_ctx_free),
+      parameters_(fmt::format("[{}] -> ", Listed(nest.parameters.size(), ParameterName))) {
   isl_options_set_on_error(ctx_.get(), ISL_ON_ERROR_CONTINUE);
   isl_ctx_set_max_operations(ctx_.get(), kMaxOperations);
   // A tile's loop then counts in the elements' own units.
@@ -30,7 +32,8 @@ Polyhedra::Polyhedra(const Nest& nest)
 
   given_ = Parameters("true");
   for (size_t i = 0; i < nest.parameters.size(); ++i) {
-    if (nest.parameters[i].is_unsigned) given_ = given_.intersect(Parameters(ParameterName(i) + " >= 0"));
+    if (nest.parameters[i].is_unsigned)
+      given_ = given_.intersect(Parameters(ParameterName(i) + " >= 0"));
   }
   for (const Loop& loop : nest.loops) {
     const isl::set before = runs_.empty() ? given_ : runs_.back();
@@ -38,7 +41,9 @@ Polyhedra::Polyhedra(const Nest& nest)
     runs_.push_back(loop.is_conditional || both.is_empty() ? before : both);
   }
   for (size_t i = 0; i < nest.statements.size(); ++i) {
-    const isl::set instances(ctx(), WithParameters(fmt::format("{{ {} : {} }}", Instance(i), nest.statements[i].domain.condition)));
+    const isl::set instances(
+        ctx(), WithParameters(
+                   fmt::format("{{ {} : {} }}", Instance(i), nest.statements[i].domain.condition)));
     instances_.push_back(instances.intersect_params(context()).coalesce());
   }
 }
@@ -55,12 +60,14 @@ isl::set Polyhedra::Parameters(const std::string& condition) const {
 }
 
 isl::set Polyhedra::Where(const Domain& domain, const std::string& condition) const {
-  const std::string broken = fmt::format("{{ [{}] : {} and not ({}) }}", Counters(domain.depth), domain.condition, condition);
+  const std::string broken = fmt::format("{{ [{}] : {} and not ({}) }}", Counters(domain.depth),
+                                         domain.condition, condition);
   return isl::set(ctx(), WithParameters(broken)).params().complement();
 }
 
 isl::set Polyhedra::ValuesOf(const Polynomial& value, const Domain& domain) const {
-  const std::string map = fmt::format("{{ [{}] -> [{}] : {} }}", Counters(domain.depth), value.Text(), domain.condition);
+  const std::string map = fmt::format("{{ [{}] -> [{}] : {} }}", Counters(domain.depth),
+                                      value.Text(), domain.condition);
   return isl::map(ctx(), WithParameters(map)).range().intersect_params(context());
 }
 
@@ -69,7 +76,8 @@ std::string Polyhedra::Instance(size_t statement) const {
 }
 
 isl::map Polyhedra::Map(size_t statement, const std::string& target) const {
-  return isl::map(ctx(), WithParameters(fmt::format("{{ {} -> {} }}", Instance(statement), target))).intersect_domain(instances_[statement]);
+  return isl::map(ctx(), WithParameters(fmt::format("{{ {} -> {} }}", Instance(statement), target)))
+      .intersect_domain(instances_[statement]);
 }
 
 }  // namespace simdgym::nests

@@ -20,6 +20,7 @@ class Polyhedra {
   const Nest& nest() const { return nest_; }
   isl::ctx ctx() const { return ctx_.get(); }
   bool HasRunOutOfWork() const;
+  void RenewWork() const { isl_ctx_reset_operations(ctx_.get()); }
 
   /// What the parameters' types say.
   const isl::set& given() const { return given_; }

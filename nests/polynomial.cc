@@ -39,6 +39,16 @@ size_t Polynomial::Degree() const {
   return degree;
 }
 
+Polynomial Polynomial::With(const std::function<Polynomial(const std::string&)>& value_of) const {
+  Polynomial sum;
+  for (const auto& [monomial, coefficient] : terms_) {
+    Polynomial product = coefficient;
+    for (const std::string& name : monomial) product = product * value_of(name);
+    sum = sum + product;
+  }
+  return sum;
+}
+
 std::string Polynomial::Text(const std::string& product_prefix) const {
   // As people write it: what is added comes first, and the constant last.
   std::vector<std::pair<Monomial, int64_t>> terms(terms_.begin(), terms_.end());
@@ -51,7 +61,8 @@ std::string Polynomial::Text(const std::string& product_prefix) const {
     if (text.empty() && coefficient < 0) text += "-";
     if (monomial.size() > 1) text += product_prefix;
     Monomial factors = monomial;
-    if (std::abs(coefficient) != 1 || monomial.empty()) factors.insert(factors.begin(), std::to_string(std::abs(coefficient)));
+    if (std::abs(coefficient) != 1 || monomial.empty())
+      factors.insert(factors.begin(), std::to_string(std::abs(coefficient)));
     text += fmt::format("{}", fmt::join(factors, " * "));
   }
   return text.empty() ? "0" : text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,6 +27,8 @@ class Polynomial {
   const std::map<Monomial, int64_t>& terms() const { return terms_; }
   int64_t CoefficientOf(const Monomial& monomial) const;
   size_t Degree() const;
+  /// With a value in place of each name.
+  Polynomial With(const std::function<Polynomial(const std::string&)>& value_of) const;
 
   /// As C, and as isl reads it if it is affine. `product_prefix` goes before each product of names.
   std::string Text(const std::string& product_prefix = "") const;

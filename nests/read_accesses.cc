@@ -14,13 +14,16 @@ using llvm::isa;
 // A variable, or members of one, with no subscript on the way.
 bool IsPath(const clang::Expr& expression, const Reading& reading) {
   const clang::Expr* inner = expression.IgnoreParenImpCasts();
-  if (const auto* member = dyn_cast<clang::MemberExpr>(inner)) return IsPath(*member->getBase(), reading);
-  return isa<clang::CXXThisExpr>(inner) || (VariableOf(*inner) != nullptr && !reading.definitions.contains(VariableOf(*inner)));
+  if (const auto* member = dyn_cast<clang::MemberExpr>(inner))
+    return IsPath(*member->getBase(), reading);
+  return isa<clang::CXXThisExpr>(inner) ||
+         (VariableOf(*inner) != nullptr && !reading.definitions.contains(VariableOf(*inner)));
 }
 
 class Reader {
  public:
-  Reader(Reading& reading, std::vector<Access>& accesses) : reading_(reading), accesses_(accesses) {}
+  Reader(Reading& reading, std::vector<Access>& accesses)
+      : reading_(reading), accesses_(accesses) {}
 
   void Value(const clang::Expr& whole) {
     const clang::Expr& expression = *whole.IgnoreParens();
@@ -33,49 +36,68 @@ class Reader {
       Value(*choice->getCond());
       ValueUnderCondition(*choice->getTrueExpr());
       ValueUnderCondition(*choice->getFalseExpr());
-    } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expression); unary != nullptr && unary->isIncrementDecrementOp()) {
+    } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expression);
+               unary != nullptr && unary->isIncrementDecrementOp()) {
       Use(*unary->getSubExpr(), /*reads=*/true, /*writes=*/true);
     } else if (NamesPlace(expression)) {
-      Use(expression, /*reads=*/true, /*writes=*/false);
+      Use(whole, /*reads=*/true, /*writes=*/false);
     } else if (const auto* call = dyn_cast<clang::CallExpr>(&expression)) {
       Call(*call);
-    } else if (isa<clang::CastExpr, clang::UnaryOperator, clang::FullExpr, clang::MaterializeTemporaryExpr>(expression)) {
+    } else if (isa<clang::CastExpr, clang::UnaryOperator, clang::FullExpr,
+                   clang::MaterializeTemporaryExpr>(expression)) {
       for (const clang::Stmt* child : expression.children()) Value(*llvm::cast<clang::Expr>(child));
-    } else if (!isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::CharacterLiteral, clang::CXXBoolLiteralExpr, clang::DeclRefExpr, clang::UnaryExprOrTypeTraitExpr>(expression)) {
-      reading_.Refuse(expression, "{} is a kind of expression that is not modelled", Quote(expression));
+    } else if (!isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::CharacterLiteral,
+                    clang::CXXBoolLiteralExpr, clang::DeclRefExpr, clang::UnaryExprOrTypeTraitExpr>(
+                   expression)) {
+      reading_.Refuse(expression, "{} is a kind of expression that is not modelled",
+                      Quote(expression));
     }
   }
 
   std::optional<Place> Pointer(const clang::Expr& whole) {
     const clang::Expr& pointer = *whole.IgnoreParens();
-    if (const auto* sum = dyn_cast<clang::BinaryOperator>(&pointer); sum != nullptr && sum->isAdditiveOp()) {
+    if (const auto* sum = dyn_cast<clang::BinaryOperator>(&pointer);
+        sum != nullptr && sum->isAdditiveOp()) {
       const bool is_left = sum->getLHS()->getType()->isPointerType();
-      return Moved(Pointer(*(is_left ? sum->getLHS() : sum->getRHS())), *(is_left ? sum->getRHS() : sum->getLHS()), sum->getOpcode() == clang::BO_Add ? 1 : -1);
+      return Moved(Pointer(*(is_left ? sum->getLHS() : sum->getRHS())),
+                   *(is_left ? sum->getRHS() : sum->getLHS()),
+                   sum->getOpcode() == clang::BO_Add ? 1 : -1);
     }
-    if (const auto* unary = dyn_cast<clang::UnaryOperator>(&pointer); unary != nullptr && unary->getOpcode() == clang::UO_AddrOf &&
-        isa<clang::ArraySubscriptExpr, clang::CXXOperatorCallExpr>(unary->getSubExpr()->IgnoreParens())) {
+    if (const auto* unary = dyn_cast<clang::UnaryOperator>(&pointer);
+        unary != nullptr && unary->getOpcode() == clang::UO_AddrOf &&
+        isa<clang::ArraySubscriptExpr, clang::CXXOperatorCallExpr>(
+            unary->getSubExpr()->IgnoreParens())) {
       return PlaceOf(*unary->getSubExpr());
     }
     if (const auto* cast = dyn_cast<clang::ImplicitCastExpr>(&pointer)) {
       const clang::Expr& operand = *cast->getSubExpr();
       if (cast->getCastKind() == clang::CK_NoOp) return Pointer(operand);
-      if (cast->getCastKind() == clang::CK_ArrayToPointerDecay && !IsPath(operand, reading_)) return FirstOfRow(PlaceOf(operand));
+      if (cast->getCastKind() == clang::CK_ArrayToPointerDecay && !IsPath(operand, reading_))
+        return FirstOfRow(PlaceOf(operand));
       const auto definition = reading_.definitions.find(VariableOf(operand));
-      if (definition != reading_.definitions.end() && definition->first->getType()->isPointerType()) return definition->second.place;
+      if (definition != reading_.definitions.end() && definition->first->getType()->isPointerType())
+        return definition->second.place;
     }
     return First(pointer, Array::kIndexed);
   }
 
   std::optional<Place> PlaceOf(const clang::Expr& whole) {
     const clang::Expr& lvalue = *whole.IgnoreParenNoopCasts(reading_.context);
-    if (lvalue.getType().getCanonicalType().getUnqualifiedType() != whole.getType().getCanonicalType().getUnqualifiedType()) return Refused(whole, "is used as another type");
-    if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(&lvalue); element != nullptr && element->getBase()->getType()->isPointerType()) {
+    if (lvalue.getType().getCanonicalType().getUnqualifiedType() !=
+        whole.getType().getCanonicalType().getUnqualifiedType())
+      return Refused(whole, "is used as another type");
+    if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(&lvalue);
+        element != nullptr && element->getBase()->getType()->isPointerType()) {
       return Moved(Pointer(*element->getBase()), *element->getIdx(), 1);
     }
-    if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&lvalue); call != nullptr && IsElementOfContainer(*call)) {
-      return Moved(First(*call->getArg(0)->IgnoreParenImpCasts(), Array::kContainer), *call->getArg(1), 1);
+    if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&lvalue);
+        call != nullptr && IsElementOfContainer(*call)) {
+      return Moved(First(*call->getArg(0)->IgnoreParenImpCasts(), Array::kContainer),
+                   *call->getArg(1), 1);
     }
-    if (const auto* unary = dyn_cast<clang::UnaryOperator>(&lvalue); unary != nullptr && unary->getOpcode() == clang::UO_Deref) return Pointer(*unary->getSubExpr());
+    if (const auto* unary = dyn_cast<clang::UnaryOperator>(&lvalue);
+        unary != nullptr && unary->getOpcode() == clang::UO_Deref)
+      return Pointer(*unary->getSubExpr());
     if (const clang::VarDecl* variable = VariableOf(lvalue)) return Variable(*variable, lvalue);
     if (const auto* member = dyn_cast<clang::MemberExpr>(&lvalue)) return Member(*member);
     return Refused(lvalue, "is a kind of expression that is not modelled");
@@ -83,17 +105,22 @@ class Reader {
 
  private:
   static bool IsElementOfContainer(const clang::CXXOperatorCallExpr& call) {
-    return call.getOperator() == clang::OO_Subscript && IsContainer(call.getArg(0)->getType()) && call.isLValue();
+    return call.getOperator() == clang::OO_Subscript && IsContainer(call.getArg(0)->getType()) &&
+           call.isLValue();
   }
 
   static bool NamesPlace(const clang::Expr& expression) {
     const auto* unary = dyn_cast<clang::UnaryOperator>(&expression);
     const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&expression);
-    return isa<clang::ArraySubscriptExpr, clang::MemberExpr>(expression) || VariableOf(expression) != nullptr ||
-           (unary != nullptr && unary->getOpcode() == clang::UO_Deref) || (call != nullptr && IsElementOfContainer(*call));
+    return isa<clang::ArraySubscriptExpr, clang::MemberExpr>(expression) ||
+           VariableOf(expression) != nullptr ||
+           (unary != nullptr && unary->getOpcode() == clang::UO_Deref) ||
+           (call != nullptr && IsElementOfContainer(*call));
   }
 
-  std::string Quote(const clang::Expr& expression) const { return reading_.source.Quote(expression); }
+  std::string Quote(const clang::Expr& expression) const {
+    return reading_.source.Quote(expression);
+  }
 
   std::nullopt_t Refused(const clang::Expr& expression, const char* reason) {
     reading_.Refuse(expression, "{} {}", Quote(expression), reason);
@@ -118,7 +145,8 @@ class Reader {
   void Call(const clang::CallExpr& call) {
     if (IsInvariant(call, reading_)) return NoteInvariant(call, reading_);
     if (!IsPure(call)) {
-      return reading_.Refuse(call, "it calls {}, which may do more than compute a number", Quote(*call.getCallee()));
+      return reading_.Refuse(call, "it calls {}, which may do more than compute a number",
+                             Quote(*call.getCallee()));
     }
     for (const clang::Expr* argument : call.arguments()) Value(*argument);
   }
@@ -130,14 +158,23 @@ class Reader {
       if (writes) Refused(lvalue, "counts a loop, and its body changes it");
       return;
     }
-    const bool is_constant = variable != nullptr && variable->getType().isConstQualified() && !reading_.declared.contains(variable);
-    if (is_constant || (reading_.definitions.contains(variable) && reading_.definitions.at(variable).value)) return;
+    const bool is_constant = variable != nullptr && variable->getType().isConstQualified() &&
+                             !reading_.declared.contains(variable);
+    if (is_constant ||
+        (reading_.definitions.contains(variable) && reading_.definitions.at(variable).value))
+      return;
     const std::optional<Place> place = PlaceOf(lvalue);
     if (!place) return;
     Array& array = reading_.nest.arrays[place->array];
     array.is_written |= writes;
     NoteValueType(lvalue.getType(), array);
-    Access access{place->array, place->subscripts, false, !reading_.under_data_condition, Quote(lvalue), reading_.source.LineOf(lvalue.getBeginLoc())};
+    Access access{place->array,  place->subscripts,
+                  false,         !reading_.under_data_condition,
+                  Quote(lvalue), reading_.source.LineOf(lvalue.getBeginLoc())};
+    if (const auto range = reading_.source.RangeOf(lvalue.getSourceRange()))
+      access.spelling = {range->begin, range->end};
+    access.type = reading_.source.TypeOfElement(
+        lvalue, place->subscripts.empty() ? array.text : place->first_element);
     if (reads) accesses_.push_back(access);
     access.writes = true;
     if (writes) accesses_.push_back(access);
@@ -145,25 +182,31 @@ class Reader {
 
   std::optional<Place> Variable(const clang::VarDecl& variable, const clang::Expr& name) {
     if (reading_.definitions.contains(&variable)) return reading_.definitions.at(&variable).place;
-    if (reading_.all_counters.contains(&variable)) return Refused(name, "counts a loop, and is used outside it");
+    if (reading_.all_counters.contains(&variable))
+      return Refused(name, "counts a loop, and is used outside it");
     if (reading_.variables.IsLocal(variable)) return Place{LocalFor(variable, reading_), {}, ""};
-    if (reading_.declared.contains(&variable)) return Refused(name, "is declared in the nest, and its address is taken");
+    if (reading_.declared.contains(&variable))
+      return Refused(name, "is declared in the nest, and its address is taken");
     return Place{ArrayFor(name, Array::kScalar, reading_), {}, ""};
   }
 
   std::optional<Place> Member(const clang::MemberExpr& member) {
     if (IsPath(member, reading_)) {
-      if (!IsInvariant(member, reading_)) return Refused(member, "is reached through a pointer that changes in the nest");
+      if (!IsInvariant(member, reading_))
+        return Refused(member, "is reached through a pointer that changes in the nest");
       NoteInvariant(*member.getBase(), reading_);
       return Place{ArrayFor(member, Array::kScalar, reading_), {}, ""};
     }
     const auto* field = dyn_cast<clang::FieldDecl>(member.getMemberDecl());
-    if (field == nullptr || field->getParent()->isUnion() || field->isBitField() || field->getType()->isReferenceType() || field->getName().empty()) {
+    if (field == nullptr || field->getParent()->isUnion() || field->isBitField() ||
+        field->getType()->isReferenceType() || field->getName().empty()) {
       return Refused(member, "may share its memory with another member");
     }
-    std::optional<Place> place = member.isArrow() ? Pointer(*member.getBase()) : PlaceOf(*member.getBase());
+    std::optional<Place> place =
+        member.isArrow() ? Pointer(*member.getBase()) : PlaceOf(*member.getBase());
     if (!place) return place;
-    if (place->subscripts.empty()) return Refused(member, "is a member of a whole variable that has another name");
+    if (place->subscripts.empty())
+      return Refused(member, "is a member of a whole variable that has another name");
     place->subscripts.push_back({field->getFieldIndex()});
     place->first_element += "." + field->getNameAsString();
     return place;
@@ -171,7 +214,9 @@ class Reader {
 
   std::optional<Place> First(const clang::Expr& base, Array::Kind kind) {
     if (!IsInvariant(base, reading_)) {
-      return Refused(base, "points to other memory from one iteration to the next, so overlaps cannot be ruled out");
+      return Refused(
+          base,
+          "points to other memory from one iteration to the next, so overlaps cannot be ruled out");
     }
     NoteInvariant(base, reading_);
     if (kind == Array::kContainer) {
@@ -185,7 +230,8 @@ class Reader {
 
   std::optional<Place> FirstOfRow(std::optional<Place> row) {
     if (!row) return row;
-    if (row->subscripts.empty()) reading_.Refuse(reading_.outermost, "an array has a second name in the nest");
+    if (row->subscripts.empty())
+      reading_.Refuse(reading_.outermost, "an array has a second name in the nest");
     row->subscripts.push_back({0, ExtentParameter(row->first_element, reading_)});
     row->first_element += "[0]";
     return row;
@@ -210,21 +256,26 @@ void ReadAccesses(const clang::Expr& expression, Reading& reading, std::vector<A
   Reader(reading, accesses).Value(expression);
 }
 
-std::optional<Place> ReadPointer(const clang::Expr& pointer, Reading& reading, std::vector<Access>& accesses) {
+std::optional<Place> ReadPointer(const clang::Expr& pointer, Reading& reading,
+                                 std::vector<Access>& accesses) {
   return Reader(reading, accesses).Pointer(pointer);
 }
 
-std::optional<Place> ReadPlace(const clang::Expr& lvalue, Reading& reading, std::vector<Access>& accesses) {
+std::optional<Place> ReadPlace(const clang::Expr& lvalue, Reading& reading,
+                               std::vector<Access>& accesses) {
   return Reader(reading, accesses).PlaceOf(lvalue);
 }
 
 int LocalFor(const clang::VarDecl& variable, Reading& reading) {
-  const auto [entry, is_new] = reading.array_positions.try_emplace({&variable, ""}, reading.nest.arrays.size());
+  const auto [entry, is_new] =
+      reading.array_positions.try_emplace({&variable, ""}, reading.nest.arrays.size());
   if (!is_new) return entry->second;
   Array& array = reading.nest.arrays.emplace_back(Array{Array::kLocal, variable.getNameAsString()});
   const bool is_declared = reading.declared.contains(&variable);
+  NoteValueType(variable.getType(), array);
   if (is_declared) array.declared_depth = reading.counters.size();
-  if (is_declared || (reading.assigned.contains(&variable) && !reading.variables.IsReadAfter(variable, reading.outermost))) {
+  if (is_declared || (reading.assigned.contains(&variable) &&
+                      !reading.variables.IsReadAfter(variable, reading.outermost))) {
     array.temporary_type = reading.source.TypeOf(variable);
   }
   return entry->second;

@@ -9,8 +9,10 @@ namespace simdgym::nests {
 void ReadAccesses(const clang::Expr& expression, Reading& reading, std::vector<Access>& accesses);
 
 /// What a pointer points to, and what an lvalue names. The accesses are those of its subscripts.
-std::optional<Place> ReadPointer(const clang::Expr& pointer, Reading& reading, std::vector<Access>& accesses);
-std::optional<Place> ReadPlace(const clang::Expr& lvalue, Reading& reading, std::vector<Access>& accesses);
+std::optional<Place> ReadPointer(const clang::Expr& pointer, Reading& reading,
+                                 std::vector<Access>& accesses);
+std::optional<Place> ReadPlace(const clang::Expr& lvalue, Reading& reading,
+                               std::vector<Access>& accesses);
 
 /// The position among the nest's arrays of a variable whose address is never taken.
 int LocalFor(const clang::VarDecl& variable, Reading& reading);

@@ -15,28 +15,39 @@ constexpr int64_t kMaxCoefficient = int64_t{1} << 30;
 // Null unless this is `size()` or `data()` of a container.
 const clang::Expr* ContainerAsked(const clang::Stmt& statement) {
   const auto* call = dyn_cast<clang::CXXMemberCallExpr>(&statement);
-  if (call == nullptr || call->getMethodDecl() == nullptr || !IsContainer(call->getObjectType())) return nullptr;
+  if (call == nullptr || call->getMethodDecl() == nullptr || !IsContainer(call->getObjectType()))
+    return nullptr;
   const std::string name = call->getMethodDecl()->getNameAsString();
   const clang::Expr* object = call->getImplicitObjectArgument();
-  return (name == "size" || name == "data") && object->isLValue() ? object->IgnoreParenImpCasts() : nullptr;
+  return (name == "size" || name == "data") && object->isLValue() ? object->IgnoreParenImpCasts()
+                                                                  : nullptr;
 }
 
 bool Varies(const clang::Stmt& part, const Reading& reading) {
   const auto* expression = dyn_cast<clang::Expr>(&part);
-  if (expression == nullptr || expression->getType().isVolatileQualified() || expression->getType()->isAtomicType()) return true;
-  if (const clang::VarDecl* variable = VariableOf(*expression)) return reading.assigned.contains(variable) || reading.declared.contains(variable);
+  if (expression == nullptr || expression->getType().isVolatileQualified() ||
+      expression->getType()->isAtomicType())
+    return true;
+  if (const clang::VarDecl* variable = VariableOf(*expression))
+    return reading.assigned.contains(variable) || reading.declared.contains(variable);
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(&part)) {
     // The test before the nest must not divide by zero where the nest would not.
-    const bool divides = binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_Rem;
-    return binary->isAssignmentOp() || (divides && !binary->getRHS()->isIntegerConstantExpr(reading.context));
+    const bool divides =
+        binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_Rem;
+    return binary->isAssignmentOp() ||
+           (divides && !binary->getRHS()->isIntegerConstantExpr(reading.context));
   }
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&part)) return unary->isIncrementDecrementOp();
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&part))
+    return unary->isIncrementDecrementOp();
   if (const auto* call = dyn_cast<clang::CallExpr>(&part)) {
     const clang::FunctionDecl* callee = call->getDirectCallee();
     return ContainerAsked(part) == nullptr && !(IsPure(*call) && callee->isInStdNamespace());
   }
-  return !isa<clang::DeclRefExpr, clang::IntegerLiteral, clang::CharacterLiteral, clang::CXXBoolLiteralExpr, clang::ParenExpr, clang::CastExpr, clang::MemberExpr, clang::CXXThisExpr, clang::ArraySubscriptExpr,
-              clang::ConditionalOperator, clang::UnaryExprOrTypeTraitExpr, clang::FullExpr, clang::MaterializeTemporaryExpr>(part);
+  return !isa<clang::DeclRefExpr, clang::IntegerLiteral, clang::CharacterLiteral,
+              clang::CXXBoolLiteralExpr, clang::ParenExpr, clang::CastExpr, clang::MemberExpr,
+              clang::CXXThisExpr, clang::ArraySubscriptExpr, clang::ConditionalOperator,
+              clang::UnaryExprOrTypeTraitExpr, clang::FullExpr, clang::MaterializeTemporaryExpr>(
+      part);
 }
 
 bool FollowsPointer(const clang::Stmt& part) {
@@ -44,28 +55,37 @@ bool FollowsPointer(const clang::Stmt& part) {
     return member->isArrow() && !isa<clang::CXXThisExpr>(member->getBase()->IgnoreParenImpCasts());
   }
   const auto* unary = dyn_cast<clang::UnaryOperator>(&part);
-  return isa<clang::ArraySubscriptExpr>(part) || (unary != nullptr && unary->getOpcode() == clang::UO_Deref);
+  return isa<clang::ArraySubscriptExpr>(part) ||
+         (unary != nullptr && unary->getOpcode() == clang::UO_Deref);
 }
 
 bool NamesStorage(const clang::Expr& expression) {
-  return isa<clang::MemberExpr>(expression) || FollowsPointer(expression) || VariableOf(expression) != nullptr;
+  return isa<clang::MemberExpr>(expression) || FollowsPointer(expression) ||
+         VariableOf(expression) != nullptr;
 }
 
 void NoteRead(const clang::Expr& place, Reading& reading) {
   const clang::VarDecl* variable = VariableOf(place);
-  if (variable != nullptr && (reading.variables.IsLocal(*variable) || variable->getType().isConstQualified())) return;
+  if (variable != nullptr &&
+      (reading.variables.IsLocal(*variable) || variable->getType().isConstQualified()))
+    return;
   const size_t known = reading.nest.arrays.size();
   const int position = ArrayFor(place, Array::kScalar, reading);
   Array& array = reading.nest.arrays[position];
   array.must_stay = true;
   NoteValueType(place.getType(), array);
-  if (reading.under_condition && known < reading.nest.arrays.size() && AnyWithin(&place, FollowsPointer)) {
-    reading.Refuse(place, "{} is read only under a condition, so it cannot be tested before the nest", reading.source.Quote(place));
+  if (reading.under_condition && known < reading.nest.arrays.size() &&
+      AnyWithin(&place, FollowsPointer)) {
+    reading.Refuse(place,
+                   "{} is read only under a condition, so it cannot be tested before the nest",
+                   reading.source.Quote(place));
   }
 }
 
 std::string AsPrimary(const clang::Expr& expression, const std::string& text) {
-  const bool is_primary = isa<clang::DeclRefExpr, clang::MemberExpr, clang::ParenExpr, clang::IntegerLiteral, clang::CallExpr, clang::ArraySubscriptExpr>(expression.IgnoreImplicit());
+  const bool is_primary =
+      isa<clang::DeclRefExpr, clang::MemberExpr, clang::ParenExpr, clang::IntegerLiteral,
+          clang::CallExpr, clang::ArraySubscriptExpr>(expression.IgnoreImplicit());
   return is_primary ? text : "(" + text + ")";
 }
 
@@ -80,7 +100,8 @@ std::string Register(Parameter parameter, Reading& reading) {
 std::optional<Polynomial> AsParameter(const clang::Expr& expression, Reading& reading) {
   const std::string text = reading.source.TextOf(expression);
   const clang::QualType type = expression.getType();
-  if (text.empty() || !IsInvariant(expression, reading) || reading.context.getIntWidth(type) > 64) return std::nullopt;
+  if (text.empty() || !IsInvariant(expression, reading) || reading.context.getIntWidth(type) > 64)
+    return std::nullopt;
   NoteInvariant(expression, reading);
   const bool is_unsigned = type->isUnsignedIntegerType();
   const bool fits_int = reading.context.getIntWidth(type) + (is_unsigned ? 1 : 0) <= 32;
@@ -101,7 +122,10 @@ std::optional<Polynomial> ReadFactor(const clang::Expr& factor, Reading& reading
 std::optional<Polynomial> ReadArithmetic(const clang::BinaryOperator& binary, Reading& reading) {
   if (binary.getOpcode() == clang::BO_Mul) {
     const auto read = [&](const clang::Expr* factor, const clang::Expr* other) {
-      return isa<clang::IntegerLiteral>(other->IgnoreParenImpCasts()) && !other->getBeginLoc().isMacroID() ? Read(*factor, reading) : ReadFactor(*factor, reading);
+      return isa<clang::IntegerLiteral>(other->IgnoreParenImpCasts()) &&
+                     !other->getBeginLoc().isMacroID()
+                 ? Read(*factor, reading)
+                 : ReadFactor(*factor, reading);
     };
     const auto left = read(binary.getLHS(), binary.getRHS());
     const auto right = read(binary.getRHS(), binary.getLHS());
@@ -117,42 +141,54 @@ std::optional<Polynomial> ReadArithmetic(const clang::BinaryOperator& binary, Re
 
 std::optional<Polynomial> ReadCast(const clang::CastExpr& cast, Reading& reading) {
   const clang::Expr& operand = *cast.getSubExpr();
-  if (cast.getCastKind() == clang::CK_LValueToRValue || cast.getCastKind() == clang::CK_NoOp) return Read(operand, reading);
+  if (cast.getCastKind() == clang::CK_LValueToRValue || cast.getCastKind() == clang::CK_NoOp)
+    return Read(operand, reading);
   if (cast.getCastKind() != clang::CK_IntegralCast) return std::nullopt;
   // Unsigned arithmetic is right modulo its width, which matters once the value is widened.
   const unsigned from = reading.context.getIntWidth(operand.getType());
   const unsigned to = reading.context.getIntWidth(cast.getType());
   std::optional<Polynomial> value = Read(operand, reading);
-  if (value && from < to && operand.getType()->isUnsignedIntegerType()) NoteRange(*value, operand.getType(), reading);
-  if (value && from >= to && cast.getType()->isSignedIntegerType()) NoteRange(*value, cast.getType(), reading);
+  if (value && from < to && operand.getType()->isUnsignedIntegerType())
+    NoteRange(*value, operand.getType(), reading);
+  if (value && from >= to && cast.getType()->isSignedIntegerType())
+    NoteRange(*value, cast.getType(), reading);
   return value;
 }
 
 std::optional<Polynomial> ReadParts(const clang::Expr& expression, Reading& reading) {
   if (const auto* cast = dyn_cast<clang::CastExpr>(&expression)) return ReadCast(*cast, reading);
-  if (const auto* parenthesized = dyn_cast<clang::ParenExpr>(&expression)) return Read(*parenthesized->getSubExpr(), reading);
-  if (const auto* full = dyn_cast<clang::FullExpr>(&expression)) return Read(*full->getSubExpr(), reading);
-  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expression)) return ReadArithmetic(*binary, reading);
+  if (const auto* parenthesized = dyn_cast<clang::ParenExpr>(&expression))
+    return Read(*parenthesized->getSubExpr(), reading);
+  if (const auto* full = dyn_cast<clang::FullExpr>(&expression))
+    return Read(*full->getSubExpr(), reading);
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expression))
+    return ReadArithmetic(*binary, reading);
   if (const auto* literal = dyn_cast<clang::IntegerLiteral>(&expression)) {
     return static_cast<int64_t>(literal->getValue().getLimitedValue(kMaxCoefficient + 1));
   }
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expression); unary != nullptr && unary->getOpcode() == clang::UO_Minus) {
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expression);
+      unary != nullptr && unary->getOpcode() == clang::UO_Minus) {
     const auto operand = Read(*unary->getSubExpr(), reading);
     return operand ? std::optional(*operand * -1) : std::nullopt;
   }
   const clang::VarDecl* variable = VariableOf(expression);
-  if (const auto counter = std::ranges::find(reading.counters, variable); counter != reading.counters.end()) {
+  if (const auto counter = std::ranges::find(reading.counters, variable);
+      counter != reading.counters.end()) {
     return Polynomial::Of(CounterName(counter - reading.counters.begin()));
   }
-  return reading.definitions.contains(variable) ? reading.definitions.at(variable).value : std::nullopt;
+  return reading.definitions.contains(variable) ? reading.definitions.at(variable).value
+                                                : std::nullopt;
 }
 
 // The ranges of a part that turns out to be no polynomial are forgotten.
 std::optional<Polynomial> Read(const clang::Expr& expression, Reading& reading) {
   if (!expression.getType()->isIntegralOrUnscopedEnumerationType()) return std::nullopt;
-  const bool is_macro = expression.getBeginLoc().isMacroID() && expression.getEndLoc().isMacroID() && !isa<clang::ImplicitCastExpr>(expression);
+  const bool is_macro = expression.getBeginLoc().isMacroID() &&
+                        expression.getEndLoc().isMacroID() &&
+                        !isa<clang::ImplicitCastExpr>(expression);
   const std::string text = is_macro ? reading.source.TextOf(expression) : "";
-  if (!text.empty() && llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; }) && !llvm::isDigit(text[0])) {
+  if (!text.empty() && llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+      !llvm::isDigit(text[0])) {
     if (auto parameter = AsParameter(expression, reading)) return parameter;
   }
   const size_t parameters = reading.nest.parameters.size();
@@ -160,11 +196,15 @@ std::optional<Polynomial> Read(const clang::Expr& expression, Reading& reading) 
   std::optional<Polynomial> value = ReadParts(expression, reading);
   const auto is_modest = [](const auto& term) { return std::abs(term.second) <= kMaxCoefficient; };
   if (value && value->Degree() <= kMaxDegree && llvm::all_of(value->terms(), is_modest)) {
-    if (reading.context.getLangOpts().isSignedOverflowDefined() && expression.getType()->isSignedIntegerType()) NoteRange(*value, expression.getType(), reading);
+    if (reading.context.getLangOpts().isSignedOverflowDefined() &&
+        expression.getType()->isSignedIntegerType())
+      NoteRange(*value, expression.getType(), reading);
     return value;
   }
   reading.nest.parameters.resize(parameters);
-  reading.nest.value_ranges.erase(reading.nest.value_ranges.begin() + static_cast<ptrdiff_t>(ranges), reading.nest.value_ranges.end());
+  reading.nest.value_ranges.erase(
+      reading.nest.value_ranges.begin() + static_cast<ptrdiff_t>(ranges),
+      reading.nest.value_ranges.end());
   return AsParameter(expression, reading);
 }
 
@@ -177,30 +217,40 @@ bool IsInvariant(const clang::Expr& expression, const Reading& reading) {
 void NoteInvariant(const clang::Expr& expression, Reading& reading) {
   if (isa<clang::UnaryExprOrTypeTraitExpr>(expression)) return;
   if (const clang::Expr* container = ContainerAsked(expression)) NoteRead(*container, reading);
-  if (expression.isLValue() && expression.getType()->isScalarType() && !isa<clang::ParenExpr>(expression) && NamesStorage(expression)) NoteRead(expression, reading);
-  for (const clang::Stmt* child : expression.children()) NoteInvariant(*llvm::cast<clang::Expr>(child), reading);
+  if (expression.isLValue() && expression.getType()->isScalarType() &&
+      !isa<clang::ParenExpr>(expression) && NamesStorage(expression))
+    NoteRead(expression, reading);
+  for (const clang::Stmt* child : expression.children())
+    NoteInvariant(*llvm::cast<clang::Expr>(child), reading);
 }
 
 int ArrayFor(const clang::Expr& expression, Array::Kind kind, Reading& reading) {
   const clang::Expr* root = expression.IgnoreParenImpCasts();
-  for (const auto* member = dyn_cast<clang::MemberExpr>(root); member != nullptr && !member->isArrow(); member = dyn_cast<clang::MemberExpr>(root)) {
+  for (const auto* member = dyn_cast<clang::MemberExpr>(root);
+       member != nullptr && !member->isArrow(); member = dyn_cast<clang::MemberExpr>(root)) {
     if (member->getMemberDecl()->getType()->isReferenceType()) break;
     root = member->getBase()->IgnoreParenImpCasts();
   }
   const clang::VarDecl* variable = VariableOf(*root);
   const std::string text = reading.source.TextOf(expression);
-  if (text.empty() || expression.refersToBitField()) reading.Refuse(expression, "the address of {} cannot be written down", reading.source.Quote(expression));
-  const auto [entry, is_new] = reading.array_positions.try_emplace({variable, fmt::format("{} {}", static_cast<int>(kind), text)}, reading.nest.arrays.size());
+  if (text.empty() || expression.refersToBitField())
+    reading.Refuse(expression, "the address of {} cannot be written down",
+                   reading.source.Quote(expression));
+  const auto [entry, is_new] = reading.array_positions.try_emplace(
+      {variable, fmt::format("{} {}", static_cast<int>(kind), text)}, reading.nest.arrays.size());
   if (!is_new) return entry->second;
   Array& array = reading.nest.arrays.emplace_back(Array{kind, AsPrimary(expression, text)});
   if (variable == nullptr) return entry->second;
   const clang::QualType type = expression.IgnoreParenImpCasts()->getType();
-  const bool is_pointed_to = kind == Array::kContainer || (kind == Array::kIndexed && type->isPointerType());
+  const bool is_pointed_to =
+      kind == Array::kContainer || (kind == Array::kIndexed && type->isPointerType());
   // An extern variable may be declared again elsewhere, and an alias is another name for one.
   if (!is_pointed_to && !variable->getType()->isReferenceType() && !variable->hasAttrs()) {
     array.variable = variable->getCanonicalDecl()->getLocation().getRawEncoding();
   }
-  array.is_function_parameter = isa<clang::ParmVarDecl>(variable) && root == expression.IgnoreParenImpCasts() && variable->getType()->isPointerType() && kind == Array::kIndexed;
+  array.is_function_parameter = isa<clang::ParmVarDecl>(variable) &&
+                                root == expression.IgnoreParenImpCasts() &&
+                                variable->getType()->isPointerType() && kind == Array::kIndexed;
   array.is_restrict = array.is_function_parameter && variable->getType().isRestrictQualified();
   return entry->second;
 }
@@ -211,25 +261,32 @@ void NoteValueType(clang::QualType type, Array& array) {
 }
 
 std::string ExtentParameter(const std::string& row, Reading& reading) {
-  return Register({.text = fmt::format("(sizeof {0} / sizeof {0}[0])", row), .is_unsigned = true, .is_extent = true}, reading);
+  return Register({.text = fmt::format("(sizeof {0} / sizeof {0}[0])", row),
+                   .is_unsigned = true,
+                   .is_extent = true},
+                  reading);
 }
 
 void NoteRange(const Polynomial& value, clang::QualType type, Reading& reading) {
   const unsigned bits = reading.context.getIntWidth(type) - (type->isSignedIntegerType() ? 1 : 0);
   if (type->isSignedIntegerType() && bits >= 63) return;
-  const std::optional<int64_t> most = bits < 63 ? std::optional((int64_t{1} << bits) - 1) : std::nullopt;
-  reading.nest.value_ranges.push_back({reading.domain, value, type->isSignedIntegerType() ? -*most - 1 : 0, most});
+  const std::optional<int64_t> most =
+      bits < 63 ? std::optional((int64_t{1} << bits) - 1) : std::nullopt;
+  reading.nest.value_ranges.push_back(
+      {reading.domain, value, type->isSignedIntegerType() ? -*most - 1 : 0, most});
 }
 
 std::optional<Polynomial> ReadPolynomial(const clang::Expr& expression, Reading& reading) {
   std::optional<Polynomial> value = Read(expression, reading);
-  if (value && expression.getType()->isUnsignedIntegerType()) NoteRange(*value, expression.getType(), reading);
+  if (value && expression.getType()->isUnsignedIntegerType())
+    NoteRange(*value, expression.getType(), reading);
   return value;
 }
 
 std::optional<std::string> ReadCondition(const clang::Expr& expression, Reading& reading) {
   const clang::Expr* inner = expression.IgnoreParenImpCasts();
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(inner); unary != nullptr && unary->getOpcode() == clang::UO_LNot) {
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(inner);
+      unary != nullptr && unary->getOpcode() == clang::UO_LNot) {
     const auto operand = ReadCondition(*unary->getSubExpr(), reading);
     return operand ? std::optional(fmt::format("not ({})", *operand)) : std::nullopt;
   }
@@ -240,7 +297,8 @@ std::optional<std::string> ReadCondition(const clang::Expr& expression, Reading&
     const auto right = ReadCondition(*binary->getRHS(), reading);
     reading.under_condition = was_under_condition;
     if (!left || !right) return std::nullopt;
-    return fmt::format("(({}) {} ({}))", *left, binary->getOpcode() == clang::BO_LAnd ? "and" : "or", *right);
+    return fmt::format("(({}) {} ({}))", *left,
+                       binary->getOpcode() == clang::BO_LAnd ? "and" : "or", *right);
   }
   const bool compares = binary != nullptr && (binary->isRelationalOp() || binary->isEqualityOp());
   const auto left = ReadPolynomial(compares ? *binary->getLHS() : *inner, reading);

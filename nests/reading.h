@@ -33,7 +33,8 @@ struct Reading {
   template <typename... Args>
   void Refuse(const clang::Stmt& at, fmt::format_string<Args...> format, Args&&... args) {
     if (!nest.reason.empty()) return;
-    nest.reason = fmt::format("line {}: {}", source.LineOf(at.getBeginLoc()), fmt::format(format, std::forward<Args>(args)...));
+    nest.reason = fmt::format("line {}: {}", source.LineOf(at.getBeginLoc()),
+                              fmt::format(format, std::forward<Args>(args)...));
   }
 
   const clang::ASTContext& context;

@@ -13,7 +13,10 @@ constexpr size_t kMaxBytes = 16384;
 constexpr size_t kMaxSteps = 256;
 constexpr const char* kOffsetKey = "offset";
 
-bool IsInWord(unsigned char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-' || c == '$' || c > 127; }
+bool IsInWord(unsigned char c) {
+  return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-' || c == '$' || c == '@' ||
+         c > 127;
+}
 
 class Parser {
  public:
@@ -30,7 +33,8 @@ class Parser {
         RETURN_IF_ERROR(Expect(':'));
         continue;
       }
-      if (steps.size() == kMaxSteps) return ErrorAt(name, fmt::format("the limit is {} steps", kMaxSteps));
+      if (steps.size() == kMaxSteps)
+        return ErrorAt(name, fmt::format("the limit is {} steps", kMaxSteps));
       Step& step = steps.emplace_back(Step{nest, name, {}});
       RETURN_IF_ERROR(Expect('('));
       do {
@@ -55,11 +59,13 @@ class Parser {
   }
 
   absl::Status Expect(char mark) {
-    return Takes(mark) ? absl::OkStatus() : ErrorAt({"", at_}, fmt::format("'{}' is missing", mark));
+    return Takes(mark) ? absl::OkStatus()
+                       : ErrorAt({"", at_}, fmt::format("'{}' is missing", mark));
   }
 
   absl::StatusOr<Word> TakeWord(const char* what) {
-    if (AtEnd() || !IsInWord(text_[at_])) return ErrorAt({"", at_}, fmt::format("{} is missing", what));
+    if (AtEnd() || !IsInWord(text_[at_]))
+      return ErrorAt({"", at_}, fmt::format("{} is missing", what));
     const size_t start = at_;
     while (at_ < text_.size() && IsInWord(text_[at_])) ++at_;
     return Word{text_.substr(start, at_ - start), start};
@@ -72,7 +78,8 @@ class Parser {
 }  // namespace
 
 absl::StatusOr<std::vector<Step>> ParseSchedule(const std::string& text) {
-  if (text.size() > kMaxBytes) return BadInput("the schedule is over the limit of {} bytes", kMaxBytes);
+  if (text.size() > kMaxBytes)
+    return BadInput("the schedule is over the limit of {} bytes", kMaxBytes);
   return Parser(text).Steps();
 }
 
@@ -97,11 +104,13 @@ absl::Status Located(const absl::Status& error, const std::string& text) {
   const size_t start = offset - std::min(offset, kContext);
   std::string line = text.substr(start, offset - start + kContext);
   std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
-  return BadInput("in the schedule, at character {}: {}\n  {}\n  {}^", offset + 1, MessageOf(error), line, std::string(offset - start, ' '));
+  return BadInput("in the schedule, at character {}: {}\n  {}\n  {}^", offset + 1, MessageOf(error),
+                  line, std::string(offset - start, ' '));
 }
 
 absl::StatusOr<int> NumberIn(const Word& word, int least, int most) {
-  if (int number = 0; absl::SimpleAtoi(word.text, &number) && number >= least && number <= most) return number;
+  if (int number = 0; absl::SimpleAtoi(word.text, &number) && number >= least && number <= most)
+    return number;
   return ErrorAt(word, fmt::format("'{}' is not a number from {} to {}", word.text, least, most));
 }
 

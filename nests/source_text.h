@@ -34,6 +34,8 @@ class SourceText {
   std::string Quote(const clang::Expr& expression) const;
   /// Without its qualifiers. Empty if it cannot be written.
   std::string TypeOf(const clang::VarDecl& variable) const;
+  /// To declare a variable for the element's value. `example` is an element of the same array.
+  std::string TypeOfElement(const clang::Expr& element, const std::string& example) const;
 
  private:
   std::string PlainText(clang::SourceRange tokens) const;

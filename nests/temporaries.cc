@@ -9,21 +9,26 @@ namespace {
 constexpr int64_t kMaxElements = 8192;
 
 isl::map ElementOf(const Temporary& temporary, size_t statement, const Polyhedra& polyhedra) {
-  return polyhedra.Map(statement, fmt::format("T{}_{}[{}]", temporary.array, *temporary.statements.begin(), Counters(temporary.depth)));
+  return polyhedra.Map(statement,
+                       fmt::format("{}[{}]", temporary.Name(), Counters(temporary.depth)));
 }
 
-// How many of the loops around both statements the two ends of each flow have the same iteration of.
+// How many of the loops around both statements the two ends of each flow have the same iteration
+// of.
 size_t SharedDepth(const isl::map& flow, const Nest& nest) {
   const std::vector<size_t>& from = nest.statements[StatementNamed(flow.domain_tuple_id())].loops;
   const std::vector<size_t>& to = nest.statements[StatementNamed(flow.range_tuple_id())].loops;
   const auto common = static_cast<int>(std::ranges::mismatch(from, to).in1 - from.begin());
   int depth = 0;
-  while (depth < common && flow.is_subset(isl::manage(isl_map_equate(flow.copy(), isl_dim_in, depth, isl_dim_out, depth)))) ++depth;
+  while (depth < common && flow.is_subset(isl::manage(
+                               isl_map_equate(flow.copy(), isl_dim_in, depth, isl_dim_out, depth))))
+    ++depth;
   return depth;
 }
 
 // A variable that is declared outside the nest may serve several sums, one after the other.
-std::vector<Temporary> UsesOf(int array, const Polyhedra& polyhedra, const Order& original, const Memory& memory) {
+std::vector<Temporary> UsesOf(int array, const Polyhedra& polyhedra, const Order& original,
+                              const Memory& memory) {
   const Nest& nest = polyhedra.nest();
   isl::union_map reads = isl::union_map::empty(polyhedra.ctx());
   isl::union_map writes = reads;
@@ -31,10 +36,12 @@ std::vector<Temporary> UsesOf(int array, const Polyhedra& polyhedra, const Order
   std::map<size_t, Temporary> by_statement;
   for (const Reference& reference : memory.references) {
     if (reference.access->array != array) continue;
-    by_statement[reference.statement] = {array, {reference.statement}, nest.statements[reference.statement].loops.size()};
+    by_statement[reference.statement] = {
+        array, {reference.statement}, nest.statements[reference.statement].loops.size()};
     isl::union_map& kind = reference.access->writes ? writes : reads;
     kind = kind.unite(reference.elements);
-    if (reference.access->writes && reference.access->is_certain) certain_writes = certain_writes.unite(reference.elements);
+    if (reference.access->writes && reference.access->is_certain)
+      certain_writes = certain_writes.unite(reference.elements);
   }
   const auto join = [&](size_t first, size_t second, size_t depth) {
     Temporary both = by_statement[first];
@@ -45,18 +52,26 @@ std::vector<Temporary> UsesOf(int array, const Polyhedra& polyhedra, const Order
   if (const std::optional<size_t> depth = nest.arrays[array].declared_depth) {
     for (const auto& entry : by_statement) join(by_statement.begin()->first, entry.first, *depth);
   } else if (!by_statement.empty()) {
-    const isl::union_flow flow = isl::union_access_info(reads).set_must_source(certain_writes).set_may_source(writes).set_schedule_map(original.times).compute_flow();
+    const isl::union_flow flow = isl::union_access_info(reads)
+                                     .set_must_source(certain_writes)
+                                     .set_may_source(writes)
+                                     .set_schedule_map(original.times)
+                                     .compute_flow();
     flow.may_dependence().foreach_map([&](const isl::map& each) {
-      if (!each.is_empty()) join(StatementNamed(each.domain_tuple_id()), StatementNamed(each.range_tuple_id()), SharedDepth(each, nest));
+      if (!each.is_empty())
+        join(StatementNamed(each.domain_tuple_id()), StatementNamed(each.range_tuple_id()),
+             SharedDepth(each, nest));
     });
     // It reads the value from before the nest.
     flow.may_no_source().foreach_map([&](const isl::map& each) {
-      if (!each.is_empty()) join(StatementNamed(each.domain_tuple_id()), StatementNamed(each.domain_tuple_id()), 0);
+      if (!each.is_empty())
+        join(StatementNamed(each.domain_tuple_id()), StatementNamed(each.domain_tuple_id()), 0);
     });
   }
   std::vector<Temporary> temporaries;
   for (const auto& [statement, temporary] : by_statement) {
-    if (temporary.depth > 0 && statement == *temporary.statements.begin()) temporaries.push_back(temporary);
+    if (temporary.depth > 0 && statement == *temporary.statements.begin())
+      temporaries.push_back(temporary);
   }
   return temporaries;
 }
@@ -64,23 +79,38 @@ std::vector<Temporary> UsesOf(int array, const Polyhedra& polyhedra, const Order
 // The distances between two of its elements that are in use at the same time.
 isl::set Conflicts(const Temporary& temporary, const Polyhedra& polyhedra, const Order& order) {
   isl::union_map elements = isl::union_map::empty(polyhedra.ctx());
-  for (const size_t statement : temporary.statements) elements = elements.unite(ElementOf(temporary, statement, polyhedra));
+  for (const size_t statement : temporary.statements)
+    elements = elements.unite(ElementOf(temporary, statement, polyhedra));
   const isl::map times = elements.reverse().apply_range(order.times).as_map();
-  const isl::map used_before = isl::manage(isl_map_lex_le_map(times.copy(), times.copy())).coalesce();
+  const isl::map used_before =
+      isl::manage(isl_map_lex_le_map(times.copy(), times.copy())).coalesce();
   return used_before.intersect(used_before.reverse()).deltas().project_out_all_params();
 }
 
 }  // namespace
 
-std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order& original, Memory& memory) {
+isl::map Temporary::Places(const Polyhedra& polyhedra) const {
+  std::vector<std::string> place;
+  for (const int64_t size : sizes)
+    place.push_back(fmt::format("{} mod {}", CounterName(place.size()), size));
+  return isl::map(polyhedra.ctx(), fmt::format("{{ {}[{}] -> [{}] }}", Name(), Counters(depth),
+                                               fmt::join(place, ", ")));
+}
+
+std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order& original,
+                                         Memory& memory) {
   std::vector<Temporary> temporaries;
   for (int array = 0; const Array& each : polyhedra.nest().arrays) {
-    if (!each.temporary_type.empty()) std::ranges::copy(UsesOf(array, polyhedra, original, memory), std::back_inserter(temporaries));
+    if (!each.temporary_type.empty())
+      std::ranges::copy(UsesOf(array, polyhedra, original, memory),
+                        std::back_inserter(temporaries));
     ++array;
   }
   for (Reference& reference : memory.references) {
     for (const Temporary& temporary : temporaries) {
-      if (temporary.array != reference.access->array || !temporary.statements.contains(reference.statement)) continue;
+      if (temporary.array != reference.access->array ||
+          !temporary.statements.contains(reference.statement))
+        continue;
       reference.elements = ElementOf(temporary, reference.statement, polyhedra);
     }
   }
@@ -88,17 +118,23 @@ std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order
 }
 
 // By successive moduli: elements that agree in the first dimensions are told apart by the next.
-absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order, std::vector<Temporary>& temporaries) {
+absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order,
+                             std::vector<Temporary>& temporaries) {
   const Nest& nest = polyhedra.nest();
   for (Temporary& temporary : temporaries) {
     isl::set conflicts = Conflicts(temporary, polyhedra, order);
     int64_t elements = 1;
     for (int dimension = 0; dimension < static_cast<int>(temporary.depth); ++dimension) {
       const isl::val distance = conflicts.dim_max_val(dimension);
-      const int64_t size = distance.is_int() && distance.lt(kMaxElements) ? distance.num_si() + 1 : kMaxElements + 1;
+      const int64_t size =
+          distance.is_int() && distance.lt(kMaxElements) ? distance.num_si() + 1 : kMaxElements + 1;
       if ((elements *= size) > kMaxElements) {
-        const std::string& counter = nest.loops[nest.statements[*temporary.statements.begin()].loops[dimension]].counter;
-        return BadInput("'{0}' would need a place for each {1}, and the limit is {2} places. Tile the loop first, as in tile({1}, 64)", nest.arrays[temporary.array].text, counter, kMaxElements);
+        const std::string& counter =
+            nest.loops[nest.statements[*temporary.statements.begin()].loops[dimension]].counter;
+        return BadInput(
+            "'{0}' would need a place for each {1}, and the limit is {2} places. Tile the loop "
+            "first, as in tile({1}, 64)",
+            nest.arrays[temporary.array].text, counter, kMaxElements);
       }
       temporary.sizes.push_back(size);
       conflicts = isl::manage(isl_set_fix_si(conflicts.release(), isl_dim_set, dimension, 0));

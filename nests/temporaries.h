@@ -9,6 +9,11 @@
 namespace simdgym::nests {
 
 struct Temporary {
+  /// Of its elements, in isl.
+  std::string Name() const { return fmt::format("T{}_{}", array, *statements.begin()); }
+  /// From each element to its place.
+  isl::map Places(const Polyhedra& polyhedra) const;
+
   int array;
   std::set<size_t> statements;
   /// It is new in each iteration of so many loops.
@@ -18,9 +23,11 @@ struct Temporary {
 };
 
 /// Finds them, and makes their references name one element for each iteration.
-std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order& original, Memory& memory);
+std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order& original,
+                                         Memory& memory);
 
 /// Refuses an order that needs too many places.
-absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order, std::vector<Temporary>& temporaries);
+absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order,
+                             std::vector<Temporary>& temporaries);
 
 }  // namespace simdgym::nests

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "nests/dependences.h"
 #include "nests/guard.h"
 #include "nests/layout.h"
 #include "nests/loop_tree.h"
+#include "nests/plans.h"
 
 namespace simdgym::nests {
 namespace {
@@ -15,31 +15,31 @@ constexpr size_t kMaxPrintedBytes = size_t{256} << 10;
 constexpr int64_t kLeastLimit = 1024;
 
 // isl reports by exceptions, and nothing outside this folder does.
-template <typename Work>
-auto WithPolyhedra(const Nest& nest, const Work& work) -> decltype(work(std::declval<const Polyhedra&>())) {
-  std::optional<Polyhedra> polyhedra;
+template <typename Result>
+absl::StatusOr<Result> WithinLimit(const std::optional<Polyhedra>& polyhedra,
+                                   const std::function<absl::StatusOr<Result>()>& work) {
   try {
-    return work(polyhedra.emplace(nest));
+    if (polyhedra) polyhedra->RenewWork();
+    return work();
   } catch (const isl::exception& error) {
-    if (!polyhedra || polyhedra->HasRunOutOfWork()) return BadInput("analyzing the nest takes more work than the limit allows");
+    if (!polyhedra || polyhedra->HasRunOutOfWork())
+      return BadInput("analyzing the nest takes more work than the limit allows");
     return BadInput("isl cannot analyze the nest: {}", error.what());
   }
 }
 
-absl::StatusOr<std::string> NewText(const FileNests& file, const Polyhedra& polyhedra, const Node& root, const std::string& schedule) {
-  const Nest& nest = polyhedra.nest();
-  Memory memory = MemoryOf(polyhedra);
-  const Order original = OrderOf(nest.root, polyhedra);
-  const Order order = OrderOf(root, polyhedra);
-  std::vector<Temporary> temporaries = ExpandTemporaries(polyhedra, original, memory);
-  RETURN_IF_ERROR(CheckDependences(memory, original, order));
-  RETURN_IF_ERROR(SizeTemporaries(polyhedra, order, temporaries));
-  CExpressions expressions(nest);
-  const std::vector<Line> loops = WriteLoops(polyhedra, order, temporaries, file.identifiers, expressions);
-  const std::vector<std::string> guard = GuardOf(polyhedra, memory, expressions);
+absl::StatusOr<std::string> NewText(const FileNests& file, const Analysis& analysis,
+                                    const Node& root, const std::string& schedule) {
+  ASSIGN_OR_RETURN(const LegalOrder legal, analysis.Check(root));
+  CExpressions expressions(analysis.nest());
+  ASSIGN_OR_RETURN(const std::vector<Line> loops,
+                   WriteLoops(analysis, legal, file.identifiers, expressions));
+  const std::vector<std::string> guard =
+      GuardOf(analysis.polyhedra(), analysis.memory(), expressions);
   if (expressions.limit() < kLeastLimit) return BadInput("the new loops' bounds could overflow");
-  std::string text = LayOut(file.source, nest.placement, schedule, guard, loops);
-  if (text.size() > kMaxPrintedBytes) return BadInput("the new loops are over the limit of {} kB", kMaxPrintedBytes >> 10);
+  std::string text = LayOut(file.source, analysis.nest().placement, schedule, guard, loops);
+  if (text.size() > kMaxPrintedBytes)
+    return BadInput("the new loops are over the limit of {} kB", kMaxPrintedBytes >> 10);
   return text;
 }
 
@@ -53,58 +53,101 @@ absl::StatusOr<size_t> NestOf(const Step& step, const FileNests& file) {
   if (step.nest) {
     ASSIGN_OR_RETURN(index, NumberIn(*step.nest, 0, static_cast<int>(file.nests.size()) - 1));
   } else if (usable.size() > 1) {
-    return ErrorAt(step.name, fmt::format("begin with `nest N:`, since the nests {} can be transformed", fmt::join(usable, ", ")));
+    return ErrorAt(step.name,
+                   fmt::format("begin with `nest N:`, since the nests {} can be transformed",
+                               fmt::join(usable, ", ")));
   }
   if (file.nests[index].reason.empty()) return index;
-  return ErrorAt(step.nest.value_or(step.name), fmt::format("nest {} cannot be transformed: {}", index, file.nests[index].reason));
-}
-
-absl::StatusOr<std::vector<Replacement>> Replacements(const FileNests& file, const std::string& schedule) {
-  ASSIGN_OR_RETURN(const std::vector<Step> steps, ParseSchedule(schedule));
-  std::map<size_t, Node> roots;
-  std::map<size_t, std::vector<std::string>> texts;
-  for (const Step& step : steps) {
-    ASSIGN_OR_RETURN(const size_t index, NestOf(step, file));
-    RETURN_IF_ERROR(Apply(step, roots.try_emplace(index, file.nests[index].root).first->second));
-    texts[index].push_back(ToText(step));
-  }
-  std::vector<Replacement> replacements;
-  for (const auto& [index, root] : roots) {
-    const Nest& nest = file.nests[index];
-    const auto write = [&](const Polyhedra& polyhedra) { return NewText(file, polyhedra, root, fmt::format("{}", fmt::join(texts[index], "; "))); };
-    ASSIGN_OR_RETURN(std::string text, WithPolyhedra(nest, write));
-    replacements.push_back({nest.placement.begin, nest.placement.end, std::move(text)});
-  }
-  return replacements;
+  return ErrorAt(step.nest.value_or(step.name),
+                 fmt::format("nest {} cannot be transformed: {}", index, file.nests[index].reason));
 }
 
 }  // namespace
 
 std::string WhyNotAnalyzable(const Nest& nest) {
-  const auto reason = WithPolyhedra(nest, [](const Polyhedra& polyhedra) -> absl::StatusOr<std::string> { return MemoryOf(polyhedra).reason; });
+  std::optional<Polyhedra> polyhedra;
+  const auto reason =
+      WithinLimit<std::string>(polyhedra, [&] { return MemoryOf(polyhedra.emplace(nest)).reason; });
   const std::string text = reason.value_or(MessageOf(reason.status()));
   return text.empty() ? "" : fmt::format("line {}: {}", nest.line, text);
 }
 
-v1::ListNestsResponse ListingOf(const FileNests& file) {
+struct Transformer::Analyzed {
+  std::optional<Polyhedra> polyhedra;
+  std::optional<Analysis> analysis;
+};
+
+Transformer::Transformer(FileNests file) : file_(std::move(file)) {}
+Transformer::~Transformer() = default;
+
+template <typename Result>
+absl::StatusOr<Result> Transformer::WithAnalysis(
+    size_t nest, const std::function<absl::StatusOr<Result>(Analysis&)>& work) {
+  if (!analyzed_.contains(nest)) analyzed_[nest] = std::make_unique<Analyzed>();
+  Analyzed& analyzed = *analyzed_[nest];
+  return WithinLimit<Result>(analyzed.polyhedra, [&] {
+    if (!analyzed.analysis)
+      analyzed.analysis.emplace(analyzed.polyhedra.emplace(file_.nests[nest]));
+    // A request has the same limit whether or not it is the first.
+    analyzed.analysis->polyhedra().RenewWork();
+    return work(*analyzed.analysis);
+  });
+}
+
+v1::ListNestsResponse Transformer::List(bool with_plans) {
   v1::ListNestsResponse listing;
-  for (const Nest& nest : file.nests) {
+  for (size_t index = 0; index < file_.nests.size(); ++index) {
+    const Nest& nest = file_.nests[index];
     v1::Nest& listed = *listing.add_nests();
-    listed.set_index(listing.nests_size() - 1);
+    listed.set_index(static_cast<int>(index));
     listed.set_line(nest.line);
     listed.set_function(nest.function);
     listed.set_depth(nest.depth);
     listed.set_transformable(nest.reason.empty());
     listed.set_reason(nest.reason);
-    if (nest.reason.empty()) listed.set_loops(Outline(nest.root));
+    if (!nest.reason.empty()) continue;
+    listed.set_loops(Outline(nest.root));
+    if (!with_plans) continue;
+    const auto parts = WithAnalysis<std::vector<v1::NestPart>>(index, PartsOf);
+    if (parts.ok()) listed.mutable_parts()->Add(parts->begin(), parts->end());
+    if (!parts.ok()) listed.set_reason(MessageOf(parts.status()));
   }
   return listing;
 }
 
-absl::StatusOr<std::vector<Replacement>> Transform(const FileNests& file, const std::string& schedule) {
-  absl::StatusOr<std::vector<Replacement>> replacements = Replacements(file, schedule);
+absl::StatusOr<std::vector<Replacement>> Transformer::Replacements(const std::string& schedule) {
+  ASSIGN_OR_RETURN(const std::vector<Step> steps, ParseSchedule(schedule));
+  std::map<size_t, Node> roots;
+  std::map<size_t, std::vector<std::string>> texts;
+  for (const Step& step : steps) {
+    ASSIGN_OR_RETURN(const size_t index, NestOf(step, file_));
+    const Nest& nest = file_.nests[index];
+    ASSIGN_OR_RETURN(texts[index].emplace_back(),
+                     Apply(step, nest, roots.try_emplace(index, nest.root).first->second));
+  }
+  std::vector<Replacement> replacements;
+  for (const auto& [index, root] : roots) {
+    const auto write = [&](const Analysis& analysis) {
+      return NewText(file_, analysis, root, fmt::format("{}", fmt::join(texts[index], "; ")));
+    };
+    ASSIGN_OR_RETURN(std::string text, WithAnalysis<std::string>(index, write));
+    replacements.push_back(
+        {file_.nests[index].placement.begin, file_.nests[index].placement.end, std::move(text)});
+  }
+  return replacements;
+}
+
+absl::StatusOr<std::vector<Replacement>> Transformer::Transform(const std::string& schedule) {
+  absl::StatusOr<std::vector<Replacement>> replacements = Replacements(schedule);
   if (!replacements.ok()) return Located(replacements.status(), schedule);
   return replacements;
+}
+
+void Transformer::ForgetDependencesForTest(size_t nest) {
+  WithAnalysis<bool>(nest, [](Analysis& analysis) {
+    analysis.ForgetDependencesForTest();
+    return true;
+  }).IgnoreError();
 }
 
 }  // namespace simdgym::nests

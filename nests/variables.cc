@@ -14,29 +14,41 @@ using llvm::dyn_cast;
 bool IsPureFunction(const clang::FunctionDecl* function, int calls_left);
 
 bool IsImpurePart(const clang::Stmt& part, int calls_left) {
-  if (const auto* call = dyn_cast<clang::CallExpr>(&part)) return !IsPureFunction(call->getDirectCallee(), calls_left - 1);
+  if (const auto* call = dyn_cast<clang::CallExpr>(&part))
+    return !IsPureFunction(call->getDirectCallee(), calls_left - 1);
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(&part)) {
     const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl());
     const clang::QualType type = name->getDecl()->getType();
-    return variable != nullptr && (!type->isArithmeticType() || type.isVolatileQualified() || !(variable->hasLocalStorage() || type.isConstQualified()));
+    return variable != nullptr && (!type->isArithmeticType() || type.isVolatileQualified() ||
+                                   !(variable->hasLocalStorage() || type.isConstQualified()));
   }
   const auto* unary = dyn_cast<clang::UnaryOperator>(&part);
   return (unary != nullptr && unary->getOpcode() == clang::UO_Deref) ||
-         llvm::isa<clang::AsmStmt, clang::CXXThrowExpr, clang::CXXConstructExpr, clang::CXXNewExpr, clang::MemberExpr, clang::ArraySubscriptExpr, clang::AtomicExpr>(part);
+         llvm::isa<clang::AsmStmt, clang::CXXThrowExpr, clang::CXXConstructExpr, clang::CXXNewExpr,
+                   clang::MemberExpr, clang::ArraySubscriptExpr, clang::AtomicExpr>(part);
 }
 
 bool IsPureFunction(const clang::FunctionDecl* function, int calls_left) {
   if (function == nullptr || calls_left == 0 || function->isCXXInstanceMember()) return false;
-  const auto is_number = [](clang::QualType type) { return type.getNonReferenceType()->isArithmeticType(); };
-  if (!is_number(function->getReturnType()) || !llvm::all_of(function->parameters(), [&](const auto* each) { return is_number(each->getType()); })) return false;
-  if (function->isInStdNamespace() && llvm::is_contained({"min", "max", "clamp"}, function->getNameAsString())) return true;
+  const auto is_number = [](clang::QualType type) {
+    return type.getNonReferenceType()->isArithmeticType();
+  };
+  if (!is_number(function->getReturnType()) ||
+      !llvm::all_of(function->parameters(),
+                    [&](const auto* each) { return is_number(each->getType()); }))
+    return false;
+  if (function->isInStdNamespace() &&
+      llvm::is_contained({"min", "max", "clamp"}, function->getNameAsString()))
+    return true;
   if (const unsigned id = function->getBuiltinID(); id != 0) {
     const clang::Builtin::Context& builtins = function->getASTContext().BuiltinInfo;
-    return builtins.isConst(id) || builtins.isConstWithoutErrnoAndExceptions(id) || builtins.isConstWithoutExceptions(id);
+    return builtins.isConst(id) || builtins.isConstWithoutErrnoAndExceptions(id) ||
+           builtins.isConstWithoutExceptions(id);
   }
   if (function->hasAttr<clang::ConstAttr>()) return true;
   const clang::Stmt* body = function->getBody();
-  return body != nullptr && !function->isWeak() && !AnyWithin(body, [&](const clang::Stmt& part) { return IsImpurePart(part, calls_left); });
+  return body != nullptr && !function->isWeak() &&
+         !AnyWithin(body, [&](const clang::Stmt& part) { return IsImpurePart(part, calls_left); });
 }
 
 // What is read or changed by value, and so does not escape.
@@ -44,13 +56,15 @@ const clang::Expr* OperandByValue(const clang::Stmt& statement) {
   if (const auto* cast = dyn_cast<clang::ImplicitCastExpr>(&statement)) {
     return cast->getCastKind() == clang::CK_LValueToRValue ? cast->getSubExpr() : nullptr;
   }
-  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&statement)) return binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&statement))
+    return binary->isAssignmentOp() ? binary->getLHS() : nullptr;
   const auto* unary = dyn_cast<clang::UnaryOperator>(&statement);
   return unary != nullptr && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
 }
 
 bool Overwrites(const clang::Stmt& statement, const clang::VarDecl& variable) {
-  if (const auto* declaration = dyn_cast<clang::DeclStmt>(&statement)) return llvm::is_contained(declaration->decls(), &variable);
+  if (const auto* declaration = dyn_cast<clang::DeclStmt>(&statement))
+    return llvm::is_contained(declaration->decls(), &variable);
   return AssignedBy(statement) == &variable;
 }
 
@@ -62,7 +76,8 @@ const clang::VarDecl* VariableOf(const clang::Expr& expression) {
 }
 
 const clang::VarDecl* AssignedBy(const clang::Stmt& statement) {
-  const clang::Expr* operand = llvm::isa<clang::ImplicitCastExpr>(statement) ? nullptr : OperandByValue(statement);
+  const clang::Expr* operand =
+      llvm::isa<clang::ImplicitCastExpr>(statement) ? nullptr : OperandByValue(statement);
   return operand == nullptr ? nullptr : VariableOf(*operand);
 }
 
@@ -73,7 +88,8 @@ bool IsPure(const clang::CallExpr& call) {
 
 bool IsContainer(clang::QualType type) {
   const clang::CXXRecordDecl* record = type.getNonReferenceType()->getAsCXXRecordDecl();
-  return record != nullptr && record->isInStdNamespace() && llvm::is_contained({"vector", "array", "span"}, record->getName());
+  return record != nullptr && record->isInStdNamespace() &&
+         llvm::is_contained({"vector", "array", "span"}, record->getName());
 }
 
 FunctionVariables::FunctionVariables(const clang::FunctionDecl& function) {
@@ -88,26 +104,32 @@ FunctionVariables::FunctionVariables(const clang::FunctionDecl& function) {
 
 void FunctionVariables::FindEscapes(const clang::Stmt* statement) {
   if (statement == nullptr) return;
-  if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement)) escaping_.insert(VariableOf(*name));
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement))
+    escaping_.insert(VariableOf(*name));
   // A lambda that captures a variable names it, and not by value.
   const clang::Expr* operand = OperandByValue(*statement);
   if (operand != nullptr && VariableOf(*operand) == nullptr) operand = nullptr;
   const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
-  if (operand != nullptr && binary != nullptr && binary->getOpcode() == clang::BO_Assign) overwritten_.insert(operand->IgnoreParens());
+  if (operand != nullptr && binary != nullptr && binary->getOpcode() == clang::BO_Assign)
+    overwritten_.insert(operand->IgnoreParens());
   const auto* call = dyn_cast<clang::CallExpr>(statement);
   const bool takes_values = call != nullptr && IsPure(*call);
   for (const clang::Stmt* child : statement->children()) {
     const auto* argument = takes_values ? dyn_cast<clang::Expr>(child) : nullptr;
-    if (child != operand && (argument == nullptr || VariableOf(*argument->IgnoreImplicit()) == nullptr)) FindEscapes(child);
+    if (child != operand &&
+        (argument == nullptr || VariableOf(*argument->IgnoreImplicit()) == nullptr))
+      FindEscapes(child);
   }
 }
 
 bool FunctionVariables::IsLocal(const clang::VarDecl& variable) const {
-  return variable.hasLocalStorage() && variable.getType()->isScalarType() && !variable.getType().isVolatileQualified() &&
-         !variable.hasAttr<clang::CleanupAttr>() && !escaping_.contains(&variable);
+  return variable.hasLocalStorage() && variable.getType()->isScalarType() &&
+         !variable.getType().isVolatileQualified() && !variable.hasAttr<clang::CleanupAttr>() &&
+         !escaping_.contains(&variable);
 }
 
-bool FunctionVariables::IsReadAfter(const clang::VarDecl& variable, const clang::ForStmt& loop) const {
+bool FunctionVariables::IsReadAfter(const clang::VarDecl& variable,
+                                    const clang::ForStmt& loop) const {
   if (flow_ == nullptr) return true;
   std::vector<const clang::CFGBlock*> waiting;
   for (const clang::CFGBlock* block : *flow_) {
@@ -125,7 +147,8 @@ bool FunctionVariables::IsReadAfter(const clang::VarDecl& variable, const clang:
     };
     const auto use = llvm::find_if(*block, [&](const clang::CFGElement& element) {
       const auto statement = element.getAs<clang::CFGStmt>();
-      return statement && (is_read(*statement->getStmt()) || Overwrites(*statement->getStmt(), variable));
+      return statement &&
+             (is_read(*statement->getStmt()) || Overwrites(*statement->getStmt(), variable));
     });
     if (use == block->end()) llvm::append_range(waiting, block->succs());
     if (use != block->end() && is_read(*use->castAs<clang::CFGStmt>().getStmt())) return true;

@@ -97,7 +97,9 @@ grpc::Status GymService::ListLoops(grpc::ServerContext* context,
   });
 }
 
-grpc::Status GymService::ListNests(grpc::ServerContext* context, const v1::ListLoopsRequest* request, v1::ListNestsResponse* response) {
+grpc::Status GymService::ListNests(grpc::ServerContext* context,
+                                   const v1::ListNestsRequest* request,
+                                   v1::ListNestsResponse* response) {
   return admission_.Run(*context, __func__, request->kernel(), [&] {
     return Answer(environment_.ListNests(*request, CancellationOf(context)), response);
   });

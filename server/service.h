@@ -25,7 +25,8 @@ class GymService final : public v1::Gym::Service {
                          v1::AddKernelResponse* response) override;
   grpc::Status ListLoops(grpc::ServerContext* context, const v1::ListLoopsRequest* request,
                          v1::ListLoopsResponse* response) override;
-  grpc::Status ListNests(grpc::ServerContext* context, const v1::ListLoopsRequest* request, v1::ListNestsResponse* response) override;
+  grpc::Status ListNests(grpc::ServerContext* context, const v1::ListNestsRequest* request,
+                         v1::ListNestsResponse* response) override;
   grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
                         v1::Result* response) override;
   grpc::Status EvaluateBatch(grpc::ServerContext* context, const v1::EvaluateBatchRequest* request,

@@ -6,13 +6,12 @@
 #include "compiler/external_files.h"
 #include "compiler/observe.h"
 #include "compiler/program.h"
+#include "compiler/schedules.h"
 #include "compiler/tracer.h"
 #include "compiler/variant.h"
 #include "loaders/dataset.h"
 #include "loaders/upload.h"
 #include "support/files.h"
-#include "compiler/schedules.h"
-#include "nests/transform.h"
 
 namespace simdgym {
 namespace {
@@ -97,18 +96,21 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
   }
   if (request.has_compile()) {
     const WorkerRequest::Compile& job = request.compile();
-    const Changes changes = job.source().empty() ? Changes{FactorsOf(job.variant())} : Changes{{}, job.source()};
-    return MoveTo(*response.mutable_variant(), BuildImage(directory, *unit, changes, abi::Slot::kVariant));
+    const Changes changes =
+        job.source().empty() ? Changes{FactorsOf(job.variant())} : Changes{{}, job.source()};
+    return MoveTo(*response.mutable_variant(),
+                  BuildImage(directory, *unit, changes, abi::Slot::kVariant));
   }
   if (request.has_list_nests()) {
     ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
-    *response.mutable_nests() = nests::ListingOf(*file);
+    *response.mutable_nests() = file->List(request.list_nests().plans());
     return absl::OkStatus();
   }
   return MoveTo(*response.mutable_observation(), Observe(directory, *unit, request.observe()));
 }
 
-absl::StatusOr<v1::Observation> Jobs::Observe(const fs::path& directory, const internal::Unit& unit, const WorkerRequest::Observe& job) {
+absl::StatusOr<v1::Observation> Jobs::Observe(const fs::path& directory, const internal::Unit& unit,
+                                              const WorkerRequest::Observe& job) {
   const LoopFactors factors = FactorsOf(job.variant());
   std::vector<Edit> new_loops;
   if (!job.variant().schedule().empty()) {
@@ -118,10 +120,11 @@ absl::StatusOr<v1::Observation> Jobs::Observe(const fs::path& directory, const i
   return ObserveUnit(unit, job.parts(), factors, new_loops);
 }
 
-absl::StatusOr<std::shared_ptr<nests::FileNests>> Jobs::NestsIn(const fs::path& directory, const internal::Unit& unit) {
+absl::StatusOr<std::shared_ptr<nests::Transformer>> Jobs::NestsIn(const fs::path& directory,
+                                                                  const internal::Unit& unit) {
   if (auto file = nests_.Find(directory.native())) return file;
   ASSIGN_OR_RETURN(nests::FileNests found, NestsOf(unit));
-  auto file = std::make_shared<nests::FileNests>(std::move(found));
+  auto file = std::make_shared<nests::Transformer>(std::move(found));
   nests_.Put(directory, file);
   return file;
 }
@@ -165,8 +168,7 @@ absl::StatusOr<internal::SurveyProgram> Jobs::BuildSurvey(const fs::path& direct
 
 absl::StatusOr<internal::LinkedVariant> Jobs::BuildImage(const fs::path& directory,
                                                          const internal::Unit& unit,
-                                                         const Changes& changes,
-                                                         abi::Slot slot) {
+                                                         const Changes& changes, abi::Slot slot) {
   ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
   ASSIGN_OR_RETURN(CompiledVariant compiled, CompileVariant(unit, changes));
   ASSIGN_OR_RETURN(std::string image, linker->Link(compiled.object, unit.symbol(), slot));

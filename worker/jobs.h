@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "compiler/hinted_unit.h"
+#include "nests/transform.h"
 #include "runner/image_linker.h"
 #include "simdgym/internal/worker.pb.h"
 #include "support/lru_cache.h"
-#include "nests/model.h"
 
 namespace simdgym {
 
@@ -27,16 +27,19 @@ class Jobs {
   absl::StatusOr<internal::LinkedVariant> BuildImage(const std::filesystem::path& directory,
                                                      const internal::Unit& unit,
                                                      const Changes& changes, abi::Slot slot);
-  absl::StatusOr<v1::Observation> Observe(const std::filesystem::path& directory, const internal::Unit& unit, const internal::WorkerRequest::Observe& job);
+  absl::StatusOr<v1::Observation> Observe(const std::filesystem::path& directory,
+                                          const internal::Unit& unit,
+                                          const internal::WorkerRequest::Observe& job);
 
-  absl::StatusOr<std::shared_ptr<nests::FileNests>> NestsIn(const std::filesystem::path& directory, const internal::Unit& unit);
+  absl::StatusOr<std::shared_ptr<nests::Transformer>> NestsIn(
+      const std::filesystem::path& directory, const internal::Unit& unit);
   absl::StatusOr<std::shared_ptr<internal::Unit>> UnitIn(const std::filesystem::path& directory);
   absl::StatusOr<std::shared_ptr<ImageLinker>> LinkerIn(const std::filesystem::path& directory);
 
   // By directory. They only save reading and parsing the files again.
   static constexpr size_t kCachedKernels = 32;
   LruCache<internal::Unit> units_{kCachedKernels};
-  LruCache<nests::FileNests> nests_{kCachedKernels};
+  LruCache<nests::Transformer> nests_{kCachedKernels};
   LruCache<ImageLinker> linkers_{kCachedKernels};
 };
 

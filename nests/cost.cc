@@ -1,0 +1,128 @@
+#include "nests/cost.h"
+
+#include <algorithm>
+
+#include "nests/loop_tree.h"
+
+namespace simdgym::nests {
+namespace {
+
+constexpr double kLanes = 4;
+constexpr double kLoadCycles = 0.5;
+constexpr double kStoreCycles = 1;
+constexpr double kOperationCycles = 0.5;
+constexpr double kLatencyCycles = 4;
+// For an access that leaves its cache line in each iteration.
+constexpr double kNewLineCycles = 1.5;
+// Each copy of a statement needs registers, and makes the rest at the ends longer.
+constexpr double kCopyCycles = 0.004;
+
+isl::map ValuesOf(size_t statement, const std::vector<const Node*>& loops,
+                  const Polyhedra& polyhedra) {
+  std::vector<std::string> values;
+  values.reserve(loops.size());
+  for (const Node* loop : loops) values.push_back(loop->values.at(statement));
+  return polyhedra.Map(statement, fmt::format("[{}]", fmt::join(values, ", ")));
+}
+
+// How the statement's counters change when one loop goes on and the others stay. Empty for a tile.
+std::vector<int64_t> StepOf(const isl::map& values, int loop) {
+  isl::map later = isl::manage(
+      isl_map_order_lt(isl_map_universe(values.range().space().map_from_set().release()),
+                       isl_dim_in, loop, isl_dim_out, loop));
+  for (int other = 0; other < static_cast<int>(values.range_tuple_dim()); ++other) {
+    if (other != loop)
+      later = isl::manage(isl_map_equate(later.release(), isl_dim_in, other, isl_dim_out, other));
+  }
+  isl::set steps =
+      values.apply_range(later).apply_range(values.reverse()).deltas().project_out_all_params();
+  if (steps.is_empty()) return {};
+  std::vector<int64_t> step;
+  for (int counter = 0; counter < static_cast<int>(steps.tuple_dim()); ++counter) {
+    const isl::val least = steps.dim_min_val(counter);
+    const isl::val smallest = least.is_nonneg() ? least : steps.dim_max_val(counter);
+    step.push_back(smallest.is_int() ? smallest.num_si() : 0);
+  }
+  return step;
+}
+
+}  // namespace
+
+LoopShape::Stride LoopShape::StrideOf(const Access& access, const std::vector<int64_t>& step) {
+  Stride stride = Stride::kNone;
+  for (const Subscript& subscript : access.subscripts) {
+    if (!subscript.value || step.empty()) return Stride::kOther;
+    const Polynomial change = subscript.value->With([&](const std::string& name) {
+      return Polynomial::Of(name) + (IsCounter(name) ? step[std::stoul(name.substr(1))] : 0);
+    }) - *subscript.value;
+    if (change == 0) continue;
+    if (&subscript != &access.subscripts.back() || (change != 1 && change != -1))
+      return Stride::kOther;
+    stride = Stride::kUnit;
+  }
+  return stride;
+}
+
+LoopShape::LoopShape(size_t statement, const Node& root, const Analysis& analysis) {
+  const std::vector<const Node*> loops = LoopsAround(statement, root);
+  for (const Node* loop : loops) names_.push_back(loop->name);
+  const int innermost = static_cast<int>(loops.size()) - 1;
+  isl::union_map all_values = isl::union_map::empty(analysis.polyhedra().ctx());
+  for (const Node& child : loops.back()->children) {
+    if (!child.statement) continue;
+    const isl::map values = ValuesOf(*child.statement, loops, analysis.polyhedra());
+    all_values = all_values.unite(values);
+    std::vector<std::vector<int64_t>> steps;
+    for (int loop = 0; loop <= innermost; ++loop) steps.push_back(StepOf(values, loop));
+    for (const Access& access : analysis.nest().statements[*child.statement].accesses) {
+      auto stream = std::ranges::find_if(
+          streams_, [&](const Stream& other) { return other.access->text == access.text; });
+      if (stream == streams_.end()) {
+        stream = streams_.insert(stream, {&access, false, false, {}});
+        for (const std::vector<int64_t>& step : steps)
+          stream->strides.push_back(StrideOf(access, step));
+      }
+      (access.writes ? stream->is_written : stream->is_read) = true;
+    }
+  }
+  const std::string outer = innermost == 0 ? "" : Counters(innermost) + ", ";
+  const isl::union_map in_one_run(analysis.polyhedra().ctx(),
+                                  fmt::format("{{ [{0}a] -> [{0}b] : a < b }}", outer));
+  carries_dependence_ = std::ranges::any_of(analysis.dependences(), [&](const Dependence& each) {
+    return !isl::union_map(each.pairs)
+                .apply_domain(all_values)
+                .apply_range(all_values)
+                .intersect(in_one_run)
+                .is_empty();
+  });
+}
+
+double LoopShape::Cycles(const std::vector<int>& jams) const {
+  const auto jammed_along = [&](const Stream& stream, Stride stride) {
+    double copies = 1;
+    for (size_t loop = 0; loop + 1 < jams.size(); ++loop)
+      copies *= stream.strides[loop] == stride ? jams[loop] : 1;
+    return copies;
+  };
+  double copies = 1;
+  for (const int jam : jams) copies *= jam;
+  const double lanes = carries_dependence_ ? 1 : kLanes;
+  double cycles = kCopyCycles * copies + kOperationCycles / lanes;
+  double chains = copies;
+  for (const Stream& stream : streams_) {
+    const double shared_by = jammed_along(stream, Stride::kNone);
+    // Copies that add to one element wait for each other.
+    if (stream.is_written && !stream.access->subscripts.empty() &&
+        stream.strides.back() == Stride::kNone)
+      chains = std::min(chains, copies / shared_by);
+    const double own = (stream.is_read ? kLoadCycles : 0) + (stream.is_written ? kStoreCycles : 0);
+    if (stream.strides.back() == Stride::kUnit) cycles += own / lanes / shared_by;
+    if (stream.strides.back() == Stride::kOther)
+      cycles += (own + kNewLineCycles * (stream.is_written ? 2 : 1) /
+                           jammed_along(stream, Stride::kUnit)) /
+                shared_by;
+  }
+  return cycles + (carries_dependence_ ? kLatencyCycles / chains : 0);
+}
+
+}  // namespace simdgym::nests

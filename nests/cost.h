@@ -1,0 +1,38 @@
+// A rough guess of how fast a loop runs. It only decides what to measure first.
+#pragma once
+
+#include "nests/analysis.h"
+
+namespace simdgym::nests {
+
+/// An innermost loop of a tree, with the loops around it.
+class LoopShape {
+ public:
+  /// The loop is the one around `statement`.
+  LoopShape(size_t statement, const Node& root, const Analysis& analysis);
+
+  /// From the outside in.
+  const std::vector<std::string>& names() const { return names_; }
+  bool CarriesDependence() const { return carries_dependence_; }
+
+  /// For one instance of `statement`, if the loops are jammed by these factors.
+  double Cycles(const std::vector<int>& jams) const;
+
+ private:
+  enum class Stride : uint8_t { kNone, kUnit, kOther };
+  struct Stream {
+    const Access* access;
+    bool is_read;
+    bool is_written;
+    /// By loop.
+    std::vector<Stride> strides;
+  };
+
+  static Stride StrideOf(const Access& access, const std::vector<int64_t>& step);
+
+  std::vector<std::string> names_;
+  std::vector<Stream> streams_;
+  bool carries_dependence_ = false;
+};
+
+}  // namespace simdgym::nests
