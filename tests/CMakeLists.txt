@@ -12,6 +12,10 @@ set_source_files_properties(unit/client/vectors_test.cc PROPERTIES
 add_dependencies(simdgym_tests simdgym-server)
 add_test(NAME simdgym_tests COMMAND simdgym_tests)
 
+add_executable(simdgym_nest_tests unit/nests/same_bits_test.cc unit/nests/transform_test.cc)
+target_link_libraries(simdgym_nest_tests PRIVATE simdgym_compiler GTest::gmock_main)
+add_test(NAME simdgym_nest_tests COMMAND simdgym_nest_tests)
+
 # Without gRPC, whose threads ThreadSanitizer cannot follow.
 add_executable(simdgym_env_tests
   unit/env/cores_test.cc unit/env/environment_test.cc unit/env/store_test.cc)
