@@ -24,6 +24,7 @@ struct Options {
   v1::StepRequest step;
   std::optional<std::string> schedule;
   bool plans = false;
+  bool hints_only = false;
   v1::ObservationRequest observe;
 
   /// For `sweep`: "kernel", "loop" or "both"; which shard, from 1; and the observations to store.

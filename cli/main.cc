@@ -385,7 +385,8 @@ class CommandLine {
         ->check(CLI::Range(0.1, 1e6));
     app.add_option(
         "--cc", options_.compiler,
-        "The clang that checks the patch (with -p the project's, else the server's version)");
+        "The compiler of your build (with -p the project's, else the server's version of clang)");
+    app.add_flag("--hints-only", options_.hints_only, "Transform no nest, and only add pragmas");
     app.add_option("--top", options_.top,
                    "In place of a search, measure so many of an agent's best actions for each loop")
         ->check(CLI::Range(1, 35));

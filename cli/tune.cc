@@ -25,7 +25,14 @@ std::string ReportText(const internal::TuneReport& report) {
                     IsLeftToCompiler(loop.factors()) ? "none" : ToText(loop.factors()),
                     loop.reason()});
   }
-  std::string text = report.loops().empty() ? "" : Table(rows) + "\n";
+  std::vector<std::vector<std::string>> nests = {{"nest", "line", "gain", "schedule"}};
+  for (const internal::TuneReport::Nest& nest : report.nests()) {
+    nests.push_back({std::to_string(nest.index()), std::to_string(nest.line()),
+                     nest.has_speedup() ? fmt::format("{:.2f}x", nest.speedup().speedup()) : "",
+                     nest.schedule().empty() ? "none: " + nest.reason() : nest.schedule()});
+  }
+  std::string text = report.nests().empty() ? "" : Table(nests) + "\n";
+  if (!report.loops().empty()) text += Table(rows) + "\n";
   if (report.has_function())
     text += fmt::format("The function alone: {}\n", Figure(report.function()));
   if (report.has_program()) {
@@ -56,9 +63,9 @@ absl::StatusOr<internal::TuneReport> LoadAndTune(Client& client, const Options& 
   if (options.top > 0 || !options.model.empty()) {
     agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
   }
-  return tune::Tune(
-      client, kernel,
-      {options.settings, options.seconds, options.compiler, options.out, agent, notes, tell});
+  return tune::Tune(client, kernel,
+                    {options.settings, options.seconds, options.compiler, options.out, agent,
+                     options.hints_only, notes, tell});
 }
 
 }  // namespace

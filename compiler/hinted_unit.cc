@@ -59,11 +59,34 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
   return without;
 }
 
-absl::StatusOr<HintedUnit> ParseNewSource(const internal::Unit& unit, const llvm::Module& program,
-                                          const std::string& source) {
+// The loops whose sites lie outside these bytes.
+std::vector<int> LoopsOutside(const std::vector<Edit>& ranges, const internal::Unit& unit) {
+  std::vector<int> loops;
+  for (int loop = 0; loop < unit.sites_size(); ++loop) {
+    const auto holds = [at = unit.sites(loop).offset()](const Edit& range) {
+      return range.begin <= at && at < range.end;
+    };
+    if (llvm::none_of(ranges, holds)) loops.push_back(loop);
+  }
+  return loops;
+}
+
+absl::StatusOr<HintedUnit> ParseNewLoops(const internal::Unit& unit, const llvm::Module& program,
+                                         const Changes& changes) {
+  const std::string source = InjectPragmas(unit, changes.factors, changes.new_loops);
   ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, source));
+  std::vector<Edit> written;
+  for (const Edit& edit : changes.new_loops) {
+    const size_t begin = source.find(edit.text, written.empty() ? 0 : written.back().end);
+    written.push_back({begin, begin + edit.text.size(), ""});
+  }
+  const std::vector<int> before = LoopsOutside(changes.new_loops, unit);
+  const std::vector<int> after = LoopsOutside(written, rebuilt);
+  if (before.size() != after.size())
+    return Unusable("the schedule changed loops outside its nests");
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
   HintedUnit hinted{std::move(open), std::move(rebuilt)};
+  for (size_t i = 0; i < before.size(); ++i) hinted.kept_loops[before[i]] = after[i];
   const std::string unshared = ShareVariables(program, hinted);
   if (unshared.empty()) return hinted;
   return Unusable(
@@ -76,7 +99,7 @@ absl::StatusOr<HintedUnit> ParseNewSource(const internal::Unit& unit, const llvm
 
 absl::StatusOr<HintedUnit> HintedUnit::Open(const internal::Unit& unit, const Changes& changes) {
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
-  if (changes.source) return ParseNewSource(unit, *open.module, *changes.source);
+  if (!changes.new_loops.empty()) return ParseNewLoops(unit, *open.module, changes);
   const LoopFactors& factors = changes.factors;
   // Only the front end can merge a pragma with the loop's own. And a further hint may change the
   // first half of the optimizer too, which unrolls short loops.

@@ -12,8 +12,8 @@ namespace simdgym {
 /// A variant, as the compiler knows it.
 struct Changes {
   LoopFactors factors = {};
-  /// The whole new text of the function's file, with its pragmas. `factors` is then empty.
-  std::optional<std::string> source = {};
+  /// In the order of the text. They hold no loop of `factors`.
+  std::vector<Edit> new_loops = {};
 };
 
 struct HintedUnit {
@@ -26,6 +26,8 @@ struct HintedUnit {
   llvm::StringSet<> variables = {};
   /// By loop: why its unroll count was left out.
   std::map<int, std::string> not_unrolled = {};
+  /// From each loop that new ones did not replace, to its index in `rebuilt`.
+  std::map<int, int> kept_loops = {};
 };
 
 /// The names of the module's variables, taken before the optimizer adds any of its own.

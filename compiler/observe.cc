@@ -47,8 +47,7 @@ absl::StatusOr<v1::DataFlow> DataFlowOf(const internal::Unit& unit) {
 
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                             const v1::ObservationRequest& parts,
-                                            const LoopFactors& factors,
-                                            const std::vector<Edit>& new_loops) {
+                                            const Changes& changes) {
   if (unit.symbol().empty() && (parts.syntax_tree() || parts.data_flow())) {
     return BadInput("LLVM IR has a graph, but no syntax tree and no data-flow questions");
   }
@@ -56,8 +55,6 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
   if (parts.assembly() || parts.remarks()) {
     if (unit.symbol().empty())
       return BadInput("LLVM IR has a graph, but no assembly and no remarks");
-    const Changes changes =
-        new_loops.empty() ? Changes{factors} : Changes{{}, InjectPragmas(unit, factors, new_loops)};
     ASSIGN_OR_RETURN(VariantTexts texts, DescribeVariant(unit, changes, parts.assembly()));
     observation.set_assembly(std::move(texts.assembly));
     if (parts.remarks())
@@ -69,8 +66,9 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     *observation.mutable_data_flow() = std::move(flow);
   }
   if (parts.source()) {
-    observation.set_source(parts.guard_pragmas() ? InjectGuardedPragmas(unit, factors, new_loops)
-                                                 : InjectPragmas(unit, factors, new_loops));
+    observation.set_source(parts.guard_pragmas()
+                               ? InjectGuardedPragmas(unit, changes.factors, changes.new_loops)
+                               : InjectPragmas(unit, changes.factors, changes.new_loops));
   }
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
   if (parts.features()) {

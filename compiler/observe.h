@@ -1,7 +1,7 @@
 // What an agent sees of a unit.
 #pragma once
 
-#include "compiler/pragma_text.h"
+#include "compiler/hinted_unit.h"
 #include "simdgym/internal/worker.pb.h"
 #include "support/errors.h"
 
@@ -10,7 +10,6 @@ namespace simdgym {
 /// Gives what `parts` asks for, but for an export. The graph has no loop marked.
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                             const v1::ObservationRequest& parts,
-                                            const LoopFactors& factors,
-                                            const std::vector<Edit>& new_loops);
+                                            const Changes& changes);
 
 }  // namespace simdgym

@@ -50,6 +50,32 @@ absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
   return static_cast<uint32_t>(size);
 }
 
+// The loops that a schedule left keep their indices and their lines.
+void ReportNewSource(const internal::Unit& original, const LoopFactors& factors,
+                     const HintedUnit& hinted, const LoopWatcher& watcher,
+                     internal::VariantReport& report) {
+  SIMDGYM_ASSERT(hinted.rebuilt.has_value());
+  LoopFactors moved;
+  std::set<int> kept;
+  for (const auto& [before, after] : hinted.kept_loops) {
+    if (factors.contains(before)) moved[after] = factors.at(before);
+    kept.insert(after);
+  }
+  for (const v1::Loop& own : original.listing().loops()) {
+    v1::LoopResult& loop = *report.add_loops();
+    if (hinted.kept_loops.contains(own.index()))
+      loop = ReportLoop(*hinted.rebuilt, hinted.kept_loops.at(own.index()), moved, watcher);
+    loop.set_index(own.index());
+    loop.set_line(own.line());
+    loop.set_replaced(!hinted.kept_loops.contains(own.index()));
+  }
+  for (int index = 0; index < hinted.rebuilt->sites_size(); ++index) {
+    if (kept.contains(index)) continue;
+    (*report.add_new_loops() = ReportLoop(*hinted.rebuilt, index, {}, watcher))
+        .set_index(report.new_loops_size() - 1);
+  }
+}
+
 // Fills in `remarks`, unless that is null.
 internal::VariantReport Optimize(const internal::Unit& original, const Changes& changes,
                                  HintedUnit& hinted, Backend::OptimizeOptions options,
@@ -64,11 +90,13 @@ internal::VariantReport Optimize(const internal::Unit& original, const Changes& 
   options.prune = [&](llvm::Module& whole) {
     KeepOnlyCallees(*open.kernel);
     // New source claims the same bits, so it must fuse what the old one does.
-    loose |= HasLooseFloatOperations(whole, /*counts_multiply_adds=*/!changes.source);
+    loose |= HasLooseFloatOperations(whole, /*counts_multiply_adds=*/changes.new_loops.empty());
   };
   open.backend->Optimize(*open.module, options);
   internal::VariantReport report;
-  for (int index = 0; index < unit.sites_size(); ++index) {
+  if (!changes.new_loops.empty())
+    ReportNewSource(original, changes.factors, hinted, watcher, report);
+  for (int index = 0; changes.new_loops.empty() && index < unit.sites_size(); ++index) {
     v1::LoopResult& loop = *report.add_loops() = ReportLoop(unit, index, changes.factors, watcher);
     if (hinted.not_unrolled.contains(index)) {
       loop.mutable_applied()->clear_unroll();

@@ -17,6 +17,7 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   v1::Result result;
   *result.mutable_loops() = report.loops();
   result.set_code_id(report.code_id());
+  *result.mutable_new_loops() = report.new_loops();
   result.set_code_size(report.code_size());
   result.set_compile_ms(report.compile_ms());
   result.set_reorders_fp(report.reorders_fp());
@@ -37,15 +38,6 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   result.set_sample_count(exact ? 0 : timing.sample_count());
   result.set_quiet(exact || timing.quiet());
   return result;
-}
-
-absl::StatusOr<std::string> NewSourceOf(const v1::Variant& variant, WarmKernel& kernel,
-                                        const Cancelled& cancelled) {
-  if (variant.schedule().empty()) return "";
-  v1::ObservationRequest parts;
-  parts.set_source(true);
-  ASSIGN_OR_RETURN(const v1::Observation observation, kernel.Observe(parts, variant, cancelled));
-  return observation.source();
 }
 
 // The baseline compiled, so the variant is to blame.
@@ -87,18 +79,18 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
   const double prepare_ms = stopwatch.LapMs();
   spdlog::debug("kernel {}: its program is linked after {:.1f} ms", id, prepare_ms);
 
-  // A schedule that is refused is an error of the request's, and no failure of a variant.
-  ASSIGN_OR_RETURN(const std::string source, NewSourceOf(evaluation.variant, *kernel, cancelled));
   // The baseline's own image fits only its slot.
   const LinkedVariant& baseline = spec->program.baseline();
   const bool compiles =
       evaluation.settings.time_identical_code() || evaluation.variant.ByteSizeLong() > 0;
   absl::StatusOr<LinkedVariant> variant =
-      compiles ? Compile(evaluation, source, *kernel, *spec, cancelled) : baseline;
+      compiles ? Compile(evaluation, *kernel, *spec, cancelled) : baseline;
   if (absl::IsInvalidArgument(variant.status()) || absl::IsResourceExhausted(variant.status())) {
     return CompileFailure(evaluation, variant.status());
   }
   RETURN_IF_ERROR(variant.status());
+  // That is an error of the request's, and no failure of a variant.
+  if (!variant->refusal().empty()) return BadInput("{}", variant->refusal());
   VariantReport& report = *variant->mutable_report();
   report.set_baseline_code_id(baseline.report().code_id());
   // A variant that keeps the source's order differs from a baseline that does not.
@@ -121,13 +113,12 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
   return result;
 }
 
-absl::StatusOr<LinkedVariant> Evaluator::Compile(const Evaluation& evaluation,
-                                                 const std::string& source, WarmKernel& kernel,
+absl::StatusOr<LinkedVariant> Evaluator::Compile(const Evaluation& evaluation, WarmKernel& kernel,
                                                  const HostSpec& spec, const Cancelled& cancelled) {
   // An image fits only the program that it was linked for.
   const std::string key = spec.program.executable() + VariantKey(evaluation);
   if (const auto recent = variants_.Find(key)) return *recent;
-  ASSIGN_OR_RETURN(LinkedVariant variant, kernel.Compile(evaluation.variant, source, cancelled));
+  ASSIGN_OR_RETURN(LinkedVariant variant, kernel.Compile(evaluation.variant, cancelled));
   variants_.Put(key, std::make_shared<LinkedVariant>(variant), variant.ByteSizeLong());
   return variant;
 }

@@ -25,8 +25,7 @@ class Evaluator {
   };
 
   absl::StatusOr<v1::Result> Compute(const Evaluation& evaluation, const Cancelled& cancelled);
-  absl::StatusOr<internal::LinkedVariant> Compile(const Evaluation& evaluation,
-                                                  const std::string& source, WarmKernel& kernel,
+  absl::StatusOr<internal::LinkedVariant> Compile(const Evaluation& evaluation, WarmKernel& kernel,
                                                   const HostSpec& spec, const Cancelled& cancelled);
   absl::StatusOr<Found> Measure(const Evaluation& evaluation,
                                 const std::shared_ptr<WarmKernel>& kernel,

@@ -58,12 +58,10 @@ absl::StatusOr<v1::ListNestsResponse> WarmKernel::ListNests(const v1::ListNestsR
 }
 
 absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& variant,
-                                                            const std::string& source,
                                                             const Cancelled& cancelled) {
   SIMDGYM_ASSERT(spec_.program.has_baseline());
   internal::WorkerRequest request;
   *request.mutable_compile()->mutable_variant() = variant;
-  request.mutable_compile()->set_source(source);
   ASSIGN_OR_RETURN(auto response, Run(std::move(request), cancelled));
   return std::move(*response.mutable_variant());
 }

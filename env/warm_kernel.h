@@ -33,9 +33,8 @@ class WarmKernel {
   absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListNestsRequest& asked,
                                                   const Cancelled& cancelled);
 
-  /// Call Program first. `source` is the observed one of a variant with a schedule, or else empty.
+  /// Call Program first.
   absl::StatusOr<internal::LinkedVariant> Compile(const v1::Variant& variant,
-                                                  const std::string& source,
                                                   const Cancelled& cancelled);
 
   /// For a part that no decision changes. The result lives as long as this object.

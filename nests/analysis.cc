@@ -27,8 +27,9 @@ Analysis::Analysis(const Polyhedra& polyhedra)
   temporaries_ = ExpandTemporaries(polyhedra, original, memory_);
   // Writes come first, so that the pairs of an update are kept as a write before a read.
   std::vector<Reference> references = memory_.references;
-  std::ranges::stable_partition(references,
-                                [](const Reference& each) { return each.access->writes; });
+  std::ranges::sort(references, {}, [](const Reference& each) {
+    return std::tuple(!each.access->writes, each.statement, each.access);
+  });
   for (const Reference& first : references) {
     for (const Reference& second : memory_.references) {
       if ((!first.access->writes && !second.access->writes) ||

@@ -273,7 +273,8 @@ class Writer {
                    "through {} at line {}",
                    loop.name, analyzed.carried_float->text, analyzed.carried_float->line));
     }
-    Surroundings around{.pragmas = PragmasFor(loop.hints, analyzed.is_independent)};
+    Surroundings around;
+    around.pragmas = PragmasFor(loop.hints, analyzed.is_independent);
     for (const Register& held : analyzed.registers) {
       const auto [copy, position] = held.accesses.front();
       const Statement& statement = nest_.statements[copies[copy].statement];

@@ -42,7 +42,8 @@ class Planner {
       AddShape(fmt::format("skew({}, {}, {})", inner, Loop(names[names.size() - 2]), factor),
                /*needs_jam=*/true);
     }
-    std::ranges::stable_sort(*part_.mutable_plans(), std::greater(), &v1::Plan::guess);
+    std::ranges::sort(*part_.mutable_plans(), {},
+                      [](const v1::Plan& plan) { return std::pair(-plan.guess(), plan.steps()); });
     return part_;
   }
 
@@ -108,8 +109,9 @@ class Planner {
       if (next > 1) jams[depth - 2] = next;
       if (outer > 1) jams[depth - 3] = outer;
     }
-    std::ranges::stable_sort(choices, {},
-                             [&](const std::vector<int>& jams) { return shape.Cycles(jams); });
+    std::ranges::sort(choices, {}, [&](const std::vector<int>& jams) {
+      return std::pair(shape.Cycles(jams), jams);
+    });
     // A loop that cannot be jammed by 2 is not tried with more.
     std::vector<bool> can_jam(depth, false);
     for (size_t loop = depth - std::min<size_t>(depth, 3); loop + 1 < depth; ++loop) {
@@ -189,7 +191,9 @@ std::vector<v1::NestPart> PartsOf(const Analysis& analysis) {
   const auto depth_of = [&](size_t statement) {
     return analysis.nest().statements[statement].domain.depth;
   };
-  std::ranges::stable_sort(statements, std::greater(), depth_of);
+  std::ranges::sort(statements, {}, [&](size_t statement) {
+    return std::pair(kMaxDepth - depth_of(statement), statement);
+  });
   statements.resize(std::min(statements.size(), kMaxParts));
   std::vector<v1::NestPart> parts;
   parts.reserve(statements.size());

@@ -49,7 +49,7 @@ class NestReader {
                choice == nullptr || !ReadAffineIf(*choice, parent)) {
       std::vector<Access> accesses;
       ReadWhole(statement, accesses);
-      std::vector<Piece> pieces = PiecesOf(statement, {}, &accesses);
+      std::vector<Piece> pieces = PiecesOf(statement, {}, accesses);
       if (!pieces.back().text.ends_with('}') && !pieces.back().text.ends_with(';'))
         pieces.push_back({Piece::kText, ";"});
       Add(statement, std::move(pieces), std::move(accesses), parent);
@@ -155,7 +155,7 @@ class NestReader {
                         reading_.source.LineOf(at.getBeginLoc())});
     std::vector<Piece> pieces = PiecesOf(
         *variable->getInit(),
-        {{Piece::kLocal, "", static_cast<size_t>(array)}, {Piece::kText, " = "}}, &accesses);
+        {{Piece::kLocal, "", static_cast<size_t>(array)}, {Piece::kText, " = "}}, accesses);
     pieces.push_back({Piece::kText, ";"});
     Add(at, std::move(pieces), std::move(accesses), parent);
   }
@@ -227,7 +227,7 @@ class NestReader {
 
   // Adds to `pieces`, and ends with a text. Turns the spellings of `accesses` into pieces.
   std::vector<Piece> PiecesOf(const clang::Stmt& statement, std::vector<Piece> pieces = {},
-                              std::vector<Access>* accesses = nullptr) {
+                              llvm::MutableArrayRef<Access> accesses = {}) {
     KeepNamesIn(statement);
     const std::optional<SourceText::Range> range =
         reading_.source.RangeOf(statement.getSourceRange());
@@ -254,7 +254,7 @@ class NestReader {
       return Piece{Piece::kText, absl::StrReplaceAll(text.slice(begin, end).str(),
                                                      {{"\r", ""}, {line_start, "\n"}})};
     };
-    for (Access& access : accesses == nullptr ? llvm::MutableArrayRef<Access>() : *accesses) {
+    for (Access& access : accesses) {
       if (access.spelling &&
           (access.spelling->first < range->begin || access.spelling->second > range->end))
         access.spelling.reset();
@@ -271,7 +271,7 @@ class NestReader {
     }
     if (copied < range->end || pieces.empty() || pieces.back().kind != Piece::kText)
       pieces.push_back(between(copied, range->end));
-    for (Access& access : accesses == nullptr ? llvm::MutableArrayRef<Access>() : *accesses) {
+    for (Access& access : accesses) {
       if (access.spelling)
         access.spelling = {piece_at.at(access.spelling->first),
                            piece_at.at(access.spelling->second)};

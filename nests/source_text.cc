@@ -1,7 +1,6 @@
 #include "nests/source_text.h"
 
 #include <clang/AST/TypeLoc.h>
-#include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>

@@ -106,6 +106,8 @@ v1::ListNestsResponse Transformer::List(bool with_plans) {
     listed.set_transformable(nest.reason.empty());
     listed.set_reason(nest.reason);
     if (!nest.reason.empty()) continue;
+    listed.set_begin(nest.placement.begin);
+    listed.set_end(nest.placement.end);
     listed.set_loops(Outline(nest.root));
     if (!with_plans) continue;
     const auto parts = WithAnalysis<std::vector<v1::NestPart>>(index, PartsOf);

@@ -44,19 +44,25 @@ absl::Status AddWrittenFiles(const fs::path& folder, const v1::Bundle& bundle, O
     ASSIGN_OR_RETURN(std::string content, ReadFile(entry->path()));
     const auto input = std::ranges::find(bundle.inputs(), name, &v1::File::path);
     if (input == bundle.inputs().end() || input->content() != content)
-      outputs["the file " + DecodeText(name)] = std::move(content);
+      outputs[NameOfWrittenFile(name)] = std::move(content);
   }
   return error ? Fault("cannot list the program's files: {}", error.message()) : absl::OkStatus();
 }
 
-struct Run {
-  int wait_status;
-  double seconds;
-  Outputs outputs;
-};
+// Whatever disturbs a run makes it slower, so the fastest quarter says the most.
+double TypicalTime(Times times) {
+  const size_t count = std::max<size_t>(times.size() / 4, 2);
+  std::ranges::sort(times);
+  times.resize(count);
+  return std::accumulate(times.begin(), times.end(), 0.0) / static_cast<double>(count);
+}
 
-absl::StatusOr<Run> RunOnce(const fs::path& program, const v1::Bundle& bundle, double limit_seconds,
-                            const ScratchDirectory& scratch) {
+}  // namespace
+
+std::string NameOfWrittenFile(const std::string& path) { return "the file " + DecodeText(path); }
+
+absl::StatusOr<ProgramRun> RunProgram(const fs::path& program, const v1::Bundle& bundle,
+                                      double limit_seconds, const ScratchDirectory& scratch) {
   const fs::path folder = scratch.path() / "run";
   std::error_code error;
   fs::remove_all(folder, error);
@@ -70,25 +76,17 @@ absl::StatusOr<Run> RunOnce(const fs::path& program, const v1::Bundle& bundle, d
   std::ranges::copy(bundle.run_arguments(), std::back_inserter(invocation.words));
   ASSIGN_OR_RETURN(const Ended ended, RunToEnd(invocation, scratch));
 
-  Run run{ended.wait_status,
-          ended.seconds,
-          {{"standard output", ended.output}, {"standard error", ended.errors}}};
+  ProgramRun run{ended.wait_status,
+                 ended.seconds,
+                 {{"standard output", ended.output}, {"standard error", ended.errors}}};
   RETURN_IF_ERROR(AddWrittenFiles(folder, bundle, run.outputs));
   for (const fs::path& path : named) {
     if (!fs::is_regular_file(path, error)) continue;
-    ASSIGN_OR_RETURN(run.outputs["the file " + path.native()], ReadFile(path));
+    ASSIGN_OR_RETURN(run.outputs[NameOfWrittenFile(path)], ReadFile(path));
     fs::remove(path, error);  // So that the next run starts alike.
   }
   std::erase_if(run.outputs, [](const auto& output) { return output.second.empty(); });
   return run;
-}
-
-// Whatever disturbs a run makes it slower, so the fastest quarter says the most.
-double TypicalTime(Times times) {
-  const size_t count = std::max<size_t>(times.size() / 4, 2);
-  std::ranges::sort(times);
-  times.resize(count);
-  return std::accumulate(times.begin(), times.end(), 0.0) / static_cast<double>(count);
 }
 
 internal::Speedup SpeedupOf(const Times& original, const Times& patched) {
@@ -111,8 +109,6 @@ internal::Speedup SpeedupOf(const Times& original, const Times& patched) {
   return speedup;
 }
 
-}  // namespace
-
 absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& patched,
                                    const v1::Bundle& bundle, const Effort& effort,
                                    const ScratchDirectory& scratch) {
@@ -124,7 +120,8 @@ absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& pat
   for (size_t round = 0; round < effort.min_runs || (round < kMaxRuns && Clock::now() < deadline);
        ++round) {
     for (const size_t side : {round % 2, 1 - round % 2}) {
-      ASSIGN_OR_RETURN(Run run, RunOnce(programs[side], bundle, effort.limit_seconds, scratch));
+      ASSIGN_OR_RETURN(ProgramRun run,
+                       RunProgram(programs[side], bundle, effort.limit_seconds, scratch));
       times[side].push_back(run.seconds);
       ends.push_back(run.wait_status);
       if (round < effort.min_runs) outputs[side].push_back(std::move(run.outputs));

@@ -25,9 +25,28 @@ struct Effort {
   double limit_seconds = 0;
 };
 
-/// Each run starts in a new folder with the bundle's inputs. Its outputs are what it prints, the
-/// files that it leaves there, and those that its arguments name. Past the limit for one run, the
-/// result is kResourceExhausted.
+inline constexpr double kMaxRunSeconds = 120;
+
+struct ProgramRun {
+  int wait_status;
+  double seconds;
+  Outputs outputs;
+};
+
+/// The run starts in a new folder with the bundle's inputs. Its outputs are what it prints, the
+/// files that it leaves there, and those that its arguments name. Past the limit, the result is
+/// kResourceExhausted.
+absl::StatusOr<ProgramRun> RunProgram(const std::filesystem::path& program,
+                                      const v1::Bundle& bundle, double limit_seconds,
+                                      const ScratchDirectory& scratch);
+
+/// Among a run's outputs.
+std::string NameOfWrittenFile(const std::string& path);
+
+/// From the times of at least two pairs of runs.
+internal::Speedup SpeedupOf(const std::vector<double>& original,
+                            const std::vector<double>& patched);
+
 absl::StatusOr<Comparison> Compare(const std::filesystem::path& original,
                                    const std::filesystem::path& patched, const v1::Bundle& bundle,
                                    const Effort& effort, const ScratchDirectory& scratch);

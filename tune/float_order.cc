@@ -100,4 +100,26 @@ absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Ove
   return order;
 }
 
+absl::StatusOr<std::string> FlagForExactFloats(const CompileCommand& command,
+                                               const Overlay& overlay, const std::string& text,
+                                               const ScratchDirectory& scratch) {
+  if (OptimizesAtLinkTime(command)) return "-fno-lto";
+  ASSIGN_OR_RETURN(const ScratchDirectory folder, scratch.CreateChild());
+  const std::filesystem::path assembly = folder.path() / "code.s";
+  const auto compile = [&](const char* flag) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const Ended ended,
+                     overlay.Compile(command,
+                                     {flag, "-g0", "-fno-verbose-asm", "-fno-record-gcc-switches",
+                                      "-S", "-o", assembly},
+                                     text));
+    if (ended.wait_status != 0) return Unusable("{}", FirstError(ended));
+    return ReadFile(assembly);
+  };
+  ASSIGN_OR_RETURN(const std::string own, compile("-w"));
+  for (const char* flag : {"-fno-unsafe-math-optimizations", "-ffp-contract=off"}) {
+    if (compile(flag) != absl::StatusOr<std::string>(own)) return flag;
+  }
+  return "";
+}
+
 }  // namespace simdgym::tune

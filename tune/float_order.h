@@ -28,4 +28,10 @@ struct FloatOrder {
 absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Overlay& overlay,
                                         const std::string& text, const ScratchDirectory& scratch);
 
+/// For a command of GCC's, which fuses multiply-adds as the loop around them suits it: a flag that
+/// forbids some such freedom and changes the code of `text`. Empty if there is none.
+absl::StatusOr<std::string> FlagForExactFloats(const CompileCommand& command,
+                                               const Overlay& overlay, const std::string& text,
+                                               const ScratchDirectory& scratch);
+
 }  // namespace simdgym::tune

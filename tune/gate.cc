@@ -99,7 +99,8 @@ absl::StatusOr<Gate::Findings> Gate::Examine(const CompileCommand& command,
   return findings;
 }
 
-absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::string& text) {
+absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::string& text,
+                                              Change change) {
   const absl::StatusOr<Findings> findings = Examine(reader.command, text);
   if (absl::IsFailedPrecondition(findings.status())) return MessageOf(findings.status());
   RETURN_IF_ERROR(findings.status());
@@ -122,23 +123,37 @@ absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::s
     return fmt::format("it reorders floats in {}, in some instance or once the function is inlined",
                        name);
   }
+  ASSIGN_OR_RETURN(const CompilerFacts compiler,
+                   build_->overlay().Examine(reader.command.compiler));
+  if (change == kWithNewLoops && !compiler.is_clang() &&
+      build_->subject().settings.fp() == v1::STRICT) {
+    for (const std::string& either : {text, build_->subject().text}) {
+      ASSIGN_OR_RETURN(const std::string flag, FlagForExactFloats(reader.command, build_->overlay(),
+                                                                  either, build_->scratch()));
+      if (!flag.empty())
+        return fmt::format(
+            "{} may round floats otherwise in the new loops; build with {}, or allow that with "
+            "--fp pragma",
+            name, flag);
+    }
+  }
   std::vector<std::string> added;
   std::ranges::set_difference(findings->warnings, reader.original.warnings,
                               std::back_inserter(added));
   return added.empty() ? "" : fmt::format("it gives a new warning in {}: {}", name, added.front());
 }
 
-absl::StatusOr<std::string> Gate::ObjectionTo(const std::string& text) {
-  if (objections_.contains(text)) return objections_.at(text);
+absl::StatusOr<std::string> Gate::ObjectionTo(const std::string& text, Change change) {
+  if (objections_.contains({text, change})) return objections_.at({text, change});
   SIMDGYM_ASSERT(!readers_.empty());  // Or else any patch would pass.
   std::vector<std::string> objections(readers_.size());
   const absl::Status status = InParallel(readers_.size(), [&](size_t i) {
-    ASSIGN_OR_RETURN(objections[i], ObjectionOf(readers_[i], text));
+    ASSIGN_OR_RETURN(objections[i], ObjectionOf(readers_[i], text, change));
     return objections[i].empty() ? absl::OkStatus() : absl::CancelledError();  // One is enough.
   });
   if (!absl::IsCancelled(status)) RETURN_IF_ERROR(status);
   const auto first = std::ranges::find_if_not(objections, &std::string::empty);
-  return objections_[text] = first == objections.end() ? "" : *first;
+  return objections_[{text, change}] = first == objections.end() ? "" : *first;
 }
 
 bool Gate::MayReorderFloats(const std::string& text) {

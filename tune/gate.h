@@ -16,7 +16,8 @@ class Gate {
   static absl::StatusOr<Gate> Open(UserBuild& build);
 
   /// Why the file must not get `text`; empty if it may.
-  absl::StatusOr<std::string> ObjectionTo(const std::string& text);
+  enum Change : uint8_t { kOnlyPragmas, kWithNewLoops };
+  absl::StatusOr<std::string> ObjectionTo(const std::string& text, Change change = kOnlyPragmas);
 
   /// Whether `text` may give other float results in any program.
   bool MayReorderFloats(const std::string& text);
@@ -44,12 +45,12 @@ class Gate {
 
   absl::Status FindReaders();
   absl::StatusOr<Findings> Examine(const CompileCommand& command, const std::string& text);
-  absl::StatusOr<std::string> ObjectionOf(const Reader& reader, const std::string& text);
+  absl::StatusOr<std::string> ObjectionOf(const Reader& reader, const std::string& text,
+                                          Change change);
 
   UserBuild* build_;
   std::vector<Reader> readers_;
-  /// By text.
-  std::map<std::string, std::string> objections_;
+  std::map<std::pair<std::string, Change>, std::string> objections_;
 };
 
 }  // namespace simdgym::tune

@@ -49,11 +49,20 @@ absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
   return search;
 }
 
+absl::Status Search::StartFrom(const std::string& schedule) {
+  schedule_ = schedule;
+  ASSIGN_OR_RETURN(baseline_, Confirm({}, /*fresh=*/false));
+  if (baseline_.result.outcome() != v1::Result::OK) tunable_.clear();
+  std::erase_if(tunable_, [&](int loop) { return baseline_.result.loops(loop).replaced(); });
+  return absl::OkStatus();
+}
+
 v1::EvaluateRequest Search::RequestFor(const Pragmas& pragmas) const {
   v1::EvaluateRequest request;
   request.set_kernel(subject_.kernel());
   *request.mutable_compile() = subject_.compile();
   *request.mutable_variant() = VariantOf(pragmas);
+  request.mutable_variant()->set_schedule(schedule_);
   *request.mutable_measure() = measure_;
   request.mutable_measure()->clear_processes();
   return request;
@@ -189,6 +198,8 @@ bool Search::saw_reordering_gain() const {
 }
 
 std::string Search::WhyNotChanged(int loop) const {
+  if (loop < baseline_.result.loops_size() && baseline_.result.loops(loop).replaced())
+    return "its nest has a schedule";
   if (!listing_.loops(loop).tunable()) return "not tunable: " + listing_.loops(loop).reason();
   if (space_.Actions(0, loop).empty()) return "the agent has no other action for it";
   const auto found = findings_.find(loop);

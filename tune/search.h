@@ -36,6 +36,11 @@ class Search {
   const SearchSpace& space() const { return space_; }
   const Candidate& baseline() const { return baseline_; }
 
+  /// From now on each variant has this schedule, and the loops that it replaces are not tunable.
+  absl::Status StartFrom(const std::string& schedule);
+
+  v1::EvaluateRequest RequestFor(const Pragmas& pragmas) const;
+
   /// Stops at the deadline, or when no change helps.
   absl::StatusOr<Candidate> Improve(Candidate start, bool may_reorder, Clock::time_point deadline);
 
@@ -69,7 +74,6 @@ class Search {
         listing_(std::move(listing)),
         space_(std::move(space)) {}
 
-  v1::EvaluateRequest RequestFor(const Pragmas& pragmas) const;
   absl::StatusOr<std::vector<Candidate>> Screen(const Candidate& current, int loop,
                                                 const std::vector<v1::Factors>& actions,
                                                 Clock::time_point deadline);
@@ -85,6 +89,7 @@ class Search {
   v1::ListLoopsResponse listing_;
   SearchSpace space_;
   std::vector<int> tunable_;
+  std::string schedule_;
   Candidate baseline_;
   std::map<int, Findings> findings_;
   bool any_order_ = false;

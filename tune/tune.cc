@@ -11,6 +11,7 @@
 #include "tune/gate.h"
 #include "tune/patch.h"
 #include "tune/program_search.h"
+#include "tune/schedule_choice.h"
 
 namespace simdgym::tune {
 namespace {
@@ -19,7 +20,12 @@ namespace {
 constexpr double kReorderingShare = 0.2;
 // Of the rest, for timing the function alone, if the whole program is searched too.
 constexpr double kFunctionShare = 0.4;
-constexpr Effort kChecking = {.min_runs = 6, .seconds = 10, .limit_seconds = 120};
+// Of the time, for schedules: until the search ends, and until its finalists are timed.
+constexpr double kScheduleSearchShare = 0.65;
+constexpr double kScheduleShare = 0.85;
+// The same where floats may be reordered, and so hints alone may win.
+constexpr double kShareBesideHints = 0.6;
+constexpr Effort kChecking = {.min_runs = 6, .seconds = 10, .limit_seconds = kMaxRunSeconds};
 // A program is slower if its interval says so, or if it seems to be by this much.
 constexpr double kSlower = 0.98;
 // With its arguments known, an inlined function is other code. Gains of up to 10% have turned into
@@ -50,19 +56,38 @@ class Tuner {
   absl::StatusOr<internal::TuneReport> Run() {
     ASSIGN_OR_RETURN(original_program_, build_.Build("original", build_.subject().text));
     ASSIGN_OR_RETURN(specialized_, build_.SpecializesFunction());
-    RETURN_IF_ERROR(Find());
-    if (!pragmas_.empty()) RETURN_IF_ERROR(ConfirmAgain());
-    if (!pragmas_.empty()) RETURN_IF_ERROR(CheckProgram());
-    if (!pragmas_.empty()) RETURN_IF_ERROR(WritePatch());
-    if (pragmas_.empty() && report_.reason().empty())
-      report_.set_reason("no pragma was found that makes the function faster");
+    options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
+    const Clock::time_point deadline = SecondsFromNow(options_.seconds);
+    if (build_.subject().may_transform) RETURN_IF_ERROR(FindSchedules());
+    if (build_.IsByClang()) {
+      RETURN_IF_ERROR(FindHints(deadline));
+    } else if (!schedules_.empty()) {
+      RETURN_IF_ERROR(search_.StartFrom(ToText(schedules_)));
+    }
+    if (ran_out_of_time_)
+      report_.add_notes("the search ran out of time; more --seconds may find more");
+    if (HasChanges()) RETURN_IF_ERROR(ConfirmAgain());
+    if (HasChanges()) RETURN_IF_ERROR(CheckProgram());
+    if (HasChanges()) RETURN_IF_ERROR(WritePatch());
+    if (!HasChanges() && report_.reason().empty()) {
+      report_.set_reason(fmt::format("no {} was found that makes the function faster",
+                                     !build_.IsByClang()              ? "schedule"
+                                     : build_.subject().may_transform ? "schedule and no pragma"
+                                                                      : "pragma"));
+    }
     if (!matches_server_) {
       report_.clear_function();
       report_.add_notes(
           fmt::format("simdgym times functions at -O3, with its own clang and CPU. That is not how "
-                      "{} builds this one, so only the whole program's time counts",
+                      "{} builds this one, so only the times in that build count",
                       build_.first_command().Text()));
     }
+    for (internal::TuneReport::Nest& line : *report_.mutable_nests()) {
+      if (!schedules_.contains(line.index())) continue;
+      line.set_schedule(schedules_.at(line.index()));
+      line.clear_reason();
+    }
+    if (!build_.IsByClang()) return report_;
     for (const v1::Loop& loop : search_.listing().loops()) {
       internal::TuneReport::Loop& line = *report_.add_loops();
       line.set_index(loop.index());
@@ -78,10 +103,65 @@ class Tuner {
   }
 
  private:
-  absl::Status Find() {
-    options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
-    const Clock::time_point deadline = SecondsFromNow(options_.seconds);
-    const double seconds = options_.seconds * (strict_ ? 1 - kReorderingShare : 1);
+  bool HasChanges() const { return !pragmas_.empty() || !schedules_.empty(); }
+
+  absl::Status FindSchedules() {
+    const double seconds =
+        options_.seconds * (strict_ || !build_.IsByClang() ? 1 : kShareBesideHints);
+    const Clock::time_point search_deadline = SecondsFromNow(seconds * kScheduleSearchShare);
+    const Clock::time_point deadline = SecondsFromNow(seconds * kScheduleShare);
+    ASSIGN_OR_RETURN(ScheduleSearch search,
+                     ScheduleSearch::Start(client_, search_.RequestFor({}), build_.IsByClang()));
+    RETURN_IF_ERROR(search.Run(search_deadline, [&](double speedup, const Schedules& best) {
+      options_.tell(fmt::format("{:.2f}x so far, with {}", speedup, ToText(best)));
+    }));
+    ran_out_of_time_ |= search.ran_out_of_time();
+    const auto source_with = [&](const Schedules& schedules) { return SourceWith(schedules, {}); };
+    ASSIGN_OR_RETURN(
+        ScheduleChoice choice,
+        ChooseSchedules(
+            search, source_with, build_, gate_,
+            std::min(deadline, SecondsFromNow(seconds * (kScheduleShare - kScheduleSearchShare)))));
+    schedules_ = std::move(choice.schedules);
+    for (const v1::Nest& nest : search.nests().nests()) {
+      internal::TuneReport::Nest& line = *report_.add_nests();
+      line.set_index(nest.index());
+      line.set_line(nest.line());
+      line.set_reason(choice.dropped.contains(nest.index()) ? choice.dropped.at(nest.index())
+                                                            : search.WhyNotChanged(nest.index()));
+      if (choice.speedups.contains(nest.index()))
+        *line.mutable_speedup() = choice.speedups.at(nest.index());
+    }
+    return absl::OkStatus();
+  }
+
+  // Hints that may reorder a sum can beat any schedule, which never does.
+  absl::Status KeepSchedulesUnlessHintsWin(Clock::time_point deadline) {
+    Search with_schedules = search_;
+    RETURN_IF_ERROR(with_schedules.StartFrom(ToText(schedules_)));
+    if (!strict_) {
+      ASSIGN_OR_RETURN(const Candidate hinted,
+                       Search(search_).Improve(search_.baseline(), /*may_reorder=*/true,
+                                               Clock::now() + (deadline - Clock::now()) / 2));
+      if (hinted.result.speedup() > with_schedules.baseline().result.speedup())
+        DropSchedules("hints alone are faster");
+    }
+    if (!schedules_.empty()) search_ = std::move(with_schedules);
+    return absl::OkStatus();
+  }
+
+  void DropSchedules(const std::string& reason) {
+    for (const auto& [nest, steps] : std::exchange(schedules_, {})) {
+      report_.mutable_nests(nest)->set_reason(fmt::format("{} was dropped: {}", steps, reason));
+      report_.mutable_nests(nest)->clear_speedup();
+    }
+  }
+
+  absl::Status FindHints(Clock::time_point deadline) {
+    if (!schedules_.empty()) RETURN_IF_ERROR(KeepSchedulesUnlessHintsWin(deadline));
+    if (search_.tunable().empty()) return absl::OkStatus();
+    const double left = std::chrono::duration<double>(deadline - Clock::now()).count();
+    const double seconds = left * (strict_ ? 1 - kReorderingShare : 1);
     const Clock::time_point program_deadline = SecondsFromNow(seconds);
     const bool searches_program = specialized_ || !matches_server_;
     ASSIGN_OR_RETURN(
@@ -89,17 +169,15 @@ class Tuner {
         search_.Improve(search_.baseline(), !strict_,
                         SecondsFromNow(searches_program ? seconds * kFunctionShare : seconds)));
     pragmas_ = best.pragmas;
-    ran_out_of_time_ = search_.ran_out_of_time();
+    ran_out_of_time_ |= search_.ran_out_of_time();
     absl::Status status = DropWhatTheGateRefuses();
     if (status.ok() && searches_program) status = SearchProgram(program_deadline);
-    if (ran_out_of_time_)
-      report_.add_notes("the search ran out of time; more --seconds may find more");
     if (!status.ok() || !matches_server_ || !search_.saw_reordering_gain()) return status;
     // On a copy, whose findings are not the patch's.
-    ASSIGN_OR_RETURN(const Candidate freer,
-                     Search(search_).Improve(
-                         best, /*may_reorder=*/true,
-                         std::max(deadline, SecondsFromNow(options_.seconds * kReorderingShare))));
+    ASSIGN_OR_RETURN(
+        const Candidate freer,
+        Search(search_).Improve(best, /*may_reorder=*/true,
+                                std::max(deadline, SecondsFromNow(left * kReorderingShare))));
     if (freer.result.reorders_fp() && freer.result.speedup() > best.result.speedup()) {
       *report_.mutable_function_with_reordering() = SpeedupOf(freer.result);
     }
@@ -107,9 +185,14 @@ class Tuner {
   }
 
   absl::StatusOr<std::string> SourceFor(const Pragmas& pragmas) {
+    return SourceWith(schedules_, pragmas);
+  }
+
+  absl::StatusOr<std::string> SourceWith(const Schedules& schedules, const Pragmas& pragmas) {
     v1::ObserveRequest request;
     *request.mutable_kernel() = search_.subject();
     *request.mutable_variant() = VariantOf(pragmas);
+    request.mutable_variant()->set_schedule(ToText(schedules));
     request.mutable_observe()->set_source(true);
     request.mutable_observe()->set_guard_pragmas(true);
     ASSIGN_OR_RETURN(const v1::Observation observation, client_.Observe(request));
@@ -128,7 +211,7 @@ class Tuner {
       const auto& [loop, factors] = changes[change];
       pragmas_.erase(loop);
       dropped_[loop] = fmt::format("{} was dropped: {}", ToText(factors), objection);
-      if (pragmas_.empty())
+      if (!HasChanges())
         report_.set_reason("every pragma that helps was refused; the last because " + objection);
     }
     return absl::OkStatus();
@@ -171,7 +254,7 @@ class Tuner {
       return absl::OkStatus();
     }
     *report_.mutable_function() = SpeedupOf(again.result);
-    if (!chosen_by_program_ && again.result.speedup() * kSlower < 1)
+    if (!chosen_by_program_ && schedules_.empty() && again.result.speedup() * kSlower < 1)
       Reject("the gain did not hold when it was measured again");
     return absl::OkStatus();
   }
@@ -198,6 +281,8 @@ class Tuner {
     const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
     if (speedup.high() < 1 || speedup.speedup() < kSlower) {
       Reject("the patched program is slower");
+    } else if (!schedules_.empty()) {
+      // The nests have shown their gains in this build, however small a part of it they are.
     } else if (speedup.low() <= 1 && chosen_by_program_) {
       Reject("the gain did not hold when it was measured again");
     } else if (!matches_server_ && (speedup.low() <= 1 || speedup.speedup() * kSlower < 1)) {
@@ -253,6 +338,7 @@ class Tuner {
 
   void Reject(const std::string& reason) {
     report_.set_reason(reason);
+    DropSchedules("it failed the last checks");
     for (const auto& [loop, factors] : std::exchange(pragmas_, {})) {
       dropped_[loop] = ToText(factors) + " was dropped";
     }
@@ -260,7 +346,9 @@ class Tuner {
 
   absl::Status WritePatch() {
     ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
-    ASSIGN_OR_RETURN(const std::string objection, gate_.ObjectionTo(source));
+    ASSIGN_OR_RETURN(
+        const std::string objection,
+        gate_.ObjectionTo(source, schedules_.empty() ? Gate::kOnlyPragmas : Gate::kWithNewLoops));
     if (!objection.empty()) {
       Reject(objection);
       return absl::OkStatus();
@@ -283,6 +371,7 @@ class Tuner {
   bool specialized_ = false;
   bool ran_out_of_time_ = false;
   bool chosen_by_program_ = false;
+  Schedules schedules_;
   Pragmas pragmas_;
   /// Why a loop lost the pragma that the search gave it.
   std::map<int, std::string> dropped_;
@@ -304,7 +393,8 @@ absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
                  std::filesystem::path(listing.file()).lexically_normal(),
                  seen.source(),
                  server.compiler(),
-                 options.compiler};
+                 options.compiler,
+                 !options.hints_only && !options.agent};
 }
 
 internal::TuneReport NoPatch(const std::string& reason) {

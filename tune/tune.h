@@ -19,6 +19,8 @@ struct TuneOptions {
   std::filesystem::path patch;
   /// If set, only its actions are tried.
   std::optional<AgentChoice> agent;
+  /// No nest is transformed. An agent implies it.
+  bool hints_only;
   /// From loading the kernel. They are told once it is known that the build can gain.
   std::vector<std::string> kernel_notes;
   /// Told of each stage.

@@ -45,10 +45,11 @@ int MajorOf(const std::string& server_compiler) {
 // A main that the server wrote.
 bool IsGenerated(const std::string& path) { return fs::path(path).stem() == "simdgym_main"; }
 
-CompileCommand WithClang(CompileCommand command, const std::string& clang) {
+CompileCommand WithCompiler(CompileCommand command, const std::string& compiler, bool is_clang) {
   const bool is_cxx =
       fs::path(command.compiler).filename().native().find("++") != std::string::npos;
-  command.compiler = clang;
+  command.compiler = compiler;
+  if (!is_clang) return command;
   if (is_cxx) command.flags.insert(command.flags.begin(), "--driver-mode=g++");
   // The flags were written for another compiler.
   command.flags.insert(
@@ -121,17 +122,17 @@ absl::Status UserBuild::FindFiles(const std::vector<CompileCommand>& project) {
 }
 
 // Pragmas suit the version of clang that they were measured with.
-absl::StatusOr<std::string> UserBuild::FindClang() {
+absl::StatusOr<std::string> UserBuild::FindCompiler() {
   Words names = {fmt::format("clang-{}", MajorOf(subject_.server_compiler)), "clang"};
   if (!subject_.compiler.empty()) names = {subject_.compiler};
   for (std::string name : names) {
     std::error_code ignored;
     if (name.find('/') != std::string::npos) name = fs::absolute(name, ignored);
-    if (overlay_->Examine(name).value_or(CompilerFacts()).is_clang()) return name;
+    const absl::StatusOr<CompilerFacts> facts = overlay_->Examine(name);
+    if (facts.ok() && (facts->is_clang() || subject_.may_transform)) return name;
   }
-  return BadInput(
-      "'{}' is no clang that runs here, and one must check the patch; name it with --cc",
-      names.front());
+  return BadInput("'{}' is no {} that runs here, and one must check the patch; name it with --cc",
+                  names.front(), subject_.may_transform ? "compiler" : "clang");
 }
 
 // What the user gave after --, and a bundle does not keep.
@@ -144,39 +145,42 @@ CompileCommand UserBuild::WithUsersFlags(CompileCommand command) const {
   return command;
 }
 
-CompileCommand UserBuild::PlainCommand(const std::string& source, const std::string& clang) const {
-  CompileCommand command{root_, clang, CompileFlagsFor(source, subject_.bundle, subject_.settings),
-                         source};
+CompileCommand UserBuild::PlainCommand(const std::string& source,
+                                       const std::string& compiler) const {
+  CompileCommand command{root_, compiler,
+                         CompileFlagsFor(source, subject_.bundle, subject_.settings), source};
   if (!IsGenerated(source)) return WithUsersFlags(std::move(command));
   command.source = scratch_.path() / source;
   return command;
 }
 
 // Empty if the project's own compilers serve.
-absl::StatusOr<std::string> UserBuild::ChooseClang(const std::vector<CompileCommand>& project) {
-  if (!is_project() || !subject_.compiler.empty()) return FindClang();
+absl::StatusOr<std::string> UserBuild::ChooseCompiler(const std::vector<CompileCommand>& project) {
+  if (!is_project() || !subject_.compiler.empty()) return FindCompiler();
   const std::string& own = project[subject_.kernel.project().commands().at(0)].compiler;
   const absl::StatusOr<CompilerFacts> facts = overlay_->Examine(own);
   if (!facts.ok()) {
     return BadInput("the project's compiler must check the patch, but {}; name another with --cc",
                     MessageOf(facts.status()));
   }
-  if (facts->is_clang()) return "";
+  if (facts->is_clang() || subject_.may_transform) return "";
   ignores_pragmas_ = DecodeText(
       fmt::format("this project is built by {}, which is not clang. GCC and other compilers "
                   "ignore these pragmas, so that build gains nothing from them",
                   own));
-  return FindClang();
+  return FindCompiler();
 }
 
 absl::Status UserBuild::ChooseCommands(const std::vector<CompileCommand>& project) {
   const v1::ProjectBuild& chosen = subject_.kernel.project();
-  ASSIGN_OR_RETURN(const std::string clang, ChooseClang(project));
-  const bool replaces_compiler = !clang.empty();
+  ASSIGN_OR_RETURN(const std::string compiler, ChooseCompiler(project));
+  const bool replaces_compiler = !compiler.empty();
+  const bool is_clang =
+      replaces_compiler && overlay_->Examine(compiler).value_or(CompilerFacts()).is_clang();
   const auto adapt = [&](CompileCommand command) {
     command.flags.insert(command.flags.end(), chosen.added_flags().begin(),
                          chosen.added_flags().end());
-    return WithUsersFlags(replaces_compiler ? WithClang(std::move(command), clang)
+    return WithUsersFlags(replaces_compiler ? WithCompiler(std::move(command), compiler, is_clang)
                                             : std::move(command));
   };
 
@@ -189,7 +193,7 @@ absl::Status UserBuild::ChooseCommands(const std::vector<CompileCommand>& projec
       program_.back().source = root_ / source;
     } else {
       program_.push_back(
-          PlainCommand(source, replaces_compiler ? clang : first_command().compiler));
+          PlainCommand(source, replaces_compiler ? compiler : first_command().compiler));
     }
     if (!IsGenerated(source)) all_.push_back(program_.back());
   }
@@ -200,7 +204,7 @@ absl::Status UserBuild::ChooseCommands(const std::vector<CompileCommand>& projec
     if (!MayCompileLoops(command)) continue;
     // With --cc, the commands may be from a machine that has another compiler.
     if (subject_.compiler.empty() || overlay_->Examine(command.compiler).ok()) add(command);
-    if (replaces_compiler) add(WithClang(command, clang));
+    if (replaces_compiler) add(WithCompiler(command, compiler, is_clang));
   }
   return absl::OkStatus();
 }
@@ -217,8 +221,9 @@ bool UserBuild::MatchesServer() {
          (subject_.settings.fp() != v1::FAST || is_fast);
 }
 
-absl::StatusOr<fs::path> UserBuild::Build(const std::string& name, const std::string& text) {
-  Words objects;
+absl::StatusOr<fs::path> UserBuild::Build(const std::string& name, const std::string& text,
+                                          Words more_objects) {
+  Words objects = std::move(more_objects);
   for (size_t index = 0; index < program_.size(); ++index) {
     const CompileCommand& command = program_[index];
     objects.push_back(scratch_.path() / fmt::format("{}.o", index));
@@ -235,18 +240,35 @@ absl::StatusOr<fs::path> UserBuild::Build(const std::string& name, const std::st
   return program;
 }
 
+absl::StatusOr<std::string> UserBuild::CompileHelper(const std::string& text) {
+  RETURN_IF_ERROR(WriteFile(scratch_.path() / "helper.c", text));
+  Words words = {
+      first_command().compiler, "-O2", "-fPIC", "-std=gnu99", "-x", "c", "-c", "helper.c"};
+  if (std::ranges::count(first_command().flags, "-m32") > 0) words.emplace_back("-m32");
+  ASSIGN_OR_RETURN(const Ended ended, RunToEnd({words, scratch_.path(), kLinkSeconds}, scratch_));
+  if (ended.wait_status != 0)
+    return Unusable("{} cannot compile C: {}", words.front(), FirstError(ended));
+  return scratch_.path() / "helper.o";
+}
+
+bool UserBuild::IsByClang() {
+  return overlay_->Examine(first_command().compiler).value_or(CompilerFacts()).is_clang();
+}
+
 // Compile commands do not say how a program is linked, so the flags are the first source's.
 absl::Status UserBuild::Link(const Words& objects, const fs::path& program) {
   const v1::Bundle& bundle = subject_.bundle;
   Words words = {first_command().compiler, "-w"};
   std::ranges::copy(first_command().flags, std::back_inserter(words));
   words.insert(words.end(), {"-x", "none"});
-  if (std::ranges::any_of(bundle.sources(), IsCxxSource)) words.emplace_back("--driver-mode=g++");
+  const bool is_cxx = std::ranges::any_of(bundle.sources(), IsCxxSource);
+  if (is_cxx && IsByClang()) words.emplace_back("--driver-mode=g++");
   words.insert(words.end(), objects.begin(), objects.end());
   for (const std::string& flag : bundle.link_flags()) {
     const bool is_file = std::ranges::count(bundle.files(), flag, &v1::File::path) > 0;
     words.push_back(is_file ? (root_ / flag).native() : flag);
   }
+  if (is_cxx && !IsByClang()) words.emplace_back("-lstdc++");
   words.insert(words.end(), {"-lm", "-o", program});
   ASSIGN_OR_RETURN(const Ended ended,
                    RunToEnd({words, first_command().directory, kLinkSeconds}, scratch_));
@@ -255,6 +277,7 @@ absl::Status UserBuild::Link(const Words& objects, const fs::path& program) {
 }
 
 absl::StatusOr<bool> UserBuild::SpecializesFunction() {
+  if (!IsByClang()) return true;
   const std::string& function = subject_.bundle.function();
   const std::string qualified = function.substr(0, function.find('<'));
   const std::string name = qualified.substr(qualified.rfind(':') + 1);

@@ -27,6 +27,9 @@ struct Subject {
   std::string server_compiler;
   /// The user's --cc, or nothing.
   std::string compiler;
+  /// The patch may have new loops, which help under any compiler. Otherwise a clang stands in for
+  /// one that ignores pragmas.
+  bool may_transform = false;
 };
 
 class UserBuild {
@@ -53,7 +56,13 @@ class UserBuild {
 
   /// Builds the program with `text` in the file, and returns its path. A later build of the same
   /// `name` replaces it. kFailedPrecondition if the compiler or the linker fails.
-  absl::StatusOr<std::filesystem::path> Build(const std::string& name, const std::string& text);
+  absl::StatusOr<std::filesystem::path> Build(const std::string& name, const std::string& text,
+                                              std::vector<std::string> more_objects = {});
+
+  /// Compiles a C source of our own, and returns the object's path.
+  absl::StatusOr<std::string> CompileHelper(const std::string& text);
+
+  bool IsByClang();
 
   /// Whether it may fit the bundle's function to its callers, as by inlining it. Names are matched
   /// loosely.
@@ -64,10 +73,10 @@ class UserBuild {
       : subject_(std::move(subject)), scratch_(std::move(scratch)) {}
 
   absl::Status FindFiles(const std::vector<CompileCommand>& project);
-  absl::StatusOr<std::string> FindClang();
-  absl::StatusOr<std::string> ChooseClang(const std::vector<CompileCommand>& project);
+  absl::StatusOr<std::string> FindCompiler();
+  absl::StatusOr<std::string> ChooseCompiler(const std::vector<CompileCommand>& project);
   absl::Status ChooseCommands(const std::vector<CompileCommand>& project);
-  CompileCommand PlainCommand(const std::string& source, const std::string& clang) const;
+  CompileCommand PlainCommand(const std::string& source, const std::string& compiler) const;
   CompileCommand WithUsersFlags(CompileCommand command) const;
   absl::Status Link(const std::vector<std::string>& objects, const std::filesystem::path& program);
 

@@ -95,29 +95,32 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     return MoveTo(*response.mutable_program(), BuildProgram(directory, *unit));
   }
   if (request.has_compile()) {
-    const WorkerRequest::Compile& job = request.compile();
-    const Changes changes =
-        job.source().empty() ? Changes{FactorsOf(job.variant())} : Changes{{}, job.source()};
-    return MoveTo(*response.mutable_variant(),
-                  BuildImage(directory, *unit, changes, abi::Slot::kVariant));
+    const absl::StatusOr<Changes> changes =
+        ChangesOf(request.compile().variant(), directory, *unit);
+    if (changes.ok())
+      return MoveTo(*response.mutable_variant(),
+                    BuildImage(directory, *unit, *changes, abi::Slot::kVariant));
+    response.mutable_variant()->set_refusal(MessageOf(changes.status()));
+    return absl::IsInvalidArgument(changes.status()) ? absl::OkStatus() : changes.status();
   }
   if (request.has_list_nests()) {
     ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
     *response.mutable_nests() = file->List(request.list_nests().plans());
     return absl::OkStatus();
   }
-  return MoveTo(*response.mutable_observation(), Observe(directory, *unit, request.observe()));
+  ASSIGN_OR_RETURN(const Changes changes, ChangesOf(request.observe().variant(), directory, *unit));
+  return MoveTo(*response.mutable_observation(),
+                ObserveUnit(*unit, request.observe().parts(), changes));
 }
 
-absl::StatusOr<v1::Observation> Jobs::Observe(const fs::path& directory, const internal::Unit& unit,
-                                              const WorkerRequest::Observe& job) {
-  const LoopFactors factors = FactorsOf(job.variant());
-  std::vector<Edit> new_loops;
-  if (!job.variant().schedule().empty()) {
-    ASSIGN_OR_RETURN(const auto file, NestsIn(directory, unit));
-    ASSIGN_OR_RETURN(new_loops, EditsFor(job.variant().schedule(), factors, unit, *file));
-  }
-  return ObserveUnit(unit, job.parts(), factors, new_loops);
+absl::StatusOr<Changes> Jobs::ChangesOf(const v1::Variant& variant, const fs::path& directory,
+                                        const internal::Unit& unit) {
+  Changes changes{FactorsOf(variant)};
+  if (variant.schedule().empty()) return changes;
+  ASSIGN_OR_RETURN(const auto transformer, NestsIn(directory, unit));
+  ASSIGN_OR_RETURN(changes.new_loops,
+                   EditsFor(variant.schedule(), changes.factors, unit, *transformer));
+  return changes;
 }
 
 absl::StatusOr<std::shared_ptr<nests::Transformer>> Jobs::NestsIn(const fs::path& directory,

@@ -27,9 +27,9 @@ class Jobs {
   absl::StatusOr<internal::LinkedVariant> BuildImage(const std::filesystem::path& directory,
                                                      const internal::Unit& unit,
                                                      const Changes& changes, abi::Slot slot);
-  absl::StatusOr<v1::Observation> Observe(const std::filesystem::path& directory,
-                                          const internal::Unit& unit,
-                                          const internal::WorkerRequest::Observe& job);
+  absl::StatusOr<Changes> ChangesOf(const v1::Variant& variant,
+                                    const std::filesystem::path& directory,
+                                    const internal::Unit& unit);
 
   absl::StatusOr<std::shared_ptr<nests::Transformer>> NestsIn(
       const std::filesystem::path& directory, const internal::Unit& unit);

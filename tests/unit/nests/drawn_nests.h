@@ -35,20 +35,32 @@ class DrawnNest {
   std::string DrawStep() {
     const auto& [line, counters] = statements_[Below(statements_.size())];
     const size_t first = Below(counters.size());
-    const auto loop = [&](size_t depth) { return fmt::format("{}@{}", counters[depth % counters.size()], line); };
+    const auto loop = [&](size_t depth) {
+      return fmt::format("{}@{}", counters[depth % counters.size()], line);
+    };
     const std::string one = loop(first);
     const std::string other = loop(first + 1 + Below(2));
     const auto& [next_line, next_counters] = statements_[Below(statements_.size())];
     switch (Below(10)) {
-      case 0: return fmt::format("distribute({})", one);
-      case 1: return fmt::format("fuse({}, {}@{}, {})", one, next_counters[first % next_counters.size()], next_line, Pick({"0", "0", "1", "-1"}));
-      case 2: return fmt::format("skew({}, {}, {})", other, one, Pick({"1", "2", "-1"}));
-      case 3: return fmt::format("tile({}, {})", one, Pick({"2", "3", "4", "8"}));
-      case 4: return fmt::format("tile({}, 4, {}, {})", one, other, Pick({"4", "5"}));
-      case 5: return fmt::format("vectorize({}{})", loop(counters.size() - 1), Pick({"", ", 4, 1", ", 2, 2"}));
+      case 0:
+        return fmt::format("distribute({})", one);
+      case 1:
+        return fmt::format("fuse({}, {}@{}, {})", one, next_counters[first % next_counters.size()],
+                           next_line, Pick({"0", "0", "1", "-1"}));
+      case 2:
+        return fmt::format("skew({}, {}, {})", other, one, Pick({"1", "2", "-1"}));
+      case 3:
+        return fmt::format("tile({}, {})", one, Pick({"2", "3", "4", "8"}));
+      case 4:
+        return fmt::format("tile({}, 4, {}, {})", one, other, Pick({"4", "5"}));
+      case 5:
+        return fmt::format("vectorize({}{})", loop(counters.size() - 1),
+                           Pick({"", ", 4, 1", ", 2, 2"}));
       case 6:
-      case 7: return fmt::format("interchange({}, {})", one, other);
-      default: return fmt::format("jam({}, {})", one, Pick({"1", "2", "2", "3", "4"}));
+      case 7:
+        return fmt::format("interchange({}, {})", one, other);
+      default:
+        return fmt::format("jam({}, {})", one, Pick({"1", "2", "2", "3", "4"}));
     }
   }
 
@@ -56,7 +68,9 @@ class DrawnNest {
   // The standard's distributions differ between libraries.
   size_t Below(size_t count) { return random_() % count; }
   bool Chance(size_t percent) { return Below(100) < percent; }
-  std::string Pick(const std::vector<std::string>& choices) { return choices[Below(choices.size())]; }
+  std::string Pick(const std::vector<std::string>& choices) {
+    return choices[Below(choices.size())];
+  }
   bool IsSigned() const { return !counter_type_.starts_with("unsigned"); }
 
   void Line(const std::string& text) { source_ += std::string(2 * indent_, ' ') + text + "\n"; }
@@ -68,7 +82,9 @@ class DrawnNest {
 
   std::string Index() {
     const std::string counter = Chance(8) ? "1" : Pick(counters_);
-    return Chance(70) ? counter : fmt::format("({} {})", counter, Pick({"+ 1", "+ 2", IsSigned() ? "- 1" : "+ 1"}));
+    return Chance(70)
+               ? counter
+               : fmt::format("({} {})", counter, Pick({"+ 1", "+ 2", IsSigned() ? "- 1" : "+ 1"}));
   }
 
   std::string Element(const std::string& array) {
@@ -81,22 +97,28 @@ class DrawnNest {
 
   std::string Value() {
     if (!names_.empty() && Chance(35)) return Pick(names_);
-    return Chance(6) ? fmt::format("({}){}", type_, Pick(counters_)) : Element(Pick({"a", "b", "b", "c", "g"}));
+    return Chance(6) ? fmt::format("({}){}", type_, Pick(counters_))
+                     : Element(Pick({"a", "b", "b", "c", "g"}));
   }
 
   // It depends on the order of its updates, and stays finite.
   std::string Update(const std::string& target) {
     const std::string first = Value();
     const std::string second = Chance(75) ? target : Value();
-    const char* const pattern = type_ == "unsigned" ? "{} = {} * 3 + {} + 1;" : "{} = {} * 0.75f + {} * 0.2f + 0.1f;";
+    const char* const pattern =
+        type_ == "unsigned" ? "{} = {} * 3 + {} + 1;" : "{} = {} * 0.75f + {} * 0.2f + 0.1f;";
     return fmt::format(fmt::runtime(pattern), target, second, first);
   }
 
   void Assignment() {
-    const std::string target = !names_.empty() && Chance(60) ? Pick(names_) : Chance(5) ? "total" : Element(Pick({"a", "a", "c", "g"}));
+    const std::string target = !names_.empty() && Chance(60) ? Pick(names_)
+                               : Chance(5)                   ? "total"
+                                                             : Element(Pick({"a", "a", "c", "g"}));
     std::string condition;
     if (Chance(8)) condition = fmt::format("if ({} > 1) ", Value());
-    if (Chance(8)) condition = fmt::format("if ({} {}) ", counters_.back(), Pick({"> 2", "< m", "!= " + counters_[0], "== " + counters_[0]}));
+    if (Chance(8))
+      condition = fmt::format("if ({} {}) ", counters_.back(),
+                              Pick({"> 2", "< m", "!= " + counters_[0], "== " + counters_[0]}));
     Statement(condition + Update(target));
   }
 
@@ -108,9 +130,11 @@ class DrawnNest {
     const std::string end = is_triangular && !starts_late ? Pick(counters_) : Pick({"n", "m"});
     const std::string declaration = (declares_first_ ? "" : counter_type_ + " ") + counter;
     if (IsSigned() && Chance(12)) {
-      Line(fmt::format("for ({} = {} - 1; {} >= {}; {}--) {{", declaration, end, counter, start, counter));
+      Line(fmt::format("for ({} = {} - 1; {} >= {}; {}--) {{", declaration, end, counter, start,
+                       counter));
     } else {
-      Line(fmt::format("for ({} = {}; {} < {}; {}{}) {{", declaration, start, counter, end, counter, Chance(8) ? " += 2" : "++"));
+      Line(fmt::format("for ({} = {}; {} < {}; {}{}) {{", declaration, start, counter, end, counter,
+                       Chance(8) ? " += 2" : "++"));
     }
     ++indent_;
     counters_.push_back(counter);
@@ -129,7 +153,8 @@ class DrawnNest {
     const std::string temporary = Chance(30) ? "shared" : fmt::format("t{}", counters_.size());
     const bool has_temporary = Chance(30);
     if (has_temporary) {
-      Statement(fmt::format("{}{} = {};", temporary == "shared" ? "" : type_ + " ", temporary, Value()));
+      Statement(
+          fmt::format("{}{} = {};", temporary == "shared" ? "" : type_ + " ", temporary, Value()));
       names_.push_back(temporary);
     }
     if (depth == 0 || Chance(20)) Assignment();

@@ -8,7 +8,8 @@
 namespace simdgym::nests {
 
 /// Of the function `f`.
-inline absl::StatusOr<FileNests> NestsIn(const std::string& source, const std::string& path = "kernel.c") {
+inline absl::StatusOr<FileNests> NestsIn(const std::string& source,
+                                         const std::string& path = "kernel.c") {
   v1::Bundle bundle;
   bundle.add_sources(path);
   bundle.set_function("f");
@@ -16,14 +17,18 @@ inline absl::StatusOr<FileNests> NestsIn(const std::string& source, const std::s
   file.set_path(path);
   file.set_content(source);
   FileNests found;
-  RETURN_IF_ERROR(Frontend(bundle, {}).InspectKernel([&](const clang::FunctionDecl& function) { found = FindNests(function); }));
+  RETURN_IF_ERROR(Frontend(bundle, {}).InspectKernel([&](const clang::FunctionDecl& function) {
+    found = FindNests(function);
+  }));
   return found;
 }
 
-inline absl::StatusOr<std::string> Transformed(Transformer& transformer, const std::string& schedule) {
+inline absl::StatusOr<std::string> Transformed(Transformer& transformer,
+                                               const std::string& schedule) {
   ASSIGN_OR_RETURN(const std::vector<Replacement> replacements, transformer.Transform(schedule));
   std::string source = transformer.file().source;
-  for (auto each = replacements.rbegin(); each != replacements.rend(); ++each) source.replace(each->begin, each->end - each->begin, each->text);
+  for (auto each = replacements.rbegin(); each != replacements.rend(); ++each)
+    source.replace(each->begin, each->end - each->begin, each->text);
   return source;
 }
 

@@ -78,7 +78,9 @@ std::optional<Case> Draw(uint32_t seed, bool checks_dependences) {
   for (uint32_t tries = 0, steps = 0; tries < 10 && steps <= seed % 3; ++tries) {
     const std::string longer = schedule + drawn.DrawStep() + "; ";
     const absl::StatusOr<std::string> source = Transformed(transformer, longer);
-    EXPECT_EQ(MessageOf(source.status()).find("isl cannot"), std::string::npos) << source.status() << longer << "\n" << drawn.source();
+    EXPECT_EQ(MessageOf(source.status()).find("isl cannot"), std::string::npos)
+        << source.status() << longer << "\n"
+        << drawn.source();
     if (!source.ok()) continue;
     found = {seed, drawn.type(), drawn.source(), *source};
     schedule = longer;
@@ -96,8 +98,11 @@ std::string ProgramOf(const std::vector<Case>& cases) {
     functions += absl::StrReplaceAll(cases[i].original, {{" f(", fmt::format(" old_{}(", i)}});
     functions += absl::StrReplaceAll(counting, {{" f(", fmt::format(" new_{}(", i)}});
     // An unsigned counter would take a negative size for a huge one.
-    const bool is_signed = cases[i].original.find("unsigned i") == std::string::npos && cases[i].original.find("unsigned long") == std::string::npos;
-    functions += fmt::format("static void check_{0}(void) {{ const int is_signed_{0} = {2:d}; CHECK({1}, {0}) }}\n", i, cases[i].type, is_signed);
+    const bool is_signed = cases[i].original.find("unsigned i") == std::string::npos &&
+                           cases[i].original.find("unsigned long") == std::string::npos;
+    functions += fmt::format(
+        "static void check_{0}(void) {{ const int is_signed_{0} = {2:d}; CHECK({1}, {0}) }}\n", i,
+        cases[i].type, is_signed);
     checks += fmt::format("check_{}();\n", i);
   }
   return fmt::format("{}{}int main(void) {{\n{}}}\n", kDriver, functions, checks);
@@ -106,13 +111,19 @@ std::string ProgramOf(const std::vector<Case>& cases) {
 void RunCases(const std::vector<Case>& cases, const std::string& compiler, Tally& tally) {
   const auto scratch = ScratchDirectory::Create();
   ASSERT_TRUE(scratch.ok() && WriteFile(scratch->path() / "cases.c", ProgramOf(cases)).ok());
-  const std::string command = fmt::format("cd '{}' && {} -O2 -ftree-vectorize -fno-inline -w {} cases.c && ./a.out > output", scratch->path().string(), compiler, Setting("SIMDGYM_NEST_FLAGS", ""));
-  ASSERT_EQ(std::system(command.c_str()), 0) << "from seed " << cases[0].seed;  // NOLINT(bugprone-command-processor)
+  const std::string command = fmt::format(
+      "cd '{}' && {} -O2 -ftree-vectorize -fno-inline -w {} cases.c && ./a.out > output",
+      scratch->path().string(), compiler, Setting("SIMDGYM_NEST_FLAGS", ""));
+  ASSERT_EQ(std::system(command.c_str()), 0)
+      << "from seed " << cases[0].seed;  // NOLINT(bugprone-command-processor)
   std::istringstream lines(ReadFile(scratch->path() / "output").value_or(""));
   size_t seen = 0;
-  for (size_t number = 0, new_loops_ran = 0, differences = 0; lines >> number >> new_loops_ran >> differences; ++seen) {
+  for (size_t number = 0, new_loops_ran = 0, differences = 0;
+       lines >> number >> new_loops_ran >> differences; ++seen) {
     tally.took_new_loops += new_loops_ran > 0 ? 1 : 0;
-    if (differences > 0) tally.differences.push_back(fmt::format("seed {} under {}:\n{}", cases[number].seed, compiler, cases[number].transformed));
+    if (differences > 0)
+      tally.differences.push_back(fmt::format("seed {} under {}:\n{}", cases[number].seed, compiler,
+                                              cases[number].transformed));
   }
   EXPECT_EQ(seen, cases.size());
 }
@@ -120,7 +131,8 @@ void RunCases(const std::vector<Case>& cases, const std::string& compiler, Tally
 Tally Check(size_t count, const std::vector<std::string>& compilers, bool checks_dependences) {
   Tally tally;
   std::vector<Case> cases;
-  for (auto seed = static_cast<uint32_t>(std::stoul(Setting("SIMDGYM_NEST_SEED", "0"))); count > 0; ++seed) {
+  for (auto seed = static_cast<uint32_t>(std::stoul(Setting("SIMDGYM_NEST_SEED", "0"))); count > 0;
+       ++seed) {
     const std::optional<Case> drawn = Draw(seed, checks_dependences);
     if (!drawn) continue;
     cases.push_back(*drawn);

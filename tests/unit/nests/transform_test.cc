@@ -22,7 +22,8 @@ constexpr const char* kProduct = R"(void f(int n, float* c, const float* a, cons
 
 std::string InFunction(const std::string& body) {
   return "void g(void); float h(float); double sqrt(double);\n"
-         "int f(int n, int* at, float* x, float* y, float** rows, float a[][64]) {\n" + body + "\nreturn 0; }\n";
+         "int f(int n, int* at, float* x, float* y, float** rows, float a[][64]) {\n" +
+         body + "\nreturn 0; }\n";
 }
 
 std::string ReasonFor(const std::string& body) {
@@ -31,7 +32,8 @@ std::string ReasonFor(const std::string& body) {
 }
 
 // The new source, or the error.
-std::string With(const std::string& schedule, const std::string& source = kProduct, const std::string& path = "kernel.c") {
+std::string With(const std::string& schedule, const std::string& source = kProduct,
+                 const std::string& path = "kernel.c") {
   absl::StatusOr<FileNests> file = NestsIn(source, path);
   if (!file.ok()) return MessageOf(file.status());
   Transformer transformer(*std::move(file));
@@ -44,9 +46,12 @@ std::string With(const std::string& schedule, const std::string& source = kProdu
 TEST(Nests, TakeWhatPeopleWrite) {
   for (const char* body : {
            "for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) x[i * n + j] = sqrt(y[j]);",
-           "for (unsigned long i = 0; i != n; ++i) { float s = 0; for (unsigned j = 0; j < n; j++) s += a[i][j]; x[i] = s; }",
-           "for (int i = n - 1; i >= 0; i -= 2) for (int j = 0; j < n; j++) if (x[j] > y[i]) x[j] = y[i];",
-           "for (int i = 0; i < n; i++) { float* row = x + i * n; for (int j = 0; j < n; j++) if (i != j) row[j]++; }",
+           "for (unsigned long i = 0; i != n; ++i) { float s = 0; for (unsigned j = 0; j < n; j++) "
+           "s += a[i][j]; x[i] = s; }",
+           "for (int i = n - 1; i >= 0; i -= 2) for (int j = 0; j < n; j++) if (x[j] > y[i]) x[j] "
+           "= y[i];",
+           "for (int i = 0; i < n; i++) { float* row = x + i * n; for (int j = 0; j < n; j++) if "
+           "(i != j) row[j]++; }",
            "for (int i = 0; i < n; i++) for (int j = 0; j < at[0]; j++) a[i][j] *= 2;",
        }) {
     EXPECT_EQ(ReasonFor(body), "") << body;
@@ -56,12 +61,17 @@ TEST(Nests, TakeWhatPeopleWrite) {
 TEST(Nests, SayWhyNotWithTheLineAndTheVariable) {
   for (const auto& [body, reason] : std::vector<std::pair<std::string, std::string>>{
            {"for (int i = 0; i < n; i++)\nx[i] = h(y[i]);", "line 4: it calls 'h'"},
-           {"for (int i = 0; i < n; i++) {\nif (x[i] < 0) break; y[i] = 0; }", "line 4: the nest holds a break"},
-           {"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)\nrows[i][j] = 0;", "line 4: 'rows[i]' points to other memory"},
-           {"for (int i = 0; i < n; i++)\nfor (int j = 0; j < at[i]; j++) x[j] = 0;", "line 4: 'j < at[i]' does not bound 'j'"},
+           {"for (int i = 0; i < n; i++) {\nif (x[i] < 0) break; y[i] = 0; }",
+            "line 4: the nest holds a break"},
+           {"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)\nrows[i][j] = 0;",
+            "line 4: 'rows[i]' points to other memory"},
+           {"for (int i = 0; i < n; i++)\nfor (int j = 0; j < at[i]; j++) x[j] = 0;",
+            "line 4: 'j < at[i]' does not bound 'j'"},
            {"for (int i = 0; i < n; i++) x[i] = y[at[i]];", "a subscript of 'y' depends on data"},
-           {"int i; for (i = 0; i < n; i++) x[i] = 0; at[0] = i;", "the counter 'i' is read after the nest"},
-           {"for (int i = 0; i < n; i++) { x[i] = 0; i++; }", "'i' counts a loop, and its body changes it"},
+           {"int i; for (i = 0; i < n; i++) x[i] = 0; at[0] = i;",
+            "the counter 'i' is read after the nest"},
+           {"for (int i = 0; i < n; i++) { x[i] = 0; i++; }",
+            "'i' counts a loop, and its body changes it"},
            {"for (int i = 0; i < n; i++) { x[i] = 0; n--; }", "does not bound 'i'"},
            {"while (n--) x[n] = 0;", "line 3: the loop has no counter"},
        }) {
@@ -71,7 +81,8 @@ TEST(Nests, SayWhyNotWithTheLineAndTheVariable) {
 
 TEST(Nests, HaveALimitOfDepth) {
   std::string body;
-  for (size_t i = 0; i <= kMaxDepth; ++i) body += fmt::format("for (int i{0} = 0; i{0} < n; i{0}++) ", i);
+  for (size_t i = 0; i <= kMaxDepth; ++i)
+    body += fmt::format("for (int i{0} = 0; i{0} < n; i{0}++) ", i);
   EXPECT_THAT(ReasonFor(body + "x[0] += 1;"), HasSubstr("deeper than the limit of 8 loops"));
 }
 
@@ -80,12 +91,14 @@ TEST(Schedules, KeepTheUsersNamesAndIndentation) {
         for (int i = 0; i < n; i++) {
             for (int j = 0; j < n; j++) {
 )"));
-  EXPECT_THAT(With("interchange(j@6, k@6)"), HasSubstr("with the same results: interchange(j, k) */"));
+  EXPECT_THAT(With("interchange(j@6, k@6)"),
+              HasSubstr("with the same results: interchange(j, k) */"));
 }
 
 TEST(Schedules, KeepTheFilesLineEnds) {
   std::string source = kProduct;
-  for (size_t at = 0; (at = source.find('\n', at)) != std::string::npos; at += 2) source.insert(at, "\r");
+  for (size_t at = 0; (at = source.find('\n', at)) != std::string::npos; at += 2)
+    source.insert(at, "\r");
   const std::string text = With("interchange(j, k); jam(k, 2)", source);
   EXPECT_GT(std::ranges::count(text, '\n'), 30);
   EXPECT_EQ(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
@@ -96,7 +109,9 @@ TEST(Schedules, KeepASumInAVariable) {
 }
 
 TEST(Schedules, KeepNoElementThatAnotherAccessMayTouch) {
-  const std::string text = With("jam(j, 1)", InFunction("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) x[j] += x[i];"));
+  const std::string text =
+      With("jam(j, 1)",
+           InFunction("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) x[j] += x[i];"));
   EXPECT_THAT(text, HasSubstr("Reordered"));
   EXPECT_THAT(text, Not(HasSubstr("x_0")));
   EXPECT_THAT(text, Not(HasSubstr("ivdep")));
@@ -112,15 +127,19 @@ TEST(Schedules, TakeMembersAndContainers) {
         out[i] = 0;
         for (size_t j = 0; j < in.size(); ++j) out[i] += layer.weights[i * layer.columns + j] * in[j];
       }
-    })", "kernel.cc");
+    })",
+                                "kernel.cc");
   EXPECT_THAT(text, HasSubstr("auto out_1 = out[i + 1];"));
   EXPECT_THAT(text, HasSubstr("layer.weights.data()"));
 }
 
 TEST(Schedules, ThatBreakADependenceNameBothAccesses) {
-  const std::string source = InFunction("for (int i = 1; i < n; i++) for (int j = 0; j < n; j++)\na[i][j] =\na[i - 1][j + 1];");
+  const std::string source = InFunction(
+      "for (int i = 1; i < n; i++) for (int j = 0; j < n; j++)\na[i][j] =\na[i - 1][j + 1];");
   for (const char* schedule : {"interchange(i, j)", "jam(i, 2)", "tile(i, 8, j, 8)"}) {
-    EXPECT_THAT(With(schedule, source), HasSubstr("the write of 'a[i][j]' at line 4 must stay before the read of 'a[i - 1][j + 1]' at line 5"));
+    EXPECT_THAT(With(schedule, source),
+                HasSubstr("the write of 'a[i][j]' at line 4 must stay before the read of 'a[i - "
+                          "1][j + 1]' at line 5"));
     EXPECT_THAT(With(std::string("skew(j, i); ") + schedule, source), HasSubstr("Reordered"));
   }
 }
@@ -128,17 +147,22 @@ TEST(Schedules, ThatBreakADependenceNameBothAccesses) {
 TEST(Schedules, LetNoHintReorderASum) {
   EXPECT_THAT(With("vectorize(k, 8, 1)"), HasSubstr("could reorder floats"));
   EXPECT_THAT(With("vectorize(k, 1, 2)"), HasSubstr("could reorder floats"));
-  EXPECT_THAT(With("interchange(j, k); vectorize(j.2, 8, 1)"), HasSubstr("vectorize(assume_safety) vectorize_width(8) interleave_count(1)"));
+  EXPECT_THAT(With("interchange(j, k); vectorize(j.2, 8, 1)"),
+              HasSubstr("vectorize(assume_safety) vectorize_width(8) interleave_count(1)"));
 }
 
 TEST(Schedules, AskForATileIfATemporaryHasNoBound) {
-  const std::string source = InFunction("for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < n; j++) s += a[j][i]; x[i] = s; }");
+  const std::string source = InFunction(
+      "for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < n; j++) s += a[j][i]; x[i] = "
+      "s; }");
   EXPECT_THAT(With("interchange(i, j)", source), HasSubstr("Tile the loop first"));
   EXPECT_THAT(With("tile(i, 32); interchange(i, j)", source), HasSubstr("float s[32]"));
 }
 
 TEST(Schedules, PointAtTheirMistakes) {
-  EXPECT_EQ(With("jam(i, 2); interchange(j, x)"), R"(in the schedule, at character 27: there is no loop 'x'; at this step the loops are i { j { k } }
+  EXPECT_EQ(
+      With("jam(i, 2); interchange(j, x)"),
+      R"(in the schedule, at character 27: there is no loop 'x'; at this step the loops are i { j { k } }
   jam(i, 2); interchange(j, x)
                             ^)");
   for (const auto& [schedule, error] : std::vector<std::pair<std::string, std::string>>{
@@ -161,7 +185,8 @@ TEST(Plans, AreLegalAndPutTheUnitStrideInnermost) {
   Transformer transformer(NestsIn(kProduct).value());
   const v1::NestPart part = transformer.List(/*with_plans=*/true).nests(0).parts(0);
   EXPECT_THAT(part.plans(0).steps(), HasSubstr("interchange(j@6, k@6); jam("));
-  for (const v1::Plan& plan : part.plans()) EXPECT_EQ(transformer.Transform(plan.steps()).status(), absl::OkStatus());
+  for (const v1::Plan& plan : part.plans())
+    EXPECT_EQ(transformer.Transform(plan.steps()).status(), absl::OkStatus());
 }
 
 }  // namespace

@@ -1,0 +1,24 @@
+// Chooses among a search's best schedules, by their times in the user's build and by the gate.
+#pragma once
+
+#include "simdgym/internal/reports.pb.h"
+#include "tune/gate.h"
+#include "tune/schedule_search.h"
+
+namespace simdgym::tune {
+
+struct ScheduleChoice {
+  Schedules schedules;
+  /// Both by nest. The second says why one that the search changed is left as it is.
+  std::map<int, internal::Speedup> speedups;
+  std::map<int, std::string> dropped;
+};
+
+/// Gives the file's text under these schedules.
+using SourceWith = std::function<absl::StatusOr<std::string>(const Schedules&)>;
+
+absl::StatusOr<ScheduleChoice> ChooseSchedules(const ScheduleSearch& search,
+                                               const SourceWith& source_with, UserBuild& build,
+                                               Gate& gate, Clock::time_point deadline);
+
+}  // namespace simdgym::tune

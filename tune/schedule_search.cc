@@ -1,0 +1,185 @@
+#include "tune/schedule_search.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace simdgym::tune {
+namespace {
+
+// New loops are much more text than a pragma, so they must gain more.
+constexpr double kWorthwhile = 1.05;
+// In place of other new loops.
+constexpr double kBetter = 1.015;
+// Of the iterations of the function's busiest loop.
+constexpr double kLeastShare = 0.002;
+constexpr double kFailed = -1e9;
+
+enum Round : uint8_t { kShapes, kJamsOfBest, kHints, kTilings, kOtherJams, kHintsAgain, kRounds };
+
+// Of the innermost loop that holds the line.
+uint64_t IterationsAt(int line, const v1::ListLoopsResponse& listing) {
+  uint64_t iterations = 1;
+  for (const v1::Loop& loop : listing.loops()) {
+    if (loop.line() <= line && loop.has_iterations()) iterations = loop.iterations();
+  }
+  return iterations;
+}
+
+void Append(const std::string& steps, std::string& text) {
+  text += (text.empty() || steps.empty() ? "" : "; ") + steps;
+}
+
+}  // namespace
+
+std::string ToText(const Schedules& schedules) {
+  std::string text;
+  for (const auto& [nest, steps] : schedules) Append(fmt::format("nest {}: {}", nest, steps), text);
+  return text;
+}
+
+std::string ScheduleSearch::Trial::Steps() const {
+  std::string steps = plan->steps();
+  Append(tiling, steps);
+  Append(hint, steps);
+  return steps;
+}
+
+absl::StatusOr<ScheduleSearch> ScheduleSearch::Start(Client& client, v1::EvaluateRequest request,
+                                                     bool tries_hints) {
+  v1::ListNestsRequest nests;
+  nests.set_kernel(request.kernel());
+  *nests.mutable_compile() = request.compile();
+  nests.set_plans(true);
+  v1::ListLoopsRequest loops;
+  loops.set_kernel(request.kernel());
+  *loops.mutable_compile() = request.compile();
+  loops.set_count_iterations(true);
+
+  ScheduleSearch search(client, std::move(request));
+  search.tries_hints_ = tries_hints;
+  ASSIGN_OR_RETURN(search.nests_, client.ListNests(nests));
+  if (std::ranges::none_of(search.nests_.nests(), &v1::Nest::parts_size)) return search;
+  ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(loops));
+  uint64_t most = 1;
+  for (const v1::Loop& loop : listing.loops()) most = std::max(most, loop.iterations());
+  for (const v1::Nest& nest : search.nests_.nests()) {
+    for (const v1::NestPart& part : nest.parts()) {
+      const uint64_t iterations = IterationsAt(part.line(), listing);
+      if (!part.plans().empty() &&
+          static_cast<double>(iterations) >= kLeastShare * static_cast<double>(most))
+        search.parts_.push_back({nest.index(), part, iterations});
+    }
+  }
+  std::ranges::sort(search.parts_, std::greater(),
+                    [](const Part& part) { return std::pair(part.iterations, part.plans.line()); });
+  return search;
+}
+
+std::vector<ScheduleSearch::Trial> ScheduleSearch::TrialsOf(int round, const Part& part) const {
+  std::vector<Trial> trials;
+  std::set<int> shapes;
+  const Trial* best =
+      part.trials.empty() || part.trials.front().saving == kFailed ? nullptr : &part.trials.front();
+  for (const v1::Plan& plan : part.plans.plans()) {
+    const bool is_first_of_shape = shapes.insert(plan.shape()).second;
+    const bool has_best_shape = best != nullptr && plan.shape() == best->plan->shape();
+    // A shape that is guessed to be far slower is left to the end.
+    const bool is_likely = is_first_of_shape && plan.guess() * 3 >= part.plans.plans(0).guess();
+    if ((round == kShapes && is_likely) || (round == kJamsOfBest && has_best_shape) ||
+        round == kOtherJams)
+      trials.push_back({&plan});
+  }
+  if (best != nullptr && tries_hints_ && (round == kHints || round == kHintsAgain)) {
+    for (const std::string& hint : best->plan->hints())
+      trials.push_back({best->plan, best->tiling, hint});
+  }
+  if (best != nullptr && round == kTilings) {
+    for (const std::string& tiling : best->plan->tilings())
+      trials.push_back({best->plan, tiling, best->hint});
+  }
+  std::erase_if(trials, [&](const Trial& trial) {
+    return std::ranges::count(part.trials, trial.Steps(), &Trial::Steps) > 0;
+  });
+  return trials;
+}
+
+Schedules ScheduleSearch::With(const std::function<const Trial*(const Part&)>& trial_of) const {
+  Schedules schedules;
+  for (const Part& part : parts_) {
+    if (const Trial* trial = trial_of(part)) Append(trial->Steps(), schedules[part.nest]);
+  }
+  return schedules;
+}
+
+absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
+                                         Clock::time_point deadline) {
+  v1::EvaluateBatchRequest batch;
+  for (const Trial& trial : trials) {
+    const Schedules schedules = With([&](const Part& each) {
+      return &each == &part ? &trial : each.chosen ? &*each.chosen : nullptr;
+    });
+    (*batch.add_requests() = request_).mutable_variant()->set_schedule(ToText(schedules));
+  }
+  const double time_without = 1 / speedup_ + (part.chosen ? part.chosen->saving : 0);
+  const double before = speedup_;
+  const double needed = before * (part.chosen ? kBetter : kWorthwhile);
+  absl::Status status;
+  const auto receive = [&](size_t i, const absl::StatusOr<v1::Result>& result) {
+    // Plans that are legal alone may be refused together.
+    if (!absl::IsInvalidArgument(result.status()) && !absl::IsFailedPrecondition(result.status()))
+      status.Update(result.status());
+    const bool is_ok = result.ok() && result->outcome() == v1::Result::OK;
+    trials[i].saving = is_ok ? time_without - 1 / result->speedup() : kFailed;
+    part.trials.insert(
+        std::ranges::upper_bound(part.trials, trials[i].saving, std::greater(), &Trial::saving),
+        trials[i]);
+    if (!is_ok || result->speedup() < std::max(needed, speedup_) || result->speedup_low() <= before)
+      return;
+    part.chosen = trials[i];
+    speedup_ = result->speedup();
+  };
+  const absl::Status ended = client_->EvaluateBatch(batch, receive, deadline);
+  ran_out_of_time_ = absl::IsDeadlineExceeded(ended);
+  if (!ran_out_of_time_) status.Update(ended);
+  RETURN_IF_ERROR(status);
+  return speedup_ > before;
+}
+
+absl::Status ScheduleSearch::Run(Clock::time_point deadline, const Progress& progress) {
+  for (int round = 0; round < kRounds; ++round) {
+    for (Part& part : parts_) {
+      std::vector<Trial> trials = TrialsOf(round, part);
+      if (trials.empty()) continue;
+      ASSIGN_OR_RETURN(const bool has_changed, Try(part, std::move(trials), deadline));
+      if (has_changed) progress(speedup_, Ranked(0));
+      if (ran_out_of_time_) return absl::OkStatus();
+    }
+  }
+  return absl::OkStatus();
+}
+
+Schedules ScheduleSearch::Ranked(size_t rank) const {
+  return With([&](const Part& part) -> const Trial* {
+    // One for each plan, since another build may prefer other jams but seldom other hints.
+    std::set<const v1::Plan*> seen = {part.chosen ? part.chosen->plan : nullptr};
+    for (const Trial& trial : part.trials) {
+      if (rank > 0 && trial.saving > 0 && seen.insert(trial.plan).second && seen.size() > rank)
+        return &trial;
+    }
+    return part.chosen ? &*part.chosen : nullptr;
+  });
+}
+
+std::string ScheduleSearch::WhyNotChanged(int nest) const {
+  if (!nests_.nests(nest).reason().empty()) return nests_.nests(nest).reason();
+  if (std::ranges::count(parts_, nest, &Part::nest) == 0)
+    return "it does little of the function's work";
+  size_t tried = 0;
+  for (const Part& part : parts_) tried += part.nest == nest ? part.trials.size() : 0;
+  return tried == 0 ? "there was no time to try it"
+                    : fmt::format("none of {} schedules makes the function 5% faster", tried);
+}
+
+}  // namespace simdgym::tune
