@@ -126,7 +126,8 @@ std::string ToText(const v1::Result& result) {
   std::vector<std::vector<std::string>> rows = {{"loop", "line", "asked", "applied"}};
   for (const v1::LoopResult& loop : result.loops()) {
     rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
-                    ToText(loop.requested()), ToText(loop.applied()), RemarksOn(loop)});
+                    ToText(loop.requested()),
+                    loop.replaced() ? "new loops" : ToText(loop.applied()), RemarksOn(loop)});
   }
   std::string text = Summary(result) + (result.loops().empty() ? "" : Table(rows));
   if (!result.remarks().empty()) text += fmt::format("\n{}\n", fmt::join(result.remarks(), "\n"));

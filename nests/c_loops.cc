@@ -167,24 +167,25 @@ class Writer {
     }
   }
 
-  void WriteNode(const isl::ast_node& node, int depth) {
+  // `is_alone` says that it has a pair of braces to itself.
+  void WriteNode(const isl::ast_node& node, int depth, bool is_alone = false) {
     if (node.isa<isl::ast_node_block>()) {
       node.as<isl::ast_node_block>().children().foreach (
           [&](const isl::ast_node& child) { WriteNode(child, depth); });
     } else if (node.isa<isl::ast_node_mark>()) {
       const auto mark = node.as<isl::ast_node_mark>();
       marks_.push_back(legal_.order.marks[NumberOf(mark.id())]);
-      WriteNode(mark.node(), depth);
+      WriteNode(mark.node(), depth, is_alone);
       marks_.pop_back();
     } else if (node.isa<isl::ast_node_for>()) {
-      WriteLoop(node.as<isl::ast_node_for>(), depth);
+      WriteLoop(node.as<isl::ast_node_for>(), depth, is_alone);
     } else if (node.isa<isl::ast_node_if>()) {
       const auto choice = node.as<isl::ast_node_if>();
       lines_.push_back({depth, fmt::format("if ({}) {{", expressions_.Condition(choice.cond()))});
-      WriteNode(choice.then_node(), depth + 1);
+      WriteNode(choice.then_node(), depth + 1, true);
       if (choice.has_else_node()) {
         lines_.push_back({depth, "} else {"});
-        WriteNode(choice.else_node(), depth + 1);
+        WriteNode(choice.else_node(), depth + 1, true);
       }
       lines_.push_back({depth, "}"});
     } else {
@@ -204,7 +205,7 @@ class Writer {
     return "";
   }
 
-  void WriteLoop(const isl::ast_node_for& node, int depth) {
+  void WriteLoop(const isl::ast_node_for& node, int depth, bool is_alone) {
     const isl::id iterator = node.iterator().as<isl::ast_expr_id>().id();
     const Mark mark = marks_.at(NumberOf(iterator));
     const Node& loop = *mark.loop;
@@ -231,9 +232,10 @@ class Writer {
     const Surroundings around = mark.is_rest || node.is_degenerate()
                                     ? Surroundings()
                                     : Surround(node.body(), iterator.name(), loop);
-    const int inside = around.before_loop.empty() ? depth : depth + 1;
+    const bool always_runs = AlwaysHolds((last - start) * sign);
+    const int inside = around.before_loop.empty() || (always_runs && is_alone) ? depth : depth + 1;
     if (inside > depth)
-      lines_.push_back({depth, AlwaysHolds((last - start) * sign)
+      lines_.push_back({depth, always_runs
                                    ? "{"
                                    : fmt::format("if ({} {}) {{", expressions_.Text(start), test)});
     Add(inside, around.before_loop);
@@ -242,7 +244,7 @@ class Writer {
         {inside, fmt::format("for ({0}{1} = {2}; {1} {3}; {1}{4}) {{", DeclarationOf(name), name,
                              expressions_.BareText(start), test, move)});
     Add(inside + 1, around.before_body);
-    WriteNode(node.body(), inside + 1);
+    WriteNode(node.body(), inside + 1, true);
     Add(inside + 1, around.after_body);
     lines_.push_back({inside, "}"});
     Add(inside, around.after_loop);

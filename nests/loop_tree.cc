@@ -197,8 +197,8 @@ absl::Status Skew(Arguments arguments, Node& root) {
     return ErrorAt(arguments[1], "the second loop must lie around the first");
   Node& skewed = At(inner, root);
   for (const size_t statement : StatementsIn(skewed)) {
-    skewed.values[statement] +=
-        fmt::format(" + ({}) * ({})", factor, At(outer, root).values.at(statement));
+    skewed.values[statement] += fmt::format(" {} {} * ({})", factor < 0 ? '-' : '+',
+                                            std::abs(factor), At(outer, root).values.at(statement));
   }
   return absl::OkStatus();
 }

@@ -158,7 +158,10 @@ LoopBody AnalyzeBody(const std::vector<Copy>& copies, const Analysis& analysis,
         body.carried_float = groups[i].first;
     }
   }
-  body.is_independent &= stores;
+  const auto is_pointed_to = [&](const Group& group) {
+    return !group.is_hoisted && array_of(group).kind != Array::kLocal;
+  };
+  body.is_independent &= stores && std::ranges::count_if(groups, is_pointed_to) > 1;
   return body;
 }
 

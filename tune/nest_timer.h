@@ -6,6 +6,7 @@
 
 #include "simdgym/internal/reports.pb.h"
 #include "simdgym/v1/gym.pb.h"
+#include "support/waiting.h"
 #include "tune/user_build.h"
 
 namespace simdgym::tune {

@@ -33,7 +33,7 @@ void Append(const std::string& steps, std::string& text) {
 
 }  // namespace
 
-std::string ToText(const Schedules& schedules) {
+std::string TextOf(const Schedules& schedules) {
   std::string text;
   for (const auto& [nest, steps] : schedules) Append(fmt::format("nest {}: {}", nest, steps), text);
   return text;
@@ -120,7 +120,7 @@ absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
     const Schedules schedules = With([&](const Part& each) {
       return &each == &part ? &trial : each.chosen ? &*each.chosen : nullptr;
     });
-    (*batch.add_requests() = request_).mutable_variant()->set_schedule(ToText(schedules));
+    (*batch.add_requests() = request_).mutable_variant()->set_schedule(TextOf(schedules));
   }
   const double time_without = 1 / speedup_ + (part.chosen ? part.chosen->saving : 0);
   const double before = speedup_;

@@ -10,7 +10,7 @@ namespace simdgym::tune {
 /// By nest: its steps.
 using Schedules = std::map<int, std::string>;
 
-std::string ToText(const Schedules& schedules);
+std::string TextOf(const Schedules& schedules);
 
 class ScheduleSearch {
  public:

@@ -62,7 +62,7 @@ class Tuner {
     if (build_.IsByClang()) {
       RETURN_IF_ERROR(FindHints(deadline));
     } else if (!schedules_.empty()) {
-      RETURN_IF_ERROR(search_.StartFrom(ToText(schedules_)));
+      RETURN_IF_ERROR(search_.StartFrom(TextOf(schedules_)));
     }
     if (ran_out_of_time_)
       report_.add_notes("the search ran out of time; more --seconds may find more");
@@ -113,7 +113,7 @@ class Tuner {
     ASSIGN_OR_RETURN(ScheduleSearch search,
                      ScheduleSearch::Start(client_, search_.RequestFor({}), build_.IsByClang()));
     RETURN_IF_ERROR(search.Run(search_deadline, [&](double speedup, const Schedules& best) {
-      options_.tell(fmt::format("{:.2f}x so far, with {}", speedup, ToText(best)));
+      options_.tell(fmt::format("{:.2f}x so far, with {}", speedup, TextOf(best)));
     }));
     ran_out_of_time_ |= search.ran_out_of_time();
     const auto source_with = [&](const Schedules& schedules) { return SourceWith(schedules, {}); };
@@ -138,7 +138,7 @@ class Tuner {
   // Hints that may reorder a sum can beat any schedule, which never does.
   absl::Status KeepSchedulesUnlessHintsWin(Clock::time_point deadline) {
     Search with_schedules = search_;
-    RETURN_IF_ERROR(with_schedules.StartFrom(ToText(schedules_)));
+    RETURN_IF_ERROR(with_schedules.StartFrom(TextOf(schedules_)));
     if (!strict_) {
       ASSIGN_OR_RETURN(const Candidate hinted,
                        Search(search_).Improve(search_.baseline(), /*may_reorder=*/true,
@@ -192,7 +192,7 @@ class Tuner {
     v1::ObserveRequest request;
     *request.mutable_kernel() = search_.subject();
     *request.mutable_variant() = VariantOf(pragmas);
-    request.mutable_variant()->set_schedule(ToText(schedules));
+    request.mutable_variant()->set_schedule(TextOf(schedules));
     request.mutable_observe()->set_source(true);
     request.mutable_observe()->set_guard_pragmas(true);
     ASSIGN_OR_RETURN(const v1::Observation observation, client_.Observe(request));

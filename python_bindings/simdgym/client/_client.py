@@ -155,7 +155,7 @@ class Client:
         """
         return self._call("ListLoops", request, gym_pb2.ListLoopsResponse, request.kernel)
 
-    def list_nests(self, request: gym_pb2.ListLoopsRequest) -> gym_pb2.ListNestsResponse:
+    def list_nests(self, request: gym_pb2.ListNestsRequest) -> gym_pb2.ListNestsResponse:
         """Lists a kernel's loop nests.
 
         Args:

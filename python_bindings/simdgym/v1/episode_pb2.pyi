@@ -94,12 +94,13 @@ class Factors(_message.Message):
     def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ..., unroll: _Optional[int] = ..., fold_tail: bool = ..., distribute: bool = ...) -> None: ...
 
 class LoopResult(_message.Message):
-    __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "requested", "warning"]
+    __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "replaced", "requested", "warning"]
     APPLIED_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     REORDERS_FP_FIELD_NUMBER: _ClassVar[int]
+    REPLACED_FIELD_NUMBER: _ClassVar[int]
     REQUESTED_FIELD_NUMBER: _ClassVar[int]
     WARNING_FIELD_NUMBER: _ClassVar[int]
     applied: Factors
@@ -107,9 +108,10 @@ class LoopResult(_message.Message):
     line: int
     reason: str
     reorders_fp: bool
+    replaced: bool
     requested: Factors
     warning: str
-    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., requested: _Optional[_Union[Factors, _Mapping]] = ..., applied: _Optional[_Union[Factors, _Mapping]] = ..., reason: _Optional[str] = ..., reorders_fp: bool = ..., warning: _Optional[str] = ...) -> None: ...
+    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., requested: _Optional[_Union[Factors, _Mapping]] = ..., applied: _Optional[_Union[Factors, _Mapping]] = ..., reason: _Optional[str] = ..., reorders_fp: bool = ..., warning: _Optional[str] = ..., replaced: bool = ...) -> None: ...
 
 class MeasureSettings(_message.Message):
     __slots__ = ["budget_ms", "precision", "processes", "time_identical_code"]
@@ -124,7 +126,7 @@ class MeasureSettings(_message.Message):
     def __init__(self, precision: _Optional[float] = ..., budget_ms: _Optional[float] = ..., processes: _Optional[int] = ..., time_identical_code: bool = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ["assembly", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
+    __slots__ = ["assembly", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "loops", "new_loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
     class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -139,6 +141,7 @@ class Result(_message.Message):
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
     MEASURED: Result.Origin
+    NEW_LOOPS_FIELD_NUMBER: _ClassVar[int]
     OK: Result.Outcome
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_UNSPECIFIED: Result.Origin
@@ -166,6 +169,7 @@ class Result(_message.Message):
     compile_ms: float
     detail: str
     loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
+    new_loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
     origin: Result.Origin
     outcome: Result.Outcome
     quiet: bool
@@ -179,7 +183,7 @@ class Result(_message.Message):
     speedup_low: float
     times: StepTimes
     variant_ns: float
-    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., new_loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ...) -> None: ...
 
 class Sample(_message.Message):
     __slots__ = ["baseline_ns", "probe", "throttle", "used", "variant_ns"]

@@ -157,6 +157,16 @@ class ListLoopsResponse(_message.Message):
     why_not_counted: str
     def __init__(self, loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., file: _Optional[str] = ..., call: _Optional[int] = ..., why_not_counted: _Optional[str] = ...) -> None: ...
 
+class ListNestsRequest(_message.Message):
+    __slots__ = ["compile", "kernel", "plans"]
+    COMPILE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    PLANS_FIELD_NUMBER: _ClassVar[int]
+    compile: _kernel_pb2.CompileSettings
+    kernel: str
+    plans: bool
+    def __init__(self, kernel: _Optional[str] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., plans: bool = ...) -> None: ...
+
 class ListNestsResponse(_message.Message):
     __slots__ = ["nests"]
     NESTS_FIELD_NUMBER: _ClassVar[int]
@@ -164,22 +174,38 @@ class ListNestsResponse(_message.Message):
     def __init__(self, nests: _Optional[_Iterable[_Union[Nest, _Mapping]]] = ...) -> None: ...
 
 class Nest(_message.Message):
-    __slots__ = ["depth", "function", "index", "line", "loops", "reason", "transformable"]
+    __slots__ = ["begin", "depth", "end", "function", "index", "line", "loops", "parts", "reason", "transformable"]
+    BEGIN_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     TRANSFORMABLE_FIELD_NUMBER: _ClassVar[int]
+    begin: int
     depth: int
+    end: int
     function: str
     index: int
     line: int
     loops: str
+    parts: _containers.RepeatedCompositeFieldContainer[NestPart]
     reason: str
     transformable: bool
-    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., function: _Optional[str] = ..., depth: _Optional[int] = ..., transformable: bool = ..., reason: _Optional[str] = ..., loops: _Optional[str] = ...) -> None: ...
+    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., function: _Optional[str] = ..., depth: _Optional[int] = ..., transformable: bool = ..., reason: _Optional[str] = ..., loops: _Optional[str] = ..., parts: _Optional[_Iterable[_Union[NestPart, _Mapping]]] = ..., begin: _Optional[int] = ..., end: _Optional[int] = ...) -> None: ...
+
+class NestPart(_message.Message):
+    __slots__ = ["depth", "line", "plans"]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    PLANS_FIELD_NUMBER: _ClassVar[int]
+    depth: int
+    line: int
+    plans: _containers.RepeatedCompositeFieldContainer[Plan]
+    def __init__(self, line: _Optional[int] = ..., depth: _Optional[int] = ..., plans: _Optional[_Iterable[_Union[Plan, _Mapping]]] = ...) -> None: ...
 
 class Observation(_message.Message):
     __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "ir", "remarks", "source", "syntax_tree"]
@@ -250,6 +276,20 @@ class ObserveRequest(_message.Message):
     observe: ObservationRequest
     variant: _episode_pb2.Variant
     def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., kernel: _Optional[_Union[ListLoopsRequest, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., variant: _Optional[_Union[_episode_pb2.Variant, _Mapping]] = ...) -> None: ...
+
+class Plan(_message.Message):
+    __slots__ = ["guess", "hints", "shape", "steps", "tilings"]
+    GUESS_FIELD_NUMBER: _ClassVar[int]
+    HINTS_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    TILINGS_FIELD_NUMBER: _ClassVar[int]
+    guess: float
+    hints: _containers.RepeatedScalarFieldContainer[str]
+    shape: int
+    steps: str
+    tilings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, steps: _Optional[str] = ..., shape: _Optional[int] = ..., guess: _Optional[float] = ..., tilings: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ResetRequest(_message.Message):
     __slots__ = ["kernel", "observe", "settings"]

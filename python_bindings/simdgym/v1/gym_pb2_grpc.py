@@ -61,7 +61,7 @@ class GymStub(object):
                 )
         self.ListNests = channel.unary_unary(
                 '/simdgym.v1.Gym/ListNests',
-                request_serializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
+                request_serializer=simdgym_dot_v1_dot_gym__pb2.ListNestsRequest.SerializeToString,
                 response_deserializer=simdgym_dot_v1_dot_gym__pb2.ListNestsResponse.FromString,
                 )
         self.Evaluate = channel.unary_unary(
@@ -236,7 +236,7 @@ def add_GymServicer_to_server(servicer, server):
             ),
             'ListNests': grpc.unary_unary_rpc_method_handler(
                     servicer.ListNests,
-                    request_deserializer=simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.FromString,
+                    request_deserializer=simdgym_dot_v1_dot_gym__pb2.ListNestsRequest.FromString,
                     response_serializer=simdgym_dot_v1_dot_gym__pb2.ListNestsResponse.SerializeToString,
             ),
             'Evaluate': grpc.unary_unary_rpc_method_handler(
@@ -407,7 +407,7 @@ class Gym(object):
             timeout=None,
             metadata=None):
         return grpc.experimental.unary_unary(request, target, '/simdgym.v1.Gym/ListNests',
-            simdgym_dot_v1_dot_gym__pb2.ListLoopsRequest.SerializeToString,
+            simdgym_dot_v1_dot_gym__pb2.ListNestsRequest.SerializeToString,
             simdgym_dot_v1_dot_gym__pb2.ListNestsResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

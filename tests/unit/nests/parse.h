@@ -13,6 +13,7 @@ inline absl::StatusOr<FileNests> NestsIn(const std::string& source,
   v1::Bundle bundle;
   bundle.add_sources(path);
   bundle.set_function("f");
+  if (path.ends_with(".cc")) bundle.add_compile_flags("-std=c++20");
   v1::File& file = *bundle.add_files();
   file.set_path(path);
   file.set_content(source);

@@ -90,6 +90,10 @@ TEST(Schedules, KeepTheUsersNamesAndIndentation) {
   EXPECT_THAT(With("interchange(j, k)"), HasSubstr(R"(
         for (int i = 0; i < n; i++) {
             for (int j = 0; j < n; j++) {
+                c[i * n + j] = 0;
+            }
+            for (int k = 0; k < n; k++) {
+                float a_0 = a[i * n + k];
 )"));
   EXPECT_THAT(With("interchange(j@6, k@6)"),
               HasSubstr("with the same results: interchange(j, k) */"));
@@ -119,6 +123,8 @@ TEST(Schedules, KeepNoElementThatAnotherAccessMayTouch) {
 
 TEST(Schedules, TakeMembersAndContainers) {
   const std::string text = With("jam(i, 2)", R"(
+    #include <stddef.h>
+
     #include <span>
     #include <vector>
     struct Layer { std::vector<float> weights; size_t rows, columns; };
