@@ -18,16 +18,8 @@ class Guard {
         expressions_(expressions) {}
 
   Texts Write() {
-    std::vector<Texts> loops_run;
-    isl::set known = polyhedra_.given();
-    for (const isl::set& runs : polyhedra_.runs())
-      loops_run.push_back(TestsFor(runs, std::exchange(known, runs)));
-    for (size_t i = 0; i < nest_.parameters.size(); ++i) {
-      if (!nest_.parameters[i].is_extent)
-        known = known.intersect(polyhedra_.Parameters(
-            fmt::format("-{0} <= {1} <= {0}", kMaxParameter, ParameterName(i))));
-    }
-    Texts last = TestsFor(memory_.assumed, known);
+    Texts last =
+        TestsFor(memory_.assumed, polyhedra_.context().intersect(polyhedra_.WithinLimits()));
     for (const auto& [footprint, range] : memory_.products) {
       const auto [least, most] = ExtremesOf(footprint);
       if (!least.terms().empty())
@@ -38,14 +30,30 @@ class Guard {
 
     // A parameter is read only once the loops around its first use are known to run.
     Texts tests;
-    for (size_t loops = 0; loops <= nest_.loops.size(); ++loops) {
-      for (size_t i = 0; i < nest_.parameters.size(); ++i) {
-        if (nest_.parameters[i].loops_before == loops)
-          AddLimits(i, loops < loops_run.size() ? loops_run[loops] : Texts(), tests);
-      }
-      for (const std::string& test : loops < loops_run.size() ? loops_run[loops] : last) {
-        if (std::ranges::count(tests, test) == 0) tests.push_back(test);
-      }
+    isl::set known = polyhedra_.given();
+    const auto require = [&](const isl::set& wanted) {
+      std::ranges::copy(TestsFor(wanted, known), std::back_inserter(tests));
+      known = known.intersect(wanted);
+    };
+    for (size_t i = 0; i < nest_.parameters.size(); ++i) {
+      const Parameter& parameter = nest_.parameters[i];
+      if (parameter.is_extent) continue;
+      if (parameter.loops_before > 0) require(polyhedra_.runs()[parameter.loops_before - 1]);
+      // With no cast to the counters' type, which could hide a number that is too large.
+      const isl::aff value(polyhedra_.ctx(), polyhedra_.WithParameters(
+                                                 fmt::format("{{ [({})] }}", ParameterName(i))));
+      const isl::val least = polyhedra_.context().min_val(value);
+      const int64_t lowest =
+          least.is_int() ? std::max(least.num_si(), -expressions_.limit()) : -expressions_.limit();
+      if (!parameter.is_unsigned || lowest > 0)
+        tests.push_back(fmt::format("{} >= {}", parameter.text, lowest));
+      tests.push_back(fmt::format("{} <= {}", parameter.text, expressions_.limit()));
+      known =
+          known.intersect(polyhedra_.Parameters(fmt::format("{} >= {}", ParameterName(i), lowest)));
+    }
+    require(polyhedra_.context());
+    for (const std::string& test : last) {
+      if (std::ranges::count(tests, test) == 0) tests.push_back(test);
     }
     return tests;
   }
@@ -55,18 +63,6 @@ class Guard {
     const isl::ast_build build = isl::ast_build::from_context(known);
     return expressions_.Conjuncts(
         isl::manage(isl_ast_build_expr_from_set(build.get(), wanted.gist(known).release())));
-  }
-
-  void AddLimits(size_t index, const Texts& next_tests, Texts& tests) const {
-    const Parameter& parameter = nest_.parameters[index];
-    if (parameter.is_extent) return;
-    // A cast to the counters' type could hide a negative number.
-    const std::string positive = parameter.text + " > 0";
-    if (!parameter.is_unsigned)
-      tests.push_back(std::ranges::count(next_tests, positive) > 0
-                          ? positive
-                          : fmt::format("{} >= -{}", parameter.text, expressions_.limit()));
-    tests.push_back(fmt::format("{} <= {}", parameter.text, expressions_.limit()));
   }
 
   std::pair<Polynomial, Polynomial> ExtremesOf(const Footprint& footprint) {

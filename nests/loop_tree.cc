@@ -197,8 +197,7 @@ absl::Status Skew(Arguments arguments, Node& root) {
     return ErrorAt(arguments[1], "the second loop must lie around the first");
   Node& skewed = At(inner, root);
   for (const size_t statement : StatementsIn(skewed)) {
-    skewed.values[statement] += fmt::format(" {} {} * ({})", factor < 0 ? '-' : '+',
-                                            std::abs(factor), At(outer, root).values.at(statement));
+    skewed.values[statement] += Term(factor, At(outer, root).values.at(statement));
   }
   return absl::OkStatus();
 }
@@ -315,6 +314,10 @@ std::vector<size_t> StatementsIn(const Node& node) {
   for (const Node& child : node.children)
     std::ranges::copy(StatementsIn(child), std::back_inserter(statements));
   return statements;
+}
+
+std::string Term(int64_t factor, const std::string& value) {
+  return fmt::format(" {} {} * ({})", factor < 0 ? '-' : '+', std::abs(factor), value);
 }
 
 bool IsInnermost(const Node& loop) { return std::ranges::none_of(loop.children, &Node::is_loop); }

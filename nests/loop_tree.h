@@ -12,6 +12,9 @@ absl::StatusOr<std::string> Apply(const Step& step, const Nest& nest, Node& root
 /// The loops by the names that a schedule uses: "i { j.1, k { j.2 } }".
 std::string Outline(const Node& root);
 
+/// What adds `factor` times `value` to a loop's value.
+std::string Term(int64_t factor, const std::string& value);
+
 std::vector<size_t> StatementsIn(const Node& node);
 bool IsInnermost(const Node& loop);
 /// From the outside in.

@@ -54,12 +54,7 @@ struct Use {
 class Analyzer {
  public:
   explicit Analyzer(const Polyhedra& polyhedra) : polyhedra_(polyhedra), nest_(polyhedra.nest()) {
-    memory_.assumed = polyhedra.context();
-    for (size_t i = 0; i < nest_.parameters.size(); ++i) {
-      if (!nest_.parameters[i].is_extent)
-        memory_.assumed = memory_.assumed.intersect(polyhedra.Parameters(
-            fmt::format("-{0} <= {1} <= {0}", kMaxParameter, ParameterName(i))));
-    }
+    memory_.assumed = polyhedra.context().intersect(polyhedra.WithinLimits());
   }
 
   Memory Run() {

@@ -111,14 +111,11 @@ class Lowering {
                 separates ? isl_ast_loop_separate : isl_ast_loop_default);
   }
 
-  // The iterations that fill no whole group, at either end, stay a plain loop.
+  // The iterations that fill no whole group stay a plain loop.
   Part JammedLoop(const Node& loop, const Around& around) {
     const std::vector<size_t> statements = StatementsIn(loop);
-    Values groups;
-    for (const size_t statement : statements)
-      groups[statement] =
-          fmt::format("{0} * floor(({1}) / {0})", loop.jam, loop.values.at(statement));
     Around alone{around.instances, around.loops, {{&loop, around.loops.size()}}};
+    const Values groups = GroupsOf(loop, around);
     alone.loops.push_back(groups);
     const isl::union_map positions = Positions(loop, alone, /*with_own_value=*/false);
     const isl::union_set partial =
@@ -130,18 +127,49 @@ class Lowering {
                     around.loops.empty() ? "" : Counters(around.loops.size()) + ", "));
     const isl::union_set head = whole.apply(earlier);
 
-    Around rest = around;
-    rest.is_rest = true;
-    Around inside = around.Only(positions.intersect_range(whole).domain());
+    Around inside{positions.intersect_range(whole).domain().coalesce(), alone.loops, around.jammed};
     inside.jammed.push_back(alone.jammed[0]);
-    inside.loops = alone.loops;
-    const Part before =
-        Loop(loop, rest.Only(positions.intersect_range(partial.intersect(head)).domain()));
+    const auto rest = [&](const isl::union_set& some) {
+      const Around outside{positions.intersect_range(some).domain().coalesce(), alone.loops,
+                           around.jammed, /*is_rest=*/true};
+      return Band(Loop(loop, outside), {&loop, /*is_rest=*/true}, groups, statements,
+                  isl_ast_loop_default);
+    };
     const Part jammed = Band(Children(loop, inside), {&loop}, groups, statements,
                              IsInnermost(loop) ? isl_ast_loop_separate : isl_ast_loop_default);
-    return InTurn(
-        InTurn(before, jammed),
-        Loop(loop, rest.Only(positions.intersect_range(partial.subtract(head)).domain())));
+    return InTurn(InTurn(rest(partial.intersect(head)), jammed), rest(partial.subtract(head)));
+  }
+
+  // The first group starts where the loop does, if that is a plain sum. Otherwise it starts at 0.
+  Values GroupsOf(const Node& loop, const Around& around) const {
+    const isl::union_set positions =
+        Positions(loop, {around.instances, around.loops}, /*with_own_value=*/true).range();
+    std::optional<isl::aff> first;
+    const auto outer = static_cast<int>(around.loops.size());
+    if (!positions.is_empty()) {
+      const isl::map own =
+          isl::manage(isl_map_move_dims(isl_map_from_range(positions.as_set().coalesce().release()),
+                                        isl_dim_in, 0, isl_dim_out, 0, outer));
+      const isl::pw_aff least = own.lexmin_pw_multi_aff().at(0).coalesce();
+      if (isl_pw_aff_n_piece(least.get()) == 1) first = least.gist(least.domain()).as_aff();
+    }
+    const bool is_plain = first && isl_aff_dim(first->get(), isl_dim_div) == 0 &&
+                          isl::manage(isl_aff_get_denominator_val(first->get())).is_one();
+    Values groups;
+    for (const size_t statement : StatementsIn(loop)) {
+      std::string start = is_plain ? std::to_string(first->constant_val().num_si()) : "0";
+      const auto add = [&](isl_dim_type type, int position, const std::string& value) {
+        const int64_t factor =
+            isl::manage(isl_aff_get_coefficient_val(first->get(), type, position)).num_si();
+        if (factor != 0) start += Term(factor, value);
+      };
+      for (int i = 0; is_plain && i < outer; ++i) add(isl_dim_in, i, around.loops[i].at(statement));
+      for (int i = 0; is_plain && i < isl_aff_dim(first->get(), isl_dim_param); ++i)
+        add(isl_dim_param, i, isl_aff_get_dim_name(first->get(), isl_dim_param, i));
+      groups[statement] = fmt::format("{2} + {0} * floor(({1} - ({2})) / {0})", loop.jam,
+                                      loop.values.at(statement), start);
+    }
+    return groups;
   }
 
   // From each instance in the loop to the values of the loops around, then of the jammed ones.

@@ -10,7 +10,6 @@ namespace {
 
 constexpr size_t kMaxParts = 8;
 constexpr size_t kMaxPlansOfShape = 5;
-constexpr size_t kMaxChecksOfShape = 8;
 // How far out a plan reaches.
 constexpr size_t kMaxLoopsOut = 3;
 // A temporary then has so many places.
@@ -32,8 +31,8 @@ class Planner {
     AddShape("");
     const std::string inner = Loop(names.back());
     const bool holds_several = LoopsAround(statement_, nest_.root).back()->children.size() > 1;
-    if (holds_several && original.CarriesDependence())
-      AddShape(fmt::format("distribute({})", inner));
+    const std::string distribute = fmt::format("distribute({})", inner);
+    if (holds_several && original.CarriesDependence() && IsLegal(distribute)) AddShape(distribute);
     for (size_t out = 1; out < std::min(names.size(), kMaxLoopsOut + 1); ++out)
       AddInterchange(names[names.size() - 1 - out], names.back());
     // A skewed loop can be jammed although it reads ahead in the row before.
@@ -68,7 +67,14 @@ class Planner {
   bool IsLegal(const std::string& steps) const {
     const std::optional<Node> root = TreeOf(steps);
     analysis_.polyhedra().RenewWork();
-    return root && analysis_.Check(*root).ok();
+    bool is_legal = false;
+    try {
+      is_legal = root && analysis_.Check(*root).ok();
+    } catch (const isl::exception&) {
+      if (!analysis_.polyhedra().HasRunOutOfWork()) throw;
+    }
+    analysis_.polyhedra().RenewWork();
+    return is_legal;
   }
 
   void AddInterchange(const std::string& outer, const std::string& inner) {
@@ -112,14 +118,13 @@ class Planner {
     std::ranges::sort(choices, {}, [&](const std::vector<int>& jams) {
       return std::pair(shape.Cycles(jams), jams);
     });
-    // A loop that cannot be jammed by 2 is not tried with more.
+    // Only a jam by 2 is checked. A larger one takes long, and is seldom refused.
     std::vector<bool> can_jam(depth, false);
     for (size_t loop = depth - std::min<size_t>(depth, 3); loop + 1 < depth; ++loop) {
       can_jam[loop] = !shape.names()[loop].ends_with("_tile") &&
                       IsLegal(Then(steps, fmt::format("jam({}, 2)", Loop(shape.names()[loop]))));
     }
     has_jams_ |= depth > 1 && can_jam[depth - 2];
-    size_t checks = 0;
     size_t added = 0;
     for (const std::vector<int>& jams : choices) {
       std::string jam_steps;
@@ -130,16 +135,12 @@ class Planner {
               Then(jam_steps, fmt::format("jam({}, {})", Loop(shape.names()[loop]), jams[loop]));
         is_possible &= jams[loop] == 1 || can_jam[loop];
       }
-      if (!is_possible ||
-          (!jam_steps.empty() && (added >= kMaxPlansOfShape || ++checks > kMaxChecksOfShape)))
-        continue;
+      if (!is_possible || (!jam_steps.empty() && ++added > kMaxPlansOfShape)) continue;
       // Even in their own order, the new loops keep elements in variables.
-      const std::string all = steps.empty() && jam_steps.empty()
-                                  ? fmt::format("jam({}, 1)", Loop(shape.names().back()))
-                                  : Then(steps, jam_steps);
-      if (!IsLegal(all)) continue;
-      AddPlan(all, shape, jams);
-      ++added;
+      AddPlan(steps.empty() && jam_steps.empty()
+                  ? fmt::format("jam({}, 1)", Loop(shape.names().back()))
+                  : Then(steps, jam_steps),
+              shape, jams);
     }
     ++shapes_;
   }

@@ -6,7 +6,7 @@
 
 namespace simdgym::nests {
 
-/// The innermost loops that do most of the work, each with legal plans that may make it faster.
+/// The innermost loops that do most of the work, each with plans that may make it faster.
 std::vector<v1::NestPart> PartsOf(const Analysis& analysis);
 
 }  // namespace simdgym::nests

@@ -55,6 +55,15 @@ bool Polyhedra::HasRunOutOfWork() const {
   return has_run_out;
 }
 
+isl::set Polyhedra::WithinLimits() const {
+  std::string condition = "true";
+  for (size_t i = 0; i < nest_.parameters.size(); ++i) {
+    if (!nest_.parameters[i].is_extent)
+      condition += fmt::format(" and -{0} <= {1} <= {0}", kMaxParameter, ParameterName(i));
+  }
+  return Parameters(condition);
+}
+
 isl::set Polyhedra::Parameters(const std::string& condition) const {
   return isl::set(ctx(), WithParameters(fmt::format("{{ : {} }}", condition)));
 }

@@ -29,6 +29,9 @@ class Polyhedra {
   /// The last of those. Only there do the new loops stand in for the old.
   const isl::set& context() const { return runs_.back(); }
 
+  /// The parameters up to kMaxParameter.
+  isl::set WithinLimits() const;
+
   /// Puts the parameters before isl's text for a set or a map.
   std::string WithParameters(const std::string& text) const { return parameters_ + text; }
   isl::set Parameters(const std::string& condition) const;

@@ -127,7 +127,7 @@ absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
   const double needed = before * (part.chosen ? kBetter : kWorthwhile);
   absl::Status status;
   const auto receive = [&](size_t i, const absl::StatusOr<v1::Result>& result) {
-    // Plans that are legal alone may be refused together.
+    // The server has checked neither every plan nor how they go together.
     if (!absl::IsInvalidArgument(result.status()) && !absl::IsFailedPrecondition(result.status()))
       status.Update(result.status());
     const bool is_ok = result.ok() && result->outcome() == v1::Result::OK;
