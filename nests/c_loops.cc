@@ -134,7 +134,12 @@ class Writer {
   // position in `instances_`.
   isl::ast_node Annotated(isl::ast_node node, const isl::ast_build& build) {
     const size_t statement = StatementNamed(CallOf(node).arg(0).as<isl::ast_expr_id>().id());
-    instances_.push_back(build.schedule().as_map().reverse().flatten_domain());
+    // isl leaves out the loops in which this statement has one iteration.
+    const isl::space known = isl::manage(isl_ast_build_get_schedule_space(build.get()));
+    std::vector<std::string> iterators;
+    for (int i = 0; i < isl_space_dim(known.get(), isl_dim_set); ++i)
+      iterators.emplace_back(isl_space_get_dim_name(known.get(), isl_dim_set, i));
+    instances_.emplace_back(iterators, build.schedule().as_map().reverse().flatten_domain());
     std::string subscripts;
     for (const Temporary& temporary : legal_.temporaries) {
       for (size_t i = 0; temporary.statements.contains(statement) && i < temporary.depth; ++i) {
@@ -218,6 +223,7 @@ class Writer {
     const Polynomial start = expressions_.Value(node.init(), sign);
     const Polynomial last = expressions_.Value(condition.arg(1), sign, -sign * beyond);
     const Polynomial end = expressions_.Value(condition.arg(1), sign, sign * (1 - beyond));
+    iterators_.push_back(iterator.name());
     expressions_.Bind(iterator.name(), name, sign, {start, last + step, last - step});
     // Whichever is shorter of `i < n` and `i <= n - 1`.
     const bool is_inclusive = expressions_.Text(last).size() < expressions_.Text(end).size() ||
@@ -229,9 +235,8 @@ class Writer {
     const std::string move =
         step == 1 ? std::string(2, direction) : fmt::format(" {}= {}", direction, step);
 
-    const Surroundings around = mark.is_rest || node.is_degenerate()
-                                    ? Surroundings()
-                                    : Surround(node.body(), iterator.name(), loop);
+    const Surroundings around =
+        mark.is_rest || node.is_degenerate() ? Surroundings() : Surround(node.body(), loop);
     const bool always_runs = AlwaysHolds((last - start) * sign);
     const int inside = around.before_loop.empty() || (always_runs && is_alone) ? depth : depth + 1;
     if (inside > depth)
@@ -251,6 +256,7 @@ class Writer {
     if (inside > depth) lines_.push_back({depth, "}"});
     for (const std::string& variable : around.names) names_.Release(variable);
     names_.Release(name);
+    iterators_.pop_back();
   }
 
   // Whether the test before the nest makes it at least 0.
@@ -259,12 +265,12 @@ class Writer {
     return text && polyhedra_.context().is_subset(polyhedra_.Parameters(*text + " >= 0"));
   }
 
-  Surroundings Surround(const isl::ast_node& body, const std::string& iterator, const Node& loop) {
+  Surroundings Surround(const isl::ast_node& body, const Node& loop) {
     std::vector<std::pair<isl::ast_node, bool>> statements;
     if (!ListStatements(body, false, statements)) return {};
     std::vector<Copy> copies;
     for (const auto& [node, is_conditional] : statements) {
-      copies.push_back(CopyOf(node, iterator));
+      copies.push_back(CopyOf(node));
       copies.back().is_conditional = is_conditional;
     }
     const LoopBody analyzed = AnalyzeBody(copies, analysis_, legal_.temporaries);
@@ -297,13 +303,17 @@ class Writer {
     return around;
   }
 
-  Copy CopyOf(const isl::ast_node& node, const std::string& innermost = "") {
+  Copy CopyOf(const isl::ast_node& node) {
     const isl::ast_expr_op call = CallOf(node);
+    const auto& [known, instances] = instances_[AnnotationOf(node)];
+    const isl::map to_known(
+        polyhedra_.ctx(),
+        fmt::format("{{ [{}] -> [{}] }}", fmt::join(iterators_, ", "), fmt::join(known, ", ")));
     Copy copy{StatementNamed(call.arg(0).as<isl::ast_expr_id>().id()),
-              instances_[AnnotationOf(node)]};
+              to_known.apply_range(instances)};
     for (int i = 1; i <= static_cast<int>(nest_.statements[copy.statement].domain.depth); ++i) {
       copy.counters.push_back(expressions_.Value(call.arg(i)));
-      copy.varies.push_back(Mentions(call.arg(i), innermost));
+      copy.varies.push_back(!iterators_.empty() && Mentions(call.arg(i), iterators_.back()));
     }
     return copy;
   }
@@ -336,8 +346,10 @@ class Writer {
   std::set<std::string> undeclared_;
   // By depth in the schedule.
   std::vector<Mark> marks_;
-  // Both by a statement's annotation.
-  std::vector<isl::map> instances_;
+  // Of the loops around what is being written.
+  std::vector<std::string> iterators_;
+  // Both by a statement's annotation. The first maps some iterators to its instance.
+  std::vector<std::pair<std::vector<std::string>, isl::map>> instances_;
   std::map<size_t, std::map<size_t, std::string>> registers_;
   std::vector<Line> lines_;
   absl::Status refusal_;
