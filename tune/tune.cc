@@ -416,6 +416,8 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
     return NoPatch(build->ignores_pragmas() +
                    ". If you also build it with clang, name that with --cc");
   }
+  if (!build->IsByClang())
+    options.tell("GCC and other compilers ignore clang's pragmas, so only schedules are tried");
   std::ranges::for_each(options.kernel_notes,
                         [&](const std::string& note) { options.tell("note: " + note); });
   absl::StatusOr<Gate> gate = Gate::Open(*build);

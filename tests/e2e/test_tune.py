@@ -39,7 +39,8 @@ CANNOT_GAIN = "int x[999]; void loop(void) { for (int i = 1; i < 999; i++) x[i] 
 
 
 def tune(cli, *words):
-    return cli.json("tune", "--patch", "out.patch", "--seconds", 4, "--budget-ms", 3, *words)
+    seconds = [] if "--seconds" in words else ["--seconds", 4]
+    return cli.json("tune", "--patch", "out.patch", *seconds, "--budget-ms", 3, *words)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_floats_keep_their_order_unless_told_otherwise(cli):
     strict = tune(cli, cli.write("sum.c", SUM))
     assert (strict["patch"], strict["reason"]) == (
         "",
-        "no pragma was found that makes the function faster",
+        "no schedule and no pragma was found that makes the function faster",
     )
     assert "reorder floats" in strict["loops"][0]["reason"]
     assert strict["function_with_reordering"]["low"] > 1
@@ -201,7 +202,8 @@ def test_a_loop_that_cannot_gain_says_why(cli):
         (["--patch", "a.c"], "would overwrite a.c"),
         (["--patch", "util.c", "--", "util.c"], "would overwrite util.c"),
         (["--patch", "util.c"], "is not a patch"),
-        (["--patch", "p", "--cc", "gcc"], "no clang"),
+        (["--patch", "p", "--cc", "gcc", "--hints-only"], "no clang"),
+        (["--patch", "p", "--cc", "/bin/false"], "no compiler"),
         (["--patch", "p", "--model", "a.c"], "holds no simdgym model"),
     ],
 )

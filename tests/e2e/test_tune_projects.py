@@ -83,10 +83,12 @@ def test_a_build_that_ignores_pragmas_gets_none(cli):
     assert (report["patch"], "function" in report) == ("", False)
 
 
-def test_a_gcc_project_is_told_first_and_promised_nothing(cli):
+@pytest.mark.parametrize("words", [[], ["--hints-only"]])
+def test_a_gcc_project_is_told_first_and_promised_nothing(cli, words):
     cli.write("a.c", PROGRAM)
     configure(cli, "add_executable(a a.c)", "gcc", "-ftracer")
-    done = cli.run("tune", "a.c", "--function", "work", "-p", "build", "--patch", "p", "--json")
-    assert b"GCC and other compilers ignore these pragmas" in done.stderr.splitlines()[0]
+    kernel = ["a.c", "--function", "work", "-p", "build"]
+    done = cli.run("tune", *kernel, "--patch", "p", "--json", *words)
+    assert b"GCC and other compilers ignore " in done.stderr.splitlines()[0]
     report = json.loads(done.stdout)
     assert (report["patch"], {"function", "program"} & report.keys()) == ("", set())
