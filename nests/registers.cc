@@ -47,8 +47,12 @@ std::vector<Group> GroupsOf(const std::vector<Copy>& copies, const Analysis& ana
     for (size_t j = 0; j < statement.accesses.size(); ++j) {
       const Access& access = statement.accesses[j];
       const auto subscripts = SubscriptsOf(access, copies[i]);
+      const auto reference = std::ranges::find(references, &access, &Reference::access);
       auto group = std::ranges::find_if(groups, [&](const Group& other) {
-        return subscripts && other.first->array == access.array && other.subscripts == subscripts;
+        return subscripts && other.first->array == access.array && other.subscripts == subscripts &&
+               // One scalar may be several temporaries.
+               (!other.elements || other.elements->range_tuple_id().name() ==
+                                       reference->elements.range_tuple_id().name());
       });
       const bool is_certain = access.is_certain && !copies[i].is_conditional;
       if (group == groups.end())
@@ -62,7 +66,6 @@ std::vector<Group> GroupsOf(const std::vector<Copy>& copies, const Analysis& ana
       group->as_register.is_stored |= access.writes && is_certain;
       group->is_touched |= is_certain;
       group->is_written |= access.writes;
-      const auto reference = std::ranges::find(references, &access, &Reference::access);
       if (reference == references.end()) continue;
       const isl::map elements = copies[i]
                                     .instances.apply_range(reference->elements)

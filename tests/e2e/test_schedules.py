@@ -12,7 +12,7 @@ from support import CLANG, Result, add
 PRODUCT = """\
 #include <stdio.h>
 #define N 120
-float a[N * N], b[N * N], c[N * N];
+float x[N * N], y[N * N], z[N * N];
 void product(int n, float* c, const float* a, const float* b) {
 \tfor (int i = 0; i < n; i++)
 \t\tfor (int j = 0; j < n; j++) { // café
@@ -24,9 +24,9 @@ void product(int n, float* c, const float* a, const float* b) {
 }
 int main(int argc, char** argv) {
 \t(void)argv;
-\tfor (int i = 0; i < N * N; i++) a[i] = 1.0f / (i % 97 + 1), b[i] = 1.0f / (i % 89 + 1);
-\tproduct(N - 2 + argc, c, a, b);
-\tfor (int i = 0; i < N * N; i += 61) printf("%a\\n", c[i]);
+\tfor (int i = 0; i < N * N; i++) x[i] = 1.0f / (i % 97 + 1), y[i] = 1.0f / (i % 89 + 1);
+\tproduct(N - 2 + argc, z, x, y);
+\tfor (int i = 0; i < N * N; i += 61) printf("%a\\n", z[i]);
 \treturn 0;
 }
 """
