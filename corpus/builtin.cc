@@ -15,6 +15,8 @@ namespace simdgym {
 namespace {
 
 struct Codelet {
+  // The folder.
+  std::string_view group;
   const char* family;
   const char* name;
   const char* source;
@@ -29,8 +31,10 @@ constexpr std::string_view kVariantsLine = "// Variants: ";
 
 // By family, so that similar kernels never lie on both sides of a split.
 const char* SplitOf(std::string_view family) {
-  if (family == "signal" || family == "stride" || family == "string") return "validation";
-  if (family == "stencil" || family == "dense_algebra" || family == "image") return "test";
+  if (family == "signal" || family == "stride" || family == "string" || family == "signals")
+    return "validation";
+  if (family == "stencil" || family == "dense_algebra" || family == "image" || family == "grids")
+    return "test";
   return "train";
 }
 
@@ -48,12 +52,13 @@ void SetParameter(const std::string& parameter, const std::string& value, std::s
                            : std::string(absl::StripSuffix(value, "_t")));
 }
 
-BuiltinKernel Load(const char* family, const std::string& name, const std::string& source) {
+BuiltinKernel Load(const Codelet& codelet, const std::string& name, const std::string& source) {
   BuiltinKernel builtin{{}, CodeletBundle(name + ".c", source)};
   builtin.kernel.set_id(SealBundle(builtin.bundle));
-  builtin.kernel.set_name(fmt::format("{}/{}", kBuiltinDataset, name));
-  builtin.kernel.set_family(family);
-  builtin.kernel.set_split(SplitOf(family));
+  builtin.kernel.set_name(
+      fmt::format("{}/{}", codelet.group == "nests" ? kNestsDataset : kBuiltinDataset, name));
+  builtin.kernel.set_family(codelet.family);
+  builtin.kernel.set_split(SplitOf(codelet.family));
   return builtin;
 }
 
@@ -65,7 +70,7 @@ void LoadVariants(const Codelet& codelet, std::vector<BuiltinKernel>& kernels) {
     variants = plain.substr(start, length).substr(kVariantsLine.size());
     plain.erase(start, length + 1);
   }
-  kernels.push_back(Load(codelet.family, codelet.name, plain));
+  kernels.push_back(Load(codelet, codelet.name, plain));
   for (const auto variant : absl::StrSplit(variants, ',', absl::SkipWhitespace())) {
     std::string name = codelet.name;
     std::string source = plain;
@@ -73,26 +78,36 @@ void LoadVariants(const Codelet& codelet, std::vector<BuiltinKernel>& kernels) {
       const std::pair<std::string, std::string> parts = absl::StrSplit(setting, '=');
       SetParameter(parts.first, parts.second, name, source);
     }
-    kernels.push_back(Load(codelet.family, name, source));
+    kernels.push_back(Load(codelet, name, source));
   }
+}
+
+const std::vector<BuiltinKernel>* LoadGroup(std::string_view group) {
+  auto* loaded = new std::vector<BuiltinKernel>;
+  for (const Codelet& codelet : kCodelets) {
+    if (codelet.group == group) LoadVariants(codelet, *loaded);
+  }
+  return loaded;
 }
 
 }  // namespace
 
 const std::vector<BuiltinKernel>& BuiltinKernels() {
-  static const auto* const kernels = [] {
-    auto* loaded = new std::vector<BuiltinKernel>;
-    for (const Codelet& codelet : kCodelets) LoadVariants(codelet, *loaded);
-    return loaded;
-  }();
+  static const auto* const kernels = LoadGroup("builtin");
+  return *kernels;
+}
+
+const std::vector<BuiltinKernel>& BuiltinNests() {
+  static const auto* const kernels = LoadGroup("nests");
   return *kernels;
 }
 
 const BuiltinKernel* FindBuiltinKernel(std::string_view name_or_id) {
   static const auto* const index = [] {
     auto* made = new std::unordered_map<std::string_view, const BuiltinKernel*>;
-    for (const BuiltinKernel& builtin : BuiltinKernels()) {
-      (*made)[builtin.kernel.name()] = (*made)[builtin.kernel.id()] = &builtin;
+    for (const auto* group : {&BuiltinKernels(), &BuiltinNests()}) {
+      for (const BuiltinKernel& builtin : *group)
+        (*made)[builtin.kernel.name()] = (*made)[builtin.kernel.id()] = &builtin;
     }
     return made;
   }();

@@ -79,8 +79,10 @@ absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsReque
   const std::string& dataset = request.dataset();
   if (GemsDataset::IsName(dataset)) return ListGenerated(dataset, cancelled);
   v1::ListKernelsResponse response;
-  for (const BuiltinKernel& builtin : BuiltinKernels()) {
-    if (dataset.empty() || dataset == kBuiltinDataset || dataset == builtin.kernel.name()) {
+  for (const BuiltinKernel& builtin :
+       dataset.starts_with(kNestsDataset) ? BuiltinNests() : BuiltinKernels()) {
+    if (dataset.empty() || dataset == kBuiltinDataset || dataset == kNestsDataset ||
+        dataset == builtin.kernel.name()) {
       *response.add_kernels() = builtin.kernel;
     }
   }

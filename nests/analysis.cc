@@ -32,7 +32,8 @@ Analysis::Analysis(const Polyhedra& polyhedra)
   });
   for (const Reference& first : references) {
     for (const Reference& second : memory_.references) {
-      if ((!first.access->writes && !second.access->writes) ||
+      if ((!first.access->writes && !second.access->writes) || first.elements.is_empty() ||
+          second.elements.is_empty() ||
           first.elements.range_tuple_id().name() != second.elements.range_tuple_id().name())
         continue;
       const isl::map pairs = PairsOf(first, second, original);

@@ -228,21 +228,28 @@ class Writer {
     // Whichever is shorter of `i < n` and `i <= n - 1`.
     const bool is_inclusive = expressions_.Text(last).size() < expressions_.Text(end).size() ||
                               (loop.counts_down && last.Degree() == 0);
-    const std::string test =
-        fmt::format("{}{} {}", loop.counts_down ? '>' : '<', is_inclusive ? "=" : "",
-                    expressions_.Text(is_inclusive ? last : end));
+    const Polynomial& bound = is_inclusive ? last : end;
+    const std::string relation =
+        fmt::format("{}{}", loop.counts_down ? '>' : '<', is_inclusive ? "=" : "");
+    std::string test = relation + " " + expressions_.Text(bound);
     const char direction = loop.counts_down ? '-' : '+';
     const std::string move =
         step == 1 ? std::string(2, direction) : fmt::format(" {}= {}", direction, step);
 
-    const Surroundings around =
+    Surroundings around =
         mark.is_rest || node.is_degenerate() ? Surroundings() : Surround(node.body(), loop);
-    const bool always_runs = AlwaysHolds((last - start) * sign);
-    const int inside = around.before_loop.empty() || (always_runs && is_alone) ? depth : depth + 1;
-    if (inside > depth)
-      lines_.push_back({depth, always_runs
-                                   ? "{"
-                                   : fmt::format("if ({} {}) {{", expressions_.Text(start), test)});
+    const bool needs_test = !around.before_loop.empty() && !AlwaysHolds((last - start) * sign);
+    const std::string opening =
+        needs_test ? fmt::format("if ({} {}) {{", expressions_.Text(start), test) : "{";
+    // GCC drops a loop's pragma if its condition branches.
+    if (!around.pragmas.empty() && test.find('?') != std::string::npos) {
+      const std::string& variable = around.names.emplace_back(names_.Take(name + "_end"));
+      around.before_loop.push_back(fmt::format("const {} {} = {};", expressions_.index_type(),
+                                               variable, expressions_.BareText(bound)));
+      test = relation + " " + variable;
+    }
+    const int inside = around.before_loop.empty() || (!needs_test && is_alone) ? depth : depth + 1;
+    if (inside > depth) lines_.push_back({depth, opening});
     Add(inside, around.before_loop);
     Add(inside, around.pragmas);
     lines_.push_back(

@@ -39,7 +39,9 @@ std::string StatementWriter::Text(std::span<const Piece> pieces) const {
       const std::string value = expressions.Text(copy.counters[index]);
       const bool is_word = std::ranges::all_of(
           value, [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; });
-      text += (expressions.index_type() == "int" ? "" : "(" + type + ")") +
+      const bool may_be_narrow =
+          copy.counters[index].Degree() > 0 && expressions.InModel(copy.counters[index]);
+      text += (expressions.index_type() == "int" && !may_be_narrow ? "" : "(" + type + ")") +
               (is_word ? value : "(" + value + ")");
     }
   }

@@ -49,6 +49,14 @@ std::vector<llvm::StringRef> DirectivesBefore(llvm::StringRef text, size_t offse
   return directives;
 }
 
+clang::SourceLocation EndOfHeader(const clang::Stmt& statement) {
+  if (const auto* loop = dyn_cast<clang::ForStmt>(&statement)) return loop->getRParenLoc();
+  if (const auto* loop = dyn_cast<clang::WhileStmt>(&statement)) return loop->getRParenLoc();
+  if (const auto* loop = dyn_cast<clang::CXXForRangeStmt>(&statement)) return loop->getRParenLoc();
+  const auto* choice = dyn_cast<clang::IfStmt>(&statement);
+  return choice == nullptr ? clang::SourceLocation() : choice->getRParenLoc();
+}
+
 class Finder {
  public:
   Finder(const clang::FunctionDecl& function, std::multimap<size_t, Nest>& nests)
@@ -77,8 +85,9 @@ class Finder {
     const auto refuse = [&](const char* reason) {
       nest.reason = fmt::format("line {}: {}", nest.line, reason);
     };
-    if (isa<clang::AttributedStmt>(parent) || !Place(statement, nest.placement)) {
-      refuse("a pragma or an attribute stands before the loop");
+    if (isa<clang::AttributedStmt>(parent) || FollowsMacro(statement, parent) ||
+        !Place(statement, nest.placement)) {
+      refuse("a pragma, a macro or an attribute stands before the loop");
       return false;
     }
     nest.placement.is_bare = !isa<clang::CompoundStmt>(parent);
@@ -99,6 +108,26 @@ class Finder {
       if (nest.reason.empty()) nest.reason = WhyNotAnalyzable(nest);
     }
     return !nest.placement.has_openmp;
+  }
+
+  // A macro right before a loop may be a pragma in another build.
+  bool FollowsMacro(const clang::Stmt& loop, const clang::Stmt& parent) const {
+    if (!source_.Holds(parent.getBeginLoc())) return true;
+    const clang::ASTContext& context = function_.getASTContext();
+    const clang::SourceManager& sources = context.getSourceManager();
+    const clang::SourceLocation at = sources.getExpansionLoc(loop.getBeginLoc());
+    const llvm::StringRef text = source_.text();
+    clang::Lexer lexer(sources.getLocForStartOfFile(sources.getFileID(at)), context.getLangOpts(),
+                       text.begin(), text.begin() + LoopOffset(parent), text.end());
+    clang::Token last{};
+    bool in_directive = false;
+    for (clang::Token token{}; !lexer.LexFromRawLexer(token) && token.getLocation() < at;) {
+      if (token.isAtStartOfLine()) in_directive = token.is(clang::tok::hash);
+      if (!in_directive) last = token;
+    }
+    if (last.is(clang::tok::raw_identifier))
+      return last.getRawIdentifier() != "else" && last.getRawIdentifier() != "do";
+    return last.is(clang::tok::r_paren) && last.getLocation() != EndOfHeader(parent);
   }
 
   size_t LoopOffset(const clang::Stmt& loop) const {

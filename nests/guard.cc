@@ -45,9 +45,12 @@ class Guard {
       const isl::val least = polyhedra_.context().min_val(value);
       const int64_t lowest =
           least.is_int() ? std::max(least.num_si(), -expressions_.limit()) : -expressions_.limit();
-      if (!parameter.is_unsigned || lowest > 0)
+      // Compilers warn of a test that the type decides.
+      const int64_t most = parameter.most.value_or(INT32_MAX);
+      if (lowest > (parameter.is_unsigned ? 0 : -most - 1))
         tests.push_back(fmt::format("{} >= {}", parameter.text, lowest));
-      tests.push_back(fmt::format("{} <= {}", parameter.text, expressions_.limit()));
+      if (expressions_.limit() < most)
+        tests.push_back(fmt::format("{} <= {}", parameter.text, expressions_.limit()));
       known =
           known.intersect(polyhedra_.Parameters(fmt::format("{} >= {}", ParameterName(i), lowest)));
     }
@@ -93,6 +96,10 @@ class Guard {
     const auto address = [&](const Polynomial& index) {
       const std::string text = expressions_.Text(index);
       if (index.terms().empty()) return "(unsigned long)" + array.text;
+      // Nothing may be added to a null pointer.
+      if (!array.is_always_used)
+        return fmt::format("(unsigned long){0} + (unsigned long)({1}) * sizeof *{0}", array.text,
+                           text);
       return fmt::format(
           "(unsigned long)({} + {})", array.text,
           index.terms().size() > 1 || text.starts_with('-') ? "(" + text + ")" : text);

@@ -214,6 +214,8 @@ absl::Status Vectorize(Arguments arguments, Node& root) {
   if (!IsInnermost(loop)) return ErrorAt(arguments[0], "only an innermost loop takes hints");
   v1::Factors& factors = loop.hints.emplace();
   if (arguments.size() == 1) return absl::OkStatus();
+  if (arguments.size() == 2)
+    return ErrorAt(arguments[1], "give both the width and the interleave, or neither");
   for (size_t i = 1; i < arguments.size(); ++i) {
     ASSIGN_OR_RETURN(const int value, NumberIn(arguments[i], 1, kMaxWidth));
     Hints()[i - 1].Set(factors, value);

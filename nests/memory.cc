@@ -79,7 +79,10 @@ class Analyzer {
   }
 
  private:
-  const Domain& DomainOf(const Use& use) const { return nest_.statements[use.statement].domain; }
+  Domain DomainOf(const Use& use) const {
+    const Domain& domain = nest_.statements[use.statement].domain;
+    return {domain.depth, domain.condition + " and " + use.access->condition};
+  }
 
   // Returns false, and assumes nothing, if it could never hold.
   bool Assume(const isl::set& parameters) {
@@ -89,8 +92,16 @@ class Analyzer {
   }
 
   bool AssumeInRow(const Polynomial& subscript, const Polynomial& extent, const Use& use) {
-    return Assume(polyhedra_.Where(DomainOf(use),
-                                   fmt::format("0 <= {} < {}", subscript.Text(), extent.Text())));
+    const isl::set in_row = polyhedra_.Where(
+        DomainOf(use), fmt::format("0 <= {} < {}", subscript.Text(), extent.Text()));
+    // What holds only for the smallest sizes would keep the new loops from ever running.
+    constexpr int kSmall = 8;
+    for (size_t i = 0; i < nest_.parameters.size(); ++i) {
+      const isl::set large = memory_.assumed.intersect(
+          polyhedra_.Parameters(fmt::format("{} > {}", ParameterName(i), kSmall)));
+      if (!large.is_empty() && large.is_disjoint(in_row)) return false;
+    }
+    return Assume(in_row);
   }
 
   void AssumeRange(const ValueRange& range) {
@@ -99,6 +110,8 @@ class Analyzer {
       const std::optional<Footprint> footprint =
           range.most ? FootprintOf(range.value, range.domain) : std::nullopt;
       if (footprint) memory_.products.emplace_back(*footprint, &range);
+      if (!footprint && range.most)
+        memory_.reason = "a product of counters may leave the range of its type";
       return;
     }
     const std::string most = range.most ? fmt::format(" <= {}", *range.most) : "";
@@ -226,7 +239,9 @@ class Analyzer {
       while (element.size() < count) element.push_back(fmt::format("any{}", element.size()));
       memory_.references.push_back(
           {use.statement, use.access,
-           polyhedra_.Map(use.statement, fmt::format("A{}[{}]", array, fmt::join(element, ", ")))});
+           polyhedra_.Map(use.statement,
+                          fmt::format("A{}[{}] : {}", array, fmt::join(element, ", "),
+                                      use.access->condition))});
     }
   }
 
@@ -243,7 +258,8 @@ class Analyzer {
     }
     const auto has_bounds = [&](int array) {
       const Array& each = nest_.arrays[array];
-      return each.kind != Array::kIndexed || memory_.footprints.contains(array);
+      return each.kind == Array::kIndexed ? memory_.footprints.contains(array)
+                                          : each.is_always_used || !each.lies_behind_pointer;
     };
     // Types are trusted only for a lone value, or where no test is possible.
     const bool differ_in_type =
@@ -252,7 +268,12 @@ class Analyzer {
     if (differ_in_type && (a.kind == Array::kScalar || b.kind == Array::kScalar || !can_test))
       return;
     memory_.rivals.emplace_back(first, second);
-    if (!can_test) {
+    if (const Array& unbounded = has_bounds(first) ? b : a;
+        !can_test && unbounded.kind != Array::kIndexed) {
+      memory_.reason =
+          fmt::format("'{}' is read only under a condition, so it cannot be tested before the nest",
+                      unbounded.text);
+    } else if (!can_test) {
       memory_.reason = fmt::format(
           "a subscript of '{}' depends on data or leaves its row, so it cannot be tested whether "
           "it overlaps '{}'; `restrict` would settle that",

@@ -31,6 +31,8 @@ struct Parameter {
   std::string text;
   /// Its type is int, or narrower.
   bool fits_int = false;
+  /// Of its type, if that is narrower than int.
+  std::optional<int64_t> most = {};
   bool is_unsigned = false;
   /// The length of an array's rows.
   bool is_extent = false;
@@ -47,7 +49,12 @@ struct Array {
   /// Its place in the source, if it is a variable or a member of one. Two variables never overlap.
   std::optional<uint32_t> variable = {};
   bool is_restrict = false;
+  /// It is a pointer that the function was given, and never changes.
   bool is_function_parameter = false;
+  /// Its text follows another pointer, as `p->x` does.
+  bool lies_behind_pointer = false;
+  /// Some use lies under no condition. Otherwise a pointer to it may be null.
+  bool is_always_used = false;
   bool is_written = false;
   /// A bound, a subscript or a pointer depends on it.
   bool must_stay = false;
@@ -81,6 +88,8 @@ struct Access {
   std::optional<std::pair<size_t, size_t>> spelling = {};
   /// To declare a variable for its value.
   std::string type = {};
+  /// What the counters must meet for it to happen, beyond its statement's domain.
+  std::string condition = "true";
 };
 
 /// A part of a statement's text.

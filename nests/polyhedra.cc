@@ -23,7 +23,9 @@ std::string Counters(size_t depth) { return Listed(depth, CounterName); }
 Polyhedra::Polyhedra(const Nest& nest)
     : nest_(nest),
       ctx_(isl_ctx_alloc(), isl_ctx_free),
-      parameters_(fmt::format("[{}] -> ", Listed(nest.parameters.size(), ParameterName))) {
+      parameters_(nest.parameters.empty()
+                      ? ""
+                      : fmt::format("[{}] -> ", Listed(nest.parameters.size(), ParameterName))) {
   isl_options_set_on_error(ctx_.get(), ISL_ON_ERROR_CONTINUE);
   isl_ctx_set_max_operations(ctx_.get(), kMaxOperations);
   // A tile's loop then counts in the elements' own units.

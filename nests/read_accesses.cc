@@ -20,6 +20,21 @@ bool IsPath(const clang::Expr& expression, const Reading& reading) {
          (VariableOf(*inner) != nullptr && !reading.definitions.contains(VariableOf(*inner)));
 }
 
+bool LiesInUnion(const clang::Stmt& part) {
+  const auto* member = dyn_cast<clang::MemberExpr>(&part);
+  const auto* field =
+      member == nullptr ? nullptr : dyn_cast<clang::FieldDecl>(member->getMemberDecl());
+  return field != nullptr && field->getParent()->isUnion();
+}
+
+bool IsConstant(const clang::Expr& expression) {
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(&expression))
+    return isa<clang::EnumConstantDecl>(name->getDecl());
+  return IsConstantMember(expression) ||
+         isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::CharacterLiteral,
+             clang::CXXBoolLiteralExpr, clang::UnaryExprOrTypeTraitExpr>(expression);
+}
+
 class Reader {
  public:
   Reader(Reading& reading, std::vector<Access>& accesses)
@@ -28,14 +43,15 @@ class Reader {
   void Value(const clang::Expr& whole) {
     const clang::Expr& expression = *whole.IgnoreParens();
     const clang::QualType type = expression.getType();
+    if (IsConstant(expression)) return;
     if (type.isVolatileQualified() || !(type->isArithmeticType() || type->isVoidType())) {
       reading_.Refuse(expression, "{} is not a plain number", Quote(expression));
     } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expression)) {
       Binary(*binary);
     } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&expression)) {
       Value(*choice->getCond());
-      ValueUnderCondition(*choice->getTrueExpr());
-      ValueUnderCondition(*choice->getFalseExpr());
+      ValueIf(*choice->getCond(), true, *choice->getTrueExpr());
+      ValueIf(*choice->getCond(), false, *choice->getFalseExpr());
     } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expression);
                unary != nullptr && unary->isIncrementDecrementOp()) {
       Use(*unary->getSubExpr(), /*reads=*/true, /*writes=*/true);
@@ -46,9 +62,7 @@ class Reader {
     } else if (isa<clang::CastExpr, clang::UnaryOperator, clang::FullExpr,
                    clang::MaterializeTemporaryExpr>(expression)) {
       for (const clang::Stmt* child : expression.children()) Value(*llvm::cast<clang::Expr>(child));
-    } else if (!isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::CharacterLiteral,
-                    clang::CXXBoolLiteralExpr, clang::DeclRefExpr, clang::UnaryExprOrTypeTraitExpr>(
-                   expression)) {
+    } else {
       reading_.Refuse(expression, "{} is a kind of expression that is not modelled",
                       Quote(expression));
     }
@@ -127,7 +141,20 @@ class Reader {
     return std::nullopt;
   }
 
-  void ValueUnderCondition(const clang::Expr& expression) {
+  // In `j > 0 ? a[j - 1] : 0` the subscript stays within its row.
+  void ValueIf(const clang::Expr& condition, bool holds, const clang::Expr& expression) {
+    const auto reads_memory = [](const clang::Stmt& part) {
+      return isa<clang::Expr>(part) && NamesPlace(llvm::cast<clang::Expr>(part)) &&
+             !isa<clang::DeclRefExpr, clang::MemberExpr, clang::ParenExpr>(part);
+    };
+    const bool may_be_affine =
+        !IsInvariant(condition, reading_) && !AnyWithin(&condition, reads_memory);
+    const std::optional<std::string> affine =
+        may_be_affine ? ReadCondition(condition, reading_) : std::nullopt;
+    const std::string more = affine ? fmt::format(" and {}({})", holds ? "" : "not ", *affine) : "";
+    const llvm::SaveAndRestore domain(reading_.domain.condition, reading_.domain.condition + more);
+    const llvm::SaveAndRestore operand(reading_.operand_condition,
+                                       reading_.operand_condition + more);
     const llvm::SaveAndRestore data(reading_.under_data_condition, true);
     const llvm::SaveAndRestore any(reading_.under_condition, true);
     Value(expression);
@@ -139,7 +166,9 @@ class Reader {
       return Use(*binary.getLHS(), binary.isCompoundAssignmentOp(), /*writes=*/true);
     }
     Value(*binary.getLHS());
-    binary.isLogicalOp() ? ValueUnderCondition(*binary.getRHS()) : Value(*binary.getRHS());
+    binary.isLogicalOp()
+        ? ValueIf(*binary.getLHS(), binary.getOpcode() == clang::BO_LAnd, *binary.getRHS())
+        : Value(*binary.getRHS());
   }
 
   void Call(const clang::CallExpr& call) {
@@ -153,6 +182,8 @@ class Reader {
 
   void Use(const clang::Expr& lvalue, bool reads, bool writes) {
     const clang::VarDecl* variable = VariableOf(lvalue);
+    if (lvalue.getType().isVolatileQualified() || !lvalue.getType()->isArithmeticType())
+      return reading_.Refuse(lvalue, "{} is not a plain number", Quote(lvalue));
     if (reading_.private_to_statement.contains(variable)) return;
     if (llvm::is_contained(reading_.counters, variable)) {
       if (writes) Refused(lvalue, "counts a loop, and its body changes it");
@@ -175,6 +206,7 @@ class Reader {
       access.spelling = {range->begin, range->end};
     access.type = reading_.source.TypeOfElement(
         lvalue, place->subscripts.empty() ? array.text : place->first_element);
+    access.condition = reading_.operand_condition;
     if (reads) accesses_.push_back(access);
     access.writes = true;
     if (writes) accesses_.push_back(access);
@@ -191,6 +223,8 @@ class Reader {
   }
 
   std::optional<Place> Member(const clang::MemberExpr& member) {
+    if (AnyWithin(&member, LiesInUnion))
+      return Refused(member, "shares its memory with other members of a union");
     if (IsPath(member, reading_)) {
       if (!IsInvariant(member, reading_))
         return Refused(member, "is reached through a pointer that changes in the nest");
@@ -198,8 +232,8 @@ class Reader {
       return Place{ArrayFor(member, Array::kScalar, reading_), {}, ""};
     }
     const auto* field = dyn_cast<clang::FieldDecl>(member.getMemberDecl());
-    if (field == nullptr || field->getParent()->isUnion() || field->isBitField() ||
-        field->getType()->isReferenceType() || field->getName().empty()) {
+    if (field == nullptr || field->isBitField() || field->getType()->isReferenceType() ||
+        field->getName().empty()) {
       return Refused(member, "may share its memory with another member");
     }
     std::optional<Place> place =
@@ -219,7 +253,9 @@ class Reader {
           "points to other memory from one iteration to the next, so overlaps cannot be ruled out");
     }
     NoteInvariant(base, reading_);
-    if (kind == Array::kContainer) {
+    if (AnyWithin(&base, LiesInUnion))
+      return Refused(base, "shares its memory with other members of a union");
+    if (kind == Array::kContainer && IsPointingContainer(base.getType())) {
       // Its own pointer must stay.
       Array& object = reading_.nest.arrays[ArrayFor(base, Array::kScalar, reading_)];
       object.must_stay = object.has_others = true;

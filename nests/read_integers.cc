@@ -30,6 +30,8 @@ bool Varies(const clang::Stmt& part, const Reading& reading) {
     return true;
   if (const clang::VarDecl* variable = VariableOf(*expression))
     return reading.assigned.contains(variable) || reading.declared.contains(variable);
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(&part))
+    return isa<clang::BindingDecl>(name->getDecl());
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(&part)) {
     // The test before the nest must not divide by zero where the nest would not.
     const bool divides =
@@ -69,6 +71,9 @@ void NoteRead(const clang::Expr& place, Reading& reading) {
   if (variable != nullptr &&
       (reading.variables.IsLocal(*variable) || variable->getType().isConstQualified()))
     return;
+  if (IsConstantMember(place) ||
+      (IsContainer(place.getType()) && !IsPointingContainer(place.getType())))
+    return;
   const size_t known = reading.nest.arrays.size();
   const int position = ArrayFor(place, Array::kScalar, reading);
   Array& array = reading.nest.arrays[position];
@@ -104,8 +109,11 @@ std::optional<Polynomial> AsParameter(const clang::Expr& expression, Reading& re
     return std::nullopt;
   NoteInvariant(expression, reading);
   const bool is_unsigned = type->isUnsignedIntegerType();
-  const bool fits_int = reading.context.getIntWidth(type) + (is_unsigned ? 1 : 0) <= 32;
-  return Polynomial::Of(Register({AsPrimary(expression, text), fits_int, is_unsigned}, reading));
+  const unsigned bits = reading.context.getIntWidth(type) - (is_unsigned ? 0 : 1);
+  const std::optional<int64_t> most =
+      bits < 31 ? std::optional((int64_t{1} << bits) - 1) : std::nullopt;
+  return Polynomial::Of(
+      Register({AsPrimary(expression, text), /*fits_int=*/bits <= 31, most, is_unsigned}, reading));
 }
 
 std::optional<Polynomial> Read(const clang::Expr& expression, Reading& reading);
@@ -238,8 +246,10 @@ int ArrayFor(const clang::Expr& expression, Array::Kind kind, Reading& reading) 
                    reading.source.Quote(expression));
   const auto [entry, is_new] = reading.array_positions.try_emplace(
       {variable, fmt::format("{} {}", static_cast<int>(kind), text)}, reading.nest.arrays.size());
-  if (!is_new) return entry->second;
-  Array& array = reading.nest.arrays.emplace_back(Array{kind, AsPrimary(expression, text)});
+  if (is_new) reading.nest.arrays.push_back({kind, AsPrimary(expression, text)});
+  Array& array = reading.nest.arrays[entry->second];
+  array.is_always_used |= !reading.under_condition;
+  array.lies_behind_pointer = AnyWithin(&expression, FollowsPointer);
   if (variable == nullptr) return entry->second;
   const clang::QualType type = expression.IgnoreParenImpCasts()->getType();
   const bool is_pointed_to =
@@ -248,9 +258,10 @@ int ArrayFor(const clang::Expr& expression, Array::Kind kind, Reading& reading) 
   if (!is_pointed_to && !variable->getType()->isReferenceType() && !variable->hasAttrs()) {
     array.variable = variable->getCanonicalDecl()->getLocation().getRawEncoding();
   }
-  array.is_function_parameter = isa<clang::ParmVarDecl>(variable) &&
-                                root == expression.IgnoreParenImpCasts() &&
-                                variable->getType()->isPointerType() && kind == Array::kIndexed;
+  array.is_function_parameter =
+      isa<clang::ParmVarDecl>(variable) && root == expression.IgnoreParenImpCasts() &&
+      variable->getType()->isPointerType() && kind == Array::kIndexed &&
+      reading.variables.IsLocal(*variable) && !reading.variables.IsEverAssigned(*variable);
   array.is_restrict = array.is_function_parameter && variable->getType().isRestrictQualified();
   return entry->second;
 }

@@ -160,6 +160,12 @@ class NestReader {
     Add(at, std::move(pieces), std::move(accesses), parent);
   }
 
+  bool PointsToSameType(clang::QualType pointer, clang::QualType other) const {
+    if (other->isArrayType()) other = reading_.context.getArrayDecayedType(other);
+    return other->isPointerType() && reading_.context.hasSameUnqualifiedType(
+                                         pointer->getPointeeType(), other->getPointeeType());
+  }
+
   bool ReadDefinition(const clang::VarDecl& variable) {
     const clang::QualType type = variable.getType();
     const clang::Expr* value = variable.getInit();
@@ -169,6 +175,9 @@ class NestReader {
       return false;
     Definition definition{{{Piece::kText, "("}}};
     std::vector<Access> accesses;
+    // Its value's text would lack the conversion.
+    if (type->isPointerType() && !PointsToSameType(type, value->IgnoreParenImpCasts()->getType()))
+      return false;
     if (is_reference || type->isPointerType()) {
       definition.place = is_reference ? ReadPlace(*value, reading_, accesses)
                                       : ReadPointer(*value, reading_, accesses);

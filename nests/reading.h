@@ -54,6 +54,8 @@ struct Reading {
   /// Whether a condition on data lies around it, and whether any condition does.
   bool under_data_condition = false;
   bool under_condition = false;
+  /// The part of `domain` that comes from operators such as ?: in the statement.
+  std::string operand_condition = "true";
 
   std::map<const clang::VarDecl*, Definition> definitions = {};
   /// Those that are declared inside one statement, which has them to itself.

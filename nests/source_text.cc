@@ -95,6 +95,10 @@ std::string SourceText::TypeOf(const clang::VarDecl& variable) const {
   const clang::QualType type = variable.getType();
   const clang::TypeSourceInfo* written = variable.getTypeSourceInfo();
   if (written == nullptr || type->getContainedAutoType() != nullptr) {
+    // Another build may give a float that is deduced from data another type.
+    if (type->isFloatingType() && variable.hasInit() &&
+        !llvm::isa<clang::FloatingLiteral>(variable.getInit()->IgnoreParenImpCasts()))
+      return "";
     return type.getCanonicalType().getUnqualifiedType().getAsString(context_.getPrintingPolicy());
   }
   if (type.isConstQualified() && !type.isLocalConstQualified()) return "";

@@ -111,7 +111,8 @@ std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order
       if (temporary.array != reference.access->array ||
           !temporary.statements.contains(reference.statement))
         continue;
-      reference.elements = ElementOf(temporary, reference.statement, polyhedra);
+      reference.elements = ElementOf(temporary, reference.statement, polyhedra)
+                               .intersect_domain(reference.elements.domain());
     }
   }
   return temporaries;

@@ -28,14 +28,27 @@ absl::StatusOr<Result> WithinLimit(const std::optional<Polyhedra>& polyhedra,
   }
 }
 
+// If the original loops were dropped.
+bool WouldLeaveUnusedVariable(const Nest& nest, const LegalOrder& legal,
+                              const std::string& index_type) {
+  return std::ranges::any_of(nest.loops,
+                             [&](const Loop& loop) {
+                               return loop.is_declared_outside && loop.type != index_type;
+                             }) ||
+         std::ranges::any_of(legal.temporaries, [&](const Temporary& each) {
+           return !nest.arrays[each.array].declared_depth;
+         });
+}
+
 absl::StatusOr<std::string> NewText(const FileNests& file, const Analysis& analysis,
                                     const Node& root, const std::string& schedule) {
   ASSIGN_OR_RETURN(const LegalOrder legal, analysis.Check(root));
   CExpressions expressions(analysis.nest());
   ASSIGN_OR_RETURN(const std::vector<Line> loops,
                    WriteLoops(analysis, legal, file.identifiers, expressions));
-  const std::vector<std::string> guard =
-      GuardOf(analysis.polyhedra(), analysis.memory(), expressions);
+  std::vector<std::string> guard = GuardOf(analysis.polyhedra(), analysis.memory(), expressions);
+  if (guard.empty() && WouldLeaveUnusedVariable(analysis.nest(), legal, expressions.index_type()))
+    guard.emplace_back("1");
   if (expressions.limit() < kLeastLimit) return BadInput("the new loops' bounds could overflow");
   std::string text = LayOut(file.source, analysis.nest().placement, schedule, guard, loops);
   if (text.size() > kMaxPrintedBytes)

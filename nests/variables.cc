@@ -19,6 +19,7 @@ bool IsImpurePart(const clang::Stmt& part, int calls_left) {
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(&part)) {
     const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl());
     const clang::QualType type = name->getDecl()->getType();
+    if (llvm::isa<clang::BindingDecl>(name->getDecl())) return true;
     return variable != nullptr && (!type->isArithmeticType() || type.isVolatileQualified() ||
                                    !(variable->hasLocalStorage() || type.isConstQualified()));
   }
@@ -92,6 +93,20 @@ bool IsContainer(clang::QualType type) {
          llvm::is_contained({"vector", "array", "span"}, record->getName());
 }
 
+bool IsPointingContainer(clang::QualType type) {
+  return IsContainer(type) &&
+         type.getNonReferenceType()->getAsCXXRecordDecl()->getName() != "array";
+}
+
+bool IsConstantMember(const clang::Expr& expression) {
+  const auto* member = dyn_cast<clang::MemberExpr>(expression.IgnoreParens());
+  if (member == nullptr || member->HasSideEffects(member->getMemberDecl()->getASTContext()))
+    return false;
+  const clang::ValueDecl* declaration = member->getMemberDecl();
+  return llvm::isa<clang::EnumConstantDecl>(declaration) ||
+         (llvm::isa<clang::VarDecl>(declaration) && declaration->getType().isConstQualified());
+}
+
 FunctionVariables::FunctionVariables(const clang::FunctionDecl& function) {
   clang::CFG::BuildOptions options;
   options.setAllAlwaysAdd();
@@ -106,6 +121,7 @@ void FunctionVariables::FindEscapes(const clang::Stmt* statement) {
   if (statement == nullptr) return;
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement))
     escaping_.insert(VariableOf(*name));
+  assigned_.insert(AssignedBy(*statement));
   // A lambda that captures a variable names it, and not by value.
   const clang::Expr* operand = OperandByValue(*statement);
   if (operand != nullptr && VariableOf(*operand) == nullptr) operand = nullptr;

@@ -21,6 +21,11 @@ bool IsPure(const clang::CallExpr& call);
 
 /// std::vector, std::array or std::span.
 bool IsContainer(clang::QualType type);
+/// One that points to its elements, and does not hold them.
+bool IsPointingContainer(clang::QualType type);
+
+/// An enumerator or a static constant that is written as a member.
+bool IsConstantMember(const clang::Expr& expression);
 
 class FunctionVariables {
  public:
@@ -28,6 +33,10 @@ class FunctionVariables {
 
   /// Whether it is a scalar of the function's own that nothing can point to.
   bool IsLocal(const clang::VarDecl& variable) const;
+
+  bool IsEverAssigned(const clang::VarDecl& variable) const {
+    return assigned_.contains(&variable);
+  }
 
   /// Whether something may read the value that a local has when the loop ends.
   bool IsReadAfter(const clang::VarDecl& variable, const clang::ForStmt& loop) const;
@@ -37,6 +46,7 @@ class FunctionVariables {
 
   std::unique_ptr<clang::CFG> flow_;
   std::set<const clang::VarDecl*> escaping_;
+  std::set<const clang::VarDecl*> assigned_;
   // The left sides of plain assignments.
   std::set<const clang::Stmt*> overwritten_;
 };

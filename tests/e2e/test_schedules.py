@@ -80,6 +80,23 @@ def test_a_schedule_is_stepped_and_printed_in_the_files_own_form(cli, content):
     assert text.count(b"\r") in (0, text.count(b"\n"))
 
 
+def test_the_built_in_nests_run_their_best_plans_with_the_same_bits(client):
+    kernels = client.list_kernels("builtin/nests")
+    assert len(kernels) >= 40
+    assert not {kernel.id for kernel in kernels} & {kernel.id for kernel in client.list_kernels()}
+    unmodelled = []
+    for number, kernel in enumerate(kernels):
+        # Plans take a second or so for each.
+        request = gym_pb2.ListNestsRequest(kernel=kernel.name, plans=number % 6 == 1)
+        nest = client.list_nests(request).nests[0]
+        if not nest.transformable:
+            unmodelled.append(kernel.name.removeprefix("builtin/nests/"))
+        elif request.plans:
+            schedule = f"nest 0: {nest.parts[0].plans[0].steps}"
+            assert evaluate(client, kernel.name, schedule=schedule).outcome == Result.OK
+    assert unmodelled == ["first_above", "noisy_fill", "rows_behind_pointers", "uneven_lists"]
+
+
 def test_hints_for_other_loops_keep_their_indices(client, tmp_path):
     kernel = add(client, tmp_path, TWO_NESTS)
     schedule = "nest 0: interchange(j, i); jam(i, 3)"

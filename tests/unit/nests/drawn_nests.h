@@ -97,6 +97,10 @@ class DrawnNest {
 
   std::string Value() {
     if (!names_.empty() && Chance(35)) return Pick(names_);
+    if (Chance(6)) {
+      const std::string counter = Pick(counters_);
+      return fmt::format("({0} > 0 ? a[{1} * w + {0} - 1] : 1)", counter, Index());
+    }
     return Chance(6) ? fmt::format("({}){}", type_, Pick(counters_))
                      : Element(Pick({"a", "b", "b", "c", "g"}));
   }

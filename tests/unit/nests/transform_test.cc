@@ -73,6 +73,21 @@ TEST(Nests, SayWhyNotWithTheLineAndTheVariable) {
            {"for (int i = 0; i < n; i++) { x[i] = 0; i++; }",
             "'i' counts a loop, and its body changes it"},
            {"for (int i = 0; i < n; i++) { x[i] = 0; n--; }", "does not bound 'i'"},
+           {"union { float f; int i; } u; for (int i = 0; i < n; i++) { u.f = x[i]; at[i] = u.i; }",
+            "other members of a union"},
+           {"volatile float port; for (int i = 0; i < n; i++) port = x[i];",
+            "'port' is not a plain number"},
+           {"_Atomic int* counts = 0; for (int i = 0; i < n; i++) counts[i] += 1;",
+            "is not a plain number"},
+           {"void* data = y; for (int i = 0; i < n; i++) { float* in = data; x[i] = in[i]; }",
+            "'in' is declared in the nest"},
+           {"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) x[(unsigned char)(i * j)]++;",
+            "may leave the range of its type"},
+           {"struct { float by; }* p = 0; for (int i = 0; i < n; i++) if (y[i]) x[i] *= p->by;",
+            "'p->by' is read only under a condition"},
+           {"#define PARALLEL _Pragma(\"omp parallel for\")\nPARALLEL\nfor (int i = 0; i < n; i++) "
+            "x[i] = 0;",
+            "a macro or an attribute stands before"},
            {"while (n--) x[n] = 0;", "line 3: the loop has no counter"},
        }) {
     EXPECT_THAT(ReasonFor(body), HasSubstr(reason));
@@ -139,6 +154,46 @@ TEST(Schedules, TakeMembersAndContainers) {
   EXPECT_THAT(text, HasSubstr("layer.weights.data()"));
 }
 
+TEST(Schedules, TrustNoRestrictPointerThatAnotherIsMadeFrom) {
+  const std::string start = "void f(int n, float* restrict in, float* out) {";
+  const std::string rest = "for (int i = 0; i < n; i++) out[i] = in[0]; }";
+  EXPECT_THAT(With("jam(i, 2)", start + rest), Not(HasSubstr("(unsigned long)out")));
+  EXPECT_THAT(With("jam(i, 2)", start + "if (!out) out = in;" + rest),
+              HasSubstr("(unsigned long)out"));
+}
+
+TEST(Schedules, AddNothingToAPointerThatMayBeNull) {
+  EXPECT_THAT(
+      With("jam(i, 2)", InFunction("for (int i = 0; i < n; i++) if (x[i] > 0) x[i] += y[i];")),
+      HasSubstr("(unsigned long)y + (unsigned long)(n) * sizeof *y"));
+}
+
+TEST(Schedules, TakeNestsWithNoSizeOrWithNarrowOnes) {
+  EXPECT_THAT(With("tile(i, 16)",
+                   "int a[99], b[99]; void f(void) { for (int i = 0; i < 99; i++) a[i] += b[i]; }"),
+              HasSubstr("i < i_end;"));
+  EXPECT_THAT(With("jam(i, 2)", "void f(short n, int* a) { for (int i = 0; i < n; i++) a[i]++; }"),
+              HasSubstr("if (n >= 1) {"));
+}
+
+TEST(Schedules, KnowThatAConditionGuardsAnEdge) {
+  EXPECT_THAT(With("jam(i, 2)", InFunction("for (int i = 0; i < n; i++) for (int j = 0; j < n; "
+                                           "j++) x[i * n + j] += j > 0 ? x[i * n + j - 1] : 0;")),
+              HasSubstr("if (n >= 1 && n <= 268435456) {"));
+}
+
+TEST(Schedules, KnowOtherNamesInCxx) {
+  const std::string start =
+      "#include <array>\nstruct P { float gain, sum; enum { kBy = 2 }; };\nvoid f(P& p, "
+      "std::array<int, 64>& a, int n) {";
+  EXPECT_THAT(
+      With("jam(i, 2)",
+           start + "auto& [gain, sum] = p; for (int i = 0; i < n; i++) p.sum += sum; }", "a.cc"),
+      HasSubstr("'sum' is a kind of expression"));
+  EXPECT_THAT(With("jam(i, 2)", start + "for (int i = 0; i < n; i++) a[i] *= p.kBy; }", "a.cc"),
+              HasSubstr("if (n >= 1 && n <= 268435456) {"));
+}
+
 TEST(Schedules, ThatBreakADependenceNameBothAccesses) {
   const std::string source = InFunction(
       "for (int i = 1; i < n; i++) for (int j = 0; j < n; j++)\na[i][j] =\na[i - 1][j + 1];");
@@ -179,6 +234,7 @@ TEST(Schedules, PointAtTheirMistakes) {
            {"jam(k@4, 2)", "no loop 'k' holds a statement that starts on line 4"},
            {"nest 1: jam(i, 2)", "'1' is not a number from 0 to 0"},
            {"jam(i, 16); jam(j, 16)", "limit of 64 copies"},
+           {"vectorize(k, 8)", "give both"},
            {"vectorize(i)", "only an innermost loop"},
            {" ", "a transformation is missing"},
            {std::string(20000, ' '), "limit of 16384 bytes"},
