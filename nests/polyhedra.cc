@@ -34,6 +34,9 @@ Polyhedra::Polyhedra(const Nest& nest)
 
   given_ = Parameters("true");
   for (size_t i = 0; i < nest.parameters.size(); ++i) {
+    if (const auto most = nest.parameters[i].most)
+      given_ = given_.intersect(
+          Parameters(fmt::format("{} <= {} <= {}", -*most - 1, ParameterName(i), *most)));
     if (nest.parameters[i].is_unsigned)
       given_ = given_.intersect(Parameters(ParameterName(i) + " >= 0"));
   }
