@@ -136,9 +136,9 @@ class Writer {
     const size_t statement = StatementNamed(CallOf(node).arg(0).as<isl::ast_expr_id>().id());
     // isl leaves out the loops in which this statement has one iteration.
     const isl::space known = isl::manage(isl_ast_build_get_schedule_space(build.get()));
-    std::vector<std::string> iterators;
-    for (int i = 0; i < isl_space_dim(known.get(), isl_dim_set); ++i)
-      iterators.emplace_back(isl_space_get_dim_name(known.get(), isl_dim_set, i));
+    std::vector<std::string> iterators(isl_space_dim(known.get(), isl_dim_set));
+    for (size_t i = 0; i < iterators.size(); ++i)
+      iterators[i] = isl_space_get_dim_name(known.get(), isl_dim_set, i);
     instances_.emplace_back(iterators, build.schedule().as_map().reverse().flatten_domain());
     std::string subscripts;
     for (const Temporary& temporary : legal_.temporaries) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "api/actions.h"
@@ -108,7 +109,7 @@ struct Chain {
 
   std::vector<Node> Nodes() const {
     std::vector<Node> nested = body;
-    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) nested = Around(*loop, nested);
+    for (const Node& loop : std::views::reverse(loops)) nested = Around(loop, nested);
     return Joined(Joined(before, nested), after);
   }
 };

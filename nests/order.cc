@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "nests/loop_tree.h"
 
@@ -94,8 +95,8 @@ class Lowering {
   }
 
   Part ForEachMember(Stretch stretch, const Around& around) {
-    for (auto jammed = around.jammed.rbegin(); jammed != around.jammed.rend(); ++jammed) {
-      const Node& loop = *jammed->first;
+    for (const auto& jammed : std::views::reverse(around.jammed)) {
+      const Node& loop = *jammed.first;
       stretch.body = Band(stretch.body, {&loop, /*is_rest=*/true}, loop.values, stretch.statements,
                           stretch.has_loops ? isl_ast_loop_atomic : isl_ast_loop_unroll);
     }
@@ -177,6 +178,7 @@ class Lowering {
     isl::union_map positions = isl::union_map::empty(polyhedra_.ctx());
     for (const size_t statement : StatementsIn(loop)) {
       std::vector<std::string> values;
+      values.reserve(around.loops.size() + around.jammed.size() + 1);
       for (const Values& outer : around.loops) values.push_back(outer.at(statement));
       for (const auto& jammed : around.jammed) values.push_back(jammed.first->values.at(statement));
       if (with_own_value) values.push_back(loop.values.at(statement));

@@ -15,6 +15,32 @@ constexpr size_t kMaxLoopsOut = 3;
 // A temporary then has so many places.
 constexpr int kTemporaryTile = 256;
 
+// The factors for each loop, with the best guess first.
+std::vector<std::vector<int>> JamsFor(const LoopShape& shape, bool needs_jam) {
+  const size_t depth = shape.names().size();
+  std::vector<std::vector<int>> choices;
+  for (const auto& [outer, next] : {std::pair(1, 1),
+                                    {1, 2},
+                                    {1, 4},
+                                    {1, 8},
+                                    {2, 1},
+                                    {4, 1},
+                                    {8, 1},
+                                    {2, 2},
+                                    {2, 4},
+                                    {4, 2},
+                                    {4, 4}}) {
+    if ((outer > 1 && depth < 3) || (next > 1 && depth < 2) || (needs_jam && next == 1)) continue;
+    std::vector<int>& jams = choices.emplace_back(depth, 1);
+    if (next > 1) jams[depth - 2] = next;
+    if (outer > 1) jams[depth - 3] = outer;
+  }
+  std::ranges::sort(choices, {}, [&](const std::vector<int>& jams) {
+    return std::pair(shape.Cycles(jams), jams);
+  });
+  return choices;
+}
+
 // Plans for the loop around one statement. They name loops by its line, so that the plans of
 // several parts can be joined.
 class Planner {
@@ -98,26 +124,6 @@ class Planner {
     if (!root) return;
     const LoopShape shape(statement_, *root, analysis_);
     const size_t depth = shape.names().size();
-    std::vector<std::vector<int>> choices;
-    for (const auto& [outer, next] : {std::pair(1, 1),
-                                      {1, 2},
-                                      {1, 4},
-                                      {1, 8},
-                                      {2, 1},
-                                      {4, 1},
-                                      {8, 1},
-                                      {2, 2},
-                                      {2, 4},
-                                      {4, 2},
-                                      {4, 4}}) {
-      if ((outer > 1 && depth < 3) || (next > 1 && depth < 2) || (needs_jam && next == 1)) continue;
-      std::vector<int>& jams = choices.emplace_back(depth, 1);
-      if (next > 1) jams[depth - 2] = next;
-      if (outer > 1) jams[depth - 3] = outer;
-    }
-    std::ranges::sort(choices, {}, [&](const std::vector<int>& jams) {
-      return std::pair(shape.Cycles(jams), jams);
-    });
     // Only a jam by 2 is checked. A larger one takes long, and is seldom refused.
     std::vector<bool> can_jam(depth, false);
     for (size_t loop = depth - std::min<size_t>(depth, 3); loop + 1 < depth; ++loop) {
@@ -126,7 +132,7 @@ class Planner {
     }
     has_jams_ |= depth > 1 && can_jam[depth - 2];
     size_t added = 0;
-    for (const std::vector<int>& jams : choices) {
+    for (const std::vector<int>& jams : JamsFor(shape, needs_jam)) {
       std::string jam_steps;
       bool is_possible = true;
       for (size_t loop = 0; loop < depth; ++loop) {

@@ -12,7 +12,8 @@ Polynomial::Polynomial(const Monomial& monomial, int64_t coefficient) {
 
 Polynomial operator+(Polynomial a, const Polynomial& b) {
   for (const auto& [monomial, coefficient] : b.terms_) {
-    if ((a.terms_[monomial] += coefficient) == 0) a.terms_.erase(monomial);
+    a.terms_[monomial] += coefficient;
+    if (a.terms_[monomial] == 0) a.terms_.erase(monomial);
   }
   return a;
 }

@@ -170,9 +170,9 @@ class NestReader {
     const clang::QualType type = variable.getType();
     const clang::Expr* value = variable.getInit();
     const bool is_reference = type->isLValueReferenceType() && variable.hasLocalStorage();
-    if (value == nullptr || !(is_reference || (reading_.variables.IsLocal(variable) &&
-                                               !reading_.assigned.contains(&variable))))
-      return false;
+    const bool is_fixed = is_reference || (reading_.variables.IsLocal(variable) &&
+                                           !reading_.assigned.contains(&variable));
+    if (value == nullptr || !is_fixed) return false;
     Definition definition{{{Piece::kText, "("}}};
     std::vector<Access> accesses;
     // Its value's text would lack the conversion.
@@ -234,6 +234,22 @@ class NestReader {
     });
   }
 
+  // By their offsets.
+  std::map<size_t, const clang::VarDecl*> ReplacedVariablesIn(const clang::Stmt& statement,
+                                                              SourceText::Range range) {
+    std::map<size_t, const clang::VarDecl*> uses;
+    AnyWithin(&statement, [&](const clang::Stmt& part) {
+      const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
+      if (name == nullptr || ReplacementFor(VariableOf(*name)).empty()) return false;
+      const std::optional<size_t> offset = reading_.source.OffsetOf(name->getLocation(), range);
+      if (offset) uses[*offset] = VariableOf(*name);
+      if (!offset)
+        reading_.Refuse(part, "a macro's own text uses '{}'", name->getDecl()->getNameAsString());
+      return false;
+    });
+    return uses;
+  }
+
   // Adds to `pieces`, and ends with a text. Turns the spellings of `accesses` into pieces.
   std::vector<Piece> PiecesOf(const clang::Stmt& statement, std::vector<Piece> pieces = {},
                               llvm::MutableArrayRef<Access> accesses = {}) {
@@ -245,16 +261,7 @@ class NestReader {
       reading_.Refuse(statement, "a macro holds a part of the statement");
       return {Piece()};
     }
-    std::map<size_t, const clang::VarDecl*> uses;
-    AnyWithin(&statement, [&](const clang::Stmt& part) {
-      const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
-      if (name == nullptr || ReplacementFor(VariableOf(*name)).empty()) return false;
-      const std::optional<size_t> offset = reading_.source.OffsetOf(name->getLocation(), *range);
-      if (offset) uses[*offset] = VariableOf(*name);
-      if (!offset)
-        reading_.Refuse(part, "a macro's own text uses '{}'", name->getDecl()->getNameAsString());
-      return false;
-    });
+    std::map<size_t, const clang::VarDecl*> uses = ReplacedVariablesIn(statement, *range);
     const llvm::StringRef text = reading_.source.text();
     const llvm::StringRef line =
         text.substr(0, range->begin).substr(text.substr(0, range->begin).rfind('\n') + 1);

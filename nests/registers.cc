@@ -107,6 +107,34 @@ bool IsAlone(const Group& group, const std::vector<Group>& groups, bool in_whole
   });
 }
 
+// A temporary with several places lies in memory too, and other iterations use them again.
+std::optional<isl::map> InMemory(const Group& group, const Analysis& analysis,
+                                 const std::vector<Temporary>& temporaries) {
+  if (analysis.nest().arrays[group.first->array].kind != Array::kLocal)
+    return group.is_hoisted ? std::nullopt : group.elements;
+  const auto temporary =
+      std::ranges::find(temporaries, group.elements->range_tuple_id().name(), &Temporary::Name);
+  if (temporary == temporaries.end() || std::ranges::max(temporary->sizes) == 1)
+    return std::nullopt;
+  return group.elements->apply_range(temporary->Places(analysis.polyhedra()));
+}
+
+void FindCarried(const std::vector<Group>& groups, const Analysis& analysis,
+                 const std::vector<Temporary>& temporaries, LoopBody& body) {
+  body.is_independent = true;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    for (size_t j = 0; j <= i; ++j) {
+      if (!MayMeet(groups[i], groups[j])) continue;
+      const auto first = InMemory(groups[i], analysis, temporaries);
+      const auto second = InMemory(groups[j], analysis, temporaries);
+      if (first && second && IsCarried(*first, *second)) body.is_independent = false;
+      if (analysis.nest().arrays[groups[i].first->array].has_floats &&
+          IsCarried(*groups[i].elements, *groups[j].elements))
+        body.carried_float = groups[i].first;
+    }
+  }
+}
+
 }  // namespace
 
 LoopBody AnalyzeBody(const std::vector<Copy>& copies, const Analysis& analysis,
@@ -140,27 +168,7 @@ LoopBody AnalyzeBody(const std::vector<Copy>& copies, const Analysis& analysis,
     if (gains) body.registers.push_back(held);
   }
 
-  // A temporary with several places lies in memory too, and other iterations use them again.
-  const auto in_memory = [&](const Group& group) -> std::optional<isl::map> {
-    if (array_of(group).kind != Array::kLocal)
-      return group.is_hoisted ? std::nullopt : group.elements;
-    const auto temporary =
-        std::ranges::find(temporaries, group.elements->range_tuple_id().name(), &Temporary::Name);
-    if (temporary == temporaries.end() || std::ranges::max(temporary->sizes) == 1)
-      return std::nullopt;
-    return group.elements->apply_range(temporary->Places(analysis.polyhedra()));
-  };
-  body.is_independent = true;
-  for (size_t i = 0; i < groups.size(); ++i) {
-    for (size_t j = 0; j <= i; ++j) {
-      if (!MayMeet(groups[i], groups[j])) continue;
-      const auto first = in_memory(groups[i]);
-      const auto second = in_memory(groups[j]);
-      if (first && second && IsCarried(*first, *second)) body.is_independent = false;
-      if (array_of(groups[i]).has_floats && IsCarried(*groups[i].elements, *groups[j].elements))
-        body.carried_float = groups[i].first;
-    }
-  }
+  FindCarried(groups, analysis, temporaries, body);
   const auto is_pointed_to = [&](const Group& group) {
     return !group.is_hoisted && array_of(group).kind != Array::kLocal;
   };

@@ -91,6 +91,7 @@ isl::set Conflicts(const Temporary& temporary, const Polyhedra& polyhedra, const
 
 isl::map Temporary::Places(const Polyhedra& polyhedra) const {
   std::vector<std::string> place;
+  place.reserve(sizes.size());
   for (const int64_t size : sizes)
     place.push_back(fmt::format("{} mod {}", CounterName(place.size()), size));
   return isl::map(polyhedra.ctx(), fmt::format("{{ {}[{}] -> [{}] }}", Name(), Counters(depth),
@@ -129,7 +130,8 @@ absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order,
       const isl::val distance = conflicts.dim_max_val(dimension);
       const int64_t size =
           distance.is_int() && distance.lt(kMaxElements) ? distance.num_si() + 1 : kMaxElements + 1;
-      if ((elements *= size) > kMaxElements) {
+      elements *= size;
+      if (elements > kMaxElements) {
         const std::string& counter =
             nest.loops[nest.statements[*temporary.statements.begin()].loops[dimension]].counter;
         return BadInput(

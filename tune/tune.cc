@@ -69,6 +69,11 @@ class Tuner {
     if (HasChanges()) RETURN_IF_ERROR(ConfirmAgain());
     if (HasChanges()) RETURN_IF_ERROR(CheckProgram());
     if (HasChanges()) RETURN_IF_ERROR(WritePatch());
+    return Report();
+  }
+
+ private:
+  internal::TuneReport Report() {
     if (!HasChanges() && report_.reason().empty()) {
       report_.set_reason(fmt::format("no {} was found that makes the function faster",
                                      !build_.IsByClang()              ? "schedule"
@@ -102,7 +107,6 @@ class Tuner {
     return report_;
   }
 
- private:
   bool HasChanges() const { return !pragmas_.empty() || !schedules_.empty(); }
 
   absl::Status FindSchedules() {

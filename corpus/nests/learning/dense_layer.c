@@ -15,7 +15,7 @@ void init(void) {
 void loop(void) {
   for (int o = 0; o < layer.outputs; o++) {
     float sum = layer.bias[o];
-    const float* row = layer.weights + o * layer.inputs;
+    const float* row = &layer.weights[(long)o * layer.inputs];
     for (int i = 0; i < layer.inputs; i++) sum += row[i] * in[i];
     out[o] = sum > 0 ? sum : 0;
   }

@@ -1,6 +1,8 @@
 // From a source's text to its nests, for tests.
 #pragma once
 
+#include <ranges>
+
 #include "compiler/frontend.h"
 #include "nests/find_nests.h"
 #include "nests/transform.h"
@@ -28,8 +30,8 @@ inline absl::StatusOr<std::string> Transformed(Transformer& transformer,
                                                const std::string& schedule) {
   ASSIGN_OR_RETURN(const std::vector<Replacement> replacements, transformer.Transform(schedule));
   std::string source = transformer.file().source;
-  for (auto each = replacements.rbegin(); each != replacements.rend(); ++each)
-    source.replace(each->begin, each->end - each->begin, each->text);
+  for (const Replacement& each : std::views::reverse(replacements))
+    source.replace(each.begin, each.end - each.begin, each.text);
   return source;
 }
 

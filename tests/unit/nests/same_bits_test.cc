@@ -117,8 +117,8 @@ void RunCases(const std::vector<Case>& cases, const std::string& compiler, Tally
   const std::string command = fmt::format(
       "cd '{}' && {} -O2 -ftree-vectorize -fno-inline -w {} cases.c && ./a.out > output",
       scratch->path().string(), compiler, Setting("SIMDGYM_NEST_FLAGS", ""));
-  ASSERT_EQ(std::system(command.c_str()), 0)
-      << "from seed " << cases[0].seed;  // NOLINT(bugprone-command-processor)
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  ASSERT_EQ(std::system(command.c_str()), 0) << "from seed " << cases[0].seed;
   std::istringstream lines(ReadFile(scratch->path() / "output").value_or(""));
   size_t seen = 0;
   for (size_t number = 0, new_loops_ran = 0, differences = 0;
