@@ -1,6 +1,7 @@
 // The commands of `simdgym`. Each prints its answer on standard output.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/text.h"
@@ -21,6 +22,9 @@ struct Options {
   std::vector<std::string> generator_options;
   v1::Settings settings;
   v1::StepRequest step;
+  std::optional<std::string> schedule;
+  bool plans = false;
+  bool hints_only = false;
   v1::ObservationRequest observe;
 
   /// For `sweep`: "kernel", "loop" or "both"; which shard, from 1; and the observations to store.
@@ -51,6 +55,7 @@ absl::Status Generate(Client& client, const Options& options);
 absl::Status Graph(Client& client, const Options& options);
 absl::Status Kernels(Client& client, const Options& options);
 absl::Status Loops(Client& client, const Options& options);
+absl::Status Nests(Client& client, const Options& options);
 absl::Status Observe(Client& client, const Options& options);
 absl::Status Step(Client& client, const Options& options);
 absl::Status Sweep(Client& client, const Options& options);

@@ -105,11 +105,29 @@ std::string ToText(const v1::ListLoopsResponse& listing) {
          fmt::format("Iterations were not counted: {}\n", Gist(listing.why_not_counted()));
 }
 
+std::string ToText(const v1::ListNestsResponse& listing) {
+  if (listing.nests().empty()) return "the function has no loop\n";
+  std::vector<std::vector<std::string>> rows = {{"nest", "line", "function", "depth", "loops"}};
+  std::vector<std::vector<std::string>> plans = {{"guess", "schedule"}};
+  for (const v1::Nest& nest : listing.nests()) {
+    rows.push_back({std::to_string(nest.index()), std::to_string(nest.line()), nest.function(),
+                    std::to_string(nest.depth()),
+                    nest.transformable() ? nest.loops() : "not transformable: " + nest.reason()});
+    for (const v1::NestPart& part : nest.parts()) {
+      for (const v1::Plan& plan : part.plans())
+        plans.push_back({fmt::format("{:.1f}x", plan.guess()),
+                         fmt::format("nest {}: {}", nest.index(), plan.steps())});
+    }
+  }
+  return Table(rows) + (plans.size() > 1 ? "\n" + Table(plans) : "");
+}
+
 std::string ToText(const v1::Result& result) {
   std::vector<std::vector<std::string>> rows = {{"loop", "line", "asked", "applied"}};
   for (const v1::LoopResult& loop : result.loops()) {
     rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()),
-                    ToText(loop.requested()), ToText(loop.applied()), RemarksOn(loop)});
+                    ToText(loop.requested()),
+                    loop.replaced() ? "new loops" : ToText(loop.applied()), RemarksOn(loop)});
   }
   std::string text = Summary(result) + (result.loops().empty() ? "" : Table(rows));
   if (!result.remarks().empty()) text += fmt::format("\n{}\n", fmt::join(result.remarks(), "\n"));

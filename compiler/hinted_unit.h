@@ -1,4 +1,4 @@
-// A unit's module with a variant's hints in it, ready for the second half of the optimizer.
+// A unit's module with a variant's changes in it, ready for the second half of the optimizer.
 #pragma once
 
 #include <llvm/ADT/StringSet.h>
@@ -9,8 +9,15 @@
 
 namespace simdgym {
 
+/// A variant, as the compiler knows it.
+struct Changes {
+  LoopFactors factors = {};
+  /// In the order of the text. They hold no loop of `factors`.
+  std::vector<Edit> new_loops = {};
+};
+
 struct HintedUnit {
-  static absl::StatusOr<HintedUnit> Open(const internal::Unit& unit, const LoopFactors& factors);
+  static absl::StatusOr<HintedUnit> Open(const internal::Unit& unit, const Changes& changes);
 
   OpenUnit open;
   /// Set if the source had to be parsed again, with the pragmas written in.
@@ -19,6 +26,8 @@ struct HintedUnit {
   llvm::StringSet<> variables = {};
   /// By loop: why its unroll count was left out.
   std::map<int, std::string> not_unrolled = {};
+  /// From each loop that new ones did not replace, to its index in `rebuilt`.
+  std::map<int, int> kept_loops = {};
 };
 
 /// The names of the module's variables, taken before the optimizer adds any of its own.

@@ -18,12 +18,13 @@ namespace simdgym {
 namespace {
 
 // Whether scalar and vector code may round differently even with every operation in order.
-bool HasLooseFloatOperations(const llvm::Module& module) {
+bool HasLooseFloatOperations(const llvm::Module& module, bool counts_multiply_adds) {
   for (const llvm::Function& function : module) {
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call != nullptr && (call->getIntrinsicID() == llvm::Intrinsic::fmuladd ||
-                              call->hasFnAttr("vector-function-abi-variant"))) {
+      if (call != nullptr &&
+          ((counts_multiply_adds && call->getIntrinsicID() == llvm::Intrinsic::fmuladd) ||
+           call->hasFnAttr("vector-function-abi-variant"))) {
         return true;
       }
       if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any()) {
@@ -49,8 +50,34 @@ absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
   return static_cast<uint32_t>(size);
 }
 
+// The loops that a schedule left keep their indices and their lines.
+void ReportNewSource(const internal::Unit& original, const LoopFactors& factors,
+                     const HintedUnit& hinted, const LoopWatcher& watcher,
+                     internal::VariantReport& report) {
+  SIMDGYM_ASSERT(hinted.rebuilt.has_value());
+  LoopFactors moved;
+  std::set<int> kept;
+  for (const auto& [before, after] : hinted.kept_loops) {
+    if (factors.contains(before)) moved[after] = factors.at(before);
+    kept.insert(after);
+  }
+  for (const v1::Loop& own : original.listing().loops()) {
+    v1::LoopResult& loop = *report.add_loops();
+    if (hinted.kept_loops.contains(own.index()))
+      loop = ReportLoop(*hinted.rebuilt, hinted.kept_loops.at(own.index()), moved, watcher);
+    loop.set_index(own.index());
+    loop.set_line(own.line());
+    loop.set_replaced(!hinted.kept_loops.contains(own.index()));
+  }
+  for (int index = 0; index < hinted.rebuilt->sites_size(); ++index) {
+    if (kept.contains(index)) continue;
+    (*report.add_new_loops() = ReportLoop(*hinted.rebuilt, index, {}, watcher))
+        .set_index(report.new_loops_size() - 1);
+  }
+}
+
 // Fills in `remarks`, unless that is null.
-internal::VariantReport Optimize(const internal::Unit& original, const LoopFactors& factors,
+internal::VariantReport Optimize(const internal::Unit& original, const Changes& changes,
                                  HintedUnit& hinted, Backend::OptimizeOptions options,
                                  std::vector<std::string>* remarks = nullptr) {
   const internal::Unit& unit = hinted.rebuilt ? *hinted.rebuilt : original;
@@ -62,12 +89,15 @@ internal::VariantReport Optimize(const internal::Unit& original, const LoopFacto
   options.watcher = watcher.callbacks();
   options.prune = [&](llvm::Module& whole) {
     KeepOnlyCallees(*open.kernel);
-    loose |= HasLooseFloatOperations(whole);
+    // New source claims the same bits, so it must fuse what the old one does.
+    loose |= HasLooseFloatOperations(whole, /*counts_multiply_adds=*/changes.new_loops.empty());
   };
   open.backend->Optimize(*open.module, options);
   internal::VariantReport report;
-  for (int index = 0; index < unit.sites_size(); ++index) {
-    v1::LoopResult& loop = *report.add_loops() = ReportLoop(unit, index, factors, watcher);
+  if (!changes.new_loops.empty())
+    ReportNewSource(original, changes.factors, hinted, watcher, report);
+  for (int index = 0; changes.new_loops.empty() && index < unit.sites_size(); ++index) {
+    v1::LoopResult& loop = *report.add_loops() = ReportLoop(unit, index, changes.factors, watcher);
     if (hinted.not_unrolled.contains(index)) {
       loop.mutable_applied()->clear_unroll();
       loop.set_reason(hinted.not_unrolled.at(index));
@@ -90,11 +120,10 @@ bool PrepareForProgram(HintedUnit& hinted) {
 
 }  // namespace
 
-absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
-                                               const LoopFactors& factors) {
-  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
+absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const Changes& changes) {
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   const double start_ms = ThreadCpuMs();
-  internal::VariantReport report = Optimize(unit, factors, hinted, {});
+  internal::VariantReport report = Optimize(unit, changes, hinted, {});
   if (PrepareForProgram(hinted)) report.set_may_round_differently(true);
   ASSIGN_OR_RETURN(std::string object,
                    hinted.open.backend->EmitObject(*hinted.open.module, Backend::Effort::kFull));
@@ -105,11 +134,11 @@ absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit,
   return CompiledVariant{std::move(object), std::move(report)};
 }
 
-absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const LoopFactors& factors,
+absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const Changes& changes,
                                              bool with_assembly) {
-  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   VariantTexts texts;
-  Optimize(unit, factors, hinted, {}, &texts.remarks);
+  Optimize(unit, changes, hinted, {}, &texts.remarks);
   if (!with_assembly) return texts;
   PrepareForProgram(hinted);
   ASSIGN_OR_RETURN(texts.assembly, hinted.open.backend->EmitAssembly(*hinted.open.module));
@@ -120,8 +149,8 @@ absl::StatusOr<VariantTexts> DescribeVariant(const internal::Unit& unit, const L
 absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& unit,
                                                        const LoopFactors& factors,
                                                        const Backend::Inspector& inspect) {
-  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, factors));
-  return Optimize(unit, factors, hinted,
+  ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, {factors}));
+  return Optimize(unit, {factors}, hinted,
                   {.before_vectorizer = inspect, .stop_after_vectorizer = true});
 }
 

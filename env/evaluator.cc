@@ -17,6 +17,7 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   v1::Result result;
   *result.mutable_loops() = report.loops();
   result.set_code_id(report.code_id());
+  *result.mutable_new_loops() = report.new_loops();
   result.set_code_size(report.code_size());
   result.set_compile_ms(report.compile_ms());
   result.set_reorders_fp(report.reorders_fp());
@@ -88,6 +89,8 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
     return CompileFailure(evaluation, variant.status());
   }
   RETURN_IF_ERROR(variant.status());
+  // That is an error of the request's, and no failure of a variant.
+  if (!variant->refusal().empty()) return BadInput("{}", variant->refusal());
   VariantReport& report = *variant->mutable_report();
   report.set_baseline_code_id(baseline.report().code_id());
   // A variant that keeps the source's order differs from a baseline that does not.

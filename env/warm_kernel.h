@@ -30,6 +30,9 @@ class WarmKernel {
   /// Lives as long as this object.
   absl::StatusOr<const HostSpec*> Program(const Cancelled& cancelled);
 
+  absl::StatusOr<v1::ListNestsResponse> ListNests(const v1::ListNestsRequest& asked,
+                                                  const Cancelled& cancelled);
+
   /// Call Program first.
   absl::StatusOr<internal::LinkedVariant> Compile(const v1::Variant& variant,
                                                   const Cancelled& cancelled);

@@ -6,6 +6,7 @@
 #include "compiler/external_files.h"
 #include "compiler/observe.h"
 #include "compiler/program.h"
+#include "compiler/schedules.h"
 #include "compiler/tracer.h"
 #include "compiler/variant.h"
 #include "loaders/dataset.h"
@@ -94,13 +95,41 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     return MoveTo(*response.mutable_program(), BuildProgram(directory, *unit));
   }
   if (request.has_compile()) {
-    return MoveTo(
-        *response.mutable_variant(),
-        BuildImage(directory, *unit, FactorsOf(request.compile().variant()), abi::Slot::kVariant));
+    const absl::StatusOr<Changes> changes =
+        ChangesOf(request.compile().variant(), directory, *unit);
+    if (changes.ok())
+      return MoveTo(*response.mutable_variant(),
+                    BuildImage(directory, *unit, *changes, abi::Slot::kVariant));
+    response.mutable_variant()->set_refusal(MessageOf(changes.status()));
+    return absl::IsInvalidArgument(changes.status()) ? absl::OkStatus() : changes.status();
   }
-  return MoveTo(
-      *response.mutable_observation(),
-      ObserveUnit(*unit, request.observe().parts(), FactorsOf(request.observe().variant())));
+  if (request.has_list_nests()) {
+    ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
+    *response.mutable_nests() = file->List(request.list_nests().plans());
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const Changes changes, ChangesOf(request.observe().variant(), directory, *unit));
+  return MoveTo(*response.mutable_observation(),
+                ObserveUnit(*unit, request.observe().parts(), changes));
+}
+
+absl::StatusOr<Changes> Jobs::ChangesOf(const v1::Variant& variant, const fs::path& directory,
+                                        const internal::Unit& unit) {
+  Changes changes{FactorsOf(variant)};
+  if (variant.schedule().empty()) return changes;
+  ASSIGN_OR_RETURN(const auto transformer, NestsIn(directory, unit));
+  ASSIGN_OR_RETURN(changes.new_loops,
+                   EditsFor(variant.schedule(), changes.factors, unit, *transformer));
+  return changes;
+}
+
+absl::StatusOr<std::shared_ptr<nests::Transformer>> Jobs::NestsIn(const fs::path& directory,
+                                                                  const internal::Unit& unit) {
+  if (auto file = nests_.Find(directory.native())) return file;
+  ASSIGN_OR_RETURN(nests::FileNests found, NestsOf(unit));
+  auto file = std::make_shared<nests::Transformer>(std::move(found));
+  nests_.Put(directory, file);
+  return file;
 }
 
 absl::StatusOr<v1::ListLoopsResponse> Jobs::Analyze(const fs::path& directory,
@@ -142,10 +171,9 @@ absl::StatusOr<internal::SurveyProgram> Jobs::BuildSurvey(const fs::path& direct
 
 absl::StatusOr<internal::LinkedVariant> Jobs::BuildImage(const fs::path& directory,
                                                          const internal::Unit& unit,
-                                                         const LoopFactors& factors,
-                                                         abi::Slot slot) {
+                                                         const Changes& changes, abi::Slot slot) {
   ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
-  ASSIGN_OR_RETURN(CompiledVariant compiled, CompileVariant(unit, factors));
+  ASSIGN_OR_RETURN(CompiledVariant compiled, CompileVariant(unit, changes));
   ASSIGN_OR_RETURN(std::string image, linker->Link(compiled.object, unit.symbol(), slot));
   internal::LinkedVariant variant;
   *variant.mutable_report() = std::move(compiled.report);

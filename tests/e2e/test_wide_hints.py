@@ -295,6 +295,16 @@ def test_tune_distributes_a_loop_in_a_way_that_clang_does_not_warn_of(cli):
         in only_loop(cli, source, "--distribute", width=0, interleave=0)["warning"]
     )
     report = cli.json(
-        "tune", "kernel.c", "--patch", "p", "--seconds", 300, "--budget-ms", 3, "--confirm", 2
+        "tune",
+        "kernel.c",
+        "--patch",
+        "p",
+        "--hints-only",
+        "--seconds",
+        300,
+        "--budget-ms",
+        3,
+        "--confirm",
+        2,
     )
     assert report["loops"][0]["factors"].get("distribute"), report

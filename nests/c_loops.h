@@ -1,0 +1,20 @@
+// Writes a nest's statements in a new order, as C loops.
+#pragma once
+
+#include "nests/analysis.h"
+#include "nests/c_expressions.h"
+
+namespace simdgym::nests {
+
+struct Line {
+  int depth;
+  std::string text;
+};
+
+/// The declarations, and then the loops. A new variable gets a name that `identifiers` lacks.
+/// Refuses hints that would let the compiler reorder floats.
+absl::StatusOr<std::vector<Line>> WriteLoops(const Analysis& analysis, const LegalOrder& legal,
+                                             const std::set<std::string>& identifiers,
+                                             CExpressions& expressions);
+
+}  // namespace simdgym::nests
