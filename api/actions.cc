@@ -145,7 +145,7 @@ absl::StatusOr<v1::Factors> CheckedFactors(v1::Factors factors, const v1::Action
   for (const Hint& hint : has_pair ? Hints() : FurtherHints()) {
     const int value = hint.ValueIn(factors);
     RETURN_IF_ERROR(CheckValue(hint, value, space));
-    hint.Set(factors, value);
+    if (value == 0) hint.Set(factors, 0);
   }
   return factors;
 }

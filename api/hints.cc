@@ -7,10 +7,9 @@
 namespace simdgym {
 namespace {
 
-const google::protobuf::FieldDescriptor* FieldOf(const Hint& hint) {
-  const auto* field = v1::Factors::descriptor()->FindFieldByName(hint.name);
-  SIMDGYM_ASSERT(field != nullptr);
-  return field;
+const google::protobuf::Reflection& Fields() {
+  static const google::protobuf::Reflection* const fields = v1::Factors::GetReflection();
+  return *fields;
 }
 
 }  // namespace
@@ -44,23 +43,21 @@ std::span<const Hint> Hints() {
 }
 
 bool Hint::IsSwitch() const {
-  return FieldOf(*this)->type() == google::protobuf::FieldDescriptor::TYPE_BOOL;
+  return field->type() == google::protobuf::FieldDescriptor::TYPE_BOOL;
 }
 
 int Hint::ValueIn(const v1::Factors& factors) const {
-  const google::protobuf::Reflection& fields = *v1::Factors::GetReflection();
-  if (IsSwitch()) return fields.GetBool(factors, FieldOf(*this)) ? 1 : 0;
-  return fields.GetInt32(factors, FieldOf(*this));
+  if (IsSwitch()) return Fields().GetBool(factors, field) ? 1 : 0;
+  return Fields().GetInt32(factors, field);
 }
 
 void Hint::Set(v1::Factors& factors, int value) const {
-  const google::protobuf::Reflection& fields = *v1::Factors::GetReflection();
   if (value == 0) {
-    fields.ClearField(&factors, FieldOf(*this));
+    Fields().ClearField(&factors, field);
   } else if (IsSwitch()) {
-    fields.SetBool(&factors, FieldOf(*this), true);
+    Fields().SetBool(&factors, field, true);
   } else {
-    fields.SetInt32(&factors, FieldOf(*this), value);
+    Fields().SetInt32(&factors, field, value);
   }
 }
 

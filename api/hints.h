@@ -30,6 +30,7 @@ struct Hint {
   /// Another option, which clang refuses beside that one.
   std::string rival;
   std::string help;
+  const google::protobuf::FieldDescriptor* field = v1::Factors::descriptor()->FindFieldByName(name);
 };
 
 /// The width, the interleave, and then the further hints.
