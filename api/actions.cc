@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace simdgym {
@@ -12,6 +13,39 @@ namespace {
 using Entry = v1::ActionSpace::Entry;
 
 constexpr int kMaxPaperWidth = 16;
+
+// Trained policies know them by position, so add new ones at the end.
+constexpr std::array kTransformations = {kEndAction,
+                                         "interchange(L1, L0)",
+                                         "interchange(L2, L0)",
+                                         "interchange(L3, L0)",
+                                         "interchange(L2, L1)",
+                                         "interchange(L3, L1)",
+                                         "interchange(L3, L2)",
+                                         "jam(L0, 1)",
+                                         "jam(L1, 2)",
+                                         "jam(L1, 4)",
+                                         "jam(L1, 8)",
+                                         "jam(L2, 2)",
+                                         "jam(L2, 4)",
+                                         "jam(L2, 8)",
+                                         "jam(L3, 2)",
+                                         "jam(L3, 4)",
+                                         "tile(L0, 256)",
+                                         "tile(L1, 256)",
+                                         "tile(L1, 32, L0, 32)",
+                                         "tile(L2, 64, L1, 64, L0, 256)",
+                                         "distribute(L0)",
+                                         "distribute(L1)",
+                                         "distribute(L2)",
+                                         "fuse(L0, N0)",
+                                         "fuse(L0, N0, 1)",
+                                         "fuse(L1, N1)",
+                                         "fuse(L1, N1, 1)",
+                                         "fuse(L2, N2)",
+                                         "skew(L0, L1)",
+                                         "skew(L0, L1, 2)",
+                                         "skew(L1, L2)"};
 
 void SetFollowedIf(Entry& entry) {
   const v1::Factors& factors = entry.factors();
@@ -130,6 +164,19 @@ const v1::ActionSpace& ActionSpaceOf(v1::Settings::Grid grid) {
     return all;
   }();
   return (*spaces)[grid];
+}
+
+absl::StatusOr<const v1::ActionSpace*> TransformActionsOf(v1::Settings::Grid grid) {
+  const auto extended = [](v1::Settings::Grid smaller) {
+    auto* space = new v1::ActionSpace(ActionSpaceOf(smaller));
+    space->mutable_transformations()->Add(kTransformations.begin(), kTransformations.end());
+    return space;
+  };
+  static const v1::ActionSpace* const full = extended(v1::Settings::FULL);
+  static const v1::ActionSpace* const paper = extended(v1::Settings::PAPER);
+  if (grid == v1::Settings::FULL) return full;
+  if (grid == v1::Settings::PAPER) return paper;
+  return BadInput("an episode that transforms nests has the grid 'full' or 'paper'");
 }
 
 const v1::ActionSpace& WidestActionSpace() { return ActionSpaceOf(v1::Settings::WIDE); }

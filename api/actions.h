@@ -11,6 +11,12 @@ absl::Status CheckGrid(v1::Settings::Grid grid);
 /// `grid` must have passed CheckGrid.
 const v1::ActionSpace& ActionSpaceOf(v1::Settings::Grid grid);
 
+/// With the transformations too, for the mode TRANSFORM.
+absl::StatusOr<const v1::ActionSpace*> TransformActionsOf(v1::Settings::Grid grid);
+
+/// The first of those transformations.
+inline constexpr const char* kEndAction = "end";
+
 /// The one that has every action.
 const v1::ActionSpace& WidestActionSpace();
 

@@ -52,6 +52,13 @@ v1::Variant WithHints(const std::vector<int>& loops, const v1::Factors& factors)
   return variant;
 }
 
+void AppendSteps(int nest, const std::string& steps, std::string& schedule) {
+  const std::string label = fmt::format("nest {}: ", nest);
+  const size_t last = schedule.rfind("nest ");
+  const bool goes_on = last != std::string::npos && last == schedule.rfind(label);
+  schedule += (schedule.empty() ? "" : "; ") + (goes_on ? "" : label) + steps;
+}
+
 absl::StatusOr<v1::Variant> Canonical(v1::Variant variant, const v1::ListLoopsResponse& listing) {
   // To pass over a later client's field would measure another variant than it asked for.
   const size_t size = variant.ByteSizeLong();

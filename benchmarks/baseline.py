@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,24 +34,33 @@ class BaselineStep:
     call_ns: tuple[float, float]
 
 
+def build(source: bytes, program: Path, flags: Sequence[str] = ()) -> Path:
+    """`source` is a codelet."""
+    program.with_suffix(".c").write_bytes(source + TIMING_MAIN.encode())
+    command = ["clang-22", "-O3", "-march=native", "-w", *flags, f"{program}.c", "-o", program]
+    subprocess.run([*command, "-lm"], check=True)
+    return program
+
+
+def time_of_call(program: Path, count: int) -> float:
+    return float(subprocess.run([program, str(count)], capture_output=True, check=True).stdout)
+
+
+def calls_in_a_run(program: Path) -> int:
+    count = 1
+    while (call_ns := time_of_call(program, count)) * count < RUN_SECONDS * 1e9 / 10:
+        count *= 4
+    return max(1, round(RUN_SECONDS * 1e9 / call_ns))
+
+
 def take_step(source: bytes, folder: Path) -> BaselineStep:
     """`source` is a codelet with its pragmas. Sizing the run to 100 ms is not counted."""
-    (folder / "step.c").write_bytes(source + TIMING_MAIN.encode())
-    program = folder / "step"
     start = time.perf_counter()
-    command = ["clang-22", "-O3", "-march=native", "-w", "step.c", "-o", program.name, "-lm"]
-    subprocess.run(command, cwd=folder, check=True)
+    program = build(source, folder / "step")
     compile_seconds = time.perf_counter() - start
 
-    count = 1
-    while (call_ns := _run(program, count)) * count < RUN_SECONDS * 1e9 / 10:
-        count *= 4
-    count = max(1, round(RUN_SECONDS * 1e9 / call_ns))
+    count = calls_in_a_run(program)
     start = time.perf_counter()
-    first = _run(program, count)
+    first = time_of_call(program, count)
     seconds = compile_seconds + time.perf_counter() - start
-    return BaselineStep(compile_seconds, seconds, (first, _run(program, count)))
-
-
-def _run(program: Path, count: int) -> float:
-    return float(subprocess.run([program, str(count)], capture_output=True, check=True).stdout)
+    return BaselineStep(compile_seconds, seconds, (first, time_of_call(program, count)))

@@ -10,12 +10,16 @@ import replay
 import speed
 from common import new_server
 
+import nests
+
 PARTS = {
     "speed": speed.run,
     "noise": noise.run,
     "memory": memory.run,
     "listing": listing.run,
     "replay": replay.run,
+    "schedules": nests.steps,
+    "polly": nests.against_polly,
 }
 
 

@@ -32,6 +32,7 @@ struct Options {
   int shard = 1;
   int shard_count = 1;
   std::vector<std::string> observations = {"graph"};
+  double schedule_seconds = 0;
 
   /// For the commands that read sweeps.
   std::vector<std::string> sweeps;

@@ -322,6 +322,9 @@ class CommandLine {
     };
     app.add_option_function<std::string>("--shard", read_shard,
                                          "I/N: every Nth kernel, from the Ith");
+    app.add_option("--schedules", options_.schedule_seconds,
+                   "Also search each kernel's schedules, for up to this many seconds")
+        ->check(CLI::Range(0.1, 1e6));
     AddCompile(app, "pragma");
     AddObservations(app);
     AddTexts(app);

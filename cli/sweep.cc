@@ -56,11 +56,17 @@ absl::Status Sweep(Client& client, const Options& options) {
       CheckOutput(options.out, {"a sweep", {"SQLite format 3"}}, PathsIn(options.source)));
   ASSIGN_OR_RETURN(const v1::ListKernelsResponse list, DatasetOf(client, options));
   std::signal(SIGINT, ExplainInterrupt);
-  const sweep::SweepOptions wanted{
-      options.source,        options.out,          options.settings,
-      options.step.fresh(),  options.mode,         options.shard,
-      options.shard_count,   options.observations, options.step.assembly(),
-      options.step.remarks()};
+  const sweep::SweepOptions wanted{options.source,
+                                   options.out,
+                                   options.settings,
+                                   options.step.fresh(),
+                                   options.mode,
+                                   options.shard,
+                                   options.shard_count,
+                                   options.observations,
+                                   options.step.assembly(),
+                                   options.step.remarks(),
+                                   options.schedule_seconds};
   std::optional<Progress> progress;
   ASSIGN_OR_RETURN(const sweep::Sweep swept,
                    sweep::MeasureDataset(client, list, wanted, ListenerFor(progress)));

@@ -2,7 +2,7 @@ simdgym_library(compiler
   SOURCES backend.cc bundle_file_system.cc counters.cc external_files.cc features.cc flag_rules.cc
           flags.cc frontend.cc hinted_unit.cc loop_finder.cc loop_report.cc loop_tags.cc
           loop_watcher.cc observe.cc pragma_text.cc program.cc reachability.cc replay.cc rounding.cc
-          scalar_tail.cc schedules.cc syntax_tree.cc tracer.cc unit.cc variant.cc
+          scalar_tail.cc schedules.cc situation.cc syntax_tree.cc tracer.cc unit.cc variant.cc
   USES simdgym_api simdgym_features simdgym_graph simdgym_nest_finder simdgym_system_files
        ${CLANG_LIBRARY})
 simdgym_precompile(simdgym_compiler

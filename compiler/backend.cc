@@ -87,6 +87,9 @@ void WatchVectorizer(const Backend::OptimizeOptions& options,
   options.watcher->registerShouldRunOptionalPassCallback(
       [&, vectorized = static_cast<const llvm::Function*>(nullptr)](
           llvm::StringRef pass, const llvm::Any& subject) mutable {
+        // A loop pass must not run once the passes that prepare its loops are skipped.
+        if (const auto* loop = llvm::any_cast<const llvm::Loop*>(&subject))
+          return !options.stop_after_vectorizer || (*loop)->getHeader()->getParent() != vectorized;
         const auto* function = llvm::any_cast<const llvm::Function*>(&subject);
         if (function == nullptr) return true;
         if (*function == vectorized) return !options.stop_after_vectorizer;

@@ -59,14 +59,12 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
   return without;
 }
 
-// The loops whose sites lie outside these bytes.
-std::vector<int> LoopsOutside(const std::vector<Edit>& ranges, const internal::Unit& unit) {
-  std::vector<int> loops;
+// For each range, the loops whose sites lie in it; and then all the others.
+std::vector<std::vector<int>> LoopsBy(const std::vector<Edit>& ranges, const internal::Unit& unit) {
+  std::vector<std::vector<int>> loops(ranges.size() + 1);
   for (int loop = 0; loop < unit.sites_size(); ++loop) {
-    const auto holds = [at = unit.sites(loop).offset()](const Edit& range) {
-      return range.begin <= at && at < range.end;
-    };
-    if (llvm::none_of(ranges, holds)) loops.push_back(loop);
+    const auto covers = [&](const Edit& range) { return range.Covers(unit.sites(loop).offset()); };
+    loops[llvm::find_if(ranges, covers) - ranges.begin()].push_back(loop);
   }
   return loops;
 }
@@ -80,12 +78,15 @@ absl::StatusOr<HintedUnit> ParseNewLoops(const internal::Unit& unit, const llvm:
     const size_t begin = source.find(edit.text, written.empty() ? 0 : written.back().end);
     written.push_back({begin, begin + edit.text.size(), ""});
   }
-  const std::vector<int> before = LoopsOutside(changes.new_loops, unit);
-  const std::vector<int> after = LoopsOutside(written, rebuilt);
+  const std::vector<int> before = LoopsBy(changes.new_loops, unit).back();
+  std::vector<std::vector<int>> new_loops = LoopsBy(written, rebuilt);
+  const std::vector<int> after = new_loops.back();
+  new_loops.pop_back();
   if (before.size() != after.size())
     return Unusable("the schedule changed loops outside its nests");
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
   HintedUnit hinted{std::move(open), std::move(rebuilt)};
+  hinted.new_loops = std::move(new_loops);
   for (size_t i = 0; i < before.size(); ++i) hinted.kept_loops[before[i]] = after[i];
   const std::string unshared = ShareVariables(program, hinted);
   if (unshared.empty()) return hinted;

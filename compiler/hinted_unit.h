@@ -28,6 +28,8 @@ struct HintedUnit {
   std::map<int, std::string> not_unrolled = {};
   /// From each loop that new ones did not replace, to its index in `rebuilt`.
   std::map<int, int> kept_loops = {};
+  /// For each edit that wrote new loops, their indices in `rebuilt`.
+  std::vector<std::vector<int>> new_loops = {};
 };
 
 /// The names of the module's variables, taken before the optimizer adds any of its own.

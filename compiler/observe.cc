@@ -43,6 +43,31 @@ absl::StatusOr<v1::DataFlow> DataFlowOf(const internal::Unit& unit) {
   return DescribeDataFlow(kernel);
 }
 
+// The parts that no hint changes.
+absl::Status AddStructure(const internal::Unit& unit, const v1::ObservationRequest& parts,
+                          v1::Observation& observation) {
+  if (parts.syntax_tree()) *observation.mutable_syntax_tree() = unit.syntax_tree();
+  if (parts.features()) {
+    ASSIGN_OR_RETURN(*observation.mutable_features(), FeaturesOf(unit));
+  }
+  if (!parts.graph() && !parts.ir()) return absl::OkStatus();
+
+  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
+  llvm::Module& module = *open.module;
+  module.setModuleIdentifier(unit.listing().file());
+  if (open.kernel != nullptr) {
+    KeepOnlyCallees(*open.kernel);
+    RemoveUnusedGlobals(module);
+  }
+  if (parts.ir()) llvm::raw_string_ostream(*observation.mutable_ir()) << module;
+  if (parts.graph()) {
+    v1::Graph& graph = *observation.mutable_graph() =
+        BuildProgramGraph(module, FindLoopBlocks(module), /*with_types=*/!parts.no_types());
+    for (const v1::Loop& loop : unit.listing().loops()) graph.add_trip_counts(loop.trip_count());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
@@ -60,10 +85,10 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     if (parts.remarks())
       observation.mutable_remarks()->Add(texts.remarks.begin(), texts.remarks.end());
   }
-  if (parts.syntax_tree()) *observation.mutable_syntax_tree() = unit.syntax_tree();
   if (parts.data_flow()) {
-    ASSIGN_OR_RETURN(v1::DataFlow flow, DataFlowOf(unit));
-    *observation.mutable_data_flow() = std::move(flow);
+    if (!changes.new_loops.empty())
+      return BadInput("there are no data-flow questions under a schedule");
+    ASSIGN_OR_RETURN(*observation.mutable_data_flow(), DataFlowOf(unit));
   }
   if (parts.source()) {
     observation.set_source(parts.guard_pragmas()
@@ -71,25 +96,12 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
                                : InjectPragmas(unit, changes.factors, changes.new_loops));
   }
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
-  if (parts.features()) {
-    ASSIGN_OR_RETURN(v1::Features features, FeaturesOf(unit));
-    *observation.mutable_features() = std::move(features);
+  std::optional<internal::Unit> rebuilt;
+  if (!changes.new_loops.empty() &&
+      (parts.syntax_tree() || parts.features() || parts.graph() || parts.ir())) {
+    ASSIGN_OR_RETURN(rebuilt, RebuildUnit(unit, InjectPragmas(unit, {}, changes.new_loops)));
   }
-  if (!parts.graph() && !parts.ir()) return observation;
-
-  ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit));
-  llvm::Module& module = *open.module;
-  module.setModuleIdentifier(unit.listing().file());
-  if (open.kernel != nullptr) {
-    KeepOnlyCallees(*open.kernel);
-    RemoveUnusedGlobals(module);
-  }
-  if (parts.ir()) llvm::raw_string_ostream(*observation.mutable_ir()) << module;
-  if (parts.graph()) {
-    v1::Graph& graph = *observation.mutable_graph() =
-        BuildProgramGraph(module, FindLoopBlocks(module), /*with_types=*/!parts.no_types());
-    for (const v1::Loop& loop : unit.listing().loops()) graph.add_trip_counts(loop.trip_count());
-  }
+  RETURN_IF_ERROR(AddStructure(rebuilt ? *rebuilt : unit, parts, observation));
   return observation;
 }
 

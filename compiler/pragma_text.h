@@ -7,18 +7,12 @@
 
 #include "api/hints.h"
 #include "simdgym/internal/worker.pb.h"
+#include "support/edit.h"
 
 namespace simdgym {
 
 /// By loop index. Loops that are left to the compiler are absent.
 using LoopFactors = std::map<int, v1::Factors>;
-
-/// Replaces some bytes of a source.
-struct Edit {
-  size_t begin;
-  size_t end;
-  std::string text;
-};
 
 /// Whether the loop has a hint of its own that stands in this one's way, and cannot be edited.
 bool IsFixed(const Hint& hint, const internal::LoopSite& site);

@@ -20,13 +20,13 @@ absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const Lo
                                            nests::Transformer& transformer) {
   ASSIGN_OR_RETURN(const auto replacements, transformer.Transform(schedule));
   std::vector<Edit> edits;
-  for (const auto& [begin, end, text] : replacements) {
+  for (const Edit& edit : replacements) {
     for (const auto& [loop, hints] : factors) {
-      if (unit.sites(loop).offset() < begin || unit.sites(loop).offset() >= end) continue;
+      if (!edit.Covers(unit.sites(loop).offset())) continue;
       return BadInput("the schedule replaces loop {}, so give its hints there, with vectorize()",
                       loop);
     }
-    edits.push_back({begin, end, text});
+    edits.push_back(edit);
   }
   return edits;
 }

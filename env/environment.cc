@@ -36,6 +36,10 @@ v1::ServerInfo DescribeServer(const CorePlan& plan) {
   return info;
 }
 
+bool Transforms(const v1::Episode& episode) {
+  return episode.settings().mode() == v1::Settings::TRANSFORM;
+}
+
 v1::EvaluateRequest EvaluationFor(const v1::StepRequest& step, const v1::Episode& after) {
   v1::EvaluateRequest request;
   *request.mutable_variant() = VariantOf(after);
@@ -68,6 +72,7 @@ absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const Environme
   self->catalog_ = std::make_unique<Catalog>(*self->store_, self->workers_, self->cores_,
                                              self->scratch_, options.run_limits, platform);
   self->evaluator_ = std::make_unique<Evaluator>(*self->store_, *self->catalog_, self->measurer_);
+  self->answers_ = std::make_unique<AnswerCache>(*self->catalog_);
   return self;
 }
 
@@ -148,7 +153,7 @@ absl::StatusOr<v1::Result> Environment::Evaluate(const Kernel& kernel,
     v1::ObservationRequest parts;
     parts.set_assembly(request.assembly());
     parts.set_remarks(request.remarks());
-    ASSIGN_OR_RETURN(v1::Observation texts, Observe(kernel, variant, {}, parts, cancelled));
+    ASSIGN_OR_RETURN(v1::Observation texts, Observe(kernel, variant, "", {}, parts, cancelled));
     result.mutable_assembly()->swap(*texts.mutable_assembly());
     result.mutable_remarks()->Swap(texts.mutable_remarks());
   }
@@ -162,8 +167,14 @@ absl::StatusOr<v1::ResetResponse> Environment::Reset(const v1::ResetRequest& req
                    Open(request.kernel(), request.settings().compile(), cancelled));
   v1::ResetResponse response;
   v1::Episode& episode = *response.mutable_episode();
-  ASSIGN_OR_RETURN(episode,
-                   StartEpisode(kernel.subject.kernel_id, request.settings(), *kernel.listing));
+  episode.set_kernel_id(kernel.subject.kernel_id);
+  *episode.mutable_settings() = request.settings();
+  if (Transforms(episode)) {
+    ASSIGN_OR_RETURN(*response.mutable_focus(),
+                     StartTransforming(SituateIn(kernel, cancelled), episode));
+  } else {
+    RETURN_IF_ERROR(StartEpisode(*kernel.listing, episode));
+  }
   ASSIGN_OR_RETURN(*response.mutable_observation(),
                    Observe(kernel, episode, request.observe(), cancelled));
   *response.mutable_loops() = kernel.listing->loops();
@@ -177,10 +188,15 @@ absl::StatusOr<v1::StepResponse> Environment::Step(const v1::StepRequest& reques
   RETURN_IF_ERROR(CheckSettings(episode.settings()));
   ASSIGN_OR_RETURN(const Kernel kernel,
                    Open(episode.kernel_id(), episode.settings().compile(), cancelled));
-  RETURN_IF_ERROR(ApplyAction(request.action(), *kernel.listing, episode));
-  ASSIGN_OR_RETURN(*response.mutable_result(),
-                   Evaluate(kernel, EvaluationFor(request, episode), cancelled));
-  response.set_reward(AddResult(response.result(), episode));
+  RETURN_IF_ERROR(Transforms(episode) ? ApplyTransformAction(request.action(),
+                                                             SituateIn(kernel, cancelled), response)
+                                      : ApplyAction(request.action(), *kernel.listing, episode));
+  if (episode.done() || !episode.settings().reward_at_end()) {
+    ASSIGN_OR_RETURN(*response.mutable_result(),
+                     Evaluate(kernel, EvaluationFor(request, episode), cancelled));
+    response.set_reward(AddResult(response.result(), episode));
+  }
+  if (episode.done()) response.clear_focus();
   if (!request.has_observe()) return response;
   ASSIGN_OR_RETURN(*response.mutable_observation(),
                    Observe(kernel, episode, request.observe(), cancelled));
@@ -192,8 +208,10 @@ absl::StatusOr<v1::Observation> Environment::Observe(const v1::ObserveRequest& r
   if (!request.has_episode()) {
     ASSIGN_OR_RETURN(const Kernel kernel,
                      Open(request.kernel().kernel(), request.kernel().compile(), cancelled));
-    return Observe(kernel, request.variant(), TunableLoops(*kernel.listing), request.observe(),
-                   cancelled);
+    const std::string& schedule = request.variant().schedule();
+    return Observe(kernel, request.variant(), schedule,
+                   schedule.empty() ? TunableLoops(*kernel.listing) : std::vector<int>(),
+                   request.observe(), cancelled);
   }
   if (request.has_variant())
     return BadInput("an episode has its own variant, so none can be given beside it");
@@ -207,11 +225,15 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& kernel,
                                                      const v1::Episode& episode,
                                                      const v1::ObservationRequest& parts,
                                                      const Cancelled& cancelled) {
-  ASSIGN_OR_RETURN(const std::vector<int> next, NextLoops(episode, *kernel.listing));
-  return Observe(kernel, VariantOf(episode), next, parts, cancelled);
+  ASSIGN_OR_RETURN(const std::vector<int> next,
+                   Transforms(episode) ? LoopsAtCursor(SituateIn(kernel, cancelled), episode)
+                                       : NextLoops(episode, *kernel.listing));
+  return Observe(kernel, VariantOf(episode), episode.progress().transformations(), next, parts,
+                 cancelled);
 }
 
 absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const v1::Variant& given,
+                                                     const std::string& transformations,
                                                      const std::vector<int>& marked_loops,
                                                      const v1::ObservationRequest& parts,
                                                      const Cancelled& cancelled) {
@@ -233,15 +255,17 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
     ASSIGN_OR_RETURN(observation, kernel->Observe(uncached, variant, cancelled));
   }
   if (parts.features()) {
-    ASSIGN_OR_RETURN(const auto features, kernel->ObserveOnce(WarmKernel::kFeatures, cancelled));
+    ASSIGN_OR_RETURN(const auto features, ObserveOnce(opened.subject, kernel, WarmKernel::kFeatures,
+                                                      transformations, cancelled));
     observation.MergeFrom(*features);
   }
   if (!needs_graph) return observation;
 
   ASSIGN_OR_RETURN(
       const auto unmarked,
-      kernel->ObserveOnce(parts.no_types() ? WarmKernel::kGraphWithoutTypes : WarmKernel::kGraph,
-                          cancelled));
+      ObserveOnce(opened.subject, kernel,
+                  parts.no_types() ? WarmKernel::kGraphWithoutTypes : WarmKernel::kGraph,
+                  transformations, cancelled));
   if (const int nodes = unmarked->graph().node_type_size(); nodes > options_.max_graph_nodes) {
     return OverLimit("the graph has {} nodes, over the server's --graph-limit of {}", nodes,
                      options_.max_graph_nodes);
@@ -251,6 +275,36 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
   if (exports) observation.set_graph_export(ExportGraph(graph, parts.graph_export()));
   if (!parts.graph()) observation.clear_graph();
   return observation;
+}
+
+absl::StatusOr<std::shared_ptr<const v1::Observation>> Environment::ObserveOnce(
+    const Subject& subject, const std::shared_ptr<WarmKernel>& kernel, WarmKernel::Fixed part,
+    const std::string& schedule, const Cancelled& cancelled) {
+  if (schedule.empty()) {
+    ASSIGN_OR_RETURN(const v1::Observation* kept, kernel->ObserveOnce(part, cancelled));
+    return std::shared_ptr<const v1::Observation>(kernel, kept);
+  }
+  internal::WorkerRequest job;
+  *job.mutable_observe()->mutable_parts() = WarmKernel::RequestFor(part);
+  job.mutable_observe()->mutable_variant()->set_schedule(schedule);
+  ASSIGN_OR_RETURN(const auto answer, answers_->Ask(subject, job, cancelled));
+  return std::shared_ptr<const v1::Observation>(answer, &answer->observation());
+}
+
+Situate Environment::SituateIn(const Kernel& kernel, const Cancelled& cancelled) {
+  return
+      [&](const internal::WorkerRequest::Situate& question) -> absl::StatusOr<internal::Situation> {
+        internal::WorkerRequest job;
+        *job.mutable_situate() = question;
+        ASSIGN_OR_RETURN(const auto answer, answers_->Ask(kernel.subject, job, cancelled));
+        if (question.moves_on()) {
+          // The next step asks for the same loop by its own cursor.
+          job.mutable_situate()->clear_moves_on();
+          *job.mutable_situate()->mutable_cursor() = answer->situation().cursor();
+          if (answer->situation().refusal().empty()) answers_->Tell(kernel.subject, job, answer);
+        }
+        return answer->situation();
+      };
 }
 
 }  // namespace simdgym

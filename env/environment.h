@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <memory>
 
+#include "env/answer_cache.h"
 #include "env/evaluator.h"
+#include "env/transform_episode.h"
 
 namespace simdgym {
 
@@ -64,10 +66,17 @@ class Environment {
   absl::StatusOr<v1::Observation> Observe(const Kernel& kernel, const v1::Episode& episode,
                                           const v1::ObservationRequest& parts,
                                           const Cancelled& cancelled);
+  /// The graph and the features show the schedule `transformations`.
   absl::StatusOr<v1::Observation> Observe(const Kernel& opened, const v1::Variant& given,
+                                          const std::string& transformations,
                                           const std::vector<int>& marked_loops,
                                           const v1::ObservationRequest& parts,
                                           const Cancelled& cancelled);
+  absl::StatusOr<std::shared_ptr<const v1::Observation>> ObserveOnce(
+      const Subject& subject, const std::shared_ptr<WarmKernel>& kernel, WarmKernel::Fixed part,
+      const std::string& schedule, const Cancelled& cancelled);
+  /// Both arguments must outlive the result.
+  Situate SituateIn(const Kernel& kernel, const Cancelled& cancelled);
 
   const EnvironmentOptions options_;
   v1::ServerInfo info_;
@@ -75,9 +84,10 @@ class Environment {
   Scratch scratch_;
   Cores cores_;
   WorkerPool workers_;
-  // These two need the compiler's version, which a worker tells.
+  // These three need the compiler's version, which a worker tells.
   std::unique_ptr<Catalog> catalog_;
   std::unique_ptr<Evaluator> evaluator_;
+  std::unique_ptr<AnswerCache> answers_;
   Measurer measurer_;
 };
 

@@ -27,6 +27,8 @@ std::vector<int> LoopsAfter(size_t decided, std::vector<int> loops, v1::Settings
 
 absl::Status CheckProgress(const v1::Episode& episode, const std::vector<int>& loops) {
   const v1::Settings& settings = episode.settings();
+  if (!episode.schedule().empty())
+    return BadInput("it has a schedule, but its mode is not TRANSFORM");
   const auto decided = static_cast<size_t>(episode.decisions_size());
   if (decided > loops.size() ||
       (settings.mode() == v1::Settings::KERNEL && decided % loops.size() != 0)) {
@@ -62,19 +64,20 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   if (settings.mode() != v1::Settings::LOOP && settings.loop() != 0) {
     return BadInput("a loop is named, but the episode mode is not LOOP");
   }
+  if (settings.mode() == v1::Settings::TRANSFORM) {
+    RETURN_IF_ERROR(TransformActionsOf(settings.grid()).status());
+  } else if (settings.reward_at_end()) {
+    return BadInput("reward_at_end is set, but the episode mode is not TRANSFORM");
+  }
   RETURN_IF_ERROR(CheckPenalty(settings.penalty()));
   RETURN_IF_ERROR(CheckCompileSettings(settings.compile()));
   return CheckMeasureSettings(settings.measure());
 }
 
-absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1::Settings& settings,
-                                         const v1::ListLoopsResponse& listing) {
-  v1::Episode episode;
-  episode.set_kernel_id(kernel_id);
-  *episode.mutable_settings() = settings;
+absl::Status StartEpisode(const v1::ListLoopsResponse& listing, v1::Episode& episode) {
   ASSIGN_OR_RETURN(const std::vector<int> next, NextLoops(episode, listing));
   SetNextLoops(next, episode);
-  return episode;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,
@@ -114,6 +117,7 @@ absl::Status ApplyAction(const v1::Action& action, const v1::ListLoopsResponse& 
 v1::Variant VariantOf(const v1::Episode& episode) {
   v1::Variant variant;
   *variant.mutable_hints() = episode.decisions();
+  variant.set_schedule(episode.schedule());
   return variant;
 }
 

@@ -11,9 +11,9 @@ namespace simdgym {
 
 absl::Status CheckSettings(const v1::Settings& settings);
 
-/// `settings` must have passed CheckSettings, here and below.
-absl::StatusOr<v1::Episode> StartEpisode(const std::string& kernel_id, const v1::Settings& settings,
-                                         const v1::ListLoopsResponse& listing);
+/// Sets the next loops of an episode that has only its kernel and its settings. Those must have
+/// passed CheckSettings, here and below. The mode TRANSFORM has its own three first functions.
+absl::Status StartEpisode(const v1::ListLoopsResponse& listing, v1::Episode& episode);
 
 /// Checks an episode that a client sent, and returns the loops that it decides next.
 absl::StatusOr<std::vector<int>> NextLoops(const v1::Episode& episode,

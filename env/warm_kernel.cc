@@ -66,16 +66,20 @@ absl::StatusOr<internal::LinkedVariant> WarmKernel::Compile(const v1::Variant& v
   return std::move(*response.mutable_variant());
 }
 
+v1::ObservationRequest WarmKernel::RequestFor(Fixed part) {
+  v1::ObservationRequest parts;
+  parts.set_features(part == kFeatures);
+  parts.set_graph(part != kFeatures);
+  parts.set_no_types(part == kGraphWithoutTypes);
+  return parts;
+}
+
 absl::StatusOr<const v1::Observation*> WarmKernel::ObserveOnce(Fixed part,
                                                                const Cancelled& cancelled) {
   const auto build = [&]() -> absl::StatusOr<const v1::Observation*> {
     std::unique_ptr<v1::Observation>& kept = fixed_[part];
     if (kept != nullptr) return kept.get();
-    v1::ObservationRequest parts;
-    parts.set_features(part == kFeatures);
-    parts.set_graph(part != kFeatures);
-    parts.set_no_types(part == kGraphWithoutTypes);
-    ASSIGN_OR_RETURN(v1::Observation observation, Observe(parts, {}, cancelled));
+    ASSIGN_OR_RETURN(v1::Observation observation, Observe(RequestFor(part), {}, cancelled));
     kept = std::make_unique<v1::Observation>(std::move(observation));
     return kept.get();
   };

@@ -39,6 +39,7 @@ class WarmKernel {
 
   /// For a part that no decision changes. The result lives as long as this object.
   enum Fixed : uint8_t { kGraph, kGraphWithoutTypes, kFeatures, kFixedCount };
+  static v1::ObservationRequest RequestFor(Fixed part);
   absl::StatusOr<const v1::Observation*> ObserveOnce(Fixed part, const Cancelled& cancelled);
 
   /// Starts the program; call Program first. A refusal that was slow in coming is repeated for a
@@ -52,12 +53,14 @@ class WarmKernel {
   absl::StatusOr<v1::Observation> Observe(const v1::ObservationRequest& parts,
                                           const v1::Variant& variant, const Cancelled& cancelled);
 
+  /// Any other job on this kernel.
+  absl::StatusOr<internal::WorkerResponse> Run(internal::WorkerRequest request,
+                                               const Cancelled& cancelled);
+
  private:
   WarmKernel(WorkerPool& workers, ScratchDirectory directory)
       : workers_(workers), directory_(std::move(directory)) {}
 
-  absl::StatusOr<internal::WorkerResponse> Run(internal::WorkerRequest request,
-                                               const Cancelled& cancelled);
   /// `status`, unless it is an error that a lost file may have caused.
   absl::Status Blame(const absl::Status& status) const;
 

@@ -1,6 +1,9 @@
 #include "nests/analysis.h"
 
 #include <algorithm>
+#include <ranges>
+
+#include "nests/loop_tree.h"
 
 namespace simdgym::nests {
 namespace {
@@ -18,6 +21,56 @@ std::string Describe(const Access& access) {
   return fmt::format("the {} of {} at line {}", access.writes ? "write" : "read", access.text,
                      access.line);
 }
+
+absl::Status Broken(const Dependence& dependence) {
+  return BadInput("the schedule breaks a dependence: {} must stay before {}",
+                  Describe(*dependence.first), Describe(*dependence.second));
+}
+
+Node WithoutJams(Node node) {
+  node.jam = 1;
+  for (Node& child : node.children) child = WithoutJams(std::move(child));
+  return node;
+}
+
+// How far apart a dependence's two ends are, in each loop that holds both.
+class Distances {
+ public:
+  Distances(const Dependence& dependence, const Node& root, const Polyhedra& polyhedra)
+      : first_(StatementNamed(dependence.pairs.domain_tuple_id())),
+        second_(StatementNamed(dependence.pairs.range_tuple_id())),
+        loops_(LoopsAround(first_, root)) {
+    const std::vector<const Node*> others = LoopsAround(second_, root);
+    loops_.erase(std::ranges::mismatch(loops_, others).in1, loops_.end());
+    distances_ = dependence.pairs.apply_domain(ValuesOf(first_, loops_, polyhedra))
+                     .apply_range(ValuesOf(second_, loops_, polyhedra))
+                     .deltas();
+  }
+
+  // Exact without jams. With them, it takes any two iterations that are close enough to run side
+  // by side, and so may say no where a loop's ends keep them apart.
+  bool AreKept(bool with_jams) const {
+    const bool share_body = !loops_.empty() && IsInnermost(*loops_.back());
+    std::string reversed = "false";
+    std::string undecided = "true";
+    std::string equal = "true";
+    for (size_t depth = 0; depth < loops_.size(); ++depth) {
+      const std::string distance = CounterName(depth);
+      reversed += fmt::format(" or ({} and {} < 0)", undecided, distance);
+      undecided += fmt::format(" and 0 <= {} < {}", distance, with_jams ? loops_[depth]->jam : 1);
+      equal += fmt::format(" and {} = 0", distance);
+    }
+    if (first_ > second_) reversed += fmt::format(" or ({})", share_body ? equal : undecided);
+    return distances_.is_disjoint(isl::set(
+        distances_.ctx(), fmt::format("{{ [{}] : {} }}", Counters(loops_.size()), reversed)));
+  }
+
+ private:
+  size_t first_;
+  size_t second_;
+  std::vector<const Node*> loops_;
+  isl::set distances_;
+};
 
 }  // namespace
 
@@ -46,15 +99,61 @@ Analysis::Analysis(const Polyhedra& polyhedra)
   }
 }
 
+std::vector<size_t> Analysis::FirstOfInnermostLoops(const Node& root) const {
+  const auto runs = [&](size_t statement) { return !polyhedra_.InstancesOf(statement).is_empty(); };
+  std::vector<size_t> firsts;
+  for (const Node& child : root.children) {
+    if (!child.is_loop()) continue;
+    const std::vector<size_t> inside =
+        IsInnermost(child) ? StatementsIn(child) : FirstOfInnermostLoops(child);
+    for (const size_t statement : inside | std::views::filter(runs)) {
+      firsts.push_back(statement);
+      if (IsInnermost(child)) break;
+    }
+  }
+  return firsts;
+}
+
 absl::StatusOr<LegalOrder> Analysis::Check(const Node& root) const {
   LegalOrder legal{OrderOf(root, polyhedra_), temporaries_};
-  for (const auto& [first, second, pairs] : dependences_) {
-    if (legal.order.Keeps(pairs)) continue;
-    return BadInput("the schedule breaks a dependence: {} must stay before {}", Describe(*first),
-                    Describe(*second));
+  for (const Dependence& dependence : dependences_) {
+    if (!legal.order.Keeps(dependence.pairs)) return Broken(dependence);
   }
   RETURN_IF_ERROR(SizeTemporaries(polyhedra_, legal.order, legal.temporaries));
   return legal;
+}
+
+// An order with jams has many pieces, and so takes long to make and to test.
+absl::Status Analysis::ScreenWithinLimit(const Node& root) const {
+  std::vector<const Dependence*> doubtful;
+  for (const Dependence& dependence : dependences_) {
+    const Distances distances(dependence, root, polyhedra_);
+    if (!distances.AreKept(/*with_jams=*/false)) return Broken(dependence);
+    if (!distances.AreKept(/*with_jams=*/true)) doubtful.push_back(&dependence);
+  }
+  if (!temporaries_.empty()) {
+    std::vector<Temporary> sized = temporaries_;
+    const Node plain = WithoutJams(root);
+    RETURN_IF_ERROR(SizeTemporaries(polyhedra_, OrderOf(plain, polyhedra_), sized));
+  }
+  if (doubtful.empty()) return absl::OkStatus();
+  const Order order = OrderOf(root, polyhedra_);
+  for (const Dependence* dependence : doubtful) {
+    if (!order.Keeps(dependence->pairs)) return Broken(*dependence);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Analysis::Screen(const Node& root, double work_share) const {
+  polyhedra_.RenewWork(work_share);
+  absl::Status status;
+  try {
+    status = ScreenWithinLimit(root);
+  } catch (const isl::exception&) {
+    status = BadInput("isl cannot check it within the limit on its work");
+  }
+  polyhedra_.RenewWork();
+  return status;
 }
 
 }  // namespace simdgym::nests

@@ -29,15 +29,24 @@ class Analysis {
   const Memory& memory() const { return memory_; }
   const std::vector<Dependence>& dependences() const { return dependences_; }
 
+  /// For each innermost loop that does something, its first statement that ever runs.
+  std::vector<size_t> FirstOfInnermostLoops(const Node& root) const;
+
   /// If each write keeps its place among the other accesses to its element, every operation gets
   /// the same operands, and so every result has the same bits. The error names two accesses that
   /// do not. `root` must outlive the result.
   absl::StatusOr<LegalOrder> Check(const Node& root) const;
 
+  /// Nearly the same answer, much sooner, for one of many candidates. It passes a few orders that
+  /// Check refuses. What it cannot tell with this share of isl's limit, it refuses.
+  absl::Status Screen(const Node& root, double work_share) const;
+
   /// Lets a test show that it notices a wrong order.
   void ForgetDependencesForTest() { dependences_.clear(); }
 
  private:
+  absl::Status ScreenWithinLimit(const Node& root) const;
+
   const Polyhedra& polyhedra_;
   Memory memory_;
   std::vector<Temporary> temporaries_;

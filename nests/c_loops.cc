@@ -19,6 +19,10 @@ isl::ast_expr_op CallOf(const isl::ast_node& node) {
   return node.as<isl::ast_node_user>().expr().as<isl::ast_expr_op>();
 }
 
+size_t StatementOf(const isl::ast_node& node) {
+  return StatementNamed(CallOf(node).arg(0).as<isl::ast_expr_id>().id());
+}
+
 bool Mentions(const isl::ast_expr& expression, const std::string& iterator) {
   if (!expression.isa<isl::ast_expr_op>())
     return expression.isa<isl::ast_expr_id>() &&
@@ -133,7 +137,7 @@ class Writer {
   // After a statement's counters come the subscripts of its temporaries. Its annotation is a
   // position in `instances_`.
   isl::ast_node Annotated(isl::ast_node node, const isl::ast_build& build) {
-    const size_t statement = StatementNamed(CallOf(node).arg(0).as<isl::ast_expr_id>().id());
+    const size_t statement = StatementOf(node);
     // isl leaves out the loops in which this statement has one iteration.
     const isl::space known = isl::manage(isl_ast_build_get_schedule_space(build.get()));
     std::vector<std::string> iterators(isl_space_dim(known.get(), isl_dim_set));
@@ -252,9 +256,10 @@ class Writer {
     if (inside > depth) lines_.push_back({depth, opening});
     Add(inside, around.before_loop);
     Add(inside, around.pragmas);
-    lines_.push_back(
-        {inside, fmt::format("for ({0}{1} = {2}; {1} {3}; {1}{4}) {{", DeclarationOf(name), name,
-                             expressions_.BareText(start), test, move)});
+    lines_.push_back({inside,
+                      fmt::format("for ({0}{1} = {2}; {1} {3}; {1}{4}) {{", DeclarationOf(name),
+                                  name, expressions_.BareText(start), test, move),
+                      StatementsOf(node.body(), mark)});
     Add(inside + 1, around.before_body);
     WriteNode(node.body(), inside + 1, true);
     Add(inside + 1, around.after_body);
@@ -264,6 +269,16 @@ class Writer {
     for (const std::string& variable : around.names) names_.Release(variable);
     names_.Release(name);
     iterators_.pop_back();
+  }
+
+  static std::optional<std::set<size_t>> StatementsOf(const isl::ast_node& body, Mark mark) {
+    std::vector<std::pair<isl::ast_node, bool>> nodes;
+    if (!ListStatements(body, false, nodes)) return std::nullopt;
+    std::set<size_t> statements;
+    for (const auto& [node, is_conditional] : nodes) {
+      if (!mark.is_rest) statements.insert(StatementOf(node));
+    }
+    return statements;
   }
 
   // Whether the test before the nest makes it at least 0.
@@ -281,8 +296,7 @@ class Writer {
       copies.back().is_conditional = is_conditional;
     }
     const LoopBody analyzed = AnalyzeBody(copies, analysis_, legal_.temporaries);
-    if (loop.hints && analyzed.carried_float != nullptr &&
-        (loop.hints->width() != 1 || loop.hints->interleave() != 1)) {
+    if (loop.hints && analyzed.carried_float != nullptr && AllowsReordering(*loop.hints)) {
       refusal_.Update(
           BadInput("vectorizing {} could reorder floats, since its iterations depend on each other "
                    "through {} at line {}",
@@ -316,8 +330,7 @@ class Writer {
     const isl::map to_known(
         polyhedra_.ctx(),
         fmt::format("{{ [{}] -> [{}] }}", fmt::join(iterators_, ", "), fmt::join(known, ", ")));
-    Copy copy{StatementNamed(call.arg(0).as<isl::ast_expr_id>().id()),
-              to_known.apply_range(instances)};
+    Copy copy{StatementOf(node), to_known.apply_range(instances)};
     for (int i = 1; i <= static_cast<int>(nest_.statements[copy.statement].domain.depth); ++i) {
       copy.counters.push_back(expressions_.Value(call.arg(i)));
       copy.varies.push_back(!iterators_.empty() && Mentions(call.arg(i), iterators_.back()));

@@ -9,7 +9,14 @@ namespace simdgym::nests {
 struct Line {
   int depth;
   std::string text;
+  /// Set for the header of an innermost loop: its statements, unless it only runs a rest.
+  std::optional<std::set<size_t>> loop_of = {};
 };
+
+/// Whether these hints would let clang reorder a sum.
+inline bool AllowsReordering(const v1::Factors& hints) {
+  return hints.width() != 1 || hints.interleave() != 1;
+}
 
 /// The declarations, and then the loops. A new variable gets a name that `identifiers` lacks.
 /// Refuses hints that would let the compiler reorder floats.

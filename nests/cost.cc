@@ -17,14 +17,6 @@ constexpr double kNewLineCycles = 1.5;
 // Each copy of a statement needs registers, and makes the rest at the ends longer.
 constexpr double kCopyCycles = 0.004;
 
-isl::map ValuesOf(size_t statement, const std::vector<const Node*>& loops,
-                  const Polyhedra& polyhedra) {
-  std::vector<std::string> values;
-  values.reserve(loops.size());
-  for (const Node* loop : loops) values.push_back(loop->values.at(statement));
-  return polyhedra.Map(statement, fmt::format("[{}]", fmt::join(values, ", ")));
-}
-
 // How the statement's counters change when one loop goes on and the others stay. Empty for a tile.
 std::vector<int64_t> StepOf(const isl::map& values, int loop) {
   isl::map later = isl::manage(
@@ -95,6 +87,19 @@ LoopShape::LoopShape(size_t statement, const Node& root, const Analysis& analysi
                 .intersect(in_one_run)
                 .is_empty();
   });
+}
+
+v1::Focus::Strides LoopShape::StridesAlong(size_t loop, bool of_writes) const {
+  const auto count = [&](Stride stride) {
+    return std::ranges::count_if(streams_, [&](const Stream& stream) {
+      return (of_writes ? stream.is_written : stream.is_read) && stream.strides[loop] == stride;
+    });
+  };
+  v1::Focus::Strides strides;
+  strides.set_invariant(count(Stride::kNone));
+  strides.set_unit(count(Stride::kUnit));
+  strides.set_other(count(Stride::kOther));
+  return strides;
 }
 
 double LoopShape::Cycles(const std::vector<int>& jams) const {

@@ -15,6 +15,9 @@ class LoopShape {
   const std::vector<std::string>& names() const { return names_; }
   bool CarriesDependence() const { return carries_dependence_; }
 
+  /// Of the reads or the writes, along one of the loops.
+  v1::Focus::Strides StridesAlong(size_t loop, bool of_writes) const;
+
   /// For one instance of `statement`, if the loops are jammed by these factors.
   double Cycles(const std::vector<int>& jams) const;
 

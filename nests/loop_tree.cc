@@ -64,8 +64,9 @@ absl::StatusOr<Path> Find(const Word& word, const Node& root) {
                                    word.text, Outline(root)));
 }
 
-Node& At(std::span<const size_t> path, Node& root) {
-  return path.empty() ? root : At(path.subspan(1), root.children[path.front()]);
+template <typename Tree>
+Tree& At(std::span<const size_t> path, Tree& root) {
+  return path.empty() ? root : At<Tree>(path.subspan(1), root.children[path.front()]);
 }
 
 void Replace(const Path& path, const std::vector<Node>& nodes, Node& root) {
@@ -141,7 +142,7 @@ absl::Status Tile(Arguments arguments, Node& root) {
     paths.push_back(path);
     const Node& loop = At(path, root);
     Node& tile =
-        tiles.emplace_back(Node{.name = loop.name + "_tile", .counts_down = loop.counts_down});
+        tiles.emplace_back(Node{.name = loop.name + kTileSuffix, .counts_down = loop.counts_down});
     for (const auto& [statement, value] : loop.values)
       tile.values[statement] = fmt::format("{0} * floor(({1}) / {0})", size, value);
   }
@@ -197,6 +198,7 @@ absl::Status Skew(Arguments arguments, Node& root) {
   if (!Holds(outer, inner))
     return ErrorAt(arguments[1], "the second loop must lie around the first");
   Node& skewed = At(inner, root);
+  skewed.is_skewed = true;
   for (const size_t statement : StatementsIn(skewed)) {
     skewed.values[statement] += Term(factor, At(outer, root).values.at(statement));
   }
@@ -310,6 +312,14 @@ absl::StatusOr<std::string> Apply(const Step& step, const Nest& nest, Node& root
 }
 
 std::string Outline(const Node& root) { return OutlineOf(root, {}, NamesOf(root)); }
+
+std::string NameOf(const Node& loop, const Node& root) {
+  const std::map<Path, std::string> names = NamesOf(root);
+  const auto found =
+      std::ranges::find_if(names, [&](const auto& each) { return &At(each.first, root) == &loop; });
+  SIMDGYM_ASSERT(found != names.end());
+  return found->second;
+}
 
 std::vector<size_t> StatementsIn(const Node& node) {
   if (!node.is_loop()) return {*node.statement};

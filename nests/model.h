@@ -152,6 +152,7 @@ struct Node {
   std::map<size_t, std::string> values = {};
   /// Its variable is that value, negated.
   bool counts_down = false;
+  bool is_skewed = false;
   /// How many of its iterations run side by side in its innermost loops.
   int jam = 1;
   /// For an innermost loop. Without factors, the compiler chooses them.

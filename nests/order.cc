@@ -234,6 +234,14 @@ class Lowering {
 
 }  // namespace
 
+isl::map ValuesOf(size_t statement, const std::vector<const Node*>& loops,
+                  const Polyhedra& polyhedra) {
+  std::vector<std::string> values;
+  values.reserve(loops.size());
+  for (const Node* loop : loops) values.push_back(loop->values.at(statement));
+  return polyhedra.Map(statement, fmt::format("[{}]", fmt::join(values, ", ")));
+}
+
 bool Order::Keeps(const isl::union_map& pairs) const {
   bool keeps = true;
   pairs.apply_domain(times).apply_range(times).foreach_map([&](const isl::map& in_time) {

@@ -22,6 +22,10 @@ struct Order {
   bool Keeps(const isl::union_map& pairs) const;
 };
 
+/// From a statement's instances to the values of these loops around it.
+isl::map ValuesOf(size_t statement, const std::vector<const Node*>& loops,
+                  const Polyhedra& polyhedra);
+
 /// `root` must outlive the result. Some statement must have an instance.
 Order OrderOf(const Node& root, const Polyhedra& polyhedra);
 

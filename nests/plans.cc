@@ -92,15 +92,7 @@ class Planner {
 
   bool IsLegal(const std::string& steps) const {
     const std::optional<Node> root = TreeOf(steps);
-    analysis_.polyhedra().RenewWork();
-    bool is_legal = false;
-    try {
-      is_legal = root && analysis_.Check(*root).ok();
-    } catch (const isl::exception&) {
-      if (!analysis_.polyhedra().HasRunOutOfWork()) throw;
-    }
-    analysis_.polyhedra().RenewWork();
-    return is_legal;
+    return root && analysis_.Screen(*root, 1).ok();
   }
 
   void AddInterchange(const std::string& outer, const std::string& inner) {
@@ -127,7 +119,7 @@ class Planner {
     // Only a jam by 2 is checked. A larger one takes long, and is seldom refused.
     std::vector<bool> can_jam(depth, false);
     for (size_t loop = depth - std::min<size_t>(depth, 3); loop + 1 < depth; ++loop) {
-      can_jam[loop] = !shape.names()[loop].ends_with("_tile") &&
+      can_jam[loop] = !shape.names()[loop].ends_with(kTileSuffix) &&
                       IsLegal(Then(steps, fmt::format("jam({}, 2)", Loop(shape.names()[loop]))));
     }
     has_jams_ |= depth > 1 && can_jam[depth - 2];
@@ -179,22 +171,10 @@ class Planner {
   bool has_jams_ = false;
 };
 
-void ListInnermost(const Node& parent, std::vector<size_t>& first_statements) {
-  for (const Node& child : parent.children) {
-    if (child.is_loop() && IsInnermost(child))
-      first_statements.push_back(StatementsIn(child).front());
-    ListInnermost(child, first_statements);
-  }
-}
-
 }  // namespace
 
 std::vector<v1::NestPart> PartsOf(const Analysis& analysis) {
-  std::vector<size_t> statements;
-  ListInnermost(analysis.nest().root, statements);
-  std::erase_if(statements, [&](size_t statement) {
-    return analysis.polyhedra().InstancesOf(statement).is_empty();
-  });
+  std::vector<size_t> statements = analysis.FirstOfInnermostLoops(analysis.nest().root);
   const auto depth_of = [&](size_t statement) {
     return analysis.nest().statements[statement].domain.depth;
   };

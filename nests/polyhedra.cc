@@ -8,7 +8,7 @@ namespace simdgym::nests {
 namespace {
 
 // A few seconds' work. It counts operations, so it ends at the same point on any machine.
-constexpr uint64_t kMaxOperations = 10'000'000;
+constexpr double kMaxOperations = 3'000'000;
 
 std::string Listed(size_t count, std::string (*name)(size_t)) {
   std::string list;
@@ -27,7 +27,7 @@ Polyhedra::Polyhedra(const Nest& nest)
                       ? ""
                       : fmt::format("[{}] -> ", Listed(nest.parameters.size(), ParameterName))) {
   isl_options_set_on_error(ctx_.get(), ISL_ON_ERROR_CONTINUE);
-  isl_ctx_set_max_operations(ctx_.get(), kMaxOperations);
+  RenewWork();
   // A tile's loop then counts in the elements' own units.
   isl_options_set_ast_build_scale_strides(ctx_.get(), 0);
   isl_options_set_ast_build_detect_min_max(ctx_.get(), 1);
@@ -51,6 +51,11 @@ Polyhedra::Polyhedra(const Nest& nest)
                    fmt::format("{{ {} : {} }}", Instance(i), nest.statements[i].domain.condition)));
     instances_.push_back(instances.intersect_params(context()).coalesce());
   }
+}
+
+void Polyhedra::RenewWork(double share) const {
+  isl_ctx_set_max_operations(ctx_.get(), static_cast<uint64_t>(kMaxOperations * share));
+  isl_ctx_reset_operations(ctx_.get());
 }
 
 bool Polyhedra::HasRunOutOfWork() const {

@@ -20,7 +20,8 @@ class Polyhedra {
   const Nest& nest() const { return nest_; }
   isl::ctx ctx() const { return ctx_.get(); }
   bool HasRunOutOfWork() const;
-  void RenewWork() const { isl_ctx_reset_operations(ctx_.get()); }
+  /// Allows this share of the limit from now on.
+  void RenewWork(double share = 1) const;
 
   /// What the parameters' types say.
   const isl::set& given() const { return given_; }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "nests/choices.h"
 #include "nests/guard.h"
 #include "nests/layout.h"
 #include "nests/loop_tree.h"
@@ -40,7 +41,7 @@ bool WouldLeaveUnusedVariable(const Nest& nest, const LegalOrder& legal,
          });
 }
 
-absl::StatusOr<std::string> NewText(const FileNests& file, const Analysis& analysis,
+absl::StatusOr<Replacement> NewText(const FileNests& file, size_t index, const Analysis& analysis,
                                     const Node& root, const std::string& schedule) {
   ASSIGN_OR_RETURN(const LegalOrder legal, analysis.Check(root));
   CExpressions expressions(analysis.nest());
@@ -53,7 +54,12 @@ absl::StatusOr<std::string> NewText(const FileNests& file, const Analysis& analy
   std::string text = LayOut(file.source, analysis.nest().placement, schedule, guard, loops);
   if (text.size() > kMaxPrintedBytes)
     return BadInput("the new loops are over the limit of {} kB", kMaxPrintedBytes >> 10);
-  return text;
+  const Placement& placement = analysis.nest().placement;
+  Replacement replacement{{placement.begin, placement.end, std::move(text)}, index, {}};
+  for (const Line& line : loops) {
+    if (line.loop_of) replacement.loops.push_back(*line.loop_of);
+  }
+  return replacement;
 }
 
 absl::StatusOr<size_t> NestOf(const Step& step, const FileNests& file) {
@@ -130,26 +136,75 @@ v1::ListNestsResponse Transformer::List(bool with_plans) {
   return listing;
 }
 
-absl::StatusOr<std::vector<Replacement>> Transformer::Replacements(const std::string& schedule) {
+absl::StatusOr<std::map<size_t, Transformer::Scheduled>> Transformer::Follow(
+    const std::string& schedule) const {
   ASSIGN_OR_RETURN(const std::vector<Step> steps, ParseSchedule(schedule));
-  std::map<size_t, Node> roots;
-  std::map<size_t, std::vector<std::string>> texts;
+  std::map<size_t, Scheduled> named;
   for (const Step& step : steps) {
     ASSIGN_OR_RETURN(const size_t index, NestOf(step, file_));
     const Nest& nest = file_.nests[index];
-    ASSIGN_OR_RETURN(texts[index].emplace_back(),
-                     Apply(step, nest, roots.try_emplace(index, nest.root).first->second));
+    Scheduled& scheduled = named.try_emplace(index, Scheduled{nest.root}).first->second;
+    ASSIGN_OR_RETURN(scheduled.steps.emplace_back(), Apply(step, nest, scheduled.root));
   }
+  return named;
+}
+
+absl::StatusOr<std::vector<Replacement>> Transformer::Replacements(const std::string& schedule) {
+  ASSIGN_OR_RETURN(const auto named, Follow(schedule));
   std::vector<Replacement> replacements;
-  for (const auto& [index, root] : roots) {
-    const auto write = [&](const Analysis& analysis) {
-      return NewText(file_, analysis, root, fmt::format("{}", fmt::join(texts[index], "; ")));
-    };
-    ASSIGN_OR_RETURN(std::string text, WithAnalysis<std::string>(index, write));
-    replacements.push_back(
-        {file_.nests[index].placement.begin, file_.nests[index].placement.end, std::move(text)});
+  for (const auto& [index, scheduled] : named) {
+    const std::string steps = fmt::format("{}", fmt::join(scheduled.steps, "; "));
+    const std::string key = fmt::format("{} {}", index, steps);
+    if (written_.Find(key) == nullptr) {
+      const auto write = [&](const Analysis& analysis) {
+        return NewText(file_, index, analysis, scheduled.root, steps);
+      };
+      ASSIGN_OR_RETURN(const Replacement written, WithAnalysis<Replacement>(index, write));
+      written_.Put(key, std::make_shared<const Replacement>(written), written.text.size());
+    }
+    replacements.push_back(*written_.Find(key));
   }
   return replacements;
+}
+
+absl::StatusOr<Transformer::Scheduled> Transformer::Follow(const std::string& schedule,
+                                                           size_t nest) const {
+  if (nest >= file_.nests.size()) return BadInput("there is no nest {}", nest);
+  if (schedule.empty()) return Scheduled{file_.nests[nest].root};
+  ASSIGN_OR_RETURN(const auto named, Follow(schedule));
+  return named.contains(nest) ? named.at(nest) : Scheduled{file_.nests[nest].root};
+}
+
+absl::StatusOr<std::optional<size_t>> Transformer::NextLoop(const std::string& schedule,
+                                                            size_t nest,
+                                                            std::optional<size_t> statement) {
+  ASSIGN_OR_RETURN(const Scheduled scheduled, Follow(schedule, nest));
+  const Node& root = scheduled.root;
+  if (!file_.nests[nest].reason.empty()) return std::nullopt;
+  // No transformation changes the order in which the statements are written.
+  const std::vector<const Node*> left =
+      statement ? LoopsAround(*statement, root) : std::vector<const Node*>();
+  const auto list = [&](const Analysis& analysis) { return analysis.FirstOfInnermostLoops(root); };
+  for (const size_t first :
+       WithAnalysis<std::vector<size_t>>(nest, list).value_or(std::vector<size_t>())) {
+    if (left.empty() || (first > statement && LoopsAround(first, root) != left)) return first;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<v1::Focus> Transformer::FocusOn(const std::string& schedule, size_t nest,
+                                               size_t statement,
+                                               std::span<const std::string> actions) {
+  ASSIGN_OR_RETURN(const Scheduled scheduled, Follow(schedule, nest));
+  const Node& root = scheduled.root;
+  if (!file_.nests[nest].reason.empty() || LoopsAround(statement, root).empty())
+    return BadInput("nest {} has no statement {} to transform", nest, statement);
+  return WithAnalysis<v1::Focus>(nest, [&](const Analysis& analysis) {
+    v1::Focus focus = DescribeLoop(statement, root, analysis);
+    for (const std::string& action : actions)
+      *focus.add_choices() = ChoiceFor(action, statement, root, !scheduled.steps.empty(), analysis);
+    return focus;
+  });
 }
 
 absl::StatusOr<std::vector<Replacement>> Transformer::Transform(const std::string& schedule) {

@@ -61,7 +61,11 @@ grpc::Status GymService::DescribeActions(grpc::ServerContext* context,
                                          v1::ActionSpace* response) {
   return admission_.Run(*context, __func__, "", [&] {
     RETURN_IF_ERROR(CheckGrid(request->grid()));
-    *response = ActionSpaceOf(request->grid());
+    const v1::ActionSpace* space = &ActionSpaceOf(request->grid());
+    if (request->mode() == v1::Settings::TRANSFORM) {
+      ASSIGN_OR_RETURN(space, TransformActionsOf(request->grid()));
+    }
+    *response = *space;
     return absl::OkStatus();
   });
 }

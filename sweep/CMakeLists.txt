@@ -3,8 +3,8 @@ file(READ report.html text)
 file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"page(@text@)page\"" @ONLY)
 
 simdgym_library(sweep
-  SOURCES actions_file.cc csv.cc measure.cc merge.cc metrics.cc report.cc sweep.cc sweep_file.cc
-          sweeper.cc tables.cc
-  USES simdgym_client simdgym_database)
+  SOURCES actions_file.cc csv.cc measure.cc merge.cc metrics.cc report.cc schedules.cc sweep.cc
+          sweep_file.cc sweeper.cc tables.cc
+  USES simdgym_client simdgym_database simdgym_tune)
 target_include_directories(simdgym_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 simdgym_precompile(simdgym_sweep <simdgym/v1/gym.grpc.pb.h>)

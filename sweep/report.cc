@@ -140,10 +140,15 @@ std::string Reasons(const std::vector<const Task*>& tasks) {
   return html.empty() ? "" : "<ul class=reasons>" + html + "</ul>";
 }
 
-std::string SourceView(const std::string& source, const v1::ListLoopsResponse& listing) {
+std::vector<std::string> LinesOf(const std::string& source) {
   const std::string text = absl::StrReplaceAll(DecodeText(source), {{"\r\n", "\n"}, {"\r", "\n"}});
   std::vector<std::string> lines = absl::StrSplit(text, '\n');
   if (lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+std::string SourceView(const std::string& source, const v1::ListLoopsResponse& listing) {
+  const std::vector<std::string> lines = LinesOf(source);
   std::string html = "<pre>";
   bool cut = false;
   for (int number = 1; number <= std::ssize(lines); ++number) {
@@ -163,6 +168,25 @@ std::string SourceView(const std::string& source, const v1::ListLoopsResponse& l
     cut = !shown;
   }
   return html + "</pre>";
+}
+
+std::string ScheduleView(const internal::SearchedSchedules& searched, const std::string& source) {
+  if (searched.trials().empty()) return "";
+  const v1::Result& result = searched.best().result();
+  if (result.outcome() != v1::Result::OK)
+    return fmt::format("<p>None of {} schedules helps.", searched.trials_size());
+  // From the first line that changed to the last.
+  const std::vector<std::string> before = LinesOf(source);
+  const std::vector<std::string> after = LinesOf(searched.source());
+  const auto first = std::ranges::mismatch(after, before).in1;
+  const auto last =
+      std::mismatch(after.rbegin(), std::reverse_iterator(first), before.rbegin(), before.rend())
+          .first.base();
+  return fmt::format(
+      "<p>The best of {} schedules, at <b>{:.2f}x</b> ({:.2f} to {:.2f}): <code>{}</code>"
+      "<details><summary>Its loops</summary><pre>{}</pre></details>",
+      searched.trials_size(), result.speedup(), result.speedup_low(), result.speedup_high(),
+      Escape(searched.best().schedule()), Escape(fmt::format("{}", fmt::join(first, last, "\n"))));
 }
 
 // The line of the kernels' table. With only loop tasks, it shows the one that gains most.
@@ -189,7 +213,7 @@ std::string KernelCells(const Kernel& swept, const std::vector<const Task*>& tas
 }
 
 std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& tasks,
-                          const std::string& source) {
+                          const std::string& source, const internal::SearchedSchedules& searched) {
   std::string html = "<div>";
   if (!kernel.kernel.reason().empty())
     html += "<pre class=absent>" + Escape(kernel.kernel.reason()) + "</pre>";
@@ -198,8 +222,8 @@ std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& 
     const v1::Factors& best = task->rows[task->Best(/*may_reorder=*/true)].factors;
     if (HasFurtherHints(best)) html += HeatMap(*task, kernel, best);
   }
-  return html + Reasons(tasks) + "</div>" +
-         (source.empty() ? "" : SourceView(source, kernel.listing));
+  return html + Reasons(tasks) + "</div><div>" + ScheduleView(searched, source) +
+         (source.empty() ? "" : SourceView(source, kernel.listing)) + "</div>";
 }
 
 std::string Summary(const Sweep& sweep, const Scoreboard& board) {
@@ -221,6 +245,7 @@ std::string Summary(const Sweep& sweep, const Scoreboard& board) {
 
 absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file,
                                        const Sweep& sweep, const Scoreboard& board) {
+  const bool has_schedules = sweep.facts.at("schedules") != "0";
   std::string kernels;
   auto next = sweep.tasks.begin();
   for (const Kernel& kernel : sweep.kernels) {
@@ -228,14 +253,21 @@ absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file
     for (; next != sweep.tasks.end() && next->kernel == kernel.kernel.name(); ++next)
       tasks.push_back(&*next);
     ASSIGN_OR_RETURN(const std::string source, file.SourceOf(kernel.kernel.name()));
-    kernels +=
-        fmt::format("<tbody><tr>{}<tr hidden><td colspan=9><div class=details>{}</div></tbody>\n",
-                    KernelCells(kernel, tasks), KernelDetails(kernel, tasks, source));
+    ASSIGN_OR_RETURN(const auto searched, file.SchedulesOf(kernel.kernel.name()));
+    const double speedup = searched.has_best() ? searched.best().result().speedup() : 1;
+    const std::string schedule_cell =
+        has_schedules && !tasks.empty() ? fmt::format("<td>{:.3f}", speedup) : "";
+    kernels += fmt::format(
+        "<tbody><tr>{}{}<tr hidden><td colspan={}><div class=details>{}</div></tbody>\n",
+        KernelCells(kernel, tasks), schedule_cell, has_schedules ? 10 : 9,
+        KernelDetails(kernel, tasks, source, searched));
   }
   // In one pass, so that no user's text is taken for a placeholder.
-  return absl::StrReplaceAll(kPage, {{"{{title}}", Escape(DecodeText(title))},
-                                     {"{{summary}}", Summary(sweep, board)},
-                                     {"{{kernels}}", kernels}});
+  return absl::StrReplaceAll(
+      kPage, {{"{{title}}", Escape(DecodeText(title))},
+              {"{{summary}}", Summary(sweep, board)},
+              {"{{schedules}}", has_schedules ? "<th><button>best schedule</button>" : ""},
+              {"{{kernels}}", kernels}});
 }
 
 }  // namespace simdgym::sweep

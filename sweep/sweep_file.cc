@@ -198,8 +198,8 @@ absl::Status SweepFile::ReadInto(Sweep& sweep) {
     sweep.tasks.back().rows.push_back(ReadRow(row));
   };
   RETURN_IF_ERROR(database_.ForEachRow("SELECT * FROM facts", {}, add_fact));
-  // The first sweeps could keep neither.
-  sweep.facts.insert({{"assembly", "off"}, {"remarks", "off"}});
+  // The first sweeps could keep none of these.
+  sweep.facts.insert({{"assembly", "off"}, {"remarks", "off"}, {"schedules", "0"}});
   ASSIGN_OR_RETURN(
       const int64_t has_space,
       database_.Number("SELECT count(*) FROM sqlite_master WHERE name = 'action_space'"));
@@ -285,6 +285,14 @@ absl::Status SweepFile::PutTask(const Task& task) {
   });
 }
 
+absl::Status SweepFile::PutSchedules(const std::string& kernel,
+                                     const internal::SearchedSchedules& searched) {
+  return Write([&] {
+    return Run("REPLACE INTO observations VALUES (?, 'schedules', ?)",
+               {kernel, Blob{searched.SerializeAsString()}});
+  });
+}
+
 absl::Status SweepFile::Finish(const v1::Kernel& kernel) {
   return Write([&] {
     return Run("UPDATE kernels SET finished = 1, failure = ? WHERE name = ?",
@@ -302,13 +310,23 @@ absl::StatusOr<v1::Bundle> SweepFile::BundleOf(const std::string& kernel) {
   return bundle;
 }
 
-absl::StatusOr<std::string> SweepFile::SourceOf(const std::string& kernel) {
+absl::StatusOr<std::string> SweepFile::PartOf(const std::string& kernel, const std::string& kind) {
   const std::scoped_lock lock(mutex_);
-  ASSIGN_OR_RETURN(
-      const auto source,
-      database_.Run("SELECT value FROM observations WHERE kernel = ? AND kind = 'source'",
-                    {kernel}));
-  return source.value_or("");
+  ASSIGN_OR_RETURN(const auto part,
+                   database_.Run("SELECT value FROM observations WHERE kernel = ? AND kind = ?",
+                                 {kernel, kind}));
+  return part.value_or("");
+}
+
+absl::StatusOr<std::string> SweepFile::SourceOf(const std::string& kernel) {
+  return PartOf(kernel, "source");
+}
+
+absl::StatusOr<internal::SearchedSchedules> SweepFile::SchedulesOf(const std::string& kernel) {
+  ASSIGN_OR_RETURN(const std::string bytes, PartOf(kernel, "schedules"));
+  internal::SearchedSchedules searched;
+  if (!searched.ParseFromString(bytes)) return BadInput("the schedules of {} are damaged", kernel);
+  return searched;
 }
 
 absl::Status SweepFile::Merge(const fs::path& other) {

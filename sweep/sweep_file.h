@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "simdgym/internal/records.pb.h"
 #include "support/database.h"
 #include "sweep/sweep.h"
 
@@ -36,12 +37,15 @@ class SweepFile {
   absl::Status PutObservation(const std::string& kernel, const v1::Observation& observation);
 
   absl::Status PutTask(const Task& task);
+  absl::Status PutSchedules(const std::string& kernel, const internal::SearchedSchedules& searched);
 
   /// A kernel with a reason has failed. The tasks that it had by then stay.
   absl::Status Finish(const v1::Kernel& kernel);
 
   absl::StatusOr<v1::Bundle> BundleOf(const std::string& kernel);
   absl::StatusOr<std::string> SourceOf(const std::string& kernel);
+  /// Empty unless they were searched.
+  absl::StatusOr<internal::SearchedSchedules> SchedulesOf(const std::string& kernel);
 
   /// Takes over the kernels that this file lacks or has not finished. `other` must open as a sweep.
   absl::Status Merge(const std::filesystem::path& other);
@@ -53,6 +57,7 @@ class SweepFile {
   absl::Status Run(const char* sql, const Database::Parameters& parameters = {});
   absl::Status Create(const Sweep& empty);
   absl::Status ReadInto(Sweep& sweep);
+  absl::StatusOr<std::string> PartOf(const std::string& kernel, const std::string& kind);
   absl::Status WriteParts(const std::string& kernel, const v1::Observation& observation);
 
   std::mutex mutex_;

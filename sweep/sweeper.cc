@@ -8,6 +8,7 @@
 
 #include "support/parallel.h"
 #include "sweep/measure.h"
+#include "sweep/schedules.h"
 
 namespace simdgym::sweep {
 namespace {
@@ -136,6 +137,13 @@ class Sweeper {
     RETURN_IF_ERROR(Describe(kernel));
     // The baseline alone, so that a kernel that cannot run is refused once.
     RETURN_IF_ERROR(client_.RunBaseline(kernel.kernel.id(), settings_.compile()));
+    if (options_.schedule_seconds > 0) {
+      v1::EvaluateRequest request = RequestUnder(settings_, options_.fresh);
+      request.set_kernel(kernel.kernel.id());
+      ASSIGN_OR_RETURN(const auto searched,
+                       SearchSchedules(client_, request, options_.schedule_seconds));
+      RETURN_IF_ERROR(file_.PutSchedules(kernel.kernel.name(), searched));
+    }
     const std::vector<int> loops = LoopsToMeasure(kernel);
     const double share = 1 / static_cast<double>(loops.size() * actions_);
     const bool has_one_loop =
@@ -215,6 +223,7 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
                        {"observe", fmt::format("{}", fmt::join(options.observations, ","))},
                        {"assembly", options.assembly ? "on" : "off"},
                        {"remarks", options.remarks ? "on" : "off"},
+                       {"schedules", fmt::format("{:g}", options.schedule_seconds)},
                        {"cpu", info.cpu()},
                        {"cpu_identity", info.cpu_identity()},
                        {"compiler", info.compiler()},

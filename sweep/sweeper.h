@@ -23,6 +23,8 @@ struct SweepOptions {
   /// Whether each row keeps these.
   bool assembly;
   bool remarks;
+  /// How long to search each kernel's schedules; or 0.
+  double schedule_seconds = 0;
 };
 
 /// How the caller hears of long work. It is called from several threads.

@@ -8,7 +8,6 @@ namespace simdgym::tune {
 namespace {
 
 constexpr size_t kMaxFinalists = 5;
-constexpr double kWorthwhile = 1.05;
 
 struct Finalists {
   std::vector<Schedules> schedules;

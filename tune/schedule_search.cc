@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "api/variants.h"
+
 namespace simdgym::tune {
 namespace {
 
-// New loops are much more text than a pragma, so they must gain more.
-constexpr double kWorthwhile = 1.05;
 // In place of other new loops.
 constexpr double kBetter = 1.015;
 // Of the iterations of the function's busiest loop.
@@ -35,7 +35,7 @@ void Append(const std::string& steps, std::string& text) {
 
 std::string TextOf(const Schedules& schedules) {
   std::string text;
-  for (const auto& [nest, steps] : schedules) Append(fmt::format("nest {}: {}", nest, steps), text);
+  for (const auto& [nest, steps] : schedules) AppendSteps(nest, steps, text);
   return text;
 }
 
@@ -130,6 +130,7 @@ absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
     // The server has checked neither every plan nor how they go together.
     if (!absl::IsInvalidArgument(result.status()) && !absl::IsFailedPrecondition(result.status()))
       status.Update(result.status());
+    if (result.ok()) measured_[batch.requests(static_cast<int>(i)).variant().schedule()] = *result;
     const bool is_ok = result.ok() && result->outcome() == v1::Result::OK;
     trials[i].saving = is_ok ? time_without - 1 / result->speedup() : kFailed;
     part.trials.insert(

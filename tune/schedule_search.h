@@ -12,6 +12,9 @@ using Schedules = std::map<int, std::string>;
 
 std::string TextOf(const Schedules& schedules);
 
+/// New loops are much more text than a pragma, so they must gain more.
+inline constexpr double kWorthwhile = 1.05;
+
 class ScheduleSearch {
  public:
   using Progress = std::function<void(double speedup, const Schedules&)>;
@@ -25,6 +28,8 @@ class ScheduleSearch {
   bool ran_out_of_time() const { return ran_out_of_time_; }
   /// Of the best schedules together.
   double speedup() const { return speedup_; }
+  /// By the schedule's text.
+  const std::map<std::string, v1::Result>& measured() const { return measured_; }
 
   absl::Status Run(Clock::time_point deadline, const Progress& progress);
 
@@ -68,6 +73,7 @@ class ScheduleSearch {
   bool tries_hints_ = false;
   v1::ListNestsResponse nests_;
   std::vector<Part> parts_;
+  std::map<std::string, v1::Result> measured_;
   double speedup_ = 1;
   bool ran_out_of_time_ = false;
 };

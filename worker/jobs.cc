@@ -7,6 +7,7 @@
 #include "compiler/observe.h"
 #include "compiler/program.h"
 #include "compiler/schedules.h"
+#include "compiler/situation.h"
 #include "compiler/tracer.h"
 #include "compiler/variant.h"
 #include "loaders/dataset.h"
@@ -107,6 +108,10 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
     ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
     *response.mutable_nests() = file->List(request.list_nests().plans());
     return absl::OkStatus();
+  }
+  if (request.has_situate()) {
+    ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
+    return MoveTo(*response.mutable_situation(), SituationOf(request.situate(), *unit, *file));
   }
   ASSIGN_OR_RETURN(const Changes changes, ChangesOf(request.observe().variant(), directory, *unit));
   return MoveTo(*response.mutable_observation(),

@@ -1,6 +1,7 @@
 """LLVM's loop vectorizer as a reinforcement-learning environment.
 
-Importing this package registers ``simdgym/Vectorize-v0`` and ``simdgym/Replay-v0`` with Gymnasium.
+Importing this package registers ``simdgym/Vectorize-v0``, ``simdgym/Replay-v0`` and
+``simdgym/Transform-v0`` with Gymnasium.
 """
 
 import gymnasium
@@ -18,9 +19,11 @@ from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.envs._env import ReplayEnv, VectorizeEnv
 from simdgym.envs._score import Score, score
+from simdgym.envs._transform_env import TransformEnv, TransformVectorEnv
 from simdgym.envs._vector_env import ReplayVectorEnv, VectorizeVectorEnv
 from simdgym.observations._converters import to_networkx, to_torch_geometric
 from simdgym.observations._features import FEATURE_NAMES
+from simdgym.observations._nests import TRANSFORM_FEATURE_NAMES
 from simdgym.observations._vocabulary import NODE_TEXTS, TOKENS, VOCABULARY_VERSION
 
 __all__ = [
@@ -28,6 +31,7 @@ __all__ = [
     "FEATURE_NAMES",
     "NODE_TEXTS",
     "TOKENS",
+    "TRANSFORM_FEATURE_NAMES",
     "VOCABULARY_VERSION",
     "BadInputError",
     "Client",
@@ -39,6 +43,8 @@ __all__ = [
     "ReplayVectorEnv",
     "Score",
     "ServerError",
+    "TransformEnv",
+    "TransformVectorEnv",
     "UnusableKernelError",
     "VectorizeEnv",
     "VectorizeVectorEnv",
@@ -56,4 +62,10 @@ gymnasium.register(
 )
 gymnasium.register(
     "simdgym/Replay-v0", "simdgym:ReplayEnv", vector_entry_point="simdgym:ReplayVectorEnv"
+)
+gymnasium.register(
+    "simdgym/Transform-v0",
+    "simdgym:TransformEnv",
+    vector_entry_point="simdgym:TransformVectorEnv",
+    nondeterministic=True,
 )

@@ -28,7 +28,7 @@ class LoopInfo(NamedTuple):
     reorders_fp: bool
 
 
-def loops_of(result: episode_pb2.Result, grid: Grid) -> tuple[LoopInfo, ...]:
+def loops_of(loops: Iterable[episode_pb2.LoopResult], grid: Grid) -> tuple[LoopInfo, ...]:
     return tuple(
         [
             LoopInfo(
@@ -39,7 +39,7 @@ def loops_of(result: episode_pb2.Result, grid: Grid) -> tuple[LoopInfo, ...]:
                 each.reason,
                 each.reorders_fp,
             )
-            for each in result.loops
+            for each in loops
         ]
     )
 
@@ -58,8 +58,21 @@ def result_info(
     result: episode_pb2.Result, loop: int, grid: Grid, texts: Iterable[str]
 ) -> dict[str, Any]:
     """The same keys and types after every step, as vector environments need."""
-    loops = loops_of(result, grid)
+    loops = loops_of(result.loops, grid)
     applied, reason = (loops[loop].applied, loops[loop].reason) if loops else ((0, 0), "")
+    return {
+        **measurement_info(result),
+        "loops": loops,
+        "loop": loop,
+        "applied_width": applied[0],
+        "applied_interleave": applied[1],
+        "reason": reason,
+        **texts_of(result, texts),
+    }
+
+
+def measurement_info(result: episode_pb2.Result) -> dict[str, Any]:
+    """The keys that are about the whole kernel."""
     return {
         "outcome": episode_pb2.Result.Outcome.Name(result.outcome),
         "detail": result.detail,
@@ -72,10 +85,4 @@ def result_info(
         "reorders_fp": result.reorders_fp,
         "code_size": result.code_size,
         "compile_ms": result.compile_ms,
-        "loops": loops,
-        "loop": loop,
-        "applied_width": applied[0],
-        "applied_interleave": applied[1],
-        "reason": reason,
-        **texts_of(result, texts),
     }

@@ -73,7 +73,7 @@ def read_sweep(path: StrPath = BUILTIN_SWEEP, *, each_loop: bool = False) -> "pa
         loops = [
             (row, loop.loop, loop.line, *loop.applied, loop.reason)
             for row, result in enumerate(results)
-            for loop in loops_of(result, grid)
+            for loop in loops_of(result.loops, grid)
         ]
         names = [
             "row",

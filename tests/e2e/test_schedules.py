@@ -1,5 +1,7 @@
 """Schedules, from the command line and the API, and in `tune`'s patches."""
 
+import re
+
 import pytest
 import simdgym
 from project_support import built_output, configure, shell
@@ -158,3 +160,26 @@ def test_no_schedule_goes_to_a_gcc_that_may_round_it_otherwise(cli):
     report = tune(cli, "a.c", *KERNEL, "-p", "build", "--object", "a.dir", "--seconds", 20)
     assert report["patch"] == ""
     assert "build with -ffp-contract=off" in report["nests"][0]["reason"]
+
+
+def test_new_loops_that_the_vectorizer_leaves_untidy_have_features(client):
+    schedule = "jam(i, 4); tile(k, 256); interchange(i, j); interchange(k_tile, k)"
+    request = gym_pb2.ObserveRequest(
+        kernel={"kernel": "builtin/nests/byte_product"},
+        variant={"schedule": schedule},
+        observe={"features": True},
+    )
+    multiplies = [loop.integer_multiplies for loop in client.observe(request).features.loops]
+    assert multiplies == [4, 1, 1]
+
+
+def test_a_report_shows_the_best_schedule_beside_the_source(cli):
+    cli.write("a.c", PRODUCT)
+    words = ["a.c", *KERNEL, "--grid", "paper", "--budget-ms", 2, "--confirm", 2, "--out", "s"]
+    cli.output("sweep", *words, "--schedules", 20)
+    cli.output("report", "s", "--out", "page.html")
+    page = (cli.folder / "page.html").read_text()
+    assert re.search(r"The best of \d+ schedules, at <b>[\d.]+x</b>.*<code>nest 0: \w+\(", page)
+    assert "<summary>Its loops</summary><pre>\t/* Reordered by simdgym" in page
+    assert "i &lt; n" in page.split("Its loops")[1].split("</pre>")[0]
+    assert "schedules" in cli.refusal("sweep", *words)

@@ -86,16 +86,21 @@ class Client:
         """
         return self._call("GetServerInfo", gym_pb2.GetServerInfoRequest(), gym_pb2.ServerInfo)
 
-    def describe_actions(self, grid: str = "full") -> episode_pb2.ActionSpace:
+    def describe_actions(
+        self, grid: str = "full", transforms: bool = False
+    ) -> episode_pb2.ActionSpace:
         """Asks the server which actions a grid has.
 
         Args:
             grid: The grid's name, as for an environment.
+            transforms: Add the transformations that `simdgym/Transform-v0` has.
 
         Returns:
             The grid's parts, and each action with the conditions that make its mask.
         """
         request = gym_pb2.DescribeActionsRequest(grid=grid_number(grid))  # type: ignore[arg-type]
+        if transforms:
+            request.mode = episode_pb2.Settings.TRANSFORM
         return self._call("DescribeActions", request, episode_pb2.ActionSpace)
 
     def list_kernels(self, dataset: StrPath | Program = "builtin") -> list[kernel_pb2.Kernel]:

@@ -1,7 +1,7 @@
-"""The two forms in which an environment takes its actions. docs/python.md describes them."""
+"""The forms in which an environment takes its actions. docs/python.md describes them."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -18,18 +18,19 @@ class IndexForm:
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
+        self._count = len(grid)
         self._indices = {factors: index for index, factors in enumerate(grid.factors)}
 
     def space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(len(self._grid))
+        return spaces.Discrete(self._count)
 
     def index_of(self, action: Any) -> int:
         try:
             index = operator.index(action)
         except TypeError:
             return self._index_of_parts(action)
-        if not 0 <= index < len(self._grid):
-            raise BadInputError(f"action {index} is not valid; use 0 to {len(self._grid) - 1}")
+        if not 0 <= index < self._count:
+            raise BadInputError(f"action {index} is not valid; use 0 to {self._count - 1}")
         return index
 
     def indices_of(self, actions: NDArray[Any]) -> NDArray[np.int64]:
@@ -67,6 +68,22 @@ class IndexForm:
                 "both to let the compiler choose"
             )
         return self._indices[factors]
+
+
+class NamedForm(IndexForm):
+    """The grid's actions, and more after them. Each can also be given by its name."""
+
+    def __init__(self, grid: Grid, names: Sequence[str]) -> None:
+        super().__init__(grid)
+        self._count = len(names)
+        self._by_name = {name: index for index, name in enumerate(names)}
+
+    def index_of(self, action: Any) -> int:
+        if not isinstance(action, str):
+            return super().index_of(action)
+        if action not in self._by_name:
+            raise BadInputError(f"there is no action {str(action)!r}; `actions` lists them")
+        return self._by_name[action]
 
 
 class MultiDiscreteForm(IndexForm):

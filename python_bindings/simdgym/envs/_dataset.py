@@ -22,10 +22,13 @@ class Dataset:
         client: Client,
         sources: Sequence[Source],
         split: str | None,
-        settings: kernel_pb2.CompileSettings,
+        settings: episode_pb2.Settings,
     ) -> None:
         self._client = client
-        self._settings = episode_pb2.Settings(mode=episode_pb2.Settings.KERNEL, compile=settings)
+        mode = settings.mode if settings.mode == settings.TRANSFORM else settings.KERNEL
+        self._settings = episode_pb2.Settings(
+            mode=mode, compile=settings.compile, grid=settings.grid
+        )
         listed = [kernel for source in sources for kernel in client.list_kernels(source)]
         self.kernel_list = KernelList(listed, split)
         self._errors: dict[int, BadInputError] = {}

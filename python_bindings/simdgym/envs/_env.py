@@ -21,8 +21,12 @@ from simdgym.envs._backend import Backend, read_options
 from simdgym.envs._dataset import Source
 from simdgym.envs._live import LiveBackend
 from simdgym.envs._replay import ReplayBackend
-from simdgym.observations import _text
-from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
+from simdgym.observations._forms import (
+    DEFAULT_MAX_EDGES,
+    DEFAULT_MAX_NODES,
+    ObservationForm,
+    ObservationOptions,
+)
 from simdgym.observations._state import State
 from simdgym.v1 import episode_pb2, kernel_pb2
 
@@ -34,7 +38,7 @@ _FLOAT_MODES = {"pragma": kernel_pb2.PRAGMA, "strict": kernel_pb2.STRICT, "fast"
 _wrapper_fixes.support_same_step()
 
 
-def _accepts_config_dict(init: _Init) -> _Init:
+def accepts_config_dict(init: _Init) -> _Init:
     """RLlib passes the arguments as one dictionary."""
 
     @functools.wraps(init)
@@ -51,8 +55,33 @@ def _text_names(assembly: bool, remarks: bool) -> list[str]:
     return [name for name, wanted in (("assembly", assembly), ("remarks", remarks)) if wanted]
 
 
+def _forms_for(
+    backend: Backend, options: ObservationOptions, multi_discrete: bool
+) -> tuple[ObservationForm, IndexForm]:
+    form = options.form(lambda: len(backend.kernel_list.kernels), backend.by_loop, backend.grid)
+    return form, (MultiDiscreteForm if multi_discrete else IndexForm)(backend.grid)
+
+
+def live_settings(
+    grid: str, fp: str, target: str, precision: float, budget_ms: float, penalty: float
+) -> _Settings:
+    return _Settings(
+        grid=grid_number(grid),  # type: ignore[arg-type]
+        compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
+        measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
+        penalty=penalty,
+    )
+
+
+def sources_of(dataset: Source | Sequence[Source]) -> list[Source]:
+    sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
+    if not sources:
+        raise BadInputError("the dataset is empty")
+    return sources
+
+
 class Env(gymnasium.Env[Any, Any]):
-    """What the live environment and the replay share."""
+    """What all the environments share."""
 
     metadata = {  # noqa: RUF012 (Gymnasium's type)
         "render_modes": ["ansi"],
@@ -61,18 +90,14 @@ class Env(gymnasium.Env[Any, Any]):
     }
 
     def __init__(
-        self, backend: Backend, observation_options: ObservationOptions, multi_discrete: bool
+        self, backend: Backend, form: ObservationForm, actions: IndexForm, render_mode: str | None
     ) -> None:
         # Gymnasium's vector environments write their autoreset mode into a member's metadata.
         self.metadata = copy.deepcopy(self.metadata)
-        self._backend = backend
-        self._form = observation_options.form(
-            lambda: len(backend.kernel_list.kernels), backend.by_loop, backend.grid
-        )
-        self.observation_space = self._form.space
-        self._actions = (MultiDiscreteForm if multi_discrete else IndexForm)(backend.grid)
-        self.action_space = self._actions.space()
-        self.render_mode = observation_options.render_mode
+        self._backend, self._form, self._actions = backend, form, actions
+        self.observation_space = form.space
+        self.action_space = actions.space()
+        self.render_mode = render_mode
         self._state: State | None = None
         self._result: dict[str, Any] = {}
 
@@ -141,14 +166,14 @@ class Env(gymnasium.Env[Any, Any]):
             BadInputError: The action is not in the action space. The episode stays as it was.
             gymnasium.error.ResetNeeded: No episode is under way.
         """
-        if self._state is None or not self._state.marked:
+        if self._state is None or self._state.is_over:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         index = self._actions.index_of(action)
         (taken,) = self._backend.step(self.np_random, [self._state], [index])
         state = self._state = taken.state
         self._result = taken.result
         info = state.info() | taken.result
-        return self._form.observe(state), taken.reward, not state.marked, False, info
+        return self._form.observe(state), taken.reward, state.is_over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Tells which actions the compiler would apply as they are, for sb3-contrib.
@@ -157,8 +182,7 @@ class Env(gymnasium.Env[Any, Any]):
             A flag for each action: the last info's "action_mask". The others are still allowed.
             With multi_discrete=True, a flag for each value of each part.
         """
-        state = self._current_state()
-        return self._actions.mask(state.observed.mask(state.marked))
+        return self._actions.mask(self._current_state().mask())
 
     def render(self) -> Any:
         """Shows each loop, what was decided for it, and the last speedup.
@@ -166,7 +190,7 @@ class Env(gymnasium.Env[Any, Any]):
         Returns:
             Lines of text with render_mode="ansi", and otherwise None.
         """
-        return _text.render(self._current_state(), self._result) if self.render_mode else None
+        return self._form.render(self._current_state(), self._result) if self.render_mode else None
 
     def close(self) -> None:
         """Closes the connection to the server, if any, and ends a private server."""
@@ -213,7 +237,7 @@ class VectorizeEnv(Env):
         ('OK', 4)
     """
 
-    @_accepts_config_dict
+    @accepts_config_dict
     def __init__(
         self,
         dataset: Source | Sequence[Source] = "builtin",
@@ -241,21 +265,16 @@ class VectorizeEnv(Env):
         observation_options = ObservationOptions(
             observation, tokens, max_nodes, max_edges, render_mode, decisions
         )
-        settings = _Settings(
-            mode=choose("episodes", episodes, _MODES),
-            grid=grid_number(grid),  # type: ignore[arg-type]
-            compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
-            measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
-            penalty=penalty,
-        )
-        sources = [dataset] if isinstance(dataset, str | os.PathLike | Program) else [*dataset]
-        if not sources:
-            raise BadInputError("the dataset is empty")
+        settings = live_settings(grid, fp, target, precision, budget_ms, penalty)
+        settings.mode = choose("episodes", episodes, _MODES)
+        sources = sources_of(dataset)
         parts, texts = observation_options.parts(), _text_names(assembly, remarks)
         # The spaces may need a server. This copy may never be used, so it keeps none.
         with Client(server, store) as client:
             backend = LiveBackend(client, sources, split, settings, parts, texts)
-            super().__init__(backend, observation_options, multi_discrete)
+            super().__init__(
+                backend, *_forms_for(backend, observation_options, multi_discrete), render_mode
+            )
 
 
 class ReplayEnv(Env):
@@ -279,7 +298,7 @@ class ReplayEnv(Env):
         (True, 4)
     """
 
-    @_accepts_config_dict
+    @accepts_config_dict
     def __init__(
         self,
         sweep: StrPath | None = None,
@@ -318,7 +337,11 @@ class ReplayEnv(Env):
             penalty,
             noise,
         )
-        super().__init__(self._replay, observation_options, multi_discrete)
+        super().__init__(
+            self._replay,
+            *_forms_for(self._replay, observation_options, multi_discrete),
+            render_mode,
+        )
 
     @property
     def facts(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Episodes that a server compiles and times."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -36,9 +36,7 @@ class LiveBackend:
         self._sources = sources
         self._split = split
         self._settings = settings
-        self._parts = gym_pb2.ObservationRequest()
-        for part in (*parts, *texts):
-            setattr(self._parts, part, True)
+        self._parts = request_for([*parts, *texts])
         self._texts = texts
         name = _Settings.Grid.Name(settings.grid).lower()
         self.grid = first_grids().get(name) or Grid(client.describe_actions(name))
@@ -47,7 +45,7 @@ class LiveBackend:
 
     @cached_property
     def _dataset(self) -> Dataset:
-        return Dataset(self._client, self._sources, self._split, self._settings.compile)
+        return Dataset(self._client, self._sources, self._split, self._settings)
 
     @property
     def kernel_list(self) -> KernelList:
@@ -81,21 +79,11 @@ class LiveBackend:
                 response.reward,
                 result_info(response.result, state.marked[0], self.grid, self._texts),
             )
-            for state, response in zip(states, self._take(steps), strict=True)
+            for state, response in zip(states, take_steps(self._client, steps), strict=True)
         ]
 
     def close(self) -> None:
         self._client.close()
-
-    def _take(self, steps: list[gym_pb2.StepRequest]) -> list[gym_pb2.StepResponse]:
-        if len(steps) == 1:
-            return [self._client.step(steps[0])]
-        responses = {}
-        for position, response in self._client.step_batch(steps):
-            if isinstance(response, Error):
-                raise response
-            responses[position] = response
-        return [responses[position] for position in range(len(steps))]
 
     def _starts_of(self, position: int) -> dict[int | None, State]:
         if position in self._starts:
@@ -113,6 +101,25 @@ class LiveBackend:
         if len(self._starts) >= _CACHED_KERNELS:
             del self._starts[next(iter(self._starts))]
         return self._starts.setdefault(position, {None: _start_of(observed, response.episode)})
+
+
+def request_for(parts: Iterable[str]) -> gym_pb2.ObservationRequest:
+    request = gym_pb2.ObservationRequest()
+    for part in parts:
+        setattr(request, part, True)
+    return request
+
+
+def take_steps(client: Client, steps: list[gym_pb2.StepRequest]) -> list[gym_pb2.StepResponse]:
+    """In the order of `steps`."""
+    if len(steps) == 1:
+        return [client.step(steps[0])]
+    responses = {}
+    for position, response in client.step_batch(steps):
+        if isinstance(response, Error):
+            raise response
+        responses[position] = response
+    return [responses[position] for position in range(len(steps))]
 
 
 def _start_of(observed: ObservedKernel, episode: episode_pb2.Episode) -> State:

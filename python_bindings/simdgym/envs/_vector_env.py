@@ -15,7 +15,6 @@ from simdgym._errors import BadInputError, choose
 from simdgym.envs._backend import Transition, read_options
 from simdgym.envs._env import Env, ReplayEnv, VectorizeEnv
 from simdgym.envs._replay import tabulate
-from simdgym.observations import _text
 from simdgym.observations._state import State
 
 _Info = dict[str, Any]
@@ -49,8 +48,7 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         Returns:
             A row for each member, as a single environment gives it.
         """
-        masks = (state.observed.mask(state.marked) for state in self._states())
-        return np.array([*map(self._actions.mask, masks)])
+        return np.array([self._actions.mask(state.mask()) for state in self._states()])
 
     def render(self) -> Any:
         """Shows each member's loops.
@@ -60,7 +58,7 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         """
         if self.render_mode is None:
             return None
-        return tuple(_text.render(state, {}) for state in self._states())
+        return tuple(self._form.render(state, {}) for state in self._states())
 
     def close_extras(self, **_: Any) -> None:
         """Closes the connection to the server, if any. Gymnasium's `close` calls it."""
@@ -108,31 +106,11 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return gathered
 
 
-class VectorizeVectorEnv(_VectorEnv):
-    """Many live environments, whose steps go to the server in one batch.
+class LiveVectorEnv(_VectorEnv):
+    """The members' steps go to the server in one batch."""
 
-    Args:
-        num_envs: The number of members.
-        autoreset_mode: With SAME_STEP, a member that ends is reset at once, and its last
-            observation and info are in the info's "final_obs" and "final_info". With NEXT_STEP,
-            the next step resets it, ignores its action and gives it a reward of 0.
-        **arguments: Those of VectorizeEnv.
-
-    Example:
-        >>> envs = gymnasium.make_vec("simdgym/Vectorize-v0", 8, observation="features")
-        >>> observations, info = envs.reset(seed=0)
-        >>> observations, rewards, ended, _, info = envs.step(envs.action_space.sample())
-        >>> envs.close()
-    """
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        *,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
-        **arguments: Any,
-    ) -> None:
-        super().__init__(VectorizeEnv(**arguments), num_envs, autoreset_mode)
+    def __init__(self, single: Env, num_envs: int, autoreset_mode: AutoresetMode | str) -> None:
+        super().__init__(single, num_envs, autoreset_mode)
         self._members: list[State] = []
 
     def reset(self, *, seed: _Seed = None, options: _Info | None = None) -> tuple[Any, _Info]:
@@ -168,7 +146,7 @@ class VectorizeVectorEnv(_VectorEnv):
         states, infos = [], []
         for each in taken:
             state, info = each.state, each.state.info() | each.result
-            if not state.marked and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            if state.is_over and self.autoreset_mode is AutoresetMode.SAME_STEP:
                 final = {"final_obs": self._form.observe(state), "final_info": info}
                 state = self._backend.start(self.np_random, None, None)
                 info = state.info() | final
@@ -177,12 +155,12 @@ class VectorizeVectorEnv(_VectorEnv):
         observations = self._observe(states)
         self._members = states
         rewards = np.array([each.reward for each in taken])
-        ended = np.array([not each.state.marked for each in taken])
+        ended = np.array([each.state.is_over for each in taken])
         return observations, rewards, ended, np.zeros_like(ended), self._gather(infos)
 
     def _advance(self, states: Sequence[State], actions: NDArray[np.int64]) -> list[Transition]:
         """A member whose episode is over starts the next one."""
-        playing = [member for member, state in enumerate(states) if state.marked]
+        playing = [member for member, state in enumerate(states) if not state.is_over]
         played = iter(
             self._backend.step(
                 self.np_random, [states[i] for i in playing], actions[playing].tolist()
@@ -190,7 +168,7 @@ class VectorizeVectorEnv(_VectorEnv):
         )
         return [
             next(played)
-            if state.marked
+            if not state.is_over
             else Transition(self._backend.start(self.np_random, None, None), 0.0, {})
             for state in states
         ]
@@ -199,6 +177,33 @@ class VectorizeVectorEnv(_VectorEnv):
         if not self._members:
             raise gymnasium.error.ResetNeeded("no episodes are under way; call reset()")
         return self._members
+
+
+class VectorizeVectorEnv(LiveVectorEnv):
+    """Many live environments, whose steps go to the server in one batch.
+
+    Args:
+        num_envs: The number of members.
+        autoreset_mode: With SAME_STEP, a member that ends is reset at once, and its last
+            observation and info are in the info's "final_obs" and "final_info". With NEXT_STEP,
+            the next step resets it, ignores its action and gives it a reward of 0.
+        **arguments: Those of VectorizeEnv.
+
+    Example:
+        >>> envs = gymnasium.make_vec("simdgym/Vectorize-v0", 8, observation="features")
+        >>> observations, info = envs.reset(seed=0)
+        >>> observations, rewards, ended, _, info = envs.step(envs.action_space.sample())
+        >>> envs.close()
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(VectorizeEnv(**arguments), num_envs, autoreset_mode)
 
 
 class ReplayVectorEnv(_VectorEnv):

@@ -92,8 +92,8 @@ def pool(features: features_pb2.Features, marked: Sequence[int]) -> NDArray[np.f
         return np.zeros(len(FEATURE_NAMES), np.float32)
     rows = rows_of(features, marked)
     shares = rows[:, -1]
-    mean = np.average(_scale(rows[:, : len(_BOUNDS)], [*_BOUNDS.values()]), axis=0, weights=shares)
-    whole = [_scale(len(marked), _MARKED_LOOPS_BOUND), shares.sum()]
+    mean = np.average(scale(rows[:, : len(_BOUNDS)], [*_BOUNDS.values()]), axis=0, weights=shares)
+    whole = [scale(len(marked), _MARKED_LOOPS_BOUND), shares.sum()]
     return np.minimum([*mean, *whole], 1, dtype=np.float32)
 
 
@@ -104,9 +104,9 @@ def pool_decisions(
     if not applied:
         return np.zeros(1 + len(bounds), np.float32)
     shares = rows_of(features, [*applied])[:, -1]
-    mean = np.average(_scale([*applied.values()], bounds), axis=0, weights=shares)
+    mean = np.average(scale([*applied.values()], bounds), axis=0, weights=shares)
     return np.minimum([shares.sum(), *mean], 1, dtype=np.float32)
 
 
-def _scale(values: np.typing.ArrayLike, bounds: np.typing.ArrayLike) -> NDArray[np.float64]:
+def scale(values: np.typing.ArrayLike, bounds: np.typing.ArrayLike) -> NDArray[np.float64]:
     return np.asarray(np.minimum(np.log1p(values) / np.log1p(bounds), 1))

@@ -40,7 +40,9 @@ class ObservationForm:
     """One value of `observation=`: its space, and the function that observes a state in it."""
 
     space: spaces.Space[Any]
-    observe: Callable[[State], Any]
+    observe: Callable[[Any], Any]
+    #: With the last step's result.
+    render: Callable[[Any, dict[str, Any]], str] = _text.render
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,10 @@ class ObservationOptions:
 
     def form(self, count_kernels: Callable[[], int], by_loop: bool, grid: Grid) -> ObservationForm:
         """`count_kernels` is called only for "index", since it may have to ask a server."""
-        nodes = node_bounds(self.tokens, len(grid.parts) if self.decisions else 0)
         if self.observation == "graph":
-            return ObservationForm(spaces.Graph(_box(nodes), _box(edge_bounds())), self._graph)
+            return self.graph_form(grid)
         if self.observation == "padded":
-            return ObservationForm(self._padded_space(nodes), self._padded)
+            return ObservationForm(self._padded_space(self._node_bounds(grid)), self._padded)
         if self.observation == "features":
             size = len(FEATURE_NAMES) + (1 + len(grid.parts) if self.decisions else 0)
             observe = _features_and_decisions if self.decisions else _features
@@ -93,8 +94,14 @@ class ObservationOptions:
         if self.observation == "index":
             return ObservationForm(spaces.Discrete(count_kernels()), _kernel)
         write = _text.source_text if self.observation == "source" else _text.ir_text
-        text = SharableText(_MAX_CHARACTERS, charset=_text.CHARACTERS)
-        return ObservationForm(text, partial(_bounded_text, write=write))
+        return text_form(write)
+
+    def graph_form(self, grid: Grid) -> ObservationForm:
+        space = spaces.Graph(_box(self._node_bounds(grid)), _box(edge_bounds()))
+        return ObservationForm(space, self._graph)
+
+    def _node_bounds(self, grid: Grid) -> NDArray[np.int64]:
+        return node_bounds(self.tokens, len(grid.parts) if self.decisions else 0)
 
     def _graph(self, state: State) -> Any:
         graph = state.observed.graph.marking(state.marked, self.tokens)
@@ -130,6 +137,11 @@ class ObservationOptions:
             "node_count": np.array([len(nodes)], np.int32),
             "nodes": _pad(nodes, self.max_nodes),
         }
+
+
+def text_form(write: Callable[[Any], str]) -> ObservationForm:
+    text = SharableText(_MAX_CHARACTERS, charset=_text.CHARACTERS)
+    return ObservationForm(text, partial(_bounded_text, write=write))
 
 
 class _RenderModeError(BadInputError, TypeError):

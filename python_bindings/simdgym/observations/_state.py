@@ -95,12 +95,19 @@ class State:
     #: For a live episode.
     episode: episode_pb2.Episode | None = None
 
+    @property
+    def is_over(self) -> bool:
+        return not self.marked
+
+    def mask(self) -> NDArray[np.int8]:
+        return self.observed.mask(self.marked)
+
     def info(self) -> dict[str, Any]:
         return {
             "kernel": self.observed.kernel.name,
             "synthetic_inputs": self.observed.kernel.synthetic_inputs,
             "next_loop": self.marked[0] if self.marked else -1,
-            "action_mask": self.observed.mask(self.marked),
+            "action_mask": self.mask(),
             **self.observed.texts,
         }
 

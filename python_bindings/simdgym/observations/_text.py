@@ -15,25 +15,29 @@ _OTHER_CHARACTER = re.compile(f"[^{re.escape(CHARACTERS)}]")
 
 
 def source_text(state: State) -> str:
-    return _with_loops(_source_of(state), "//", state)
+    return _with_loops(source_of(state), "//", state)
 
 
 def ir_text(state: State) -> str:
-    return _with_loops(_plain(state.observed.observation.ir), ";", state)
+    return _with_loops(plain(state.observed.observation.ir), ";", state)
 
 
 def render(state: State, result: dict[str, Any]) -> str:
     """`result` is the last step's, or empty."""
-    title = state.observed.kernel.name
-    if result:
-        is_ok = result["outcome"] == "OK"
-        title += f": {result['speedup']:.3f}x" if is_ok else f": {result['outcome']}"
-    lines = _source_of(state).split("\n")
-    rows = [_plain(title)]
+    lines = source_of(state).split("\n")
+    rows = [title_of(state, result)]
     for loop in state.observed.loops:
         rows.append(f"{'>' if loop.index in state.marked else ' '} {_status(loop, state)}")
         rows += [f"      {line.strip()}" for line in lines[loop.line - 1 : loop.line]]
     return "\n".join(rows) + "\n"
+
+
+def title_of(state: State, result: dict[str, Any]) -> str:
+    title = state.observed.kernel.name
+    if "outcome" in result:
+        is_ok = result["outcome"] == "OK"
+        title += f": {result['speedup']:.3f}x" if is_ok else f": {result['outcome']}"
+    return plain(title)
 
 
 def _with_loops(text: str, comment: str, state: State) -> str:
@@ -70,19 +74,19 @@ def _outcome(decision: Decision, names: tuple[str, ...]) -> str:
         if not followed:
             text += "; not as requested"
     if reason:
-        text += ("; " if followed else ": ") + _plain(" ".join(reason.split()))
+        text += ("; " if followed else ": ") + plain(" ".join(reason.split()))
     return text if len(text) <= MAX_STATUS else text[: MAX_STATUS - 3] + "..."
 
 
-def _source_of(state: State) -> str:
+def source_of(state: State) -> str:
     source = state.observed.observation.source
     try:
-        return _plain(source.decode("utf-8-sig"))
+        return plain(source.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        return _plain(source.decode("latin-1"))
+        return plain(source.decode("latin-1"))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """In CHARACTERS, with escapes for the rest."""
     text = re.sub(r"\r\n?", "\n", text)
     return _OTHER_CHARACTER.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

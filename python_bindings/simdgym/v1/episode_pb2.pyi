@@ -16,7 +16,7 @@ class Action(_message.Message):
     def __init__(self, index: _Optional[int] = ..., factors: _Optional[_Union[Factors, _Mapping]] = ...) -> None: ...
 
 class ActionSpace(_message.Message):
-    __slots__ = ["actions", "index_of_parts", "name", "parts"]
+    __slots__ = ["actions", "index_of_parts", "name", "parts", "transformations"]
     class Condition(_message.Message):
         __slots__ = ["at_least"]
         class AtLeastEntry(_message.Message):
@@ -49,11 +49,29 @@ class ActionSpace(_message.Message):
     INDEX_OF_PARTS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORMATIONS_FIELD_NUMBER: _ClassVar[int]
     actions: _containers.RepeatedCompositeFieldContainer[ActionSpace.Entry]
     index_of_parts: _containers.RepeatedScalarFieldContainer[int]
     name: str
     parts: _containers.RepeatedCompositeFieldContainer[ActionSpace.Part]
-    def __init__(self, name: _Optional[str] = ..., parts: _Optional[_Iterable[_Union[ActionSpace.Part, _Mapping]]] = ..., actions: _Optional[_Iterable[_Union[ActionSpace.Entry, _Mapping]]] = ..., index_of_parts: _Optional[_Iterable[int]] = ...) -> None: ...
+    transformations: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., parts: _Optional[_Iterable[_Union[ActionSpace.Part, _Mapping]]] = ..., actions: _Optional[_Iterable[_Union[ActionSpace.Entry, _Mapping]]] = ..., index_of_parts: _Optional[_Iterable[int]] = ..., transformations: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Cursor(_message.Message):
+    __slots__ = ["nest", "position", "stage"]
+    class Stage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    NEST_FIELD_NUMBER: _ClassVar[int]
+    NEW_LOOPS: Cursor.Stage
+    OLD_LOOPS: Cursor.Stage
+    OVER: Cursor.Stage
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORMING: Cursor.Stage
+    nest: int
+    position: int
+    stage: Cursor.Stage
+    def __init__(self, stage: _Optional[_Union[Cursor.Stage, str]] = ..., nest: _Optional[int] = ..., position: _Optional[int] = ...) -> None: ...
 
 class Decision(_message.Message):
     __slots__ = ["factors", "loop"]
@@ -64,20 +82,24 @@ class Decision(_message.Message):
     def __init__(self, loop: _Optional[int] = ..., factors: _Optional[_Union[Factors, _Mapping]] = ...) -> None: ...
 
 class Episode(_message.Message):
-    __slots__ = ["decisions", "done", "kernel_id", "next_loops", "settings", "total_reward"]
+    __slots__ = ["decisions", "done", "kernel_id", "next_loops", "progress", "schedule", "settings", "total_reward"]
     DECISIONS_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     KERNEL_ID_FIELD_NUMBER: _ClassVar[int]
     NEXT_LOOPS_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     TOTAL_REWARD_FIELD_NUMBER: _ClassVar[int]
     decisions: _containers.RepeatedCompositeFieldContainer[Decision]
     done: bool
     kernel_id: str
     next_loops: _containers.RepeatedScalarFieldContainer[int]
+    progress: Progress
+    schedule: str
     settings: Settings
     total_reward: float
-    def __init__(self, kernel_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., decisions: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., total_reward: _Optional[float] = ..., done: bool = ..., next_loops: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, kernel_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., decisions: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., total_reward: _Optional[float] = ..., done: bool = ..., next_loops: _Optional[_Iterable[int]] = ..., schedule: _Optional[str] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
 
 class Factors(_message.Message):
     __slots__ = ["distribute", "fold_tail", "interleave", "unroll", "width"]
@@ -92,6 +114,53 @@ class Factors(_message.Message):
     unroll: int
     width: int
     def __init__(self, width: _Optional[int] = ..., interleave: _Optional[int] = ..., unroll: _Optional[int] = ..., fold_tail: bool = ..., distribute: bool = ...) -> None: ...
+
+class Focus(_message.Message):
+    __slots__ = ["carries_dependence", "choices", "guessed_cycles", "levels", "line"]
+    class Choice(_message.Message):
+        __slots__ = ["refusal", "step"]
+        REFUSAL_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        refusal: str
+        step: str
+        def __init__(self, step: _Optional[str] = ..., refusal: _Optional[str] = ...) -> None: ...
+    class Level(_message.Message):
+        __slots__ = ["children", "is_tile", "is_tiled", "jam", "name", "reads", "writes"]
+        CHILDREN_FIELD_NUMBER: _ClassVar[int]
+        IS_TILED_FIELD_NUMBER: _ClassVar[int]
+        IS_TILE_FIELD_NUMBER: _ClassVar[int]
+        JAM_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        READS_FIELD_NUMBER: _ClassVar[int]
+        WRITES_FIELD_NUMBER: _ClassVar[int]
+        children: int
+        is_tile: bool
+        is_tiled: bool
+        jam: int
+        name: str
+        reads: Focus.Strides
+        writes: Focus.Strides
+        def __init__(self, name: _Optional[str] = ..., jam: _Optional[int] = ..., is_tile: bool = ..., is_tiled: bool = ..., children: _Optional[int] = ..., reads: _Optional[_Union[Focus.Strides, _Mapping]] = ..., writes: _Optional[_Union[Focus.Strides, _Mapping]] = ...) -> None: ...
+    class Strides(_message.Message):
+        __slots__ = ["invariant", "other", "unit"]
+        INVARIANT_FIELD_NUMBER: _ClassVar[int]
+        OTHER_FIELD_NUMBER: _ClassVar[int]
+        UNIT_FIELD_NUMBER: _ClassVar[int]
+        invariant: int
+        other: int
+        unit: int
+        def __init__(self, invariant: _Optional[int] = ..., unit: _Optional[int] = ..., other: _Optional[int] = ...) -> None: ...
+    CARRIES_DEPENDENCE_FIELD_NUMBER: _ClassVar[int]
+    CHOICES_FIELD_NUMBER: _ClassVar[int]
+    GUESSED_CYCLES_FIELD_NUMBER: _ClassVar[int]
+    LEVELS_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    carries_dependence: bool
+    choices: _containers.RepeatedCompositeFieldContainer[Focus.Choice]
+    guessed_cycles: float
+    levels: _containers.RepeatedCompositeFieldContainer[Focus.Level]
+    line: int
+    def __init__(self, choices: _Optional[_Iterable[_Union[Focus.Choice, _Mapping]]] = ..., levels: _Optional[_Iterable[_Union[Focus.Level, _Mapping]]] = ..., carries_dependence: bool = ..., guessed_cycles: _Optional[float] = ..., line: _Optional[int] = ...) -> None: ...
 
 class LoopResult(_message.Message):
     __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "replaced", "requested", "warning"]
@@ -124,6 +193,16 @@ class MeasureSettings(_message.Message):
     processes: int
     time_identical_code: bool
     def __init__(self, precision: _Optional[float] = ..., budget_ms: _Optional[float] = ..., processes: _Optional[int] = ..., time_identical_code: bool = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ["cursor", "steps_left", "transformations"]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    STEPS_LEFT_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORMATIONS_FIELD_NUMBER: _ClassVar[int]
+    cursor: Cursor
+    steps_left: int
+    transformations: str
+    def __init__(self, cursor: _Optional[_Union[Cursor, _Mapping]] = ..., steps_left: _Optional[int] = ..., transformations: _Optional[str] = ...) -> None: ...
 
 class Result(_message.Message):
     __slots__ = ["assembly", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "loops", "new_loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
@@ -200,7 +279,7 @@ class Sample(_message.Message):
     def __init__(self, baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., probe: _Optional[float] = ..., used: bool = ..., throttle: _Optional[float] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ["compile", "grid", "loop", "measure", "mode", "penalty"]
+    __slots__ = ["compile", "grid", "loop", "measure", "mode", "penalty", "reward_at_end"]
     class Grid(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -215,7 +294,9 @@ class Settings(_message.Message):
     MODE_FIELD_NUMBER: _ClassVar[int]
     PAPER: Settings.Grid
     PENALTY_FIELD_NUMBER: _ClassVar[int]
+    REWARD_AT_END_FIELD_NUMBER: _ClassVar[int]
     SEQUENTIAL: Settings.Mode
+    TRANSFORM: Settings.Mode
     WIDE: Settings.Grid
     compile: _kernel_pb2.CompileSettings
     grid: Settings.Grid
@@ -223,7 +304,8 @@ class Settings(_message.Message):
     measure: MeasureSettings
     mode: Settings.Mode
     penalty: float
-    def __init__(self, mode: _Optional[_Union[Settings.Mode, str]] = ..., loop: _Optional[int] = ..., grid: _Optional[_Union[Settings.Grid, str]] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., measure: _Optional[_Union[MeasureSettings, _Mapping]] = ..., penalty: _Optional[float] = ...) -> None: ...
+    reward_at_end: bool
+    def __init__(self, mode: _Optional[_Union[Settings.Mode, str]] = ..., loop: _Optional[int] = ..., grid: _Optional[_Union[Settings.Grid, str]] = ..., compile: _Optional[_Union[_kernel_pb2.CompileSettings, _Mapping]] = ..., measure: _Optional[_Union[MeasureSettings, _Mapping]] = ..., penalty: _Optional[float] = ..., reward_at_end: bool = ...) -> None: ...
 
 class StepTimes(_message.Message):
     __slots__ = ["compile_ms", "measure_ms", "prepare_ms", "verify_ms"]

@@ -34,10 +34,12 @@ class AddKernelResponse(_message.Message):
     def __init__(self, kernel: _Optional[_Union[_kernel_pb2.Kernel, _Mapping]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ..., input_summary: _Optional[str] = ...) -> None: ...
 
 class DescribeActionsRequest(_message.Message):
-    __slots__ = ["grid"]
+    __slots__ = ["grid", "mode"]
     GRID_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
     grid: _episode_pb2.Settings.Grid
-    def __init__(self, grid: _Optional[_Union[_episode_pb2.Settings.Grid, str]] = ...) -> None: ...
+    mode: _episode_pb2.Settings.Mode
+    def __init__(self, grid: _Optional[_Union[_episode_pb2.Settings.Grid, str]] = ..., mode: _Optional[_Union[_episode_pb2.Settings.Mode, str]] = ...) -> None: ...
 
 class ErrorDetails(_message.Message):
     __slots__ = ["candidates"]
@@ -302,14 +304,16 @@ class ResetRequest(_message.Message):
     def __init__(self, kernel: _Optional[str] = ..., settings: _Optional[_Union[_episode_pb2.Settings, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ...) -> None: ...
 
 class ResetResponse(_message.Message):
-    __slots__ = ["episode", "loops", "observation"]
+    __slots__ = ["episode", "focus", "loops", "observation"]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
+    FOCUS_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
     OBSERVATION_FIELD_NUMBER: _ClassVar[int]
     episode: _episode_pb2.Episode
+    focus: _episode_pb2.Focus
     loops: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Loop]
     observation: Observation
-    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ...) -> None: ...
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ..., focus: _Optional[_Union[_episode_pb2.Focus, _Mapping]] = ...) -> None: ...
 
 class SentFiles(_message.Message):
     __slots__ = ["absent", "files"]
@@ -387,13 +391,17 @@ class StepRequest(_message.Message):
     def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., action: _Optional[_Union[_episode_pb2.Action, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., fresh: bool = ..., samples: bool = ..., assembly: bool = ..., remarks: bool = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ["episode", "observation", "result", "reward"]
+    __slots__ = ["episode", "focus", "observation", "refusal", "result", "reward"]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
+    FOCUS_FIELD_NUMBER: _ClassVar[int]
     OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     episode: _episode_pb2.Episode
+    focus: _episode_pb2.Focus
     observation: Observation
+    refusal: str
     result: _episode_pb2.Result
     reward: float
-    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., reward: _Optional[float] = ..., result: _Optional[_Union[_episode_pb2.Result, _Mapping]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ...) -> None: ...
+    def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., reward: _Optional[float] = ..., result: _Optional[_Union[_episode_pb2.Result, _Mapping]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ..., focus: _Optional[_Union[_episode_pb2.Focus, _Mapping]] = ..., refusal: _Optional[str] = ...) -> None: ...
