@@ -27,12 +27,6 @@ absl::Status Broken(const Dependence& dependence) {
                   Describe(*dependence.first), Describe(*dependence.second));
 }
 
-Node WithoutJams(Node node) {
-  node.jam = 1;
-  for (Node& child : node.children) child = WithoutJams(std::move(child));
-  return node;
-}
-
 // How far apart a dependence's two ends are, in each loop that holds both.
 class Distances {
  public:
@@ -119,7 +113,7 @@ absl::StatusOr<LegalOrder> Analysis::Check(const Node& root) const {
   for (const Dependence& dependence : dependences_) {
     if (!legal.order.Keeps(dependence.pairs)) return Broken(dependence);
   }
-  RETURN_IF_ERROR(SizeTemporaries(polyhedra_, legal.order, legal.temporaries));
+  RETURN_IF_ERROR(SizeTemporaries(polyhedra_, root, legal.temporaries));
   return legal;
 }
 
@@ -131,11 +125,8 @@ absl::Status Analysis::ScreenWithinLimit(const Node& root) const {
     if (!distances.AreKept(/*with_jams=*/false)) return Broken(dependence);
     if (!distances.AreKept(/*with_jams=*/true)) doubtful.push_back(&dependence);
   }
-  if (!temporaries_.empty()) {
-    std::vector<Temporary> sized = temporaries_;
-    const Node plain = WithoutJams(root);
-    RETURN_IF_ERROR(SizeTemporaries(polyhedra_, OrderOf(plain, polyhedra_), sized));
-  }
+  std::vector<Temporary> sized = temporaries_;
+  RETURN_IF_ERROR(SizeTemporaries(polyhedra_, root, sized));
   if (doubtful.empty()) return absl::OkStatus();
   const Order order = OrderOf(root, polyhedra_);
   for (const Dependence* dependence : doubtful) {

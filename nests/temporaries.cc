@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nests/loop_tree.h"
+
 namespace simdgym::nests {
 namespace {
 
@@ -76,15 +78,39 @@ std::vector<Temporary> UsesOf(int array, const Polyhedra& polyhedra, const Order
   return temporaries;
 }
 
-// The distances between two of its elements that are in use at the same time.
-isl::set Conflicts(const Temporary& temporary, const Polyhedra& polyhedra, const Order& order) {
-  isl::union_map elements = isl::union_map::empty(polyhedra.ctx());
-  for (const size_t statement : temporary.statements)
-    elements = elements.unite(ElementOf(temporary, statement, polyhedra));
-  const isl::map times = elements.reverse().apply_range(order.times).as_map();
-  const isl::map used_before =
-      isl::manage(isl_map_lex_le_map(times.copy(), times.copy())).coalesce();
-  return used_before.intersect(used_before.reverse()).deltas().project_out_all_params();
+// The distances between two of its elements that may be in use at the same time. An outer loop
+// keeps two apart if each is used in one iteration of it, and those do not run side by side.
+isl::set Conflicts(const Temporary& temporary, const Polyhedra& polyhedra, const Node& root) {
+  const auto values_in = [&](const std::vector<const Node*>& loops) {
+    isl::union_map values = isl::union_map::empty(polyhedra.ctx());
+    for (const size_t statement : temporary.statements) {
+      values = values.unite(ElementOf(temporary, statement, polyhedra)
+                                .reverse()
+                                .apply_range(ValuesOf(statement, loops, polyhedra)));
+    }
+    return values.as_map().coalesce();
+  };
+  // No transformation changes the order in which the statements are written.
+  std::vector<const Node*> loops = LoopsAround(*temporary.statements.begin(), root);
+  const std::vector<const Node*> last = LoopsAround(*temporary.statements.rbegin(), root);
+  loops.erase(std::ranges::mismatch(loops, last).in1, loops.end());
+  while (!values_in(loops).is_single_valued()) loops.pop_back();
+
+  std::vector<std::string> others;
+  std::string near = "true";
+  for (const Node* loop : loops) {
+    near += fmt::format(" and -{0} < {1} - other{2} < {0}", loop->jam, CounterName(others.size()),
+                        others.size());
+    others.push_back(fmt::format("other{}", others.size()));
+  }
+  const isl::map side_by_side(polyhedra.ctx(),
+                              fmt::format("{{ [{}] -> [{}] : {} }}", Counters(loops.size()),
+                                          fmt::join(others, ", "), near));
+  const isl::map values = values_in(loops);
+  return values.apply_range(side_by_side)
+      .apply_range(values.reverse())
+      .deltas()
+      .project_out_all_params();
 }
 
 }  // namespace
@@ -120,11 +146,11 @@ std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order
 }
 
 // By successive moduli: elements that agree in the first dimensions are told apart by the next.
-absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order,
+absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Node& root,
                              std::vector<Temporary>& temporaries) {
   const Nest& nest = polyhedra.nest();
   for (Temporary& temporary : temporaries) {
-    isl::set conflicts = Conflicts(temporary, polyhedra, order);
+    isl::set conflicts = Conflicts(temporary, polyhedra, root);
     int64_t elements = 1;
     for (int dimension = 0; dimension < static_cast<int>(temporary.depth); ++dimension) {
       const isl::val distance = conflicts.dim_max_val(dimension);

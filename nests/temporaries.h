@@ -27,7 +27,7 @@ std::vector<Temporary> ExpandTemporaries(const Polyhedra& polyhedra, const Order
                                          Memory& memory);
 
 /// Refuses an order that needs too many places.
-absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Order& order,
+absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Node& root,
                              std::vector<Temporary>& temporaries);
 
 }  // namespace simdgym::nests
