@@ -51,7 +51,8 @@ class Distances {
     for (size_t depth = 0; depth < loops_.size(); ++depth) {
       const std::string distance = CounterName(depth);
       reversed += fmt::format(" or ({} and {} < 0)", undecided, distance);
-      undecided += fmt::format(" and 0 <= {} < {}", distance, with_jams ? loops_[depth]->jam : 1);
+      undecided +=
+          fmt::format(" and 0 <= {} < {}", distance, with_jams ? loops_[depth]->jammed_span() : 1);
       equal += fmt::format(" and {} = 0", distance);
     }
     if (first_ > second_) reversed += fmt::format(" or ({})", share_body ? equal : undecided);

@@ -147,8 +147,7 @@ class Writer {
     std::string subscripts;
     for (const Temporary& temporary : legal_.temporaries) {
       for (size_t i = 0; temporary.statements.contains(statement) && i < temporary.depth; ++i) {
-        if (temporary.sizes[i] > 1)
-          subscripts += fmt::format(", ({}) mod {}", CounterName(i), temporary.sizes[i]);
+        if (temporary.sizes[i] > 1) subscripts += ", " + temporary.Subscript(i);
       }
     }
     if (!subscripts.empty()) {

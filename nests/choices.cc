@@ -50,10 +50,9 @@ absl::Status CheckOrdinary(const Step& step, size_t argument, const Node& loop, 
   if (jams && step.arguments[1].text == "1" && is_rewritten)
     return BadInput("the nest keeps its elements in variables already");
   if (jams && loop.jam > 1) return BadInput("{} is jammed already", loop.name);
-  if ((jams || step.name.text == "tile") && IsTile(loop))
-    return BadInput("{} is a loop over blocks", loop.name);
-  if (step.name.text == "tile" && IsTiled(loop, loops))
-    return BadInput("{} is tiled already", loop.name);
+  const bool tiles = step.name.text == "tile" || (jams && step.arguments.size() > 2);
+  if ((jams || tiles) && IsTile(loop)) return BadInput("{} is a loop over blocks", loop.name);
+  if (tiles && IsTiled(loop, loops)) return BadInput("{} is tiled already", loop.name);
   return absl::OkStatus();
 }
 

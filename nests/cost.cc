@@ -89,6 +89,14 @@ LoopShape::LoopShape(size_t statement, const Node& root, const Analysis& analysi
   });
 }
 
+bool LoopShape::StreamsRows() const {
+  return names_.size() > 1 && std::ranges::any_of(streams_, [](const Stream& stream) {
+           return stream.is_read && stream.strides.back() == Stride::kUnit &&
+                  std::count(stream.strides.begin(), stream.strides.end() - 1, Stride::kOther) ==
+                      std::ssize(stream.strides) - 1;
+         });
+}
+
 v1::Focus::Strides LoopShape::StridesAlong(size_t loop, bool of_writes) const {
   const auto count = [&](Stride stride) {
     return std::ranges::count_if(streams_, [&](const Stream& stream) {

@@ -15,6 +15,9 @@ class LoopShape {
   const std::vector<std::string>& names() const { return names_; }
   bool CarriesDependence() const { return carries_dependence_; }
 
+  /// Whether it reads an array once, row after row, with the loop around it counting the rows.
+  bool StreamsRows() const;
+
   /// Of the reads or the writes, along one of the loops.
   v1::Focus::Strides StridesAlong(size_t loop, bool of_writes) const;
 

@@ -141,8 +141,8 @@ absl::Status Tile(Arguments arguments, Node& root) {
       return ErrorAt(arguments[i], "the loops of a tile must lie in one another");
     paths.push_back(path);
     const Node& loop = At(path, root);
-    Node& tile =
-        tiles.emplace_back(Node{.name = loop.name + kTileSuffix, .counts_down = loop.counts_down});
+    Node& tile = tiles.emplace_back(
+        Node{.name = loop.name + kTileSuffix, .stride = size, .counts_down = loop.counts_down});
     for (const auto& [statement, value] : loop.values)
       tile.values[statement] = fmt::format("{0} * floor(({1}) / {0})", size, value);
   }
@@ -207,7 +207,16 @@ absl::Status Skew(Arguments arguments, Node& root) {
 
 absl::Status Jam(Arguments arguments, Node& root) {
   ASSIGN_OR_RETURN(const Path path, Find(arguments[0], root));
-  ASSIGN_OR_RETURN(At(path, root).jam, NumberIn(arguments[1], 1, kMaxJam));
+  ASSIGN_OR_RETURN(const int count, NumberIn(arguments[1], 1, kMaxJam));
+  if (arguments.size() > 2) {
+    // Blocks run side by side, and the loop then counts from each one's start.
+    RETURN_IF_ERROR(Tile(std::array{arguments[0], arguments[2]}, root));
+    Node& blocks = At(path, root);
+    Node& within = blocks.children.front();
+    for (auto& [statement, value] : within.values) value += Term(-1, blocks.values.at(statement));
+    within.counts_down = false;
+  }
+  At(path, root).jam = count;
   return absl::OkStatus();
 }
 
@@ -239,7 +248,7 @@ constexpr std::array<Transformation, 7> kTransformations = {{
     {"distribute", "LOOP[, COUNT]", 1, 2, Distribute},
     {"fuse", "LOOP, NEXT[, SHIFT]", 2, 3, Fuse},
     {"interchange", "LOOP, LOOP", 2, 2, Interchange},
-    {"jam", "LOOP, COUNT", 2, 2, Jam},
+    {"jam", "LOOP, COUNT[, GAP]", 2, 3, Jam},
     {"skew", "INNER, OUTER[, FACTOR]", 2, 3, Skew},
     {"tile", "LOOP, SIZE[, LOOP, SIZE...]", 2, 2 * kMaxDepth, Tile},
     {"vectorize", "LOOP[, VF, IF[, UNROLL]]", 1, 4, Vectorize},

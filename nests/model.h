@@ -145,11 +145,15 @@ struct ValueRange {
 /// A loop or a statement. Transformations rearrange these.
 struct Node {
   bool is_loop() const { return !statement.has_value(); }
+  /// Iterations that run side by side are less than this far apart.
+  int jammed_span() const { return jam > 1 ? jam * stride : 1; }
 
   std::optional<size_t> statement = {};
   std::string name = {};
   /// By statement: the loop's value in terms of that statement's counters. It always rises.
   std::map<size_t, std::string> values = {};
+  /// From one value to the next. Only a loop over blocks has more than 1.
+  int stride = 1;
   /// Its variable is that value, negated.
   bool counts_down = false;
   bool is_skewed = false;

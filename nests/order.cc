@@ -167,7 +167,7 @@ class Lowering {
       for (int i = 0; is_plain && i < outer; ++i) add(isl_dim_in, i, around.loops[i].at(statement));
       for (int i = 0; is_plain && i < isl_aff_dim(first->get(), isl_dim_param); ++i)
         add(isl_dim_param, i, isl_aff_get_dim_name(first->get(), isl_dim_param, i));
-      groups[statement] = fmt::format("{2} + {0} * floor(({1} - ({2})) / {0})", loop.jam,
+      groups[statement] = fmt::format("{2} + {0} * floor(({1} - ({2})) / {0})", loop.jammed_span(),
                                       loop.values.at(statement), start);
     }
     return groups;
@@ -197,8 +197,8 @@ class Lowering {
     for (const auto& [loop, position] : around.jammed) {
       from += fmt::format(", a{}", position);
       to += fmt::format(", b{}", position);
-      condition +=
-          fmt::format(" and {0} <= b{1} < {0} + {2}", CounterName(position), position, loop->jam);
+      condition += fmt::format(" and {0} <= b{1} < {0} + {2} and (b{1} - {0}) mod {3} = 0",
+                               CounterName(position), position, loop->jammed_span(), loop->stride);
     }
     const isl::union_map same_group(polyhedra_.ctx(),
                                     fmt::format("{{ [{0}{2}] -> [{1}{2}] : {3} }}", from, to,

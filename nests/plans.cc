@@ -14,6 +14,7 @@ constexpr size_t kMaxPlansOfShape = 5;
 constexpr size_t kMaxLoopsOut = 3;
 // A temporary then has so many places.
 constexpr int kTemporaryTile = 256;
+constexpr int kRowGap = 16;
 
 // The factors for each loop, with the best guess first.
 std::vector<std::vector<int>> JamsFor(const LoopShape& shape, bool needs_jam) {
@@ -55,6 +56,7 @@ class Planner {
     part_.set_line(nest_.statements[statement_].line);
     part_.set_depth(static_cast<int>(names.size()));
     AddShape("");
+    if (original.StreamsRows()) AddJamsWithGap(original);
     const std::string inner = Loop(names.back());
     const bool holds_several = LoopsAround(statement_, nest_.root).back()->children.size() > 1;
     const std::string distribute = fmt::format("distribute({})", inner);
@@ -139,6 +141,18 @@ class Planner {
                   ? fmt::format("jam({}, 1)", Loop(shape.names().back()))
                   : Then(steps, jam_steps),
               shape, jams);
+    }
+    ++shapes_;
+  }
+
+  // A CPU fetches ahead along a few long runs of memory, but not along neighbouring short rows.
+  void AddJamsWithGap(const LoopShape& shape) {
+    std::vector<int> jams(shape.names().size(), 1);
+    for (const int count : {4, 8}) {
+      jams.rbegin()[1] = count;
+      const std::string steps =
+          fmt::format("jam({}, {}, {})", Loop(shape.names().rbegin()[1]), count, kRowGap);
+      if (IsLegal(steps)) AddPlan(steps, shape, jams);
     }
     ++shapes_;
   }

@@ -99,8 +99,8 @@ isl::set Conflicts(const Temporary& temporary, const Polyhedra& polyhedra, const
   std::vector<std::string> others;
   std::string near = "true";
   for (const Node* loop : loops) {
-    near += fmt::format(" and -{0} < {1} - other{2} < {0}", loop->jam, CounterName(others.size()),
-                        others.size());
+    near += fmt::format(" and -{0} < {1} - other{2} < {0}", loop->jammed_span(),
+                        CounterName(others.size()), others.size());
     others.push_back(fmt::format("other{}", others.size()));
   }
   const isl::map side_by_side(polyhedra.ctx(),
@@ -115,11 +115,15 @@ isl::set Conflicts(const Temporary& temporary, const Polyhedra& polyhedra, const
 
 }  // namespace
 
+std::string Temporary::Subscript(size_t dimension) const {
+  return fmt::format("floor({} / {}) mod {}", CounterName(dimension), gaps[dimension],
+                     sizes[dimension]);
+}
+
 isl::map Temporary::Places(const Polyhedra& polyhedra) const {
   std::vector<std::string> place;
   place.reserve(sizes.size());
-  for (const int64_t size : sizes)
-    place.push_back(fmt::format("{} mod {}", CounterName(place.size()), size));
+  while (place.size() < sizes.size()) place.push_back(Subscript(place.size()));
   return isl::map(polyhedra.ctx(), fmt::format("{{ {}[{}] -> [{}] }}", Name(), Counters(depth),
                                                fmt::join(place, ", ")));
 }
@@ -153,7 +157,14 @@ absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Node& root,
     isl::set conflicts = Conflicts(temporary, polyhedra, root);
     int64_t elements = 1;
     for (int dimension = 0; dimension < static_cast<int>(temporary.depth); ++dimension) {
-      const isl::val distance = conflicts.dim_max_val(dimension);
+      const isl::set distances =
+          isl::manage(isl_set_reset_tuple_id(conflicts.copy()))
+              .apply(isl::map(polyhedra.ctx(),
+                              fmt::format("{{ [{}] -> [{}] }}", Counters(temporary.depth),
+                                          CounterName(dimension))));
+      // They include 0, so all are multiples of their stride.
+      const isl::val gap = distances.stride(0);
+      const isl::val distance = distances.dim_max_val(0).div(gap);
       const int64_t size =
           distance.is_int() && distance.lt(kMaxElements) ? distance.num_si() + 1 : kMaxElements + 1;
       elements *= size;
@@ -166,6 +177,7 @@ absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Node& root,
             nest.arrays[temporary.array].text, counter, kMaxElements);
       }
       temporary.sizes.push_back(size);
+      temporary.gaps.push_back(gap.num_si());
       conflicts = isl::manage(isl_set_fix_si(conflicts.release(), isl_dim_set, dimension, 0));
     }
   }

@@ -11,6 +11,8 @@ namespace simdgym::nests {
 struct Temporary {
   /// Of its elements, in isl.
   std::string Name() const { return fmt::format("T{}_{}", array, *statements.begin()); }
+  /// Of a place, in isl.
+  std::string Subscript(size_t dimension) const;
   /// From each element to its place.
   isl::map Places(const Polyhedra& polyhedra) const;
 
@@ -18,8 +20,10 @@ struct Temporary {
   std::set<size_t> statements;
   /// It is new in each iteration of so many loops.
   size_t depth;
-  /// By those loops: how many iterations are under way at once. Set by SizeTemporaries.
+  /// By those loops: how many iterations are under way at once. Both are set by SizeTemporaries.
   std::vector<int64_t> sizes = {};
+  /// How far apart those iterations are.
+  std::vector<int64_t> gaps = {};
 };
 
 /// Finds them, and makes their references name one element for each iteration.

@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMinRuns = 4;
 constexpr size_t kMaxRuns = 40;
+// For the runs beyond the least.
+constexpr double kMaxExtraSeconds = 12;
 constexpr const char* kTimesFile = "simdgym-nest-times";
 
 // The assembler's names serve in C and C++ alike, in any namespace.
@@ -97,6 +99,7 @@ absl::StatusOr<std::vector<std::map<int, internal::Speedup>>> TimeNests(
     RETURN_IF_ERROR(RunOnce(build, contestants.emplace_back(Contestant{program})));
     one_round += Clock::now() - start;
   }
+  deadline = std::min(deadline, SecondsFromNow(kMaxExtraSeconds));
   for (size_t run = 1; run < kMinRuns || (run < kMaxRuns && Clock::now() + one_round < deadline);
        ++run) {
     for (Contestant& contestant : contestants) RETURN_IF_ERROR(RunOnce(build, contestant));

@@ -7,7 +7,7 @@
 namespace simdgym::tune {
 namespace {
 
-constexpr size_t kMaxFinalists = 5;
+constexpr size_t kMaxFinalists = 6;
 
 struct Finalists {
   std::vector<Schedules> schedules;

@@ -163,12 +163,18 @@ absl::Status ScheduleSearch::Run(Clock::time_point deadline, const Progress& pro
 
 Schedules ScheduleSearch::Ranked(size_t rank) const {
   return With([&](const Part& part) -> const Trial* {
-    // One for each plan, since another build may prefer other jams but seldom other hints.
-    std::set<const v1::Plan*> seen = {part.chosen ? part.chosen->plan : nullptr};
-    for (const Trial& trial : part.trials) {
-      if (rank > 0 && trial.saving > 0 && seen.insert(trial.plan).second && seen.size() > rank)
-        return &trial;
+    // Another build may prefer another shape, or else other jams, but seldom other hints.
+    std::vector<const Trial*> ranked = {part.chosen ? &*part.chosen : nullptr};
+    for (const bool by_shape : {true, false}) {
+      for (const Trial& trial : part.trials) {
+        const auto is_alike = [&](const Trial* other) {
+          return other != nullptr && (by_shape ? other->plan->shape() == trial.plan->shape()
+                                               : other->plan == trial.plan);
+        };
+        if (trial.saving > 0 && std::ranges::none_of(ranked, is_alike)) ranked.push_back(&trial);
+      }
     }
+    if (rank < ranked.size()) return ranked[rank];
     return part.chosen ? &*part.chosen : nullptr;
   });
 }

@@ -121,11 +121,8 @@ class Tuner {
     }));
     ran_out_of_time_ |= search.ran_out_of_time();
     const auto source_with = [&](const Schedules& schedules) { return SourceWith(schedules, {}); };
-    ASSIGN_OR_RETURN(
-        ScheduleChoice choice,
-        ChooseSchedules(
-            search, source_with, build_, gate_,
-            std::min(deadline, SecondsFromNow(seconds * (kScheduleShare - kScheduleSearchShare)))));
+    ASSIGN_OR_RETURN(ScheduleChoice choice,
+                     ChooseSchedules(search, source_with, build_, gate_, deadline));
     schedules_ = std::move(choice.schedules);
     for (const v1::Nest& nest : search.nests().nests()) {
       internal::TuneReport::Nest& line = *report_.add_nests();
