@@ -1,7 +1,7 @@
 # Clang's side reads a nest into model.h, and isl's side works from that alone.
 simdgym_library(nests
   SOURCES analysis.cc c_expressions.cc c_loops.cc c_statements.cc choices.cc cost.cc guard.cc
-          layout.cc loop_tree.cc memory.cc order.cc plans.cc polyhedra.cc polynomial.cc registers.cc
+          last_values.cc layout.cc loop_tree.cc memory.cc order.cc plans.cc polyhedra.cc polynomial.cc registers.cc
           schedule_text.cc temporaries.cc transform.cc
   USES simdgym_api isl_library)
 simdgym_precompile(simdgym_nests <isl/cpp.h> <simdgym/v1/gym.pb.h>)

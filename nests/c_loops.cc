@@ -8,6 +8,7 @@
 
 #include "api/hints.h"
 #include "nests/c_statements.h"
+#include "nests/last_values.h"
 
 namespace simdgym::nests {
 namespace {
@@ -101,6 +102,7 @@ class Writer {
               return Annotated(node, inner);
             });
     WriteNode(build.node_from(legal_.order.schedule), 0);
+    Add(0, SetLastValues(polyhedra_, expressions_));
     if (!undeclared_.empty())
       lines_.insert(lines_.begin(), {0, fmt::format("{} {};", expressions_.index_type(),
                                                     fmt::join(undeclared_, ", "))});

@@ -56,8 +56,9 @@ absl::Status CheckOrdinary(const Step& step, size_t argument, const Node& loop, 
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> LegalStep(const std::string& action, size_t statement, const Node& root,
-                                      bool is_rewritten, const Analysis& analysis) {
+// Sets `text` once the step is known to fit the loops.
+absl::Status CheckAction(const std::string& action, size_t statement, const Node& root,
+                         bool is_rewritten, const Analysis& analysis, std::string& text) {
   ASSIGN_OR_RETURN(std::vector<Step> steps, ParseSchedule(action));
   Step& step = steps.front();
   const Loops loops = LoopsOutwards(statement, root);
@@ -68,9 +69,8 @@ absl::StatusOr<std::string> LegalStep(const std::string& action, size_t statemen
     word.text = NameOf(*loop, root);
   }
   Node changed = root;
-  ASSIGN_OR_RETURN(std::string text, Apply(step, analysis.nest(), changed));
-  RETURN_IF_ERROR(analysis.Screen(changed, kWorkShare));
-  return text;
+  ASSIGN_OR_RETURN(text, Apply(step, analysis.nest(), changed));
+  return analysis.Screen(changed, kWorkShare);
 }
 
 }  // namespace
@@ -101,11 +101,9 @@ v1::Focus DescribeLoop(size_t statement, const Node& root, const Analysis& analy
 
 v1::Focus::Choice ChoiceFor(const std::string& action, size_t statement, const Node& root,
                             bool is_rewritten, const Analysis& analysis) {
-  const absl::StatusOr<std::string> step =
-      LegalStep(action, statement, root, is_rewritten, analysis);
   v1::Focus::Choice choice;
-  choice.set_step(step.value_or(""));
-  choice.set_refusal(MessageOf(step.status()));
+  choice.set_refusal(MessageOf(
+      CheckAction(action, statement, root, is_rewritten, analysis, *choice.mutable_step())));
   return choice;
 }
 

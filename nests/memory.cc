@@ -70,7 +70,8 @@ class Analyzer {
     for (int first = 0; first < std::ssize(nest_.arrays); ++first) {
       for (int second = 0; second < first; ++second) {
         const auto is_used = [&](int array) {
-          return uses.contains(array) || nest_.arrays[array].must_stay;
+          return uses.contains(array) || nest_.arrays[array].must_stay ||
+                 nest_.arrays[array].is_counter;
         };
         if (is_used(first) && is_used(second)) AddRivals(second, first);
       }

@@ -56,6 +56,8 @@ struct Array {
   /// Some use lies under no condition. Otherwise a pointer to it may be null.
   bool is_always_used = false;
   bool is_written = false;
+  /// It counts a loop, and no statement has an access to it.
+  bool is_counter = false;
   /// A bound, a subscript or a pointer depends on it.
   bool must_stay = false;
   /// The kinds of value that the nest reads or writes there. Bytes count as both.
@@ -131,6 +133,11 @@ struct Loop {
   /// An `if` in the nest decides whether it runs.
   bool is_conditional = false;
   Domain domain = {};
+  bool counts_down = false;
+  /// Set if its counter may be read after the nest: the value with which the loop ends.
+  std::optional<Domain> exit = {};
+  /// From the outside in.
+  std::vector<size_t> loops_around = {};
 };
 
 /// C's arithmetic gives the model's value only if it lies in this range. Otherwise it wraps.

@@ -8,11 +8,15 @@ namespace {
 using llvm::dyn_cast;
 using llvm::dyn_cast_or_null;
 
+// For a loop that does not declare its counter.
+const clang::BinaryOperator& AssignmentOf(const clang::ForStmt& loop) {
+  return *llvm::cast<clang::BinaryOperator>(
+      llvm::cast<clang::Expr>(loop.getInit())->IgnoreImplicit());
+}
+
 const clang::Expr* StartOf(const clang::ForStmt& loop) {
   if (llvm::isa<clang::DeclStmt>(loop.getInit())) return CounterOf(loop)->getInit();
-  return llvm::cast<clang::BinaryOperator>(
-             llvm::cast<clang::Expr>(loop.getInit())->IgnoreImplicit())
-      ->getRHS();
+  return AssignmentOf(loop).getRHS();
 }
 
 // 0 unless the loop adds a number to its counter.
@@ -77,15 +81,29 @@ bool CheckCounter(const clang::ForStmt& loop, Reading& reading) {
     reading.Refuse(loop, "the loop does not set one integer counter and test it");
   } else if (llvm::is_contained(reading.counters, counter)) {
     reading.Refuse(loop, "'{}' already counts a loop around this one", counter->getNameAsString());
-  } else if (!reading.variables.IsLocal(*counter) || reading.source.TypeOf(*counter).empty()) {
-    reading.Refuse(loop, "the counter '{}' is no plain local variable", counter->getNameAsString());
-  } else if (!reading.declared.contains(counter) &&
-             reading.variables.IsReadAfter(*counter, reading.outermost)) {
-    reading.Refuse(loop, "the counter '{}' is read after the nest", counter->getNameAsString());
+  } else if (counter->getType().isVolatileQualified() || reading.source.TypeOf(*counter).empty() ||
+             (reading.declared.contains(counter) && !reading.variables.IsLocal(*counter))) {
+    reading.Refuse(loop, "the counter '{}' is no plain variable", counter->getNameAsString());
   } else if (reading.counters.size() == kMaxDepth) {
     reading.Refuse(loop, "the nest is deeper than the limit of {} loops", kMaxDepth);
   }
   return reading.nest.reason.empty();
+}
+
+// The new loops then count with variables of their own, and set this one at the end.
+bool NoteIfOutlasting(const clang::ForStmt& loop, Reading& reading) {
+  const clang::VarDecl& counter = *CounterOf(loop);
+  if (reading.declared.contains(&counter)) return false;
+  if (!reading.variables.IsLocal(counter)) {
+    const int position = ArrayFor(*AssignmentOf(loop).getLHS(), Array::kScalar, reading);
+    Array& array = reading.nest.arrays[position];
+    array.is_counter = array.is_written = true;
+    NoteValueType(counter.getType(), array);
+  } else if (!reading.variables.IsReadAfter(counter, reading.outermost)) {
+    return false;
+  }
+  reading.nest.kept_names.insert(counter.getNameAsString());
+  return true;
 }
 
 }  // namespace
@@ -105,15 +123,15 @@ const clang::VarDecl* CounterOf(const clang::ForStmt& loop) {
              : nullptr;
 }
 
-bool EnterLoop(const clang::ForStmt& loop, Reading& reading) {
-  if (!CheckCounter(loop, reading)) return false;
+void EnterLoop(const clang::ForStmt& loop, Reading& reading) {
+  if (!CheckCounter(loop, reading)) return;
   const clang::VarDecl& variable = *CounterOf(loop);
   const std::optional<Polynomial> start = ReadPolynomial(*StartOf(loop), reading);
   if (!start || start->Degree() > 1) {
     reading.Refuse(loop,
                    "the start {} is not a sum of counters and of values that the nest leaves alone",
                    reading.source.Quote(*StartOf(loop)));
-    return false;
+    return;
   }
   const Domain outer = reading.domain;
   const Polynomial counter = Polynomial::Of(CounterName(outer.depth));
@@ -134,7 +152,7 @@ bool EnterLoop(const clang::ForStmt& loop, Reading& reading) {
                    "{} does not bound '{}' by counters and by values that the nest leaves alone",
                    reading.source.Quote(*loop.getCond()), variable.getNameAsString());
   }
-  if (!reading.nest.reason.empty()) return false;
+  if (!reading.nest.reason.empty()) return;
 
   const Polynomial travelled = (counter - *start) * (step > 0 ? 1 : -1);
   std::string reached = fmt::format("{} and {} >= 0", outer.condition, travelled.Text());
@@ -156,8 +174,10 @@ bool EnterLoop(const clang::ForStmt& loop, Reading& reading) {
   reading.nest.loops.push_back({variable.getNameAsString(), reading.source.TypeOf(variable),
                                 variable.getType()->isSpecificBuiltinType(clang::BuiltinType::Int),
                                 !reading.declared.contains(&variable), reading.under_condition,
-                                reading.domain});
-  return step < 0;
+                                reading.domain, step < 0});
+  if (NoteIfOutlasting(loop, reading))
+    reading.nest.loops.back().exit = {tested.depth,
+                                      fmt::format("{} and not ({})", tested.condition, runs)};
 }
 
 }  // namespace simdgym::nests

@@ -8,8 +8,7 @@ namespace simdgym::nests {
 /// The variable that the loop's first clause sets; or null.
 const clang::VarDecl* CounterOf(const clang::ForStmt& loop);
 
-/// Adds the loop to the nest, and its counter and its bounds to `reading`. Returns whether it
-/// counts down.
-bool EnterLoop(const clang::ForStmt& loop, Reading& reading);
+/// Adds the loop to the nest, and its counter and its bounds to `reading`.
+void EnterLoop(const clang::ForStmt& loop, Reading& reading);
 
 }  // namespace simdgym::nests

@@ -61,9 +61,11 @@ class NestReader {
     const llvm::SaveAndRestore domain(reading_.domain);
     const llvm::SaveAndRestore counters(reading_.counters);
     const llvm::SaveAndRestore loops(loops_);
-    Node node{.counts_down = EnterLoop(loop, reading_)};
+    EnterLoop(loop, reading_);
     if (!nest_.reason.empty()) return;
-    node.name = nest_.loops.back().counter;
+    Loop& entered = nest_.loops.back();
+    entered.loops_around = loops_;
+    Node node{.name = entered.counter, .counts_down = entered.counts_down};
     loops_.push_back(nest_.loops.size() - 1);
     KeepNamesIn(*loop.getInit());
     KeepNamesIn(*loop.getCond());

@@ -4,7 +4,8 @@ add_executable(simdgym_tests
   unit/api/actions_test.cc unit/client/client_test.cc unit/client/vectors_test.cc
   unit/compiler/same_code_test.cc unit/corpus/gems_test.cc
   unit/runner/statistics_test.cc unit/runner/tolerance_test.cc unit/runner/typical_call_test.cc
-  unit/tune/gate_test.cc unit/tune/search_test.cc ../runner/harness/tolerance.cc)
+  unit/tune/gate_test.cc unit/tune/program_verdict_test.cc unit/tune/search_test.cc
+  ../runner/harness/tolerance.cc)
 target_link_libraries(simdgym_tests PRIVATE
   simdgym_client simdgym_compiler simdgym_env simdgym_tune GTest::gmock_main)
 set_source_files_properties(unit/client/vectors_test.cc PROPERTIES

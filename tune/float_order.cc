@@ -65,6 +65,15 @@ std::set<std::string> FloatConstantsIn(const std::string& ir) {
   return constants;
 }
 
+// The fused multiply-adds of x86-64 and of Arm.
+size_t FusedIn(const std::string& assembly) {
+  return std::ranges::count_if(Words(absl::StrSplit(assembly, '\n')), [](const std::string& line) {
+    return std::ranges::any_of(
+        std::array{"\tvfm", "\tvfnm", "\tfmadd", "\tfmsub", "\tfnm", "\tfml"},
+        [&](const char* start) { return line.starts_with(start); });
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Overlay& overlay,
@@ -101,25 +110,34 @@ absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Ove
 }
 
 absl::StatusOr<std::string> FlagForExactFloats(const CompileCommand& command,
-                                               const Overlay& overlay, const std::string& text,
+                                               const Overlay& overlay, const NestVersions& versions,
                                                const ScratchDirectory& scratch) {
   if (OptimizesAtLinkTime(command)) return "-fno-lto";
   ASSIGN_OR_RETURN(const ScratchDirectory folder, scratch.CreateChild());
   const std::filesystem::path assembly = folder.path() / "code.s";
-  const auto compile = [&](const char* flag) -> absl::StatusOr<std::string> {
+  const auto compile = [&](const std::string& text,
+                           const char* flag = "-w") -> absl::StatusOr<std::string> {
     ASSIGN_OR_RETURN(const Ended ended,
                      overlay.Compile(command,
-                                     {flag, "-g0", "-fno-verbose-asm", "-fno-record-gcc-switches",
-                                      "-S", "-o", assembly},
+                                     {flag, "-w", "-g0", "-fno-verbose-asm",
+                                      "-fno-record-gcc-switches", "-S", "-o", assembly},
                                      text));
     if (ended.wait_status != 0) return Unusable("{}", FirstError(ended));
     return ReadFile(assembly);
   };
-  ASSIGN_OR_RETURN(const std::string own, compile("-w"));
-  for (const char* flag : {"-fno-unsafe-math-optimizations", "-ffp-contract=off"}) {
-    if (compile(flag) != absl::StatusOr<std::string>(own)) return flag;
+  constexpr const char* kSafeMath = "-fno-unsafe-math-optimizations";
+  constexpr const char* kNoFusing = "-ffp-contract=off";
+  bool fuses = false;
+  std::set<size_t> counts;
+  for (const std::string& text : {versions.transformed, versions.original}) {
+    ASSIGN_OR_RETURN(const std::string own, compile(text));
+    if (compile(text, kSafeMath).value_or("") != own) return kSafeMath;
+    fuses = fuses || compile(text, kNoFusing).value_or("") != own;
+    counts.insert(FusedIn(own));
   }
-  return "";
+  if (!fuses) return "";
+  const size_t elsewhere = FusedIn(compile(versions.without).value_or(""));
+  return elsewhere > 0 && counts == std::set{elsewhere} ? "" : kNoFusing;
 }
 
 }  // namespace simdgym::tune

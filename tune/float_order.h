@@ -28,10 +28,18 @@ struct FloatOrder {
 absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Overlay& overlay,
                                         const std::string& text, const ScratchDirectory& scratch);
 
+/// Three texts of a file.
+struct NestVersions {
+  std::string original;
+  std::string transformed;
+  /// With nothing in the place of those nests.
+  std::string without;
+};
+
 /// For a command of GCC's, which fuses multiply-adds as the loop around them suits it: a flag that
-/// forbids some such freedom and changes the code of `text`. Empty if there is none.
+/// forbids some such freedom that it may take in the nests. Empty if there is none.
 absl::StatusOr<std::string> FlagForExactFloats(const CompileCommand& command,
-                                               const Overlay& overlay, const std::string& text,
+                                               const Overlay& overlay, const NestVersions& versions,
                                                const ScratchDirectory& scratch);
 
 }  // namespace simdgym::tune

@@ -100,7 +100,7 @@ absl::StatusOr<Gate::Findings> Gate::Examine(const CompileCommand& command,
 }
 
 absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::string& text,
-                                              Change change) {
+                                              const std::optional<std::string>& without_nests) {
   const absl::StatusOr<Findings> findings = Examine(reader.command, text);
   if (absl::IsFailedPrecondition(findings.status())) return MessageOf(findings.status());
   RETURN_IF_ERROR(findings.status());
@@ -125,17 +125,16 @@ absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::s
   }
   ASSIGN_OR_RETURN(const CompilerFacts compiler,
                    build_->overlay().Examine(reader.command.compiler));
-  if (change == kWithNewLoops && !compiler.is_clang() &&
-      build_->subject().settings.fp() == v1::STRICT) {
-    for (const std::string& either : {text, build_->subject().text}) {
-      ASSIGN_OR_RETURN(const std::string flag, FlagForExactFloats(reader.command, build_->overlay(),
-                                                                  either, build_->scratch()));
-      if (!flag.empty())
-        return fmt::format(
-            "{} may round floats otherwise in the new loops; build with {}, or allow that with "
-            "--fp pragma",
-            name, flag);
-    }
+  if (without_nests && !compiler.is_clang() && build_->subject().settings.fp() == v1::STRICT) {
+    ASSIGN_OR_RETURN(
+        const std::string flag,
+        FlagForExactFloats(reader.command, build_->overlay(),
+                           {build_->subject().text, text, *without_nests}, build_->scratch()));
+    if (!flag.empty())
+      return fmt::format(
+          "{} may round floats otherwise in the new loops; build with {}, or allow that with "
+          "--fp pragma",
+          name, flag);
   }
   std::vector<std::string> added;
   std::ranges::set_difference(findings->warnings, reader.original.warnings,
@@ -143,17 +142,18 @@ absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::s
   return added.empty() ? "" : fmt::format("it gives a new warning in {}: {}", name, added.front());
 }
 
-absl::StatusOr<std::string> Gate::ObjectionTo(const std::string& text, Change change) {
-  if (objections_.contains({text, change})) return objections_.at({text, change});
+absl::StatusOr<std::string> Gate::ObjectionTo(const std::string& text,
+                                              const std::optional<std::string>& without_nests) {
+  if (objections_.contains({text, without_nests})) return objections_.at({text, without_nests});
   SIMDGYM_ASSERT(!readers_.empty());  // Or else any patch would pass.
   std::vector<std::string> objections(readers_.size());
   const absl::Status status = InParallel(readers_.size(), [&](size_t i) {
-    ASSIGN_OR_RETURN(objections[i], ObjectionOf(readers_[i], text, change));
+    ASSIGN_OR_RETURN(objections[i], ObjectionOf(readers_[i], text, without_nests));
     return objections[i].empty() ? absl::OkStatus() : absl::CancelledError();  // One is enough.
   });
   if (!absl::IsCancelled(status)) RETURN_IF_ERROR(status);
   const auto first = std::ranges::find_if_not(objections, &std::string::empty);
-  return objections_[{text, change}] = first == objections.end() ? "" : *first;
+  return objections_[{text, without_nests}] = first == objections.end() ? "" : *first;
 }
 
 bool Gate::MayReorderFloats(const std::string& text) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "tune/float_order.h"
 #include "tune/user_build.h"
@@ -15,9 +16,10 @@ class Gate {
   /// that no patch can be checked, and its message says what would help. `build` outlives the gate.
   static absl::StatusOr<Gate> Open(UserBuild& build);
 
-  /// Why the file must not get `text`; empty if it may.
-  enum Change : uint8_t { kOnlyPragmas, kWithNewLoops };
-  absl::StatusOr<std::string> ObjectionTo(const std::string& text, Change change = kOnlyPragmas);
+  /// Why the file must not get `text`; empty if it may. If that has new loops, `without_nests` is
+  /// the file with nothing in their place.
+  absl::StatusOr<std::string> ObjectionTo(const std::string& text,
+                                          const std::optional<std::string>& without_nests = {});
 
   /// Whether `text` may give other float results in any program.
   bool MayReorderFloats(const std::string& text);
@@ -46,11 +48,11 @@ class Gate {
   absl::Status FindReaders();
   absl::StatusOr<Findings> Examine(const CompileCommand& command, const std::string& text);
   absl::StatusOr<std::string> ObjectionOf(const Reader& reader, const std::string& text,
-                                          Change change);
+                                          const std::optional<std::string>& without_nests);
 
   UserBuild* build_;
   std::vector<Reader> readers_;
-  std::map<std::pair<std::string, Change>, std::string> objections_;
+  std::map<std::pair<std::string, std::optional<std::string>>, std::string> objections_;
 };
 
 }  // namespace simdgym::tune

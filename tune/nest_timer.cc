@@ -44,11 +44,13 @@ struct Contestant {
   fs::path program;
   // By nest, and then by run.
   std::map<int, std::vector<double>> times = {};
+  double run_ns = 0;
 };
 
 absl::Status RunOnce(UserBuild& build, Contestant& contestant) {
   ASSIGN_OR_RETURN(ProgramRun run, RunProgram(contestant.program, build.subject().bundle,
                                               kMaxRunSeconds, build.scratch()));
+  contestant.run_ns = run.seconds * 1e9;
   std::istringstream lines(run.outputs[NameOfWrittenFile(kTimesFile)]);
   int nest = 0;
   for (double time = 0; lines >> time; ++nest) {
@@ -70,7 +72,7 @@ std::string WithNests(const std::string& source, const v1::ListNestsResponse& ne
   return whole + source.substr(copied);
 }
 
-absl::StatusOr<std::vector<std::map<int, internal::Speedup>>> TimeNests(
+absl::StatusOr<std::vector<std::map<int, NestGain>>> TimeNests(
     UserBuild& build, const v1::ListNestsResponse& nests, const std::vector<NestTexts>& finalists,
     Clock::time_point deadline) {
   const std::string& source = build.subject().text;
@@ -105,13 +107,15 @@ absl::StatusOr<std::vector<std::map<int, internal::Speedup>>> TimeNests(
     for (Contestant& contestant : contestants) RETURN_IF_ERROR(RunOnce(build, contestant));
   }
 
-  std::vector<std::map<int, internal::Speedup>> speedups(contestants.size() - 1);
+  std::vector<std::map<int, NestGain>> speedups(contestants.size() - 1);
   for (size_t i = 0; i < speedups.size(); ++i) {
     for (const auto& [index, text] : finalists[i]) {
       const std::vector<double>& before = contestants[0].times[index];
       const std::vector<double>& after = contestants[i + 1].times[index];
-      if (before.size() >= kMinRuns && before.size() == after.size())
-        speedups[i][index] = SpeedupOf(before, after);
+      if (before.size() < kMinRuns || before.size() != after.size()) continue;
+      const internal::Speedup speedup = SpeedupOf(before, after);
+      const double share = before.back() / contestants[0].run_ns;
+      speedups[i][index] = {speedup, share * (1 - 1 / speedup.speedup())};
     }
   }
   return speedups;

@@ -14,13 +14,19 @@ namespace simdgym::tune {
 /// By nest: the text that takes its place.
 using NestTexts = std::map<int, std::string>;
 
+struct NestGain {
+  internal::Speedup speedup;
+  /// Of the whole program's time.
+  double saved_share;
+};
+
 /// The file with these texts. `nests` gives their places.
 std::string WithNests(const std::string& source, const v1::ListNestsResponse& nests,
                       const NestTexts& texts);
 
 /// For each of `finalists`, and each of its nests that the program runs: its speedup over the
 /// original. The first finalist is timed even past the deadline, and later ones may be left out.
-absl::StatusOr<std::vector<std::map<int, internal::Speedup>>> TimeNests(
+absl::StatusOr<std::vector<std::map<int, NestGain>>> TimeNests(
     UserBuild& build, const v1::ListNestsResponse& nests, const std::vector<NestTexts>& finalists,
     Clock::time_point deadline);
 

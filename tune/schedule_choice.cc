@@ -60,7 +60,8 @@ absl::StatusOr<ScheduleChoice> ChooseSchedules(const ScheduleSearch& search,
   // The nest and the finalist of each gain, the largest first.
   std::multimap<double, std::pair<int, size_t>, std::greater<>> gains;
   for (size_t i = 0; i < speedups->size(); ++i) {
-    for (const auto& [nest, speedup] : (*speedups)[i]) {
+    for (const auto& [nest, gain] : (*speedups)[i]) {
+      const internal::Speedup& speedup = gain.speedup;
       if (speedup.speedup() >= kWorthwhile && speedup.low() > 1)
         gains.insert({speedup.speedup(), {nest, i}});
     }
@@ -69,12 +70,16 @@ absl::StatusOr<ScheduleChoice> ChooseSchedules(const ScheduleSearch& search,
   for (const auto& [gain, place] : gains) {
     const auto [nest, finalist] = place;
     if (!texts.emplace(nest, finalists.texts[finalist].at(nest)).second) continue;
-    ASSIGN_OR_RETURN(
-        const std::string objection,
-        gate.ObjectionTo(WithNests(source, search.nests(), texts), Gate::kWithNewLoops));
+    NestTexts empty;
+    for (const auto& [index, text] : texts) empty[index] = ";";
+    const std::string without_nests = WithNests(source, search.nests(), empty);
+    ASSIGN_OR_RETURN(const std::string objection,
+                     gate.ObjectionTo(WithNests(source, search.nests(), texts), without_nests));
     if (objection.empty()) {
+      choice.without_nests = without_nests;
       choice.schedules[nest] = finalists.schedules[finalist].at(nest);
-      choice.speedups[nest] = (*speedups)[finalist].at(nest);
+      choice.speedups[nest] = (*speedups)[finalist].at(nest).speedup;
+      choice.saved_share += (*speedups)[finalist].at(nest).saved_share;
     } else {
       texts.erase(nest);
       choice.dropped[nest] = "its schedule was dropped: " + objection;

@@ -12,6 +12,10 @@ struct ScheduleChoice {
   /// Both by nest. The second says why one that the search changed is left as it is.
   std::map<int, internal::Speedup> speedups;
   std::map<int, std::string> dropped;
+  /// Of the whole program's time, by the clocks around the nests.
+  double saved_share = 0;
+  /// For the gate.
+  std::string without_nests;
 };
 
 /// Gives the file's text under these schedules.

@@ -1,7 +1,5 @@
 #include "tune/tune.h"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 
 #include "api/hints.h"
@@ -11,6 +9,7 @@
 #include "tune/gate.h"
 #include "tune/patch.h"
 #include "tune/program_search.h"
+#include "tune/program_verdict.h"
 #include "tune/schedule_choice.h"
 
 namespace simdgym::tune {
@@ -26,11 +25,6 @@ constexpr double kScheduleShare = 0.85;
 // The same where floats may be reordered, and so hints alone may win.
 constexpr double kShareBesideHints = 0.6;
 constexpr Effort kChecking = {.min_runs = 6, .seconds = 10, .limit_seconds = kMaxRunSeconds};
-// A program is slower if its interval says so, or if it seems to be by this much.
-constexpr double kSlower = 0.98;
-// With its arguments known, an inlined function is other code. Gains of up to 10% have turned into
-// losses there.
-constexpr double kGainThatOutlastsInlining = 1.25;
 
 internal::Speedup SpeedupOf(const v1::Result& result) {
   internal::Speedup speedup;
@@ -124,6 +118,8 @@ class Tuner {
     ASSIGN_OR_RETURN(ScheduleChoice choice,
                      ChooseSchedules(search, source_with, build_, gate_, deadline));
     schedules_ = std::move(choice.schedules);
+    saved_share_ = choice.saved_share;
+    without_nests_ = std::move(choice.without_nests);
     for (const v1::Nest& nest : search.nests().nests()) {
       internal::TuneReport::Nest& line = *report_.add_nests();
       line.set_index(nest.index());
@@ -237,10 +233,12 @@ class Tuner {
         deadline);
     const auto found = search.Run(pragmas_, search_.tunable(), search_.space());
     ran_out_of_time_ |= search.ran_out_of_time();
-    if (!found.ok() || found->empty()) return found.status();
+    // Beside a schedule, the last check could not tell whether the pragmas help too.
+    if (!found.ok() || (found->empty() && schedules_.empty())) return found.status();
     for (const auto& [loop, factors] : std::exchange(pragmas_, *found)) {
       dropped_[loop] = "its best pragma for the function alone does not help the program";
     }
+    if (pragmas_.empty()) return absl::OkStatus();
     chosen_by_program_ = true;
     report_.clear_reason();
     report_.add_notes(cause + ", so the whole program's time chose the pragmas");
@@ -279,62 +277,16 @@ class Tuner {
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(comparison.status());
-    const internal::Speedup& speedup = *report_.mutable_program() = comparison->speedup;
-    if (speedup.high() < 1 || speedup.speedup() < kSlower) {
-      Reject("the patched program is slower");
-    } else if (!schedules_.empty()) {
-      // The nests have shown their gains in this build, however small a part of it they are.
-    } else if (speedup.low() <= 1 && chosen_by_program_) {
-      Reject("the gain did not hold when it was measured again");
-    } else if (!matches_server_ && (speedup.low() <= 1 || speedup.speedup() * kSlower < 1)) {
-      Reject(
-          "the program gains nothing in your build; try an input on which the function takes more "
-          "of the time");
-    } else if (speedup.low() <= 1 && specialized_ &&
-               report_.function().speedup() < kGainThatOutlastsInlining) {
-      Reject(
-          "clang fits the function to its calls, which can undo so small a gain, and the program "
-          "shows none; "
-          "try an input on which the function takes more of the time");
-    }
-    if (comparison->wait_status != 0) {
+    *report_.mutable_program() = comparison->speedup;
+    const std::string slow = ObjectionToSpeed(
+        comparison->speedup, {!schedules_.empty(), saved_share_, chosen_by_program_,
+                              matches_server_, specialized_, report_.function().speedup()});
+    if (!slow.empty()) Reject(slow);
+    if (comparison->wait_status != 0)
       report_.add_notes("the original program " + DescribeEnd(comparison->wait_status));
-    }
-    JudgeOutput(*comparison, source);
+    const Remark output = JudgeOutput(*comparison, [&] { return gate_.MayReorderFloats(source); });
+    output.is_objection ? Reject(output.text) : report_.add_notes(output.text);
     return absl::OkStatus();
-  }
-
-  void JudgeOutput(const Comparison& comparison, const std::string& source) {
-    using Kind = OutputVerdict::Kind;
-    const auto& [kind, name, example] = comparison.output;
-    if (WIFSIGNALED(comparison.wait_status)) {
-      Reject("the original program does not run to its end, so its output cannot be compared");
-    } else if (!comparison.ends_alike) {
-      Reject("the patched program's output differs in its exit status");
-    } else if (kind == Kind::kSame) {
-      report_.add_notes("the program's output is the same");
-    } else if (kind == Kind::kSameWhereStable) {
-      report_.add_notes(
-          fmt::format("the program's output is the same, but for the words of {} that differ "
-                      "between any two runs",
-                      name));
-    } else if (kind == Kind::kNoOutput) {
-      report_.add_notes(
-          "the program's output is empty, so only its exit status and the function's own output "
-          "were compared");
-    } else if (gate_.MayReorderFloats(source)) {
-      report_.add_notes(
-          "the program's output differs, since floats are reordered; the function's own is within "
-          "its rounding error");
-    } else if (kind == Kind::kDifferent) {
-      Reject("the patched program's output differs in " + name +
-             (example.empty() ? "" : ": " + example));
-    } else {
-      Reject(
-          fmt::format("there is no telling whether the output is the same, since {} differs "
-                      "between any two runs. Have the program print a result that repeats",
-                      name));
-    }
   }
 
   void Reject(const std::string& reason) {
@@ -347,9 +299,9 @@ class Tuner {
 
   absl::Status WritePatch() {
     ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
-    ASSIGN_OR_RETURN(
-        const std::string objection,
-        gate_.ObjectionTo(source, schedules_.empty() ? Gate::kOnlyPragmas : Gate::kWithNewLoops));
+    ASSIGN_OR_RETURN(const std::string objection,
+                     gate_.ObjectionTo(source, schedules_.empty() ? std::nullopt
+                                                                  : std::optional(without_nests_)));
     if (!objection.empty()) {
       Reject(objection);
       return absl::OkStatus();
@@ -373,6 +325,8 @@ class Tuner {
   bool ran_out_of_time_ = false;
   bool chosen_by_program_ = false;
   Schedules schedules_;
+  std::string without_nests_;
+  double saved_share_ = 0;
   Pragmas pragmas_;
   /// Why a loop lost the pragma that the search gave it.
   std::map<int, std::string> dropped_;

@@ -183,3 +183,12 @@ def test_a_report_shows_the_best_schedule_beside_the_source(cli):
     assert "<summary>Its loops</summary><pre>\t/* Reordered by simdgym" in page
     assert "i &lt; n" in page.split("Its loops")[1].split("</pre>")[0]
     assert "schedules" in cli.refusal("sweep", *words)
+
+
+def test_fused_multiply_adds_elsewhere_in_the_file_stop_no_schedule(cli):
+    sums = PRODUCT.replace("a[i * n + k] * b[", "a[i * n + k] + b[")
+    cli.write("a.c", sums + "float mix(float p, float q, float r) { return p * q + r; }\n")
+    fused = "add_library(fused a.c)\ntarget_compile_options(fused PRIVATE -mfma)"
+    configure(cli, f"add_executable(a a.c)\n{fused}", "gcc")
+    report = tune(cli, "a.c", *KERNEL, "-p", "build", "--object", "a.dir", "--seconds", 20)
+    assert report["patch"] == "out.patch", report

@@ -17,13 +17,16 @@ class DrawnNest {
   explicit DrawnNest(uint32_t seed) : random_(seed) {
     type_ = Pick({"float", "double", "unsigned"});
     counter_type_ = Pick({"int", "int", "int", "long", "unsigned", "unsigned long"});
-    declares_first_ = Chance(25);
+    declares_first_ = Chance(35);
     Line(fmt::format("{0} f(int n, int m, int w, {0}* a, {0}* b, {0}* c, {0} (*g)[32]) {{", type_));
     ++indent_;
     Line(fmt::format("{0} total = 1, shared = 2;", type_));
-    if (declares_first_) Line(counter_type_ + " i, j, k;");
+    const bool reads_counters = declares_first_ && Chance(60);
+    if (declares_first_)
+      Line((reads_counters && Chance(50) ? "static " : "") + counter_type_ +
+           " i = 3, j = 4, k = 5;");
     Loop(2 + Below(2));
-    Line("return total;");
+    Line(reads_counters ? "return total + (int)i + 40 * (int)j + 1600 * (int)k;" : "return total;");
     --indent_;
     Line("}");
   }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "drawn_nests.h"
 #include "parse.h"
 
 namespace simdgym::nests {
@@ -68,8 +69,8 @@ TEST(Nests, SayWhyNotWithTheLineAndTheVariable) {
            {"for (int i = 0; i < n; i++)\nfor (int j = 0; j < at[i]; j++) x[j] = 0;",
             "line 4: 'j < at[i]' does not bound 'j'"},
            {"for (int i = 0; i < n; i++) x[i] = y[at[i]];", "a subscript of 'y' depends on data"},
-           {"int i; for (i = 0; i < n; i++) x[i] = 0; at[0] = i;",
-            "the counter 'i' is read after the nest"},
+           {"volatile int i; for (i = 0; i < n; i++) x[i] = 0;",
+            "the counter 'i' is no plain variable"},
            {"for (int i = 0; i < n; i++) { x[i] = 0; i++; }",
             "'i' counts a loop, and its body changes it"},
            {"for (int i = 0; i < n; i++) { x[i] = 0; n--; }", "does not bound 'i'"},
@@ -121,6 +122,24 @@ TEST(Schedules, KeepTheFilesLineEnds) {
   const std::string text = With("interchange(j, k); jam(k, 2)", source);
   EXPECT_GT(std::ranges::count(text, '\n'), 30);
   EXPECT_EQ(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+}
+
+TEST(Schedules, JamRowsThatAreAGapApart) {
+  const std::string body =
+      "for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < n; j++) s += a[i][j]; x[i] = "
+      "s; }";
+  EXPECT_THAT(
+      With("jam(i, 4, 16)", InFunction(body)),
+      testing::AllOf(HasSubstr("float s[4] = {0};"), HasSubstr("s[3] += a[i + i_tile + 48][j];")));
+}
+
+TEST(Schedules, LeaveAGlobalCounterAsTheOriginalDoes) {
+  const std::string body = "for (u = 0; u < n; u++) for (v = 0; v < u; v += 2) at[v] += u;";
+  const std::string text = With("interchange(u, v)", "int u, v;\n" + InFunction(body));
+  EXPECT_THAT(text, HasSubstr("for (int u_2 = v_2 + 1; u_2 < n; u_2++)"));
+  EXPECT_THAT(text, HasSubstr("u = n;\n  v = n - (n % 2);"));
+  // The array may hold a counter.
+  EXPECT_THAT(text, HasSubstr("(unsigned long)(&v + 1) <= (unsigned long)at"));
 }
 
 TEST(Schedules, KeepASumInAVariable) {
@@ -229,7 +248,7 @@ TEST(Schedules, PointAtTheirMistakes) {
   for (const auto& [schedule, error] : std::vector<std::pair<std::string, std::string>>{
            {"jam(i, 2", "character 9: ')' is missing"},
            {"swap(i, j)", "character 1: 'swap' is no transformation"},
-           {"jam(i)", "write jam(LOOP, COUNT)"},
+           {"jam(i)", "write jam(LOOP, COUNT[, GAP])"},
            {"jam(i, 99)", "'99' is not a number from 1 to 16"},
            {"jam(k@4, 2)", "no loop 'k' holds a statement that starts on line 4"},
            {"nest 1: jam(i, 2)", "'1' is not a number from 0 to 0"},
@@ -241,6 +260,29 @@ TEST(Schedules, PointAtTheirMistakes) {
        }) {
     EXPECT_THAT(With(schedule), HasSubstr(error));
   }
+}
+
+TEST(Choices, AllowWhatTransformAccepts) {
+  const std::vector<std::string> actions = {
+      "interchange(L1, L0)", "interchange(L2, L1)", "jam(L1, 2)",  "jam(L2, 3)",
+      "tile(L1, 4, L0, 4)",  "distribute(L1)",      "fuse(L0, N0)"};
+  std::map<bool, int> counts;
+  for (uint32_t seed = 0; seed < 16; ++seed) {
+    const DrawnNest drawn(seed);
+    Transformer transformer(NestsIn(drawn.source()).value());
+    const std::optional<size_t> statement = transformer.NextLoop("", 0, std::nullopt).value();
+    if (!statement) continue;
+    const v1::Focus focus = transformer.FocusOn("", 0, *statement, actions).value();
+    for (const v1::Focus::Choice& choice : focus.choices()) {
+      const bool is_allowed = choice.refusal().empty();
+      if (!is_allowed && !choice.refusal().starts_with("the schedule breaks")) continue;
+      ++counts[is_allowed];
+      EXPECT_EQ(transformer.Transform("nest 0: " + choice.step()).ok(), is_allowed)
+          << choice.step() << "\n"
+          << drawn.source();
+    }
+  }
+  EXPECT_GE(std::min(counts[false], counts[true]), 5);
 }
 
 TEST(Plans, AreLegalAndPutTheUnitStrideInnermost) {
