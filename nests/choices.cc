@@ -10,6 +10,7 @@ namespace {
 
 // Of isl's limit. A mask checks every action, and what is hard to check is harder still to write.
 constexpr double kWorkShare = 0.1;
+constexpr int kMaxCopies = 16;
 
 // From the inside out, and then the root.
 using Loops = std::vector<const Node*>;
@@ -38,21 +39,41 @@ absl::StatusOr<const Node*> LoopNamed(const std::string& word, const Loops& loop
   return &*next;
 }
 
-// A schedule may do these, but they seldom help, and take long to check and to write.
-absl::Status CheckOrdinary(const Step& step, size_t argument, const Node& loop, const Loops& loops,
-                           bool is_rewritten) {
-  if (step.name.text == "skew") {
-    const auto is_cut = [](const Node* each) { return each->jam > 1 || IsTile(*each); };
-    if (std::ranges::any_of(loops, is_cut)) return BadInput("a skew comes before tiles and jams");
-    if (argument == 0 && loop.is_skewed) return BadInput("{} is skewed already", loop.name);
-  }
-  const bool jams = step.name.text == "jam";
-  if (jams && step.arguments[1].text == "1" && is_rewritten)
-    return BadInput("the nest keeps its elements in variables already");
-  if (jams && loop.jam > 1) return BadInput("{} is jammed already", loop.name);
-  const bool tiles = step.name.text == "tile" || (jams && step.arguments.size() > 2);
-  if ((jams || tiles) && IsTile(loop)) return BadInput("{} is a loop over blocks", loop.name);
-  if (tiles && IsTiled(loop, loops)) return BadInput("{} is tiled already", loop.name);
+bool IsJammed(const Node& loop) { return loop.jam > 1; }
+
+bool HoldsJam(const Node& node) {
+  return IsJammed(node) || std::ranges::any_of(node.children, HoldsJam);
+}
+
+bool AnyOf(const Loops& loops, bool (*holds)(const Node&)) {
+  return std::ranges::any_of(loops, [&](const Node* loop) { return holds(*loop); });
+}
+
+// A schedule may take its steps in any order. But other orders than this seldom help, and isl takes
+// seconds to write their loops.
+absl::Status CheckOrdinary(const Step& step, const Loops& named, const Loops& around) {
+  const std::string& name = step.name.text;
+  const bool has_tile = AnyOf(around, IsTile);
+  const bool has_jam = AnyOf(around, IsJammed);
+  const bool has_skew = AnyOf(around, [](const Node& loop) { return loop.is_skewed; });
+  if (name != "jam" && AnyOf(named, HoldsJam)) return BadInput("a jam comes last");
+  if (name == "skew" && (has_tile || has_jam))
+    return BadInput("a skew comes before tiles and jams");
+  if (name == "skew" && named[0]->is_skewed)
+    return BadInput("{} is skewed already", named[0]->name);
+  if (name == "tile" && (has_tile || has_jam)) return BadInput("one tile comes before any jam");
+  if (name != "jam") return absl::OkStatus();
+  if (IsJammed(*named[0]) || IsTile(*named[0]))
+    return BadInput("{} is jammed already, or counts blocks", named[0]->name);
+  if (has_skew && has_tile) return BadInput("skewed loops take a tile or jams, but not both");
+  int copies = std::stoi(step.arguments[1].text);
+  for (const Node* loop : around) copies *= loop->jam;
+  if (copies > kMaxCopies) return BadInput("a statement would have over {} copies", kMaxCopies);
+  const bool has_gap =
+      AnyOf(around, [](const Node& loop) { return IsTile(loop) && IsJammed(loop); });
+  if (has_gap ||
+      (step.arguments.size() > 2 && (has_skew || has_tile || has_jam || HoldsJam(*named[0]))))
+    return BadInput("a jam with a gap goes with no skew, tile or other jam");
   return absl::OkStatus();
 }
 
@@ -62,12 +83,15 @@ absl::Status CheckAction(const std::string& action, size_t statement, const Node
   ASSIGN_OR_RETURN(std::vector<Step> steps, ParseSchedule(action));
   Step& step = steps.front();
   const Loops loops = LoopsOutwards(statement, root);
+  Loops named;
   for (Word& word : step.arguments) {
     if (!word.text.starts_with('L') && !word.text.starts_with('N')) continue;
-    ASSIGN_OR_RETURN(const Node* loop, LoopNamed(word.text, loops));
-    RETURN_IF_ERROR(CheckOrdinary(step, &word - step.arguments.data(), *loop, loops, is_rewritten));
-    word.text = NameOf(*loop, root);
+    ASSIGN_OR_RETURN(named.emplace_back(), LoopNamed(word.text, loops));
+    word.text = NameOf(*named.back(), root);
   }
+  RETURN_IF_ERROR(CheckOrdinary(step, named, loops));
+  if (is_rewritten && step.name.text == "jam" && step.arguments[1].text == "1")
+    return BadInput("the nest keeps its elements in variables already");
   Node changed = root;
   ASSIGN_OR_RETURN(text, Apply(step, analysis.nest(), changed));
   return analysis.Screen(changed, kWorkShare);

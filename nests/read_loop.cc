@@ -71,6 +71,15 @@ bool ReadBounds(const clang::Expr& condition, int64_t step, Reading& reading,
   return room.Degree() == 1 && room.CoefficientOf(counter) * step < 0;
 }
 
+// The new loops know a counter by its bare name.
+bool HasLongerName(const clang::VarDecl& counter, const Reading& reading) {
+  return counter.isStaticDataMember() ||
+         AnyWithin(&reading.outermost, [&](const clang::Stmt& part) {
+           const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
+           return name != nullptr && name->getDecl() == &counter && name->hasQualifier();
+         });
+}
+
 bool CheckCounter(const clang::ForStmt& loop, Reading& reading) {
   const clang::VarDecl* counter = CounterOf(loop);
   if (loop.getForLoc().isMacroID()) {
@@ -82,6 +91,7 @@ bool CheckCounter(const clang::ForStmt& loop, Reading& reading) {
   } else if (llvm::is_contained(reading.counters, counter)) {
     reading.Refuse(loop, "'{}' already counts a loop around this one", counter->getNameAsString());
   } else if (counter->getType().isVolatileQualified() || reading.source.TypeOf(*counter).empty() ||
+             HasLongerName(*counter, reading) ||
              (reading.declared.contains(counter) && !reading.variables.IsLocal(*counter))) {
     reading.Refuse(loop, "the counter '{}' is no plain variable", counter->getNameAsString());
   } else if (reading.counters.size() == kMaxDepth) {

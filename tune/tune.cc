@@ -68,6 +68,8 @@ class Tuner {
 
  private:
   internal::TuneReport Report() {
+    if (!HasChanges() && report_.reason().empty() && !why_no_schedule_.empty())
+      report_.set_reason("a nest can be made faster, but " + why_no_schedule_);
     if (!HasChanges() && report_.reason().empty()) {
       report_.set_reason(fmt::format("no {} was found that makes the function faster",
                                      !build_.IsByClang()              ? "schedule"
@@ -120,6 +122,8 @@ class Tuner {
     schedules_ = std::move(choice.schedules);
     saved_share_ = choice.saved_share;
     without_nests_ = std::move(choice.without_nests);
+    if (schedules_.empty() && !choice.dropped.empty())
+      why_no_schedule_ = choice.dropped.begin()->second;
     for (const v1::Nest& nest : search.nests().nests()) {
       internal::TuneReport::Nest& line = *report_.add_nests();
       line.set_index(nest.index());
@@ -325,6 +329,7 @@ class Tuner {
   bool ran_out_of_time_ = false;
   bool chosen_by_program_ = false;
   Schedules schedules_;
+  std::string why_no_schedule_;
   std::string without_nests_;
   double saved_share_ = 0;
   Pragmas pragmas_;

@@ -160,6 +160,7 @@ def test_no_schedule_goes_to_a_gcc_that_may_round_it_otherwise(cli):
     report = tune(cli, "a.c", *KERNEL, "-p", "build", "--object", "a.dir", "--seconds", 20)
     assert report["patch"] == ""
     assert "build with -ffp-contract=off" in report["nests"][0]["reason"]
+    assert "build with -ffp-contract=off" in report["reason"]
 
 
 def test_new_loops_that_the_vectorizer_leaves_untidy_have_features(client):

@@ -78,6 +78,7 @@ def test_masks_allow_only_what_keeps_the_bits(make):
     assert {"next", "end", SWAP, "jam(L1, 4)"} <= allowed(env)
     assert not {"jam(L2, 2)", "distribute(L0)", "vectorize(L0, 4, 1)"} & allowed(env)
     env.step("jam(L1, 2)")
+    assert SWAP not in allowed(env)  # A jam comes last.
     env.step("next")
     assert SWAP not in allowed(env)
     env.step("skew(L0, L1)")
@@ -85,6 +86,14 @@ def test_masks_allow_only_what_keeps_the_bits(make):
     env.step("next")
     # The first loop still adds up a column.
     assert allowed(env) == {"next", "end", "vectorize(L0, 1, 1)"}
+
+
+def test_a_loop_is_jammed_only_once(make):
+    env = make(COLUMNS)
+    for jam in ("jam(L1,4)", "jam(L1, 4, 16)"):
+        env.reset()
+        assert env.step(jam)[4]["refusal"] == ""
+        assert "jam(L1, 2)" not in allowed(env)
 
 
 def test_a_forbidden_action_changes_nothing_and_uses_up_a_step(make):

@@ -76,14 +76,15 @@ class NamedForm(IndexForm):
     def __init__(self, grid: Grid, names: Sequence[str]) -> None:
         super().__init__(grid)
         self._count = len(names)
-        self._by_name = {name: index for index, name in enumerate(names)}
+        self._by_name = {name.replace(" ", ""): index for index, name in enumerate(names)}
 
     def index_of(self, action: Any) -> int:
         if not isinstance(action, str):
             return super().index_of(action)
-        if action not in self._by_name:
+        name = action.replace(" ", "")
+        if name not in self._by_name:
             raise BadInputError(f"there is no action {str(action)!r}; `actions` lists them")
-        return self._by_name[action]
+        return self._by_name[name]
 
 
 class MultiDiscreteForm(IndexForm):

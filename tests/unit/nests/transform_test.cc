@@ -95,6 +95,17 @@ TEST(Nests, SayWhyNotWithTheLineAndTheVariable) {
   }
 }
 
+TEST(Nests, TakeNoCounterWithALongerName) {
+  for (const char* counter : {"g::r", "S::r", "::r"}) {
+    const std::string source = fmt::format(
+        "int r, x[99]; namespace g {{ int r; }} struct S {{ static int r; }};\n"
+        "void f(int n) {{ int r = 0; for ({0} = 0; {0} < n; {0}++) x[{0}] = r; }}",
+        counter);
+    EXPECT_THAT(NestsIn(source, "kernel.cc")->nests.at(0).reason,
+                HasSubstr("'r' is no plain variable"));
+  }
+}
+
 TEST(Nests, HaveALimitOfDepth) {
   std::string body;
   for (size_t i = 0; i <= kMaxDepth; ++i)
