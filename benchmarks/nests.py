@@ -20,7 +20,7 @@ POLLY = {
     "-polly-vectorizer=stripmine": ["-polly", "-polly-vectorizer=stripmine"],
     "-polly-tiling=false": ["-polly", "-polly-tiling=false"],
 }
-TUNE_SECONDS = 10
+TUNE_SECONDS = 5
 ROUNDS = 5
 
 

@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--dataset", default="builtin/nests", help="it needs a train and a test split")
 parser.add_argument("--server", help="by default a private one starts")
-parser.add_argument("--steps", type=int, default=4096, help="how long to train")
+parser.add_argument("--steps", type=int, default=1024, help="how long to train")
 parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
 arguments = parser.parse_args()
 

@@ -44,7 +44,8 @@ class DrawnNest {
     const std::string one = loop(first);
     const std::string other = loop(first + 1 + Below(2));
     const auto& [next_line, next_counters] = statements_[Below(statements_.size())];
-    switch (Below(11)) {
+    if (Chance(3)) return fmt::format("jam({}, {})", one, Pick({"2, 2", "2, 3", "3, 2"}));
+    switch (Below(10)) {
       case 0:
         return fmt::format("distribute({})", one);
       case 1:
@@ -62,8 +63,6 @@ class DrawnNest {
       case 6:
       case 7:
         return fmt::format("interchange({}, {})", one, other);
-      case 8:
-        return fmt::format("jam({}, {})", one, Pick({"2, 2", "2, 3", "3, 2"}));
       default:
         return fmt::format("jam({}, {})", one, Pick({"1", "2", "2", "3", "4"}));
     }
