@@ -111,19 +111,21 @@ absl::StatusOr<FloatOrder> FloatOrderOf(const CompileCommand& command, const Ove
 
 absl::StatusOr<std::string> FlagForExactFloats(const CompileCommand& command,
                                                const Overlay& overlay, const NestVersions& versions,
-                                               const ScratchDirectory& scratch) {
+                                               const ScratchDirectory& scratch, Assemblies& known) {
   if (OptimizesAtLinkTime(command)) return "-fno-lto";
   ASSIGN_OR_RETURN(const ScratchDirectory folder, scratch.CreateChild());
   const std::filesystem::path assembly = folder.path() / "code.s";
   const auto compile = [&](const std::string& text,
                            const char* flag = "-w") -> absl::StatusOr<std::string> {
+    if (known.contains({text, flag})) return known.at({text, flag});
     ASSIGN_OR_RETURN(const Ended ended,
                      overlay.Compile(command,
                                      {flag, "-w", "-g0", "-fno-verbose-asm",
                                       "-fno-record-gcc-switches", "-S", "-o", assembly},
                                      text));
     if (ended.wait_status != 0) return Unusable("{}", FirstError(ended));
-    return ReadFile(assembly);
+    ASSIGN_OR_RETURN(const std::string code, ReadFile(assembly));
+    return known[{text, flag}] = code;
   };
   constexpr const char* kSafeMath = "-fno-unsafe-math-optimizations";
   constexpr const char* kNoFusing = "-ffp-contract=off";

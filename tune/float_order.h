@@ -36,10 +36,13 @@ struct NestVersions {
   std::string without;
 };
 
+/// One command's assembly, by the file's text and a further flag.
+using Assemblies = std::map<std::pair<std::string, std::string>, std::string>;
+
 /// For a command of GCC's, which fuses multiply-adds as the loop around them suits it: a flag that
 /// forbids some such freedom that it may take in the nests. Empty if there is none.
 absl::StatusOr<std::string> FlagForExactFloats(const CompileCommand& command,
                                                const Overlay& overlay, const NestVersions& versions,
-                                               const ScratchDirectory& scratch);
+                                               const ScratchDirectory& scratch, Assemblies& known);
 
 }  // namespace simdgym::tune

@@ -99,9 +99,10 @@ absl::StatusOr<Gate::Findings> Gate::Examine(const CompileCommand& command,
   return findings;
 }
 
-absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::string& text,
+absl::StatusOr<std::string> Gate::ObjectionOf(Reader& reader, const std::string& text,
                                               const std::optional<std::string>& without_nests) {
-  const absl::StatusOr<Findings> findings = Examine(reader.command, text);
+  const absl::StatusOr<Findings> findings =
+      text == build_->subject().text ? reader.original : Examine(reader.command, text);
   if (absl::IsFailedPrecondition(findings.status())) return MessageOf(findings.status());
   RETURN_IF_ERROR(findings.status());
   const std::string name = NameOf(reader.command);
@@ -126,10 +127,10 @@ absl::StatusOr<std::string> Gate::ObjectionOf(const Reader& reader, const std::s
   ASSIGN_OR_RETURN(const CompilerFacts compiler,
                    build_->overlay().Examine(reader.command.compiler));
   if (without_nests && !compiler.is_clang() && build_->subject().settings.fp() == v1::STRICT) {
-    ASSIGN_OR_RETURN(
-        const std::string flag,
-        FlagForExactFloats(reader.command, build_->overlay(),
-                           {build_->subject().text, text, *without_nests}, build_->scratch()));
+    ASSIGN_OR_RETURN(const std::string flag,
+                     FlagForExactFloats(reader.command, build_->overlay(),
+                                        {build_->subject().text, text, *without_nests},
+                                        build_->scratch(), reader.assemblies));
     if (!flag.empty())
       return fmt::format(
           "{} may round floats otherwise in the new loops; build with {}, or allow that with "

@@ -41,13 +41,14 @@ class Gate {
   struct Reader {
     CompileCommand command;
     Findings original;
+    Assemblies assemblies = {};
   };
 
   explicit Gate(UserBuild& build) : build_(&build) {}
 
   absl::Status FindReaders();
   absl::StatusOr<Findings> Examine(const CompileCommand& command, const std::string& text);
-  absl::StatusOr<std::string> ObjectionOf(const Reader& reader, const std::string& text,
+  absl::StatusOr<std::string> ObjectionOf(Reader& reader, const std::string& text,
                                           const std::optional<std::string>& without_nests);
 
   UserBuild* build_;

@@ -39,6 +39,20 @@ absl::StatusOr<Finalists> FinalistsOf(const ScheduleSearch& search, const Source
 
 }  // namespace
 
+absl::StatusOr<std::string> LeaveOutRefusedNests(ScheduleSearch& search, const UserBuild& build,
+                                                 Gate& gate) {
+  const std::string& source = build.subject().text;
+  std::string last;
+  for (const int nest : search.Planned()) {
+    ASSIGN_OR_RETURN(const std::string objection,
+                     gate.ObjectionTo(source, WithNests(source, search.nests(), {{nest, ";"}})));
+    if (objection.empty()) continue;
+    search.LeaveOut(nest, objection);
+    last = objection;
+  }
+  return last;
+}
+
 absl::StatusOr<ScheduleChoice> ChooseSchedules(const ScheduleSearch& search,
                                                const SourceWith& source_with, UserBuild& build,
                                                Gate& gate, Clock::time_point deadline) {

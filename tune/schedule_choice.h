@@ -18,6 +18,11 @@ struct ScheduleChoice {
   std::string without_nests;
 };
 
+/// Takes the nests out of the search for which the gate would refuse any new loops. Returns the
+/// objection to one of them, or nothing.
+absl::StatusOr<std::string> LeaveOutRefusedNests(ScheduleSearch& search, const UserBuild& build,
+                                                 Gate& gate);
+
 /// Gives the file's text under these schedules.
 using SourceWith = std::function<absl::StatusOr<std::string>(const Schedules&)>;
 

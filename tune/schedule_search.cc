@@ -77,6 +77,17 @@ absl::StatusOr<ScheduleSearch> ScheduleSearch::Start(Client& client, v1::Evaluat
   return search;
 }
 
+std::set<int> ScheduleSearch::Planned() const {
+  std::set<int> planned;
+  for (const Part& part : parts_) planned.insert(part.nest);
+  return planned;
+}
+
+void ScheduleSearch::LeaveOut(int nest, const std::string& reason) {
+  std::erase_if(parts_, [&](const Part& part) { return part.nest == nest; });
+  nests_.mutable_nests(nest)->set_reason(reason);
+}
+
 std::vector<ScheduleSearch::Trial> ScheduleSearch::TrialsOf(int round, const Part& part) const {
   std::vector<Trial> trials;
   std::set<int> shapes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "client/client.h"
 
@@ -24,12 +25,15 @@ class ScheduleSearch {
                                               bool tries_hints);
 
   const v1::ListNestsResponse& nests() const { return nests_; }
-  bool has_plans() const { return !parts_.empty(); }
   bool ran_out_of_time() const { return ran_out_of_time_; }
   /// Of the best schedules together.
   double speedup() const { return speedup_; }
   /// By the schedule's text.
   const std::map<std::string, v1::Result>& measured() const { return measured_; }
+
+  /// The nests for which it has plans.
+  std::set<int> Planned() const;
+  void LeaveOut(int nest, const std::string& reason);
 
   absl::Status Run(Clock::time_point deadline, const Progress& progress);
 

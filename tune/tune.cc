@@ -68,8 +68,7 @@ class Tuner {
 
  private:
   internal::TuneReport Report() {
-    if (!HasChanges() && report_.reason().empty() && !why_no_schedule_.empty())
-      report_.set_reason("a nest can be made faster, but " + why_no_schedule_);
+    if (!HasChanges() && report_.reason().empty()) report_.set_reason(why_no_schedule_);
     if (!HasChanges() && report_.reason().empty()) {
       report_.set_reason(fmt::format("no {} was found that makes the function faster",
                                      !build_.IsByClang()              ? "schedule"
@@ -112,6 +111,7 @@ class Tuner {
     const Clock::time_point deadline = SecondsFromNow(seconds * kScheduleShare);
     ASSIGN_OR_RETURN(ScheduleSearch search,
                      ScheduleSearch::Start(client_, search_.RequestFor({}), build_.IsByClang()));
+    ASSIGN_OR_RETURN(why_no_schedule_, LeaveOutRefusedNests(search, build_, gate_));
     RETURN_IF_ERROR(search.Run(search_deadline, [&](double speedup, const Schedules& best) {
       options_.tell(fmt::format("{:.2f}x so far, with {}", speedup, TextOf(best)));
     }));
@@ -123,7 +123,7 @@ class Tuner {
     saved_share_ = choice.saved_share;
     without_nests_ = std::move(choice.without_nests);
     if (schedules_.empty() && !choice.dropped.empty())
-      why_no_schedule_ = choice.dropped.begin()->second;
+      why_no_schedule_ = "a nest can be made faster, but " + choice.dropped.begin()->second;
     for (const v1::Nest& nest : search.nests().nests()) {
       internal::TuneReport::Nest& line = *report_.add_nests();
       line.set_index(nest.index());
