@@ -32,7 +32,7 @@ endif()
 include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
-set(folders support proto api client tune sweep cli)
+set(folders support proto api client tune profile sweep cli)
 if(NOT SIMDGYM_CLIENT_ONLY)
   list(APPEND folders graph features nests compiler runner corpus inputs loaders worker env
                       server)

@@ -34,6 +34,15 @@ std::vector<std::string> CompileFlagsFor(const std::string& source, const v1::Bu
   return flags;
 }
 
+const std::string& FileOfNest(const v1::Bundle& bundle) {
+  return bundle.nest().file().empty() ? bundle.sources(0) : bundle.nest().file();
+}
+
+std::string KernelText(const v1::Bundle& bundle) {
+  return bundle.has_nest() ? fmt::format("the nest at line {}", bundle.nest().line())
+                           : fmt::format("'{}'", bundle.function());
+}
+
 absl::Status CheckPaths(const v1::Bundle& bundle) {
   for (const auto* files : {&bundle.files(), &bundle.inputs()}) {
     for (const v1::File& file : *files) {

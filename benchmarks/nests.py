@@ -78,7 +78,8 @@ def _speedups(source: bytes) -> dict[str, float]:
     """Of plain builds, which take turns."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        builds = {"-O3": (source, []), "tune": (_tuned(source, folder), [])}
+        tuned = _tuned(source, folder)
+        builds = {"-O3": (source, [])} | ({} if tuned == source else {"tune": (tuned, [])})
         for label, options in POLLY.items():
             builds[label] = (source, [word for option in options for word in ("-mllvm", option)])
         programs = {
@@ -90,12 +91,14 @@ def _speedups(source: bytes) -> dict[str, float]:
             {label: baseline.time_of_call(program, count) for label, program in programs.items()}
             for _ in range(ROUNDS)
         ]
-    return {label: statistics.median(r["-O3"] / r[label] for r in rounds) for label in programs}
+    measured = {label: statistics.median(r["-O3"] / r[label] for r in rounds) for label in programs}
+    return {"tune": 1.0, **measured}  # Without a patch, the two programs are the same.
 
 
 def against_polly(_: random.Random) -> None:
     with new_server() as client:
-        sources = [source_of(client, kernel.name) for kernel in client.list_kernels(DATASET)]
+        names = [kernel.name for kernel in client.list_kernels(DATASET)]
+        sources = [source_of(client, name) for name in names]
     rows = [_speedups(source) for source in sources]
     columns = {f"`{label}`": [row[label] for row in rows] for label in ("tune", *POLLY)}
     columns["For each nest, the best of those three and no Polly"] = [
@@ -105,3 +108,6 @@ def against_polly(_: random.Random) -> None:
         slower = sum(speedup < 0.97 for speedup in speedups)
         mean = statistics.geometric_mean(speedups)
         report(label, f"{mean:.2f}x, with {slower} of {len(rows)} below 0.97x")
+    for name, row in zip(names, rows, strict=True):
+        if row["tune"] < 0.97:
+            report(f"`tune` on {name}", f"{row['tune']:.2f}x")

@@ -8,6 +8,7 @@ import memory
 import noise
 import replay
 import speed
+import suggest
 from common import new_server
 
 import nests
@@ -18,6 +19,7 @@ PARTS = {
     "memory": memory.run,
     "listing": listing.run,
     "replay": replay.run,
+    "suggest": suggest.run,
     "schedules": nests.steps,
     "polly": nests.against_polly,
 }

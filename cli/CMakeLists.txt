@@ -1,7 +1,7 @@
 simdgym_program(simdgym
-  SOURCES commands.cc demo.cc doctor.cc eval.cc gate.cc kernels.cc main.cc progress.cc sweep.cc
-          text.cc tune.cc
-  USES simdgym_sweep simdgym_tune CLI11::CLI11)
+  SOURCES commands.cc demo.cc doctor.cc eval.cc gate.cc hot.cc kernels.cc main.cc progress.cc
+          sweep.cc text.cc tune.cc
+  USES simdgym_profile simdgym_sweep CLI11::CLI11)
 if(NOT SIMDGYM_CLIENT_ONLY)
   add_dependencies(simdgym simdgym-server)
 endif()

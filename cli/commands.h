@@ -6,6 +6,7 @@
 
 #include "cli/text.h"
 #include "client/client.h"
+#include "profile/profile.h"
 
 namespace simdgym::cli {
 
@@ -41,6 +42,10 @@ struct Options {
   std::string split;
   bool best = false;
 
+  /// For `hot`, `harvest` and `tune`: a shell command, and how long it may run.
+  std::string run;
+  double run_limit = 60;
+
   /// For `tune`.
   double seconds = 60;
   std::string compiler;
@@ -54,6 +59,8 @@ absl::Status Doctor(Client& client, const Options& options);
 absl::Status EvalLive(Client& client, const Options& options);
 absl::Status Generate(Client& client, const Options& options);
 absl::Status Graph(Client& client, const Options& options);
+absl::Status Harvest(Client& client, const Options& options);
+absl::Status Hot(Client& client, const Options& options);
 absl::Status Kernels(Client& client, const Options& options);
 absl::Status Loops(Client& client, const Options& options);
 absl::Status Nests(Client& client, const Options& options);
@@ -68,6 +75,13 @@ absl::Status Export(const Options& options);
 absl::Status Gate(const Options& options);
 absl::Status Merge(const Options& options);
 absl::Status Report(const Options& options);
+
+profile::ProfileOptions ProfilingOf(const Options& options);
+
+/// Each loop's share, place and function, and then the columns that `titles` name.
+using HotCells = std::function<std::vector<std::string>(const internal::HotLoop&)>;
+std::string HotTable(const google::protobuf::RepeatedPtrField<internal::HotLoop>& loops,
+                     const std::vector<std::string>& titles, const HotCells& cells_of);
 
 using NoteTaker = std::function<void(const std::string&)>;
 

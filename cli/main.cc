@@ -49,8 +49,13 @@ class CommandLine {
     AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
     AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
     AddSweepCommands();
+    AddProfiling(
+        AddCommand("hot", "Run a command, and rank its project's loops by their time", Hot));
+    AddProfiling(AddCommand("harvest", "Write a command's hot nests as a dataset", Harvest))
+        .add_option("--out", options_.out, "A new folder")
+        ->required();
     AddTune(
-        AddCommand("tune", "Find pragmas that make a function faster, and write a patch", Tune));
+        AddCommand("tune", "Make a function, a nest or a whole program faster, as a patch", Tune));
     AddLocalCommand("gate", "", Gate).group("");
     AddCommand("doctor", "Report on the machine, and measure its noise", Doctor);
   }
@@ -137,13 +142,16 @@ class CommandLine {
     v1::KernelSource& source = options_.source;
     app.footer("After --, give the program's other sources and its clang flags.");
     app.add_option("--function", *source.mutable_function(), "The function to tune in the file");
+    app.add_option_function<std::string>(
+        "--line", [this](const std::string& text) { ReadLine(text); },
+        "[HEADER:]N: the kernel is the loop nest that starts on this line");
     AddField<uint32_t>(app, "--call", &source, &v1::KernelSource::set_call,
                        "Which of its calls to capture, from 1 (a typical one)")
         ->check(CLI::Range(1U, UINT32_MAX));
     AddList(app, "--arg", *source.mutable_run_arguments(), "An argument for the program");
     AddList(app, "--input", *source.mutable_input_files(), "A file that the program reads");
-    app.add_option("-p,--compile-commands", *source.mutable_compile_commands(),
-                   "The project's compile_commands.json, or its folder");
+    app.add_option("--stdin", *source.mutable_standard_input(), "A file for its standard input");
+    AddProject(app);
     AddList(app, "--object", *source.mutable_objects(),
             "Where -p gives a source twice: a part of the path of the object to take");
     app.add_flag_callback(
@@ -151,6 +159,38 @@ class CommandLine {
         "Make the input up, even if there is a main");
     AddSeed(app, "For an input that has to be made up (0)");
     return app.add_option(name, *source.mutable_path(), help);
+  }
+
+  void ReadLine(const std::string& text) {
+    const size_t colon = text.rfind(':');
+    uint32_t line = 0;
+    if (!absl::SimpleAtoi(text.substr(colon + 1), &line) || line == 0)
+      throw CLI::ValidationError("--line", "give a line's number, from 1, or HEADER:N");
+    options_.source.set_line(line);
+    if (colon != std::string::npos) options_.source.set_line_file(text.substr(0, colon));
+  }
+
+  CLI::Option* AddProject(CLI::App& app) {
+    return app.add_option("-p,--compile-commands", *options_.source.mutable_compile_commands(),
+                          "The project's compile_commands.json, or its folder");
+  }
+
+  CLI::Option* AddRun(CLI::App& app) {
+    CLI::Option* run =
+        app.add_option("--run", options_.run, "A shell command that runs the built program")
+            ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    app.add_option("--run-limit", options_.run_limit, "Seconds after which that is stopped (60)")
+        ->check(CLI::Range(0.1, 1e6))
+        ->needs(run);
+    return run;
+  }
+
+  CLI::App& AddProfiling(CLI::App& app) {
+    app.footer("After --, give libraries that lie outside the system's folders, with -L and -l.");
+    AddProject(app)->required();
+    AddRun(app)->required();
+    AddServerFlag(app, "--time-limit", "Seconds for a kernel's program to reach its nest (30)");
+    return app;
   }
 
   static void AddList(CLI::App& app, const char* name,
@@ -381,10 +421,19 @@ class CommandLine {
   }
 
   void AddTune(CLI::App& app) {
-    AddKernel(app, "strict");
+    CLI::Option* kernel = AddKernel(app, "strict").get_option("KERNEL")->required(false);
+    CLI::Option* run = AddRun(app)->needs("-p");
+    for (const char* name : {"KERNEL", "--function", "--line", "--name", "--call", "--arg",
+                             "--input", "--stdin", "--synthetic"})
+      run->excludes(name);
+    app.callback([=, this] {
+      if (!*kernel && !*run) throw CLI::RequiredError("KERNEL, or -p and --run,");
+      command_ = Tune;
+    });
     AddGrid(app, "wide");
     app.add_option("--patch", options_.out, "The file for the patch")->required();
-    app.add_option("--seconds", options_.seconds, "How long to search (60)")
+    app.add_option("--seconds", options_.seconds,
+                   "How long to search, or with --run to take in all (60)")
         ->check(CLI::Range(0.1, 1e6));
     app.add_option(
         "--cc", options_.compiler,

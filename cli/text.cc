@@ -58,6 +58,8 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
 
 void PrintNote(std::string_view note) { fmt::print(stderr, "simdgym: note: {}\n", note); }
 
+void PrintStage(std::string_view stage) { fmt::print(stderr, "simdgym: {}\n", stage); }
+
 std::string Gist(const std::string& message) {
   // Clang may begin with the chain of includes, and the linker's message with a question.
   const size_t error = message.find("error: ");
@@ -94,7 +96,9 @@ std::string ToText(const v1::ListLoopsResponse& listing) {
   std::vector<std::vector<std::string>> rows = {
       {"loop", "line", "function", "trips", "iterations", "tunable"}};
   for (const v1::Loop& loop : listing.loops()) {
-    rows.push_back({std::to_string(loop.index()), std::to_string(loop.line()), loop.function(),
+    rows.push_back({std::to_string(loop.index()),
+                    fmt::format("{}{}{}", loop.file(), loop.file().empty() ? "" : ":", loop.line()),
+                    loop.function(),
                     loop.trip_count() == 0 ? "?" : std::to_string(loop.trip_count()),
                     loop.has_iterations() ? std::to_string(loop.iterations()) : "?",
                     loop.tunable() ? "yes" : "no: " + loop.reason()});

@@ -16,6 +16,7 @@ absl::Status Print(std::string_view text);
 
 /// To standard error.
 void PrintNote(std::string_view note);
+void PrintStage(std::string_view stage);
 
 /// The line of a long message that says the most.
 std::string Gist(const std::string& message);

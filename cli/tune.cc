@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/text.h"
 #include "client/uploader.h"
+#include "profile/tune_program.h"
 #include "support/json.h"
 #include "tune/patch.h"
 
@@ -33,6 +34,9 @@ std::string ReportText(const internal::TuneReport& report) {
   }
   std::string text = report.nests().empty() ? "" : Table(nests) + "\n";
   if (!report.loops().empty()) text += Table(rows) + "\n";
+  text += HotTable(report.hot_loops(), {"change"}, [](const internal::HotLoop& loop) {
+    return std::vector{loop.change().empty() ? "none: " + Gist(loop.obstacle()) : loop.change()};
+  });
   if (report.has_function())
     text += fmt::format("The function alone: {}\n", Figure(report.function()));
   if (report.has_program()) {
@@ -54,18 +58,15 @@ std::string ReportText(const internal::TuneReport& report) {
 absl::StatusOr<internal::TuneReport> LoadAndTune(Client& client, const Options& options) {
   Options for_project = options;
   for_project.source.set_project_target(true);
-  std::vector<std::string> notes;
-  ASSIGN_OR_RETURN(
-      const v1::Kernel kernel,
-      KernelOf(client, for_project, [&](const std::string& note) { notes.push_back(note); }));
-  const auto tell = [](const std::string& stage) { fmt::print(stderr, "simdgym: {}\n", stage); };
-  std::optional<tune::AgentChoice> agent;
-  if (options.top > 0 || !options.model.empty()) {
-    agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
-  }
-  return tune::Tune(client, kernel,
-                    {options.settings, options.seconds, options.compiler, options.out, agent,
-                     options.hints_only, notes, tell});
+  tune::TuneOptions tuning{
+      options.settings, options.seconds, options.compiler, options.out, {}, options.hints_only, {},
+      PrintStage};
+  if (options.top > 0 || !options.model.empty())
+    tuning.agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
+  if (!options.run.empty()) return profile::TuneProgram(client, ProfilingOf(for_project), tuning);
+  const auto keep = [&](const std::string& note) { tuning.kernel_notes.push_back(note); };
+  ASSIGN_OR_RETURN(const v1::Kernel kernel, KernelOf(client, for_project, keep));
+  return tune::Tune(client, kernel, tuning);
 }
 
 }  // namespace

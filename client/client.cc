@@ -185,7 +185,13 @@ absl::StatusOr<v1::ActionSpace> Client::DescribeActions(v1::Settings::Grid grid)
 }
 
 absl::StatusOr<v1::ListKernelsResponse> Client::ListKernels(const v1::KernelSource& named) {
+  return ListLoopsAround(named, {});
+}
+
+absl::StatusOr<v1::ListKernelsResponse> Client::ListLoopsAround(
+    const v1::KernelSource& named, const std::vector<v1::ListKernelsRequest::Line>& lines) {
   ASSIGN_OR_RETURN(v1::ListKernelsRequest request, ListingRequest(named));
+  request.mutable_lines()->Add(lines.begin(), lines.end());
   return Uploader(named, /*trusted=*/server_.has_value()).Repeat(request, [&] {
     return Call(&v1::Gym::Stub::ListKernels, request);
   });

@@ -50,6 +50,10 @@ class Client {
   /// files under the folders that `named` names, and no hidden one that it does not name.
   absl::StatusOr<v1::ListKernelsResponse> ListKernels(const v1::KernelSource& named);
 
+  /// The loops of one source, or of its headers, that hold any of these lines.
+  absl::StatusOr<v1::ListKernelsResponse> ListLoopsAround(
+      const v1::KernelSource& named, const std::vector<v1::ListKernelsRequest::Line>& lines);
+
   /// Adds a kernel of that listing, unless the server has it, and fills in what that shows. Returns
   /// notes for the user.
   absl::StatusOr<std::vector<std::string>> Load(const v1::KernelSource& named, v1::Kernel& kernel);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/manifest_paths.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -19,6 +20,10 @@ absl::Status CheckEncoding(const v1::KernelSource& named) {
   const auto bad = std::ranges::find_if_not(words, IsUtf8);
   if (bad == words.end()) return absl::OkStatus();
   return BadInput("'{}' is not UTF-8, which paths and arguments must be", *bad);
+}
+
+bool IsHidden(const fs::path& part) {
+  return part.native().starts_with('.') && part != "." && part != "..";
 }
 
 // A file of the user's under a folder that is called "builtin" still wins.
@@ -53,7 +58,8 @@ absl::Status ListFolder(const fs::path& folder, v1::ListKernelsRequest::Folder& 
 }  // namespace
 
 std::vector<std::string> PathsIn(const v1::KernelSource& named) {
-  std::vector<std::string> words = {named.path(), named.compile_commands()};
+  std::vector<std::string> words = {named.path(), named.compile_commands(), named.standard_input(),
+                                    named.line_file()};
   words.insert(words.end(), named.build_arguments().begin(), named.build_arguments().end());
   words.insert(words.end(), named.input_files().begin(), named.input_files().end());
   return words;
@@ -84,41 +90,50 @@ absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& na
 }
 
 Uploader::Uploader(const v1::KernelSource& named, bool trusted) : trusted_(trusted) {
-  for (std::string_view word : PathsIn(named)) {
-    for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter", "-include"}) {
-      if (word.starts_with(flag)) word.remove_prefix(flag.size());
-    }
-    std::error_code error;
-    const fs::path path = fs::canonical(fs::path(named.directory()) / word, error);
-    if (word.empty() || error) continue;
-    allowed_.push_back(path);
-    if (!fs::is_directory(path, error)) allowed_.push_back(path.parent_path());
+  if (trusted) return;
+  for (const std::string& word : PathsIn(named)) Allow(named.directory(), word, true);
+  const fs::path manifest = ManifestOf(fs::path(named.directory()) / named.path());
+  if (manifest.empty()) return;
+  // A manifest may be someone else's, so it cannot name a hidden file.
+  for (const std::string& word : PathsInManifest(manifest))
+    Allow(manifest.parent_path(), word, false);
+}
+
+void Uploader::Allow(const fs::path& folder, std::string_view word, bool may_be_hidden) {
+  for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter", "-include"}) {
+    if (word.starts_with(flag)) word.remove_prefix(flag.size());
   }
+  std::error_code error;
+  const fs::path path = fs::canonical(folder / word, error);
+  if (word.empty() || error) return;
+  if (!may_be_hidden && std::ranges::any_of(fs::relative(path, folder, error), IsHidden)) return;
+  allowed_.push_back(path);
+  if (!fs::is_directory(path, error)) allowed_.push_back(path.parent_path());
 }
 
 absl::Status Uploader::CheckMaySend(const fs::path& path) const {
   std::error_code ignored;
   const fs::path real = fs::canonical(path, ignored);
-  const auto is_hidden = [](const fs::path& part) {
-    return part.native().starts_with('.') && part != ".";
-  };
   bool hidden = false;
   for (const fs::path& allowed : allowed_) {
     if (!IsUnder(real, allowed)) continue;
-    if (std::ranges::none_of(real.lexically_relative(allowed), is_hidden)) return absl::OkStatus();
+    if (std::ranges::none_of(real.lexically_relative(allowed), IsHidden)) return absl::OkStatus();
     hidden = true;
   }
   return BadInput(
       "did not send {}, which the server asks for: it {}. To send it, add -I{} after --",
       path.string(), hidden ? "is hidden" : "lies outside the folders that you named",
-      (is_hidden(real.filename()) ? real : real.parent_path()).string());
+      (IsHidden(real.filename()) ? real : real.parent_path()).string());
 }
 
 absl::Status Uploader::Answer(const google::protobuf::RepeatedPtrField<std::string>& paths,
                               bool is_listing, v1::SentFiles& sent) {
   for (const std::string& path : paths) {
     std::error_code error;
-    if (!fs::is_regular_file(path, error)) {
+    // A listing can do without a header.
+    const bool is_optional = is_listing && fs::path(path).extension().native().starts_with(".h");
+    if (!fs::is_regular_file(path, error) ||
+        (is_optional && !trusted_ && !CheckMaySend(path).ok())) {
       sent.add_absent(path);
       continue;
     }

@@ -18,8 +18,8 @@ absl::StatusOr<v1::ListKernelsRequest> ListingRequest(const v1::KernelSource& na
 
 class Uploader {
  public:
-  /// Unless the server is `trusted`, it gets only the files that `named` names, and those under its
-  /// folders that are not hidden.
+  /// Unless the server is `trusted`, it gets only the files that `named` or its manifest names, and
+  /// those under their folders that are not hidden.
   Uploader(const v1::KernelSource& named, bool trusted);
 
   /// Makes `call`, which sends `request`, until the server needs no more files. They are left in
@@ -41,6 +41,7 @@ class Uploader {
   // Each round goes one #include deeper, and clang stops at 200.
   static constexpr int kMaxRounds = 256;
 
+  void Allow(const std::filesystem::path& folder, std::string_view word, bool may_be_hidden);
   absl::Status Answer(const google::protobuf::RepeatedPtrField<std::string>& paths, bool is_listing,
                       v1::SentFiles& sent);
   absl::Status CheckMaySend(const std::filesystem::path& path) const;

@@ -31,6 +31,14 @@ Permission ForLinker(llvm::ArrayRef<const char*> words) {
   return permission;
 }
 
+// Flags for floats and the language, which clang's table puts into no group.
+bool LacksGroup(const llvm::opt::Arg& flag) {
+  static const llvm::Regex name(
+      "^-f(no-)?(cx-limited-range|cx-fortran-rules|finite-math-only|check-new|aligned-new=?|"
+      "convergent-functions)$");
+  return name.match(flag.getOption().getPrefixedName());
+}
+
 // Of the two large groups that are otherwise allowed, these load code, write files or change the
 // kind of machine.
 bool IsException(const llvm::opt::Arg& flag) {
@@ -62,6 +70,7 @@ Permission PermissionFor(const llvm::opt::Arg& flag) {
     return language == "c" || language == "c++" ? Permission::kAnyone : Permission::kNobody;
   }
   const bool is_listed =
+      LacksGroup(flag) ||
       IsAnyOf(flag, {opt::OPT_f_Group, opt::OPT_f_clang_Group, opt::OPT_m_Group, opt::OPT_W_Group,
                      opt::OPT_w, opt::OPT_l, opt::OPT_std_EQ, opt::OPT_stdlib_EQ, opt::OPT_ansi,
                      opt::OPT_trigraphs, opt::OPT_undef, opt::OPT_pthread, opt::OPT_rdynamic,

@@ -3,6 +3,8 @@
 #include <llvm/Option/Arg.h>
 #include <llvm/Option/ArgList.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include <algorithm>
 #include <cstring>
@@ -18,27 +20,61 @@ bool StartsWithAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> 
   return std::ranges::any_of(prefixes, [&](llvm::StringRef p) { return text.starts_with(p); });
 }
 
+bool IsForThisMachine(const llvm::opt::Arg& arg) {
+  if (!IsAnyOf(arg, {opt::OPT_target})) return false;
+  const llvm::Triple target(llvm::Triple::normalize(arg.getValue()));
+  const llvm::Triple own(llvm::sys::getDefaultTargetTriple());
+  return target.getArch() == own.getArch() && target.getOS() == own.getOS() && !target.isX32();
+}
+
+// Such as `--noexecstack` or `-mbranches-within-32B-boundaries`. None names a file.
+bool IsPlainAssemblerFlag(const llvm::opt::Arg& arg) {
+  static const llvm::Regex plain(
+      "^(--(no)?execstack|--64|--(no|fatal)-warn(ings)?|--(no)?compress-debug-sections.*|--gdwarf.*"
+      "|-m[^/@]+|-O[0-9s]?)$");
+  return IsAnyOf(arg, {opt::OPT_Wa_COMMA, opt::OPT_Xassembler}) &&
+         llvm::all_of(arg.getValues(), [](const char* word) { return plain.match(word); });
+}
+
 // These choose the output or the warnings, and leave the code alone.
 bool IsIrrelevant(const llvm::opt::Arg& arg, llvm::StringRef text) {
   if (text.starts_with("-Wno-")) return false;  // May turn one of clang's errors off.
   return IsAnyOf(arg, {opt::OPT_Action_Group, opt::OPT_o, opt::OPT_M_Group, opt::OPT_W_Group,
                        opt::OPT_R_Group, opt::OPT_DebugInfo_Group, opt::OPT_pedantic_Group,
                        opt::OPT_v, opt::OPT_pipe, opt::OPT_fuse_ld_EQ, opt::OPT_save_temps_EQ}) ||
-         StartsWithAny(text, {"-fdiagnostics-", "-fcolor-", "-fsave-optimization", "-ftime-",
-                              "-Wp,-M", "-ffile-prefix-map", "-fmacro-prefix-map", "-fdebug-",
-                              "-frandom-seed", "-Winvalid-pch", "-Qunused"}) ||
-         text == "-O3";
+         StartsWithAny(text, {"-fdiagnostics-",
+                              "-fcolor-",
+                              "-fsave-optimization",
+                              "-ftime-",
+                              "-Wp,-M",
+                              "-ffile-prefix-map",
+                              "-fmacro-prefix-map",
+                              "-fdebug-",
+                              "-frandom-seed",
+                              "-Winvalid-pch",
+                              "-Qunused",
+                              "-fpch-",
+                              "-fdeps-",
+                              "-fmodule-mapper=",
+                              "-fmodules-ts",
+                              "-frecord-",
+                              "-no-canonical-prefixes",
+                              "-shared",
+                              "-Wl,-soname",
+                              "-Wl,--version-script"}) ||
+         IsForThisMachine(arg) || text == "-O3";
 }
 
 const char* ReasonToDrop(const llvm::opt::Arg& arg, llvm::StringRef text) {
   // Clang knows the last ones, but refuses GCC's values for them.
-  if (IsAnyOf(arg,
-              {opt::OPT_UNKNOWN, opt::OPT_clang_ignored_gcc_optimization_f_Group,
-               opt::OPT_clang_ignored_f_Group, opt::OPT_clang_ignored_m_Group, opt::OPT__param}) ||
+  if (IsAnyOf(arg, {opt::OPT_UNKNOWN, opt::OPT_clang_ignored_gcc_optimization_f_Group,
+                    opt::OPT_clang_ignored_f_Group, opt::OPT_clang_ignored_m_Group, opt::OPT__param,
+                    opt::OPT_specs_EQ}) ||
       arg.getOption().hasFlag(opt::Unsupported) ||
       StartsWithAny(text, {"-mfpmath=both", "-mfpmath=sse+", "-mtune=intel", "-fabi-version"})) {
     return "clang does not have it";
   }
+  if (IsPlainAssemblerFlag(arg)) return "no assembler runs";
   if (IsAnyOf(arg, {opt::OPT_O_Group, opt::OPT_fno_vectorize})) return "the baseline is -O3";
   if (StartsWithAny(text, {"-flto", "-fwhole-program"})) return "each source is compiled alone";
   if (StartsWithAny(text, {"-fsanitize", "-fprofile-", "-fcoverage-", "-ftest-coverage",
@@ -127,6 +163,17 @@ std::vector<std::string> Unwrap(const std::vector<std::string>& given) {
   std::vector<std::string> words;
   for (size_t i = 0; i < given.size(); ++i) {
     std::string word = given[i];
+    // CMake's way to use a precompiled header. It also names the header itself.
+    if (word == "-Xclang" && i + 1 < given.size() && given[i + 1] == "-fno-pch-timestamp") {
+      ++i;
+      continue;
+    }
+    if (word == "-Xclang" && i + 3 < given.size() && given[i + 2] == "-Xclang" &&
+        (given[i + 1] == "-include" || given[i + 1] == "-include-pch")) {
+      if (given[i + 1] == "-include") words.insert(words.end(), {"-include", given[i + 3]});
+      i += 3;
+      continue;
+    }
     // Fedora's way to define a macro.
     if (StartsWithAny(word, {"-Wp,-D", "-Wp,-U"}) && llvm::count(word, ',') == 1) {
       word.erase(0, std::strlen("-Wp,"));

@@ -1,20 +1,17 @@
 #include "compiler/frontend.h"
 
-#include <clang/AST/GlobalDecl.h>
-#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
-#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/HeaderSearchOptions.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/TargetParser/Host.h>
 
-#include "api/error_details.h"
 #include "compiler/bundle_file_system.h"
 #include "compiler/flags.h"
-#include "compiler/loop_finder.h"
+#include "compiler/kernel_action.h"
 #include "support/llvm_versions.h"
 
 #include SIMDGYM_CREATE_INVOCATION_HEADER
@@ -84,105 +81,48 @@ class Diagnostics {
   llvm::IntrusiveRefCntPtr<clang::DiagnosticsEngine> engine_;
 };
 
-// Generates IR. Given a bundle, it also finds that bundle's function and loops.
-class KernelConsumer : public clang::MultiplexConsumer {
+class TokenAction : public clang::PreprocessorFrontendAction {
  public:
-  KernelConsumer(clang::CodeGenerator* generator, clang::ASTContext& context,
-                 const v1::Bundle* bundle, const Frontend::Inspector& inspect,
-                 absl::StatusOr<ParsedKernel>& result)
-      : MultiplexConsumer(Own(generator)),
-        generator_(*generator),
-        finder_(context, *generator),
-        bundle_(bundle),
-        inspect_(inspect),
-        result_(result) {}
-
-  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    if (bundle_ != nullptr) {
-      for (clang::Decl* decl : group) finder_.TagLoops(*decl);
-    }
-    return MultiplexConsumer::HandleTopLevelDecl(group);
-  }
-
-  void HandleTranslationUnit(clang::ASTContext& context) override {
-    if (context.getDiagnostics().hasErrorOccurred()) return;
-    ParsedKernel parsed;
-    absl::StatusOr<const clang::FunctionDecl*> kernel;
-    if (bundle_ != nullptr) {
-      finder_.TagLoops(*context.getTranslationUnitDecl());  // For lambdas outside functions.
-      kernel = finder_.FindKernel(bundle_->function());
-      if (!kernel.ok()) {
-        const bool may_be_elsewhere =
-            bundle_->sources_size() > 1 && bundle_->entry_points().empty();
-        result_ =
-            WithDetails(BadInput("{}{}", MessageOf(kernel.status()),
-                                 may_be_elsewhere ? " (only the first source is searched)" : ""),
-                        DetailsOf(kernel.status()));
-        return;
-      }
-      if (inspect_) inspect_(**kernel);
-      parsed.symbol = Require(**kernel);
-      for (const std::string& name : bundle_->entry_points()) {
-        for (const clang::FunctionDecl* entry : finder_.FindFunctions(name)) {
-          parsed.entry_symbols.push_back(Require(*entry));
-        }
-      }
-    }
-    MultiplexConsumer::HandleTranslationUnit(context);
-    parsed.source.module = std::unique_ptr<llvm::Module>(generator_.ReleaseModule());
-    if (parsed.source.module == nullptr) return;
-    finder_.RemoveMarkers(*parsed.source.module);
-    if (kernel.ok()) {
-      const llvm::Function* function = parsed.source.module->getFunction(parsed.symbol);
-      if (function == nullptr || function->isDeclaration()) {
-        result_ = BadInput("clang generates no plain function for '{}'", bundle_->function());
-        return;
-      }
-      finder_.ListLoops(**kernel, parsed);
-    }
-    result_ = std::move(parsed);
-  }
-
- private:
-  static std::vector<std::unique_ptr<clang::ASTConsumer>> Own(clang::ASTConsumer* consumer) {
-    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.emplace_back(consumer);
-    return consumers;
-  }
-
-  // Makes clang emit a function even if it is static and unused.
-  std::string Require(const clang::FunctionDecl& function) {
-    return generator_.GetAddrOfGlobal(&function, /*isForDefinition=*/false)->getName().str();
-  }
-
-  clang::CodeGenerator& generator_;
-  LoopFinder finder_;
-  const v1::Bundle* bundle_;
-  const Frontend::Inspector& inspect_;
-  absl::StatusOr<ParsedKernel>& result_;
-};
-
-class KernelAction : public clang::ASTFrontendAction {
- public:
-  KernelAction(llvm::LLVMContext& context, const v1::Bundle* bundle,
-               const Frontend::Inspector& inspect)
-      : context_(context), bundle_(bundle), inspect_(inspect) {}
-
-  absl::StatusOr<ParsedKernel> TakeResult() { return std::move(result_); }
+  std::vector<std::string> tokens;
 
  protected:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
-                                                        llvm::StringRef file) override {
-    return std::make_unique<KernelConsumer>(
-        llvm_versions::CreateCodeGenerator(compiler, file, context_), compiler.getASTContext(),
-        bundle_, inspect_, result_);
+  void ExecuteAction() override {
+    clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+    preprocessor.IgnorePragmas();
+    preprocessor.AddPragmaHandler(new ScopHandler(*this));  // It takes it over.
+    preprocessor.EnterMainSourceFile();
+    for (clang::Token token{}; preprocessor.Lex(token), token.isNot(clang::tok::eof);) {
+      if (!token.isAnnotation() && IsInSource(token))
+        tokens.push_back(preprocessor.getSpelling(token));
+    }
   }
 
  private:
-  llvm::LLVMContext& context_;
-  const v1::Bundle* bundle_;
-  const Frontend::Inspector& inspect_;
-  absl::StatusOr<ParsedKernel> result_;
+  class ScopHandler : public clang::PragmaHandler {
+   public:
+    explicit ScopHandler(TokenAction& action) : PragmaHandler("scop"), action_(action) {}
+
+    void HandlePragma(clang::Preprocessor& /*preprocessor*/, clang::PragmaIntroducer /*introducer*/,
+                      clang::Token& name) override {
+      if (action_.IsInSource(name)) action_.tokens.emplace_back("#pragma scop");
+    }
+
+   private:
+    TokenAction& action_;
+  };
+
+  bool IsInSource(const clang::Token& token) {
+    const clang::SourceManager& sources = getCompilerInstance().getSourceManager();
+    const clang::FileID file = sources.getFileID(sources.getExpansionLoc(token.getLocation()));
+    if (file != last_file_) {
+      const auto entry = sources.getFileEntryRefForID(last_file_ = file);
+      last_is_source_ = entry && IsSource(entry->getName().str());
+    }
+    return last_is_source_;
+  }
+
+  clang::FileID last_file_;
+  bool last_is_source_ = false;
 };
 
 }  // namespace
@@ -211,23 +151,21 @@ class Frontend::Compilation {
     compiler_->setVerboseOutputStream(llvm::nulls());
   }
 
-  absl::Status Preprocess() {
+  absl::Status Preprocess(clang::FrontendAction& action) {
     if (!compiler_) return diagnostics_.Error();
     // After a missing header clang would open no more, and each would cost a round trip.
     compiler_->getDiagnostics().setFatalsAsError(true);
     compiler_->getDiagnostics().setErrorLimit(0);
-    clang::PreprocessOnlyAction action;
     compiler_->ExecuteAction(action);
     return absl::OkStatus();
   }
 
-  absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const v1::Bundle* bundle,
-                                        const Inspector& inspect = nullptr) {
+  absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const KernelRequest& request) {
     if (!compiler_) return diagnostics_.Error();
     context.setDiscardValueNames(true);
-    KernelAction action(context, bundle, inspect);
-    if (!compiler_->ExecuteAction(action)) return diagnostics_.Error();
-    absl::StatusOr<ParsedKernel> parsed = action.TakeResult();
+    absl::StatusOr<ParsedKernel> parsed;
+    if (!compiler_->ExecuteAction(*KernelAction(context, request, parsed)))
+      return diagnostics_.Error();
     if (parsed.ok()) parsed->source.backend = BackendOptionsOf(*compiler_);
     return parsed;
   }
@@ -246,24 +184,39 @@ Frontend::~Frontend() = default;
 
 absl::Status Frontend::ScanIncludes() {
   for (const std::string& source : bundle_.sources()) {
-    RETURN_IF_ERROR(Compilation(*this, source).Preprocess());
+    clang::PreprocessOnlyAction action;
+    RETURN_IF_ERROR(Compilation(*this, source).Preprocess(action));
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<ParsedSource> Frontend::Parse(const std::string& source,
                                              llvm::LLVMContext& context) {
-  ASSIGN_OR_RETURN(ParsedKernel parsed, Compilation(*this, source).Generate(context, nullptr));
+  ASSIGN_OR_RETURN(ParsedKernel parsed, Compilation(*this, source).Generate(context, {}));
   return std::move(parsed.source);
 }
 
-absl::StatusOr<ParsedKernel> Frontend::ParseKernel(llvm::LLVMContext& context) {
-  return Compilation(*this, bundle_.sources(0)).Generate(context, &bundle_);
+absl::StatusOr<ParsedKernel> Frontend::ParseKernel(llvm::LLVMContext& context,
+                                                   const internal::Layout* earlier) {
+  return Compilation(*this, bundle_.sources(0)).Generate(context, {&bundle_, earlier});
 }
 
 absl::Status Frontend::InspectKernel(const Inspector& inspect) {
   llvm::LLVMContext context;
-  return Compilation(*this, bundle_.sources(0)).Generate(context, &bundle_, inspect).status();
+  return Compilation(*this, bundle_.sources(0))
+      .Generate(context, {.bundle = &bundle_, .inspect = inspect})
+      .status();
+}
+
+absl::Status Frontend::InspectAll(const Inspector& inspect) {
+  llvm::LLVMContext context;
+  return Compilation(*this, bundle_.sources(0)).Generate(context, {.inspect = inspect}).status();
+}
+
+absl::StatusOr<std::vector<std::string>> Frontend::Tokens(const std::string& source) {
+  TokenAction action;
+  RETURN_IF_ERROR(Compilation(*this, source).Preprocess(action));
+  return std::move(action.tokens);
 }
 
 absl::StatusOr<std::vector<std::string>> Frontend::LinkCommand(

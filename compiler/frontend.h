@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -43,6 +44,11 @@ struct ParsedKernel {
   std::string text;
   std::vector<FoundLoop> loops;
   v1::SyntaxTree syntax_tree;
+  /// By the paths of the loops' sites.
+  std::map<std::string, std::string> other_texts;
+  /// If the kernel is a nest, these say where it lay.
+  std::string holder_symbol;
+  internal::Layout layout;
 };
 
 /// A source that does not compile gives kInvalidArgument with clang's diagnostics.
@@ -61,12 +67,20 @@ class Frontend {
 
   absl::StatusOr<ParsedSource> Parse(const std::string& source, llvm::LLVMContext& context);
 
-  /// Parses the first source, and finds the function and its loops in it.
-  absl::StatusOr<ParsedKernel> ParseKernel(llvm::LLVMContext& context);
+  /// Parses the first source, and finds the kernel and its loops in it. Among those are all the
+  /// outer loops, or with an `earlier` layout only its own.
+  absl::StatusOr<ParsedKernel> ParseKernel(llvm::LLVMContext& context,
+                                           const internal::Layout* earlier = nullptr);
 
-  /// Parses the first source, and shows the function's syntax tree to `inspect`.
+  /// Parses the first source, and shows `inspect` the syntax tree of the bundle's function; or with
+  /// `InspectAll`, of each function that it defines outside the system's headers.
   using Inspector = std::function<void(const clang::FunctionDecl&)>;
   absl::Status InspectKernel(const Inspector& inspect);
+  absl::Status InspectAll(const Inspector& inspect);
+
+  /// The words and signs of a source, and of the sources that it includes, after preprocessing.
+  /// `#pragma scop` is one of them. Only bad flags fail.
+  absl::StatusOr<std::vector<std::string>> Tokens(const std::string& source);
 
   /// The linker's command line for the bundle's program. `arguments` are for clang's driver.
   absl::StatusOr<std::vector<std::string>> LinkCommand(const std::vector<std::string>& arguments);

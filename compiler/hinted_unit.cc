@@ -28,7 +28,7 @@ std::string ShareVariables(const llvm::Module& program, HintedUnit& hinted) {
 
 absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Module& program,
                                       LoopFactors factors) {
-  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, InjectPragmas(unit, factors)));
+  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, PragmaEdits(unit, factors)));
   if (rebuilt.sites_size() != unit.sites_size()) return BadInput("the pragmas changed the loops");
   ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(rebuilt));
   HintedUnit hinted{std::move(open)};
@@ -63,7 +63,7 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
 std::vector<std::vector<int>> LoopsBy(const std::vector<Edit>& ranges, const internal::Unit& unit) {
   std::vector<std::vector<int>> loops(ranges.size() + 1);
   for (int loop = 0; loop < unit.sites_size(); ++loop) {
-    const auto covers = [&](const Edit& range) { return range.Covers(unit.sites(loop).offset()); };
+    const auto covers = [&](const Edit& range) { return Covers(range, unit.sites(loop)); };
     loops[llvm::find_if(ranges, covers) - ranges.begin()].push_back(loop);
   }
   return loops;
@@ -71,8 +71,9 @@ std::vector<std::vector<int>> LoopsBy(const std::vector<Edit>& ranges, const int
 
 absl::StatusOr<HintedUnit> ParseNewLoops(const internal::Unit& unit, const llvm::Module& program,
                                          const Changes& changes) {
-  const std::string source = InjectPragmas(unit, changes.factors, changes.new_loops);
-  ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, source));
+  ASSIGN_OR_RETURN(internal::Unit rebuilt,
+                   RebuildUnit(unit, PragmaEdits(unit, changes.factors, changes.new_loops)));
+  const std::string& source = rebuilt.source();
   std::vector<Edit> written;
   for (const Edit& edit : changes.new_loops) {
     const size_t begin = source.find(edit.text, written.empty() ? 0 : written.back().end);

@@ -27,14 +27,6 @@ constexpr size_t kMaxNamesInMessage = 20;
 // They travel beside the message, in metadata that clients refuse above 8 kB.
 constexpr size_t kMaxDetailBytes = 3000;
 
-bool IsLoop(const clang::Stmt& statement, const clang::ASTContext& context) {
-  if (const auto* loop = llvm::dyn_cast<clang::DoStmt>(&statement)) {
-    bool repeats = true;  // Macros wrap their statements in do { } while (0).
-    return !loop->getCond()->EvaluateAsBooleanCondition(repeats, context) || repeats;
-  }
-  return llvm::isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt>(statement);
-}
-
 bool HasOtherAttributes(const clang::AttributedStmt* attributes) {
   return attributes != nullptr &&
          !llvm::all_of(attributes->getAttrs(), llvm::IsaPred<LoopHintAttr>);
@@ -159,9 +151,17 @@ std::string ReadHints(const clang::AttributedStmt& attributes, clang::FileID fil
 
 }  // namespace
 
-void LoopFinder::TagLoops(clang::Decl& decl) {
+clang::GlobalDecl GlobalOf(const clang::FunctionDecl& function) {
+  if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&function))
+    return {constructor, clang::Ctor_Base};
+  if (const auto* destructor = llvm::dyn_cast<clang::CXXDestructorDecl>(&function))
+    return {destructor, clang::Dtor_Base};
+  return &function;
+}
+
+void LoopFinder::Visit(clang::Decl& decl) {
   if (const auto* befriended = llvm::dyn_cast<clang::FriendDecl>(&decl)) {
-    if (clang::Decl* inner = befriended->getFriendDecl()) TagLoops(*inner);
+    if (clang::Decl* inner = befriended->getFriendDecl()) Visit(*inner);
     return;
   }
   auto* scope = llvm::dyn_cast<clang::DeclContext>(&decl);
@@ -169,10 +169,11 @@ void LoopFinder::TagLoops(clang::Decl& decl) {
   if (scope == nullptr || scope->isDependentContext() || decl.isInvalidDecl()) return;
   if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&decl)) {
     if (!function->doesThisDeclarationHaveABody() || !functions_.insert(function)) return;
+    marker_.Visit(*function, tags_);
     clang::Stmt* body = function->getBody();
-    TagLoops(body, *function);
+    if (tags_) TagLoops(body, *function);
   }
-  for (clang::Decl* inner : scope->decls()) TagLoops(*inner);
+  for (clang::Decl* inner : scope->decls()) Visit(*inner);
 }
 
 bool LoopFinder::TagLoops(clang::Stmt*& statement, const clang::FunctionDecl& function) {
@@ -196,11 +197,13 @@ bool LoopFinder::TagLoops(clang::Stmt*& statement, const clang::FunctionDecl& fu
   clang::Stmt& bare = attributed_loop ? *attributes->getSubStmt() : *statement;
   bool holds_loop = false;
   for (clang::Stmt*& child : bare.children()) holds_loop |= TagLoops(child, function);
-  if (holds_loop || !IsLoop(bare, context_)) return holds_loop;
+  if (!IsLoop(bare, context_)) return holds_loop;
 
+  const bool takes_tag = !openmp_loops_.contains(&bare) && !HasOtherAttributes(attributes);
+  if (holds_loop && !takes_tag) return true;
   const int tag = kFirstLoopTag + static_cast<int>(loops_.size());
-  loops_.push_back({&function, &bare, attributes, openmp_loops_.contains(&bare)});
-  if (!loops_.back().openmp && !HasOtherAttributes(attributes)) {
+  loops_.push_back({&function, &bare, attributes, openmp_loops_.contains(&bare), holds_loop});
+  if (takes_tag) {
     statement = WithTag(context_, bare, attributes, tag);
   } else {
     clang::Stmt*& body = BodyOf(bare);
@@ -219,11 +222,14 @@ void LoopFinder::RemoveMarkers(llvm::Module& module) {
 std::vector<const clang::FunctionDecl*> LoopFinder::FindFunctions(const std::string& name) const {
   std::vector<const clang::FunctionDecl*> matches;
   for (const clang::FunctionDecl* function : functions_) {
-    if (llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function)) continue;
+    // Only a nest of theirs can be a kernel.
+    if (llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function) &&
+        !marker_.holders().contains(function))
+      continue;
     const std::string plain = function->getNameAsString();
     if (name.find(plain) == std::string::npos && !name.starts_with("_Z")) continue;
     if (name == plain || name == function->getQualifiedNameAsString() ||
-        name == FullName(*function) || name == generator_.GetMangledName(function)) {
+        name == FullName(*function) || name == generator_.GetMangledName(GlobalOf(*function))) {
       matches.push_back(function);
     }
   }
@@ -232,22 +238,26 @@ std::vector<const clang::FunctionDecl*> LoopFinder::FindFunctions(const std::str
   return matches;
 }
 
+absl::Status LoopFinder::Ambiguity(const std::string& problem,
+                                   const std::vector<const clang::FunctionDecl*>& matches) const {
+  std::vector<std::string> names;
+  v1::ErrorDetails details;
+  for (const clang::FunctionDecl* match : matches) {
+    const std::string symbol = generator_.GetMangledName(GlobalOf(*match)).str();
+    details.add_candidates(symbol);
+    if (details.ByteSizeLong() > kMaxDetailBytes) details.mutable_candidates()->RemoveLast();
+    names.push_back(fmt::format("{} ({}, of type {})", symbol, FullName(*match),
+                                match->getType().getAsString()));
+  }
+  return WithDetails(BadInput("{}; choose one of: {}", problem, fmt::join(names, "; ")), details);
+}
+
 absl::StatusOr<const clang::FunctionDecl*> LoopFinder::FindKernel(const std::string& name) const {
   const std::vector<const clang::FunctionDecl*> matches = FindFunctions(name);
   if (matches.size() == 1) return matches.front();
+  if (!matches.empty())
+    return Ambiguity(fmt::format("several functions are called '{}'", name), matches);
   std::vector<std::string> names;
-  if (!matches.empty()) {
-    v1::ErrorDetails details;
-    for (const clang::FunctionDecl* match : matches) {
-      details.add_candidates(generator_.GetMangledName(match).str());
-      if (details.ByteSizeLong() > kMaxDetailBytes) details.mutable_candidates()->RemoveLast();
-      names.push_back(fmt::format("{} ({}, of type {})", generator_.GetMangledName(match).str(),
-                                  FullName(*match), match->getType().getAsString()));
-    }
-    return WithDetails(BadInput("several functions are called '{}'; choose one of: {}", name,
-                                fmt::join(names, "; ")),
-                       details);
-  }
   for (const clang::FunctionDecl* function : functions_) {
     if (IsInMainFile(function) && !function->isImplicit() && names.size() < kMaxNamesInMessage) {
       names.push_back(FullName(*function));
@@ -258,7 +268,7 @@ absl::StatusOr<const clang::FunctionDecl*> LoopFinder::FindKernel(const std::str
                   fmt::join(names, ", "));
 }
 
-FoundLoop LoopFinder::Describe(const InnermostLoop& loop) const {
+FoundLoop LoopFinder::Describe(const TaggedLoop& loop) const {
   const clang::SourceManager& sources = context_.getSourceManager();
   const SourceLocation begin = loop.statement->getBeginLoc();
   const SourceLocation visible = sources.getFileLoc(begin);
@@ -279,52 +289,84 @@ FoundLoop LoopFinder::Describe(const InnermostLoop& loop) const {
     found.loop.set_reason(ReadHints(*loop.attributes, file, sources, found.site));
   }
   found.site.set_offset(offset);
+  found.site.set_is_outer(loop.is_outer);
   found.site.set_tests_first(TestsFirst(*loop.statement, context_));
   found.loop.set_tunable(found.loop.reason().empty());
   return found;
 }
 
-v1::SyntaxTree LoopFinder::SyntaxTreeOf(const std::vector<FoundLoop>& listed) const {
-  llvm::SetVector<const clang::FunctionDecl*> holders;
+v1::SyntaxTree LoopFinder::SyntaxTreeOf(const clang::FunctionDecl& function,
+                                        const std::vector<FoundLoop>& listed) const {
+  llvm::SetVector<const clang::Stmt*> roots;
   LoopOfStatement loop_of_statement;
   for (const auto& [index, found] : llvm::enumerate(listed)) {
-    const InnermostLoop& first = loops_[found.tags.front() - kFirstLoopTag];
-    holders.insert(first.function);
+    const TaggedLoop& first = loops_[found.tags.front() - kFirstLoopTag];
     loop_of_statement[first.statement] = static_cast<int>(index);
-  }
-  return BuildSyntaxTree(holders.getArrayRef(), loop_of_statement);
-}
-
-void LoopFinder::ListLoops(const clang::FunctionDecl& kernel, ParsedKernel& parsed) const {
-  const clang::SourceManager& sources = context_.getSourceManager();
-  const clang::FileID file = sources.getFileID(sources.getExpansionLoc(kernel.getLocation()));
-  if (const auto entry = sources.getFileEntryRefForID(file)) parsed.path = entry->getName();
-  parsed.text = sources.getBufferData(file);
-
-  llvm::DenseSet<const clang::Decl*> reachable;
-  for (const llvm::Function* function :
-       ReachableFrom(*parsed.source.module->getFunction(parsed.symbol), Follow::kReferences)) {
-    if (const clang::Decl* decl = generator_.GetDeclForMangledName(function->getName())) {
-      reachable.insert(decl->getCanonicalDecl());
+    const auto nest = marker_.holders().find(first.function);
+    if (first.function == &function && nest != marker_.holders().end()) {
+      roots.insert(nest->second.begin(), nest->second.end());
+    } else if (!found.site.is_outer()) {
+      roots.insert(first.function->getBody());
     }
   }
+  return BuildSyntaxTree(roots.getArrayRef(), loop_of_statement);
+}
+
+std::vector<size_t> LoopFinder::LoopsOf(llvm::Function& kernel) const {
+  llvm::DenseSet<const clang::Decl*> declarations;
+  llvm::DenseSet<int> tags;  // A nest that was cut out has no declaration, nor has a clone.
+  for (const llvm::Function* function : ReachableFrom(kernel, Follow::kReferences)) {
+    if (const clang::Decl* decl = generator_.GetDeclForMangledName(function->getName()))
+      declarations.insert(decl->getCanonicalDecl());
+    for (const int tag : FrontEndTagsIn(*function)) tags.insert(tag);
+  }
+  std::vector<size_t> positions;
+  for (const auto& [position, loop] : llvm::enumerate(loops_)) {
+    if (declarations.contains(loop.function->getCanonicalDecl()) ||
+        tags.contains(kFirstLoopTag + static_cast<int>(position)))
+      positions.push_back(position);
+  }
+  return positions;
+}
+
+void LoopFinder::ListLoops(const clang::FunctionDecl& function, const internal::Layout* earlier,
+                           ParsedKernel& parsed) const {
+  const clang::SourceManager& sources = context_.getSourceManager();
+  const clang::FileID own_file = sources.getFileID(sources.getExpansionLoc(function.getLocation()));
+  if (const auto entry = sources.getFileEntryRefForID(own_file)) parsed.path = entry->getName();
+  parsed.text = sources.getBufferData(own_file);
 
   // One place in the text is one loop, however often a template or a macro repeats it.
-  std::map<uint32_t, FoundLoop> by_offset;
-  for (const auto& [position, loop] : llvm::enumerate(loops_)) {
-    if (!reachable.contains(loop.function->getCanonicalDecl())) continue;
-    if (sources.getFileID(sources.getExpansionLoc(loop.statement->getBeginLoc())) != file) continue;
-    const FoundLoop found = Describe(loop);
-    FoundLoop& merged = by_offset.try_emplace(found.site.offset(), found).first->second;
+  std::map<std::pair<std::string, uint32_t>, FoundLoop> by_place;
+  for (const size_t position : LoopsOf(*parsed.source.module->getFunction(parsed.symbol))) {
+    const TaggedLoop& loop = loops_[position];
+    const SourceLocation begin = sources.getExpansionLoc(loop.statement->getBeginLoc());
+    const clang::FileID file = sources.getFileID(begin);
+    const auto entry = sources.getFileEntryRefForID(file);
+    const bool is_own = sources.getFileEntryForID(file) == sources.getFileEntryForID(own_file);
+    if (!is_own && (!entry || sources.isInSystemHeader(begin))) continue;
+    FoundLoop found = Describe(loop);
+    if (!is_own) found.site.set_path(entry->getName().str());
+    const auto is_here = [&](const internal::LoopSite& site) {
+      return site.path() == found.site.path() && site.offset() == found.site.offset();
+    };
+    if (loop.is_outer && earlier != nullptr && llvm::none_of(earlier->outer_loops(), is_here))
+      continue;
+    if (!is_own) parsed.other_texts.try_emplace(found.site.path(), sources.getBufferData(file));
+    FoundLoop& merged =
+        by_place.try_emplace({found.site.path(), found.site.offset()}, found).first->second;
+    // A macro of another file may write a whole nest, and its innermost loop then stands for it.
+    if (loop.is_outer != merged.site.is_outer()) continue;
     if (!found.loop.tunable()) merged.loop = found.loop;
     if (merged.site.own_hints().empty()) *merged.site.mutable_own_hints() = found.site.own_hints();
     merged.tags.push_back(kFirstLoopTag + static_cast<int>(position));
   }
-  for (auto& [offset, found] : by_offset) parsed.loops.push_back(std::move(found));
+  for (auto& [place, found] : by_place) parsed.loops.push_back(std::move(found));
   std::ranges::sort(parsed.loops, {}, [](const FoundLoop& found) {
-    return std::pair(found.loop.line(), found.site.offset());
+    return std::tuple(found.site.is_outer(), found.site.path(), found.loop.line(),
+                      found.site.offset());
   });
-  parsed.syntax_tree = SyntaxTreeOf(parsed.loops);
+  parsed.syntax_tree = SyntaxTreeOf(function, parsed.loops);
 }
 
 }  // namespace simdgym

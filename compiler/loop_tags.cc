@@ -42,19 +42,22 @@ llvm::MDNode* MakeLoopId(llvm::LLVMContext& context, Properties properties) {
   return id;
 }
 
+using Rewrite = llvm::function_ref<llvm::MDNode*(llvm::MDNode&)>;
+
 // Calls `rewrite` once for each id, since a loop's latches must go on sharing one.
-void RewriteLoopIds(llvm::Module& module,
-                    llvm::function_ref<llvm::MDNode*(llvm::MDNode&)> rewrite) {
+void RewriteLoopIds(llvm::Function& function, Rewrite rewrite) {
   llvm::DenseMap<llvm::MDNode*, llvm::MDNode*> rewritten;
-  for (llvm::Function& function : module) {
-    for (llvm::BasicBlock& block : function) {
-      llvm::MDNode* id = block.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
-      if (id == nullptr) continue;
-      const auto [entry, is_new] = rewritten.try_emplace(id);
-      if (is_new) entry->second = rewrite(*id);
-      block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, entry->second);
-    }
+  for (llvm::BasicBlock& block : function) {
+    llvm::MDNode* id = block.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
+    if (id == nullptr) continue;
+    const auto [entry, is_new] = rewritten.try_emplace(id);
+    if (is_new) entry->second = rewrite(*id);
+    block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, entry->second);
   }
+}
+
+void RewriteLoopIds(llvm::Module& module, Rewrite rewrite) {
+  for (llvm::Function& function : module) RewriteLoopIds(function, rewrite);
 }
 
 // The loop may have a real alignment beside it.
@@ -79,6 +82,31 @@ void SetFrontEndTag(const llvm::Loop& loop, int tag) {
   properties.push_back(llvm::MDNode::get(
       context, {llvm::MDString::get(context, kFrontEndTag), Integer(context, 32, tag)}));
   loop.setLoopID(MakeLoopId(context, properties));
+}
+
+void ChangeTags(llvm::Module& module, const std::map<int, int>& indices,
+                llvm::function_ref<llvm::MDNode*(llvm::MDNode&)> find_tag) {
+  llvm::LLVMContext& context = module.getContext();
+  llvm::DenseSet<const llvm::MDNode*> changed;
+  RewriteLoopIds(module, [&](llvm::MDNode& id) {
+    // The tag changes in place, because the follow-ups of a user's hints refer to it too.
+    llvm::MDNode* tag = find_tag(id);
+    if (tag == nullptr || !changed.insert(tag).second) return &id;
+    if (const auto index = indices.find(ValueOf(tag).value_or(-1)); index != indices.end()) {
+      tag->replaceOperandWith(0, llvm::MDString::get(context, kIndexTag));
+      tag->replaceOperandWith(1, Integer(context, 32, index->second));
+    } else {
+      tag->replaceOperandWith(0, llvm::MDString::get(context, kUnusedTag));
+    }
+    return &id;
+  });
+  RewriteLoopIds(module, [&](llvm::MDNode& id) {
+    llvm::MDNode* unused = llvm::findOptionMDForLoopID(&id, kUnusedTag);
+    if (unused == nullptr) return &id;
+    Properties properties = PropertiesOf(id);
+    llvm::erase(properties, unused);
+    return MakeLoopId(context, properties);
+  });
 }
 
 // Leaves the blocks as they would be had the marker never been there.
@@ -109,28 +137,47 @@ void MoveMarkerTags(llvm::Module& module) {
   }
 }
 
+std::vector<int> FrontEndTagsIn(const llvm::Function& function) {
+  std::vector<int> tags;
+  for (const llvm::BasicBlock& block : function) {
+    const llvm::MDNode* id = block.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
+    if (const auto tag = id == nullptr ? std::nullopt : ValueOf(FindFrontEndTag(*id)))
+      tags.push_back(*tag);
+  }
+  return tags;
+}
+
 void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag) {
+  ChangeTags(module, index_of_tag, FindFrontEndTag);
+}
+
+void RenumberLoops(llvm::Module& module, const std::map<int, int>& new_indices) {
+  ChangeTags(module, new_indices,
+             [](llvm::MDNode& id) { return llvm::findOptionMDForLoopID(&id, kIndexTag); });
+}
+
+std::vector<int> IndexCopiesApart(llvm::Module& module, int first_free) {
   llvm::LLVMContext& context = module.getContext();
-  RewriteLoopIds(module, [&](llvm::MDNode& id) {
-    // The tag changes in place, because the follow-ups of a user's hints refer to it too.
-    llvm::MDNode* tag = FindFrontEndTag(id);
-    if (tag == nullptr) return &id;
-    const int value = *ValueOf(tag);
-    if (const auto index = index_of_tag.find(value); index != index_of_tag.end()) {
-      tag->replaceOperandWith(0, llvm::MDString::get(context, kIndexTag));
-      tag->replaceOperandWith(1, Integer(context, 32, index->second));
-    } else {
-      tag->replaceOperandWith(0, llvm::MDString::get(context, kUnusedTag));
-    }
-    return &id;
-  });
-  RewriteLoopIds(module, [&](llvm::MDNode& id) {
-    llvm::MDNode* unused = llvm::findOptionMDForLoopID(&id, kUnusedTag);
-    if (unused == nullptr) return &id;
-    Properties properties = PropertiesOf(id);
-    llvm::erase(properties, unused);
-    return MakeLoopId(context, properties);
-  });
+  std::vector<int> old_indices;
+  llvm::DenseSet<int> taken;
+  for (llvm::Function& function : module) {
+    llvm::DenseMap<int, int> indices;
+    RewriteLoopIds(function, [&](llvm::MDNode& id) {
+      llvm::MDNode* tag = llvm::findOptionMDForLoopID(&id, kIndexTag);
+      if (tag == nullptr) return &id;
+      const int old = ValueOf(tag).value_or(0);
+      const auto [index, is_new] = indices.try_emplace(old, old);
+      if (is_new && !taken.insert(old).second) {
+        index->second = first_free + static_cast<int>(old_indices.size());
+        old_indices.push_back(old);
+      }
+      Properties properties = PropertiesOf(id);
+      *llvm::find(properties, tag) = llvm::MDNode::get(
+          context, {llvm::MDString::get(context, kIndexTag), Integer(context, 32, index->second)});
+      return MakeLoopId(context, properties);
+    });
+  }
+  return old_indices;
 }
 
 std::optional<int> LoopIndexOf(const llvm::Loop& loop) {

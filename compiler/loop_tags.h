@@ -7,10 +7,12 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "simdgym/v1/episode.pb.h"
 
 namespace llvm {
+class Function;
 class Loop;
 class Module;
 }  // namespace llvm
@@ -27,8 +29,17 @@ inline constexpr int kMarkerTagOffset = 1 << 29;
 /// Moves each of those tags to the loop around it, and removes the `while (0);`.
 void MoveMarkerTags(llvm::Module& module);
 
+std::vector<int> FrontEndTagsIn(const llvm::Function& function);
+
 /// Replaces the front end's tags by loop indices, and removes those that `index_of_tag` lacks.
 void AdoptLoopTags(llvm::Module& module, const std::map<int, int>& index_of_tag);
+
+/// Gives loops other indices, and takes the tag from those that `new_indices` lacks.
+void RenumberLoops(llvm::Module& module, const std::map<int, int>& new_indices);
+
+/// Where several functions hold a loop, all but the first get new indices for it, from `first_free`
+/// on. Returns the old index for each new one.
+std::vector<int> IndexCopiesApart(llvm::Module& module, int first_free);
 
 std::optional<int> LoopIndexOf(const llvm::Loop& loop);
 

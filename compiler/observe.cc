@@ -91,15 +91,21 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     ASSIGN_OR_RETURN(*observation.mutable_data_flow(), DataFlowOf(unit));
   }
   if (parts.source()) {
-    observation.set_source(parts.guard_pragmas()
-                               ? InjectGuardedPragmas(unit, changes.factors, changes.new_loops)
-                               : InjectPragmas(unit, changes.factors, changes.new_loops));
+    const FileEdits edits = (parts.guard_pragmas() ? GuardedPragmaEdits : PragmaEdits)(
+        unit, changes.factors, changes.new_loops);
+    observation.set_source(EditedText(unit, edits));
+    for (const v1::File& other : unit.other_sources()) {
+      const auto site = std::ranges::find(unit.sites(), other.path(), &internal::LoopSite::path);
+      v1::File& edited = *observation.add_other_sources();
+      edited.set_path(unit.listing().loops(static_cast<int>(site - unit.sites().begin())).file());
+      edited.set_content(EditedText(unit, edits, other.path()));
+    }
   }
   if (parts.bundle()) *observation.mutable_bundle() = unit.bundle();
   std::optional<internal::Unit> rebuilt;
   if (!changes.new_loops.empty() &&
       (parts.syntax_tree() || parts.features() || parts.graph() || parts.ir())) {
-    ASSIGN_OR_RETURN(rebuilt, RebuildUnit(unit, InjectPragmas(unit, {}, changes.new_loops)));
+    ASSIGN_OR_RETURN(rebuilt, RebuildUnit(unit, PragmaEdits(unit, {}, changes.new_loops)));
   }
   RETURN_IF_ERROR(AddStructure(rebuilt ? *rebuilt : unit, parts, observation));
   return observation;

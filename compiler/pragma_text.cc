@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -167,10 +168,9 @@ Edit Replacement(std::string_view source, const internal::ByteRange& range,
   return {range.begin(), range.end(), text};
 }
 
-std::string Edited(std::string source, std::vector<Edit> edits) {
-  std::ranges::sort(edits, std::greater(), &Edit::begin);
-  for (const Edit& edit : edits) source.replace(edit.begin, edit.end - edit.begin, edit.text);
-  return source;
+const std::string& TextOf(const internal::Unit& unit, const std::string& path) {
+  return path.empty() ? unit.source()
+                      : std::ranges::find(unit.other_sources(), path, &v1::File::path)->content();
 }
 
 }  // namespace
@@ -181,39 +181,48 @@ bool IsFixed(const Hint& hint, const internal::LoopSite& site) {
   });
 }
 
-std::string InjectPragmas(const internal::Unit& unit, const LoopFactors& factors,
-                          std::vector<Edit> edits) {
-  const std::string& source = unit.source();
+FileEdits PragmaEdits(const internal::Unit& unit, const LoopFactors& factors,
+                      std::vector<Edit> edits) {
+  FileEdits all = {{"", std::move(edits)}};
+  std::set<std::pair<std::string, uint32_t>> places;  // A whole file's copies of a loop share one.
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
+    if (!places.emplace(site.path(), site.offset()).second) continue;
+    const std::string& source = TextOf(unit, site.path());
     const NewPragma added(site, loop_factors);
     for (const internal::ByteRange& range : added.replaced())
-      edits.push_back(Removal(source, range, added));
-    if (!added.empty()) edits.push_back(Insertion(source, site, added.text()));
+      all[site.path()].push_back(Removal(source, range, added));
+    if (!added.empty()) all[site.path()].push_back(Insertion(source, site, added.text()));
   }
-  return Edited(source, std::move(edits));
+  return all;
 }
 
-std::string InjectGuardedPragmas(const internal::Unit& unit, const LoopFactors& factors,
-                                 std::vector<Edit> edits) {
-  const std::string& source = unit.source();
-  bool needs_macro = false;
+FileEdits GuardedPragmaEdits(const internal::Unit& unit, const LoopFactors& factors,
+                             std::vector<Edit> edits) {
+  FileEdits all = {{"", std::move(edits)}};
+  std::set<std::string> need_macro;
   for (const auto& [loop, loop_factors] : factors) {
     const internal::LoopSite& site = unit.sites(loop);
+    const std::string& source = TextOf(unit, site.path());
     const NewPragma added(site, loop_factors);
     if (added.replaced().empty() && !added.empty()) {
-      edits.push_back(GuardedInsertion(source, site, added.text()));
-      needs_macro |= site.in_macro();
+      all[site.path()].push_back(GuardedInsertion(source, site, added.text()));
+      if (site.in_macro() && source.find(kPragmaMacro) == kNowhere) need_macro.insert(site.path());
     }
     for (const internal::ByteRange& range : added.replaced()) {
       const bool is_first = &range == added.replaced().data();
-      edits.push_back(is_first ? Replacement(source, range, added) : Removal(source, range, added));
+      all[site.path()].push_back(is_first ? Replacement(source, range, added)
+                                          : Removal(source, range, added));
     }
   }
-  if (needs_macro && source.find(kPragmaMacro) == kNowhere) {
-    edits.push_back(PragmaMacroDefinition(source));
-  }
-  return Edited(source, std::move(edits));
+  for (const std::string& path : need_macro)
+    all[path].push_back(PragmaMacroDefinition(TextOf(unit, path)));
+  return all;
+}
+
+std::string EditedText(const internal::Unit& unit, const FileEdits& edits,
+                       const std::string& path) {
+  return edits.contains(path) ? Edited(TextOf(unit, path), edits.at(path)) : TextOf(unit, path);
 }
 
 }  // namespace simdgym

@@ -9,6 +9,7 @@
 #include <llvm/Support/Regex.h>
 #include <sys/stat.h>
 
+#include "api/bundle_rules.h"
 #include "compiler/bundle_file_system.h"
 #include "compiler/counters.h"
 #include "compiler/frontend.h"
@@ -30,16 +31,16 @@ constexpr llvm::Align kVariableAlignment = llvm::Align::Constant<64>();
 
 absl::Status CheckLoadable(llvm::Function& kernel, const std::string& name) {
   if (kernel.isVarArg())
-    return Unusable("'{}' takes variable arguments, which are not captured", name);
+    return Unusable("{} takes variable arguments, which are not captured", name);
   for (llvm::Function* function : ReachableFrom(kernel, Follow::kCalls)) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
       if (llvm::isa<llvm::IndirectBrInst>(instruction)) {
-        return Unusable("'{}' uses a computed goto, which a variant cannot share", name);
+        return Unusable("{} uses a computed goto, which a variant cannot share", name);
       }
       for (const llvm::Value* operand : instruction.operand_values()) {
         const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(operand);
         if (variable != nullptr && variable->isThreadLocal()) {
-          return Unusable("'{}' uses the thread-local variable '{}', which a variant cannot reach",
+          return Unusable("{} uses the thread-local variable '{}', which a variant cannot reach",
                           name, variable->getName().str());
         }
       }
@@ -109,7 +110,7 @@ class ProgramBuilder {
 
   absl::Status CompileKernelSource() {
     ASSIGN_OR_RETURN(OpenUnit open, OpenUnit::Open(unit_));
-    RETURN_IF_ERROR(CheckLoadable(*open.kernel, unit_.bundle().function()));
+    RETURN_IF_ERROR(CheckLoadable(*open.kernel, KernelText(unit_.bundle())));
     if (MayCallIntoProgram(*open.kernel, *open.backend)) effort_ = Backend::Effort::kFull;
 
     llvm::Module replay("replay", *open.context);
@@ -129,8 +130,9 @@ class ProgramBuilder {
     RETURN_IF_ERROR(frontend_.files().CheckSelfContained());
     ASSIGN_OR_RETURN(const auto backend, Backend::For(parsed.backend));
     // Another source's copy of an inline kernel must not be inlined past the thunk.
-    llvm::Function* kernel = parsed.module->getFunction(unit_.symbol());
-    if (kernel != nullptr && !kernel->hasLocalLinkage() && !unit_.function_was_static()) {
+    llvm::Function* kernel = parsed.module->getFunction(
+        unit_.function_was_static() ? unit_.holder_symbol() : unit_.symbol());
+    if (kernel != nullptr && !kernel->hasLocalLinkage()) {
       kernel->deleteBody();
       kernel->setComdat(nullptr);
     }
@@ -151,6 +153,10 @@ class ProgramBuilder {
       RETURN_IF_ERROR(Add(file->content()));
       arguments.push_back(objects_.back());
     }
+    // Only a variant may call it, and -lm links it only if the program does.
+    if (llvm::is_contained(unit_.bundle().compile_flags(), "-fveclib=libmvec"))
+      arguments.insert(arguments.end(),
+                       {"-Wl,--push-state,--no-as-needed", "-lmvec", "-Wl,--pop-state"});
     arguments.insert(arguments.end(),
                      {"-lm", harness, "-rpath", harness.parent_path(), "-o", "-",
                       "-Wl,-z,now,--threads=1,--build-id=none,--error-limit=5,--verbose"});
@@ -193,8 +199,8 @@ class ProgramBuilder {
     }
     if (messages.find("symbol: main\n") != std::string::npos ||
         messages.find("undefined reference: main\n") != std::string::npos) {
-      return Unusable("the program has no main(), so nothing calls '{}'; add the source that does",
-                      unit_.bundle().function());
+      return Unusable("the program has no main(), so nothing calls {}; add the source that does",
+                      KernelText(unit_.bundle()));
     }
     std::string errors;
     for (const llvm::StringRef line : llvm::split(messages, '\n')) {

@@ -8,7 +8,11 @@ namespace simdgym {
 absl::StatusOr<nests::FileNests> NestsOf(const internal::Unit& unit) {
   if (unit.symbol().empty()) return BadInput("LLVM IR has a graph, but no nests");
   nests::FileNests file;
-  const auto find = [&](const clang::FunctionDecl& function) { file = nests::FindNests(function); };
+  const auto find = [&](const clang::FunctionDecl& function) {
+    const internal::ByteRange& nest = unit.layout().nest();
+    file = unit.bundle().has_nest() ? nests::FindNests(function, nest.begin(), nest.end())
+                                    : nests::FindNests(function);
+  };
   RETURN_IF_ERROR(Frontend(unit.bundle(), unit.settings()).InspectKernel(find));
   if (file.source != unit.source())
     return BadInput("the function's name and its body lie in different files");
@@ -22,7 +26,7 @@ absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const Lo
   std::vector<Edit> edits;
   for (const Edit& edit : replacements) {
     for (const auto& [loop, hints] : factors) {
-      if (!edit.Covers(unit.sites(loop).offset())) continue;
+      if (!Covers(edit, unit.sites(loop))) continue;
       return BadInput("the schedule replaces loop {}, so give its hints there, with vectorize()",
                       loop);
     }

@@ -105,7 +105,7 @@ class Scheduled {
     }
     const nests::Placement& nest = transformer_.file().nests[cursor.nest()].placement;
     for (const auto& [old, loop] : kept_loops_) {
-      if (Edit{nest.begin, nest.end, ""}.Covers(unit_.sites(old).offset()) &&
+      if (Covers({nest.begin, nest.end, ""}, unit_.sites(old)) && !unit_.sites(old).is_outer() &&
           unit_.listing().loops(old).line() <= line)
         loops = {loop};
     }

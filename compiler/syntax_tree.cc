@@ -96,11 +96,11 @@ class TreeBuilder {
 
 }  // namespace
 
-v1::SyntaxTree BuildSyntaxTree(llvm::ArrayRef<const clang::FunctionDecl*> functions,
+v1::SyntaxTree BuildSyntaxTree(llvm::ArrayRef<const clang::Stmt*> roots,
                                const LoopOfStatement& loop_of_statement) {
   v1::SyntaxTree tree;
   TreeBuilder builder(loop_of_statement, tree);
-  for (const clang::FunctionDecl* function : functions) builder.Add(function->getBody(), -1);
+  for (const clang::Stmt* root : roots) builder.Add(root, -1);
   return tree;
 }
 

@@ -7,7 +7,6 @@
 #include "simdgym/v1/syntax.pb.h"
 
 namespace clang {
-class FunctionDecl;
 class Stmt;
 }  // namespace clang
 
@@ -15,7 +14,7 @@ namespace simdgym {
 
 using LoopOfStatement = llvm::DenseMap<const clang::Stmt*, int>;
 
-v1::SyntaxTree BuildSyntaxTree(llvm::ArrayRef<const clang::FunctionDecl*> functions,
+v1::SyntaxTree BuildSyntaxTree(llvm::ArrayRef<const clang::Stmt*> roots,
                                const LoopOfStatement& loop_of_statement);
 
 }  // namespace simdgym

@@ -9,25 +9,23 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/SourceMgr.h>
-#include <llvm/TargetParser/Host.h>
 
 #include "compiler/bundle_file_system.h"
+#include "compiler/clones.h"
 #include "compiler/counters.h"
 #include "compiler/frontend.h"
 #include "compiler/loop_tags.h"
 #include "compiler/loop_watcher.h"
 #include "compiler/reachability.h"
-#include "support/arch.h"
+#include "compiler/whole_file.h"
 #include "support/harness_abi.h"
 
 namespace simdgym {
 namespace {
 
 absl::Status CheckHostCanRun(const internal::BackendOptions& options) {
-  static const auto* const host = new llvm::StringMap<bool>(llvm::sys::getHostCPUFeatures());
   for (llvm::StringRef feature : llvm::split(options.features(), ',')) {
-    if (!feature.consume_front("+") || !arch::CompilerUsesFeature(feature)) continue;
-    if (const auto found = host->find(feature); found != host->end() && !found->second) {
+    if (feature.consume_front("+") && !HostHas(feature)) {
       return BadInput("this CPU cannot run code for the target {}: it lacks {}", options.cpu(),
                       feature.str());
     }
@@ -89,15 +87,23 @@ std::map<int, LoopShape> FindLoopShapes(llvm::Function& kernel) {
   return shapes;
 }
 
-void RecordLoops(const ParsedKernel& parsed, const std::map<int, Remark>& removals,
-                 internal::Unit& unit) {
-  const std::map<int, LoopShape> shapes =
+// An outer loop is listed only if the optimizer has removed its inner ones, or if an earlier parse
+// has chosen it. Returns the new index of each listed loop.
+std::map<int, int> RecordLoops(const ParsedKernel& parsed, const std::map<int, Remark>& removals,
+                               bool keeps_outer_loops, internal::Unit& unit) {
+  std::map<int, LoopShape> shapes =
       FindLoopShapes(*parsed.source.module->getFunction(parsed.symbol));
-  for (const FoundLoop& found : parsed.loops) {
-    const int index = unit.sites_size();
-    internal::LoopSite& site = *unit.add_sites() = found.site;
+  std::map<int, int> new_indices;
+  unit.mutable_layout()->clear_outer_loops();
+  for (int index = 0; index < std::ssize(parsed.loops); ++index) {
+    const FoundLoop& found = parsed.loops[index];
+    if (found.site.is_outer()) {
+      if (!keeps_outer_loops && !(shapes[index].innermost && found.loop.tunable())) continue;
+      *unit.mutable_layout()->add_outer_loops() = found.site;
+    }
     v1::Loop& loop = *unit.mutable_listing()->add_loops() = found.loop;
-    loop.set_index(index);
+    loop.set_index(new_indices[index] = unit.sites_size());
+    internal::LoopSite& site = *unit.add_sites() = found.site;
     if (const auto removal = removals.find(index); removal != removals.end()) {
       site.set_removal(removal->second.message);
       site.set_unrolled_iterations(removal->second.unroll_count);
@@ -110,14 +116,58 @@ void RecordLoops(const ParsedKernel& parsed, const std::map<int, Remark>& remova
       loop.set_reason("it holds another loop once its calls are inlined");
     }
   }
+  return new_indices;
+}
+
+void RecordOtherFiles(const ParsedKernel& parsed, const BundleFileSystem& files,
+                      internal::Unit& unit) {
+  for (v1::Loop& loop : *unit.mutable_listing()->mutable_loops()) {
+    const std::string& path = unit.sites(loop.index()).path();
+    if (path.empty()) continue;
+    loop.set_file(std::filesystem::path(files.NameInBundle(path)).lexically_normal());
+    if (std::ranges::count(unit.other_sources(), path, &v1::File::path) > 0) continue;
+    v1::File& other = *unit.add_other_sources();
+    other.set_path(path);
+    other.set_content(parsed.other_texts.at(path));
+  }
+}
+
+// Where an offset comes to lie. One that an edit replaces moves to that edit's start or end, and
+// so does one at which an edit inserts.
+uint32_t Moved(size_t offset, const std::vector<Edit>& edits, bool to_end) {
+  size_t moved = offset;
+  for (const Edit& edit : edits) {
+    if (edit.begin > offset || (edit.begin == offset && (!to_end || edit.end > offset))) continue;
+    moved -= std::min(edit.end, offset) - edit.begin;
+    if (to_end || edit.end <= offset) moved += edit.text.size();
+  }
+  return moved;
+}
+
+internal::Layout LayoutAfter(const FileEdits& edits, internal::Layout layout) {
+  const auto edits_of = [&](const std::string& path) {
+    return edits.contains(path) ? edits.at(path) : std::vector<Edit>();
+  };
+  internal::ByteRange& nest = *layout.mutable_nest();
+  nest.set_begin(Moved(nest.begin(), edits_of(""), /*to_end=*/false));
+  nest.set_end(Moved(nest.end(), edits_of(""), /*to_end=*/true));
+  for (internal::LoopSite& site : std::exchange(*layout.mutable_outer_loops(), {})) {
+    const std::vector<Edit> own = edits_of(site.path());
+    if (llvm::any_of(own, [&](const Edit& edit) { return edit.Covers(site.offset()); })) continue;
+    site.set_offset(Moved(site.offset(), own, /*to_end=*/true));
+    *layout.add_outer_loops() = site;
+  }
+  return layout;
 }
 
 absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Unit unit,
+                                               const internal::Layout* earlier = nullptr,
                                                bool with_counters = false) {
   llvm::LLVMContext context;
-  ASSIGN_OR_RETURN(ParsedKernel parsed, frontend.ParseKernel(context));
+  ASSIGN_OR_RETURN(ParsedKernel parsed, frontend.ParseKernel(context, earlier));
   RETURN_IF_ERROR(frontend.files().CheckSelfContained());
-  if (parsed.loops.size() > abi::kMaxLoops) {
+  const bool is_whole_file = unit.bundle().function() == kWholeFile;
+  if (parsed.loops.size() > abi::kMaxLoops && (!is_whole_file || with_counters)) {
     return OverLimit("the function has {} loops; the limit is {}", parsed.loops.size(),
                      abi::kMaxLoops);
   }
@@ -132,6 +182,12 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
   AdoptLoopTags(module, index_of_tag);
   for (const std::string& symbol : parsed.entry_symbols) {
     if (llvm::Function* entry = module.getFunction(symbol)) MakeExternal(*entry);
+  }
+  // Other sources must call this copy of an inline function around the nest.
+  llvm::Function* holder = module.getFunction(parsed.holder_symbol);
+  if (holder != nullptr && !holder->hasLocalLinkage()) {
+    MakeExternal(*holder);
+    unit.set_holder_symbol(parsed.holder_symbol);
   }
   llvm::Function& kernel = *module.getFunction(parsed.symbol);
   // Only a codelet has entry points. The main that was added to it passes no arguments.
@@ -156,14 +212,26 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
     if (!value.hasName()) value.setName("unnamed");  // Variants find it by name.
   }
 
+  if (is_whole_file) {
+    CallWholeFile(kernel);
+    for (const int index : IndexCopiesApart(module, static_cast<int>(parsed.loops.size())))
+      parsed.loops.push_back(FoundLoop(parsed.loops[index]));
+  }
+  *unit.mutable_layout() = parsed.layout;
+  const std::map<int, int> new_indices =
+      RecordLoops(parsed, watcher.removals(), earlier != nullptr || with_counters, unit);
+  if (new_indices.size() < parsed.loops.size()) RenumberLoops(module, new_indices);
+  RecordOtherFiles(parsed, frontend.files(), unit);
+
   *unit.mutable_backend() = parsed.source.backend;
   unit.set_bitcode(WriteBitcode(module));
   unit.set_symbol(parsed.symbol);
   unit.set_source_path(parsed.path);
   unit.set_source(parsed.text);
   *unit.mutable_syntax_tree() = parsed.syntax_tree;
+  for (int32_t& loop : *unit.mutable_syntax_tree()->mutable_node_loop())
+    loop = new_indices.contains(loop) ? new_indices.at(loop) : -1;
   unit.mutable_listing()->set_file(frontend.files().NameInBundle(parsed.path));
-  RecordLoops(parsed, watcher.removals(), unit);
   return unit;
 }
 
@@ -204,15 +272,26 @@ absl::StatusOr<internal::Unit> BuildUnit(const v1::Bundle& bundle,
 }
 
 absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
-                                                     const v1::CompileSettings& settings) {
+                                                     const v1::CompileSettings& settings,
+                                                     bool lists_same_loops) {
+  internal::Unit plain;  // Counters keep loops from being unrolled.
+  if (lists_same_loops) {
+    ASSIGN_OR_RETURN(plain, BuildUnit(bundle, settings));
+  }
   Frontend frontend(bundle, settings);
-  return BuildFromSource(frontend, EmptyUnit(bundle, settings), /*with_counters=*/true);
+  return BuildFromSource(frontend, EmptyUnit(bundle, settings),
+                         lists_same_loops ? &plain.layout() : nullptr, /*with_counters=*/true);
 }
 
-absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const std::string& source) {
+absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const FileEdits& edits) {
+  std::map<std::string, std::string> texts;
   Frontend frontend(unit.bundle(), unit.settings());
-  frontend.files().Replace(unit.source_path(), source);
-  return BuildFromSource(frontend, EmptyUnit(unit.bundle(), unit.settings()));
+  for (const auto& [path, changes] : edits) {
+    frontend.files().Replace(path.empty() ? unit.source_path() : path,
+                             texts[path] = EditedText(unit, edits, path));
+  }
+  const internal::Layout layout = LayoutAfter(edits, unit.layout());
+  return BuildFromSource(frontend, EmptyUnit(unit.bundle(), unit.settings()), &layout);
 }
 
 absl::StatusOr<OpenUnit> OpenUnit::Open(const internal::Unit& unit) {

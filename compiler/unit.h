@@ -21,12 +21,14 @@ inline constexpr const char* kEntrySymbol = "simdgym.entry";
 absl::StatusOr<internal::Unit> BuildUnit(const v1::Bundle& bundle,
                                          const v1::CompileSettings& settings);
 
-/// The same for a survey: its loops count their iterations.
+/// The same for a survey: its loops count their iterations. Only with `lists_same_loops` are they
+/// sure to be those of BuildUnit.
 absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
-                                                     const v1::CompileSettings& settings);
+                                                     const v1::CompileSettings& settings,
+                                                     bool lists_same_loops);
 
-/// The same unit from another text of the function's file.
-absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const std::string& source);
+/// The same unit from an edited text.
+absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const FileEdits& edits);
 
 /// A unit's module, ready to be changed.
 struct OpenUnit {

@@ -51,6 +51,10 @@ v1::Bundle CodeletBundle(const std::string& file_name, const std::string& source
 
 std::string KernelName(const v1::KernelSource& source) {
   const std::string stem = std::filesystem::path(source.path()).stem();
+  if (source.line() > 0) {
+    const std::string file = std::filesystem::path(source.line_file()).filename();
+    return (file.empty() ? stem : file) + ":" + std::to_string(source.line());
+  }
   return source.function().empty() ? stem : stem + ":" + source.function();
 }
 

@@ -24,6 +24,14 @@ bool IsId(const std::string& text) {
          std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
 }
 
+// A suite of benchmarks runs for minutes before it comes to its later nests. A program that was
+// given an input of the user's gets no other.
+bool IsNestOutOfReach(const v1::Bundle& bundle) {
+  return bundle.has_nest() && !bundle.cannot_run().empty() && !bundle.synthetic_inputs() &&
+         bundle.run_arguments().empty() && bundle.inputs().empty() &&
+         bundle.standard_input().empty();
+}
+
 absl::Status NoSuchBuiltin(const std::string& name) {
   return BadInput("there is no kernel '{}'; `simdgym kernels` lists the built-in ones",
                   name.substr(0, 200));
@@ -49,7 +57,15 @@ absl::StatusOr<v1::AddKernelResponse> Catalog::Add(const v1::AddKernelRequest& r
   ASSIGN_OR_RETURN(internal::WorkerResponse resolved, workers_.Run(job, cancelled));
   internal::Resolution& resolution = *resolved.mutable_resolution();
   if (resolution.has_bundle() && !request.has_bundle()) {
+    const bool could_run = resolution.bundle().cannot_run().empty();
     RETURN_IF_ERROR(surveyor_.Complete(resolution, request.source().call() == 0, cancelled));
+    if (could_run && IsNestOutOfReach(resolution.bundle())) {
+      v1::AddKernelRequest made_up = request;
+      made_up.mutable_source()->set_synthetic(true);
+      ASSIGN_OR_RETURN(v1::AddKernelResponse response, Add(made_up, cancelled));
+      response.add_notes(resolution.bundle().cannot_run() + ". So its input is made up");
+      return response;
+    }
   }
   v1::AddKernelResponse response;
   *response.mutable_needed_files() = resolution.needed_files();
@@ -73,6 +89,7 @@ absl::StatusOr<v1::ListKernelsResponse> Catalog::List(const v1::ListKernelsReque
   if (request.has_source()) {
     internal::WorkerRequest job;
     *job.mutable_list() = request;
+    job.set_trusted(limits_.sandbox.trusts_client);
     ASSIGN_OR_RETURN(internal::WorkerResponse listed, workers_.Run(job, cancelled));
     return std::move(*listed.mutable_dataset());
   }
@@ -121,6 +138,11 @@ absl::StatusOr<std::shared_ptr<const v1::ListLoopsResponse>> Catalog::Loops(
   ASSIGN_OR_RETURN(const std::shared_ptr<WarmKernel> kernel, Warm(subject, cancelled));
   store_.Put(key, kernel->listing());
   return std::shared_ptr<const v1::ListLoopsResponse>(kernel, &kernel->listing());
+}
+
+bool Catalog::MayRun(const Subject& subject) {
+  const auto bundle = BundleOf(subject);
+  return !bundle.ok() || (*bundle)->cannot_run().empty();
 }
 
 absl::Status Catalog::CountIterations(const Subject& subject, v1::ListLoopsResponse& listing,

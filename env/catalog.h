@@ -12,7 +12,7 @@ namespace simdgym {
 
 /// Part of the keys of loop lists and variant reports. A change makes the compiler look at each
 /// kernel again, and so check that its id covers all that it reads. Measurements stay in use.
-inline constexpr const char* kCompilerRecordsVersion = "v3/";
+inline constexpr const char* kCompilerRecordsVersion = "v4/";
 
 /// A kernel under one set of compile settings.
 struct Subject {
@@ -51,6 +51,9 @@ class Catalog {
 
   absl::StatusOr<std::shared_ptr<WarmKernel>> Warm(const Subject& subject,
                                                    const Cancelled& cancelled);
+
+  /// False for a kernel that can only be observed.
+  bool MayRun(const Subject& subject);
 
  private:
   absl::StatusOr<std::shared_ptr<const v1::Bundle>> BundleOf(const Subject& subject);

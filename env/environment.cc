@@ -104,7 +104,7 @@ absl::StatusOr<Environment::Kernel> Environment::Open(const std::string& kernel,
                                                       const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(Subject subject, catalog_->Identify(kernel, settings));
   ASSIGN_OR_RETURN(auto listing, catalog_->Loops(subject, cancelled));
-  if (listing->loops_size() > options_.max_loops) {
+  if (listing->loops_size() > options_.max_loops && catalog_->MayRun(subject)) {
     return OverLimit("the kernel has {} loops, over the server's --loop-limit of {}",
                      listing->loops_size(), options_.max_loops);
   }

@@ -1,5 +1,6 @@
 #include "env/surveyor.h"
 
+#include "api/bundle_rules.h"
 #include "corpus/bundles.h"
 
 namespace simdgym {
@@ -32,7 +33,7 @@ absl::Status Surveyor::Complete(internal::Resolution& resolution, bool choose_ca
                                 const Cancelled& cancelled) {
   v1::Bundle& bundle = *resolution.mutable_bundle();
   choose_call &= !resolution.has_generated_main();
-  const bool runs = bundle.cannot_run().empty() && !bundle.function().empty();  // LLVM IR has none.
+  const bool runs = bundle.cannot_run().empty() && IsSource(bundle.sources(0));
   if (!runs || (!choose_call && !MayUseExternalFiles(bundle))) return absl::OkStatus();
 
   const absl::StatusOr<internal::Survey> survey = ChooseCall(bundle, cancelled);
@@ -47,8 +48,8 @@ absl::Status Surveyor::Complete(internal::Resolution& resolution, bool choose_ca
   bundle.set_skipped_calls(survey->call() - 1);
   if (survey->calls_seen() > 1) {
     resolution.set_input_summary(fmt::format(
-        "call {} of '{}' is captured, as typical of the first {} calls; --call chooses another",
-        survey->call(), bundle.function(), survey->calls_seen()));
+        "call {} of {} is captured, as typical of the first {} calls; --call chooses another",
+        survey->call(), KernelText(bundle), survey->calls_seen()));
   }
   return absl::OkStatus();
 }
@@ -96,6 +97,7 @@ absl::StatusOr<internal::Survey> Surveyor::Run(const v1::Bundle& bundle,
   job.set_directory(directory.path());
   *job.mutable_build_survey()->mutable_bundle() = bundle;
   *job.mutable_build_survey()->mutable_settings() = settings;
+  job.mutable_build_survey()->set_counts_loops(purpose == harness::Purpose::kCountCall);
   const absl::StatusOr<internal::WorkerResponse> built = workers_.Run(job, cancelled);
   if (!directory.Exists()) return Fault("the server's scratch folder was removed");
   RETURN_IF_ERROR(built.status());

@@ -1,6 +1,7 @@
 // A program's sources and flags, by their absolute paths on the client.
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "compiler/flags.h"
@@ -9,6 +10,11 @@
 namespace simdgym {
 
 class BundleFileSystem;
+
+/// What compilers took until the 2020s, and clang takes only with these flags.
+inline constexpr std::array kFlagsForOldC = {
+    "-Wno-return-mismatch", "-Wno-implicit-function-declaration", "-Wno-implicit-int",
+    "-Wno-int-conversion", "-Wno-incompatible-pointer-types"};
 
 struct Build {
   /// The first source defines the function.

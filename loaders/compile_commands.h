@@ -16,6 +16,8 @@ struct CompileCommand {
   /// An error matters only if the source is needed.
   absl::StatusOr<BuildArguments> arguments;
   std::filesystem::path directory = {};
+  /// By its name.
+  bool is_by_clang = false;
 };
 
 /// The commands for C and C++ sources, with those sources asked for. `path` is the file or its

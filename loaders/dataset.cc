@@ -13,7 +13,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kManifestName = "simdgym.toml";
+std::vector<Flag> FlagsOf(const CompileCommand& command) {
+  return command.arguments.ok() ? command.arguments->compile : std::vector<Flag>();
+}
+
+// Of its first command, if it has a project.
+absl::StatusOr<ListedSource> WithOwnFlags(const v1::KernelSource& named, ClientFiles& files) {
+  ListedSource source{named.path()};
+  if (named.compile_commands().empty()) return source;
+  ASSIGN_OR_RETURN(const auto commands, ReadCompileCommands(named.compile_commands(), files));
+  const auto own =
+      std::ranges::find(commands, files.Absolute(source.path), &CompileCommand::source);
+  if (own != commands.end()) source.flags = FlagsOf(*own);
+  return source;
+}
 
 absl::Status ListProject(const v1::KernelSource& named, ClientFiles& files,
                          v1::ListKernelsResponse& response) {
@@ -21,12 +34,12 @@ absl::Status ListProject(const v1::KernelSource& named, ClientFiles& files,
   if (!commands.ok() || !files.complete()) return commands.status();
   v1::KernelSource source = named;
   source.set_compile_commands(named.path());
-  std::vector<fs::path> paths;
+  std::vector<ListedSource> sources;
   std::set<fs::path> seen;
   for (const CompileCommand& command : *commands) {
-    if (seen.insert(command.source).second) paths.push_back(command.source);
+    if (seen.insert(command.source).second) sources.push_back({command.source, FlagsOf(command)});
   }
-  ListFunctions(source, paths, files, response);
+  ListFunctions(source, sources, files, response);
   return absl::OkStatus();
 }
 
@@ -34,6 +47,12 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
                   v1::ListKernelsResponse& response) {
   const v1::KernelSource& named = request.source();
   const fs::path path = named.path();
+  if (named.line() > 0 && (request.has_folder() || !IsSource(path))) {
+    return BadInput(
+        "--line needs a C or C++ source, and {} is none. For a header, name a source that includes "
+        "it and give --line HEADER:N",
+        path.string());
+  }
   if (request.has_folder()) {
     if (std::ranges::count(request.folder().paths(), kManifestName) > 0) {
       return ListManifest(path / kManifestName, named, files, response);
@@ -45,9 +64,10 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
   if (HasExtension(path, ".json")) return ListProject(named, files, response);
   const absl::StatusOr<const std::string*> text = files.Require(path);
   if (!text.ok() || !files.complete()) return text.status();
-  if (IsSource(path) && named.function().empty() &&
+  if (IsSource(path) && named.function().empty() && named.line() == 0 &&
       (named.compile_only() || !OutlineOf(**text).identifiers.contains("loop"))) {
-    ListFunctions(named, {path}, files, response);
+    ASSIGN_OR_RETURN(const ListedSource source, WithOwnFlags(named, files));
+    ListFunctions(named, {source}, files, response);
     if (!response.kernels().empty() || named.compile_only()) return absl::OkStatus();
     response.Clear();  // The compiler says more about what the file lacks.
   }

@@ -5,24 +5,19 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/Regex.h>
 
-#include <array>
-
 #include "compiler/flags.h"
 #include "compiler/frontend.h"
+#include "compiler/whole_file.h"
 #include "corpus/bundles.h"
 #include "inputs/flatten.h"
 #include "inputs/main_text.h"
 #include "inputs/synthesize.h"
+#include "loaders/build.h"
 #include "loaders/outline.h"
 #include "support/text.h"
 
 namespace simdgym {
 namespace {
-
-// What compilers took when LORE's programs were written.
-constexpr std::array<const char*, 6> kOldC = {
-    "-std=c99",          "-Wno-return-mismatch", "-Wno-implicit-function-declaration",
-    "-Wno-implicit-int", "-Wno-int-conversion",  "-Wno-incompatible-pointer-types"};
 
 constexpr const char* kHideMain = "-Dmain=simdgym_unused_main";
 
@@ -61,7 +56,9 @@ absl::StatusOr<ParsedKernel> ParseOldOrNew(v1::Bundle& bundle, llvm::LLVMContext
   absl::StatusOr<ParsedKernel> parsed = Frontend(bundle, {}).ParseKernel(context);
   if (parsed.ok() || IsCxxSource(bundle.sources(0))) return parsed;
   v1::Bundle old = bundle;
-  old.mutable_compile_flags()->Assign(kOldC.begin(), kOldC.end());
+  old.clear_compile_flags();
+  old.add_compile_flags("-std=c99");  // In which `index` is no built-in function.
+  old.mutable_compile_flags()->Add(kFlagsForOldC.begin(), kFlagsForOldC.end());
   old.mutable_compile_flags()->MergeFrom(bundle.compile_flags());
   // A variable such as `exp` clashes with clang's built-in function, even with no header.
   static const llvm::Regex clash("redefinition of '([a-z0-9_]+)' as different kind");
@@ -121,8 +118,8 @@ absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, 
   const auto main =
       inputs::Synthesize(*parsed.source.module->getFunction(parsed.symbol), *backend, seed);
   if (absl::IsFailedPrecondition(main.status())) {
-    return Unusable("nothing calls '{}', and no input could be made up for it: {}",
-                    bundle.function(), MessageOf(main.status()));
+    return Unusable("nothing calls {}, and no input could be made up for it: {}",
+                    KernelText(bundle), MessageOf(main.status()));
   }
   RETURN_IF_ERROR(main.status());
   AddMainSource(prelude + main->text, {"-fno-strict-aliasing"}, bundle);
@@ -136,12 +133,15 @@ absl::Status AddSyntheticMain(ParsedKernel& parsed, const std::string& prelude, 
 absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recording>& recording,
                         ClientFiles& files, internal::Resolution& resolution) {
   v1::Bundle& bundle = *resolution.mutable_bundle();
-  const bool is_codelet = bundle.function().empty();
+  const bool is_codelet = bundle.function().empty() && !bundle.has_nest();
   if (is_codelet) bundle.set_function("loop");
   if (named.compile_only()) return MarkCompileOnly(bundle);
-  const bool has_input = !named.run_arguments().empty() || !named.input_files().empty();
+  if (bundle.function() == kWholeFile) return BadInput("a whole file can be observed, but not run");
+  const bool has_input = !named.run_arguments().empty() || !named.input_files().empty() ||
+                         !named.standard_input().empty();
   if (named.synthetic() && has_input) {
-    return BadInput("--synthetic makes the input up, so it cannot go with --arg or --input");
+    return BadInput(
+        "--synthetic makes the input up, so it cannot go with --arg, --input or --stdin");
   }
   if (named.synthetic()) {
     if (resolution.has_project()) resolution.mutable_project()->add_added_flags(kHideMain);
@@ -160,7 +160,8 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   const llvm::Module& module = *parsed.source.module;
   if (Defines(module, {"main"})) return absl::OkStatus();
   resolution.set_has_generated_main(true);
-  if (!named.synthetic() && bundle.function() == "loop" && HasOwnData(parsed)) {
+  if (!named.synthetic() && bundle.function() == "loop" && !bundle.has_nest() &&
+      HasOwnData(parsed)) {
     AddCodeletMain(bundle);
     return absl::OkStatus();
   }
@@ -168,8 +169,8 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
   if (has_input) {
     return BadInput(
         "--arg and --input are for a program, but none of the sources defines main. Add the one "
-        "that does after --, or leave them out to have an input made up for '{}'",
-        bundle.function());
+        "that does after --, or leave them out to have an input made up for {}",
+        KernelText(bundle));
   }
   const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);
   absl::Status status = recording && is_codelet && !named.synthetic()

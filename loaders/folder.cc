@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "compiler/flags.h"
-#include "loaders/outline.h"
+#include "loaders/outliner.h"
 #include "loaders/recording.h"
 
 namespace simdgym {
@@ -31,19 +31,6 @@ struct Source {
   bool IsCodelet() const { return outline.Find("loop") != nullptr && !IsProgram(); }
   bool IsLibrary() const { return problem.empty() && !IsProgram() && !IsCodelet(); }
 };
-
-Source ReadSource(const fs::path& folder, const fs::path& path, ClientFiles& files) {
-  const std::string* text = files.Find(folder / path);
-  if (text == nullptr) return {.path = path, .problem = "it cannot be read"};
-  if (text->find('\0') != std::string::npos) {
-    return {.path = path, .problem = "it is binary or UTF-16, which clang does not read"};
-  }
-  Source source{path, OutlineOf(*text)};
-  if (text->find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string::npos) {
-    source.problem = "it is empty";
-  }
-  return source;
-}
 
 std::vector<std::string> NamesOf(const Source& source,
                                  llvm::function_ref<bool(const Function&)> test) {
@@ -88,12 +75,20 @@ std::string FamilyOf(const fs::path& path) {
 
 class Lister {
  public:
-  Lister(const v1::KernelSource& named, fs::path folder, const std::vector<fs::path>& paths,
+  Lister(const v1::KernelSource& named, fs::path folder, const std::vector<ListedSource>& sources,
          ClientFiles& files, v1::ListKernelsResponse& response)
-      : named_(named), folder_(std::move(folder)), files_(files), response_(response) {
-    for (const fs::path& path : paths) {
-      sources_.push_back(ReadSource(folder_, path, files));
-      ++stem_counts_[path.stem()];
+      : named_(named),
+        folder_(std::move(folder)),
+        files_(files),
+        response_(response),
+        outliner_(files) {
+    // Bad flags show when a kernel is added.
+    const auto given = ParseBuildArguments(
+        {named.build_arguments().begin(), named.build_arguments().end()}, files.directory());
+    if (given.ok()) given_flags_ = given->compile;
+    for (const ListedSource& source : sources) {
+      sources_.push_back(Read(source));
+      ++stem_counts_[source.path.stem()];
     }
   }
 
@@ -136,6 +131,18 @@ class Lister {
   using Helpers = llvm::SetVector<const Source*>;
   using Sources = std::vector<const Source*>;
   using ByFolder = std::unordered_map<std::string, const Source*>;
+
+  Source Read(ListedSource listed) {
+    const fs::path& path = listed.path;
+    const std::string* text = files_.Find(folder_ / path);
+    if (text == nullptr) return {.path = path, .problem = "it cannot be read"};
+    if (text->find('\0') != std::string::npos)
+      return {.path = path, .problem = "it is binary or UTF-16, which clang does not read"};
+    if (text->find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string::npos)
+      return {.path = path, .problem = "it is empty"};
+    llvm::append_range(listed.flags, given_flags_);
+    return {path, outliner_.OutlineOf(files_.Absolute(folder_ / path), *text, listed.flags)};
+  }
 
   // `drivers` are the positions of the programs that need the source.
   void ListDriven(const Source& source, const std::vector<size_t>& drivers,
@@ -211,7 +218,7 @@ class Lister {
     if (stem_counts_.contains("polybench") || llvm::none_of(sources_, includes_it)) return;
     for (fs::path up = ".."; std::distance(up.begin(), up.end()) <= 3; up /= "..") {
       if (files_.Find(folder_ / up / kPolyBenchHelper) == nullptr) continue;
-      sources_.push_back(ReadSource(folder_, up / kPolyBenchHelper, files_));
+      sources_.push_back(Read({up / kPolyBenchHelper}));
       headers_["polybench.h"].push_back(fs::path(up / kPolyBenchHelper).replace_extension(".h"));
       return;
     }
@@ -355,6 +362,8 @@ class Lister {
   const fs::path folder_;
   ClientFiles& files_;
   v1::ListKernelsResponse& response_;
+  Outliner outliner_;
+  std::vector<Flag> given_flags_;
   std::vector<Source> sources_;
   const Source* polybench_ = nullptr;
   std::unordered_map<std::string, int> stem_counts_;
@@ -367,19 +376,19 @@ class Lister {
 
 void ListFolder(const v1::KernelSource& named, const v1::ListKernelsRequest::Folder& folder,
                 ClientFiles& files, v1::ListKernelsResponse& response) {
-  std::vector<fs::path> sources;
+  std::vector<ListedSource> sources;
   std::vector<fs::path> headers;
   for (const fs::path path : folder.paths()) {
-    if (IsSource(path)) sources.push_back(path);
+    if (IsSource(path)) sources.push_back({path});
     if (path.extension().string().starts_with(".h")) headers.push_back(path);
   }
-  std::ranges::sort(sources);
+  std::ranges::sort(sources, {}, &ListedSource::path);
   std::ranges::sort(headers);
   Lister lister(named, named.path(), sources, files, response);
   if (files.complete()) lister.ListWithHelpers(headers);
 }
 
-void ListFunctions(const v1::KernelSource& named, const std::vector<fs::path>& sources,
+void ListFunctions(const v1::KernelSource& named, const std::vector<ListedSource>& sources,
                    ClientFiles& files, v1::ListKernelsResponse& response) {
   Lister(named, "", sources, files, response).ListAlone();
 }

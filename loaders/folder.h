@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "compiler/flags.h"
 #include "loaders/client_files.h"
 
 namespace simdgym {
@@ -11,8 +12,14 @@ namespace simdgym {
 void ListFolder(const v1::KernelSource& named, const v1::ListKernelsRequest::Folder& folder,
                 ClientFiles& files, v1::ListKernelsResponse& response);
 
+struct ListedSource {
+  std::filesystem::path path;
+  /// Its own, which come before those that the user gave.
+  std::vector<Flag> flags = {};
+};
+
 /// One kernel for each function with a loop in `sources`, which something else knows how to build.
-void ListFunctions(const v1::KernelSource& named, const std::vector<std::filesystem::path>& sources,
+void ListFunctions(const v1::KernelSource& named, const std::vector<ListedSource>& sources,
                    ClientFiles& files, v1::ListKernelsResponse& response);
 
 }  // namespace simdgym

@@ -39,6 +39,8 @@ struct Entry {
         {"family", kernel.mutable_family()},
         {"split", kernel.mutable_split()},
         {"function", source.mutable_function()},
+        {"file", source.mutable_line_file()},
+        {"stdin", source.mutable_standard_input()},
         {"compile_commands", source.mutable_compile_commands()}};
     const std::map<std::string_view, Words*> lists = {{"sources", &sources},
                                                       {"flags", source.mutable_build_arguments()},
@@ -51,8 +53,8 @@ struct Entry {
       expected = Read(node, *texts.at(key));
     } else if (lists.contains(key)) {
       expected = Read(node, *lists.at(key));
-    } else if (key == "call") {
-      source.set_call(number);
+    } else if (key == "call" || key == "line") {
+      key == "call" ? source.set_call(number) : source.set_line(number);
       if (number < 1 || number > UINT32_MAX) expected = "a number from 1";
     } else if (key == "synthetic") {
       source.set_synthetic(node.value_or(false));
@@ -62,8 +64,9 @@ struct Entry {
       if (number < 0) expected = "a number from 0";
     } else {
       return BadInput(
-          "line {}: there is no key '{}'; there are name, sources, function, flags, arguments, "
-          "inputs, call, synthetic, seed, compile_commands, objects, family and split",
+          "line {}: there is no key '{}'; there are name, sources, function, line, file, flags, "
+          "arguments, "
+          "inputs, stdin, call, synthetic, seed, compile_commands, objects, family and split",
           node.source().begin.line, key);
     }
     const std::string& split = kernel.split();
@@ -144,7 +147,7 @@ absl::Status ListManifest(const fs::path& path, const v1::KernelSource& named, C
   if (!text.ok() || !files.complete()) return text.status();
   if (!named.function().empty() || named.call() != 0 || !named.run_arguments().empty() ||
       !named.input_files().empty() || !named.compile_commands().empty() ||
-      !named.objects().empty()) {
+      !named.objects().empty() || named.line() != 0 || !named.standard_input().empty()) {
     return BadInput("{} gives each kernel's function, call, arguments and files", path.string());
   }
   ASSIGN_OR_RETURN(const Words more_arguments, AbsoluteArguments(named, files));

@@ -1,5 +1,6 @@
 #include "loaders/outline.h"
 
+#include <clang/Basic/CharInfo.h>
 #include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>
 
@@ -39,6 +40,15 @@ void FollowCondition(llvm::StringRef directive, std::vector<size_t>& conditions,
   if (directive == "endif") conditions.pop_back();
 }
 
+bool DefinesCode(llvm::ArrayRef<llvm::StringRef> directive) {
+  if (directive.size() < 4 || directive[1] != "define") return false;
+  const bool has_parameters = directive[3] == "(" && directive[3].begin() == directive[2].end();
+  return has_parameters || llvm::any_of(directive.drop_front(3), [](llvm::StringRef word) {
+           return llvm::is_contained({"{", "}", "for", "while", "static", "noinline", "main"},
+                                     word);
+         });
+}
+
 // The tokens outside directives, and kScop. The includes go to the outline.
 std::vector<Token> Lex(const std::string& source, Outline& outline) {
   clang::LangOptions language;
@@ -50,6 +60,8 @@ std::vector<Token> Lex(const std::string& source, Outline& outline) {
   std::vector<size_t> conditions;
   const auto end_directive = [&] {
     if (directive.size() > 1) FollowCondition(directive[1], conditions, tokens);
+    outline.has_conditions |= !conditions.empty();
+    outline.has_macro_with_code |= DefinesCode(directive);
     if (directive.size() > 2 && directive[2] == "scop") tokens.push_back({kScop, false, false});
     if (directive.size() > 2 && directive[1] == "include") {
       const llvm::StringRef name(directive[2].begin(),
@@ -96,14 +108,8 @@ std::string FunctionNameIn(Tokens head) {
     if (head[i].text == "=" && head[0].text != "template") return "";
     if (head[i].text != "(") continue;
     const Token& word = head[i - 1];
-    // As in "int main P2((argc, argv), int argc, char** argv)", for old and new compilers alike.
-    const bool is_signature_macro = i > 2 && i + 1 < head.size() && head[i + 1].text == "(" &&
-                                    head[i - 2].is_word && !word.text.starts_with("__") &&
-                                    word.text.upper() == word.text;
-    if (is_signature_macro) {
-      name = QualifiedName(head.take_front(i - 1));
-    } else if (word.is_word && !word.text.starts_with("__") &&
-               !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
+    if (word.is_word && !word.text.starts_with("__") &&
+        !Has(word, {"alignas", "decltype", "noexcept", "throw", "requires", "operator"})) {
       name = QualifiedName(head.take_front(i));
     }
     i += GroupLength(head.drop_front(i), ")") - 1;
@@ -183,6 +189,20 @@ void FindNames(Tokens tokens, Outline& outline) {
 const Outline::Function* Outline::Find(std::string_view name) const {
   const auto found = std::ranges::find(functions, name, &Function::name);
   return found == functions.end() ? nullptr : &*found;
+}
+
+void ReadPreprocessed(const std::vector<std::string>& words, Outline& outline) {
+  std::vector<Token> tokens;
+  tokens.reserve(words.size());
+  for (const std::string& word : words) {
+    const bool is_word = clang::isAsciiIdentifierStart(word.front(), /*AllowDollar=*/true) &&
+                         word.back() != '"' && word.back() != '\'';
+    tokens.push_back({word, is_word || !clang::isASCII(word.front()), false});
+  }
+  outline.functions.clear();
+  outline.calls.clear();
+  FindFunctions(tokens, outline);
+  FindNames(tokens, outline);
 }
 
 Outline OutlineOf(const std::string& source) {

@@ -1,5 +1,5 @@
-// What a source seems to hold, from its tokens alone: no header is read and no macro expanded. That
-// takes microseconds, where compiling takes tens of milliseconds.
+// What a source holds, from its tokens alone. That takes microseconds, where compiling takes tens
+// of milliseconds.
 #pragma once
 
 #include <string>
@@ -27,6 +27,9 @@ struct Outline {
   /// The definitions.
   std::vector<Function> functions;
   std::vector<std::string> includes;
+  bool has_conditions = false;
+  /// It defines a macro that has parameters, or words that could make a function or a loop.
+  bool has_macro_with_code = false;
   std::unordered_set<std::string> identifiers;
   /// Those outside the bodies of functions, among which is all that the source defines.
   std::unordered_set<std::string> outer_names;
@@ -36,6 +39,10 @@ struct Outline {
   std::unordered_set<std::string> member_accesses;
 };
 
+/// No header is read and no macro expanded, and every branch of an #if counts.
 Outline OutlineOf(const std::string& source);
+
+/// Takes the functions and the calls from the source's preprocessed tokens instead.
+void ReadPreprocessed(const std::vector<std::string>& words, Outline& outline);
 
 }  // namespace simdgym

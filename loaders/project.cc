@@ -12,7 +12,7 @@
 #include "inputs/symbols.h"
 #include "loaders/command_choice.h"
 #include "loaders/link_commands.h"
-#include "loaders/outline.h"
+#include "loaders/outliner.h"
 #include "support/arch.h"
 
 namespace simdgym {
@@ -48,6 +48,11 @@ bool RunsAtStart(const llvm::Module& module) {
           count("__cxx_global_var_init") > count("_ZStL8__ioinit"));
 }
 
+// GCC only warns of some things that clang refuses.
+bool MayBeOldC(const CompileCommand& command) {
+  return !command.is_by_clang && !IsCxxSource(command.source);
+}
+
 class Project {
  public:
   Project(const v1::KernelSource& named, const std::vector<CompileCommand>& commands,
@@ -55,7 +60,7 @@ class Project {
       : named_(named), commands_(commands.begin(), commands.end()), files_(files), build_(build) {}
 
   absl::StatusOr<v1::ProjectBuild> Assemble() {
-    RETURN_IF_ERROR(AdoptFirstSource());
+    RETURN_IF_ERROR(AdoptSources());
     RETURN_IF_ERROR(CheckObjects());
     for (const CompileCommand& command : commands_) {
       if (!command.arguments.ok()) continue;
@@ -71,6 +76,9 @@ class Project {
     frontend_.emplace(in_place_, v1::CompileSettings());
     absl::Status status = ChooseNamedSources();
     if (status.ok() && commands_.size() > 1 && !named_.compile_only()) status = AddDefinitions();
+    for (const CompileCommand* command : chosen_) {
+      if (MayBeOldC(*command)) SymbolsOf(*command);
+    }
     AskForMissing(frontend_->files(), files_);
     if (!files_.complete()) return v1::ProjectBuild();  // A missing header can cause any error.
     RETURN_IF_ERROR(status);
@@ -105,6 +113,9 @@ class Project {
 
   std::vector<Flag> FlagsOf(const CompileCommand& command) const {
     std::vector<Flag> flags = command.arguments->compile;
+    if (in_old_c_.contains(&command)) {
+      for (const char* flag : kFlagsForOldC) flags.push_back({{flag}});
+    }
     llvm::append_range(flags, build_.arguments.compile);
     const auto sets_target = [](const Flag& flag) {
       return flag.words.front().starts_with(arch::kTargetFlag);
@@ -120,7 +131,19 @@ class Project {
     const auto [outline, is_new] = outlines_.try_emplace(path);
     const std::string* text = is_new ? files_.Find(path) : nullptr;
     if (text != nullptr) outline->second = OutlineOf(*text);
+    if (text != nullptr && IsSource(path)) AddIncludedSources(path, outline->second);
     return outline->second;
+  }
+
+  // A unity build's source holds nothing but these.
+  void AddIncludedSources(const fs::path& path, Outline& outline) {
+    for (const std::string& name : outline.includes) {
+      if (!IsSource(name)) continue;
+      const Outline& part = OutlineAt(files_.Absolute(path.parent_path() / name));
+      if (&part == &outline) continue;
+      outline.identifiers.insert(part.identifiers.begin(), part.identifiers.end());
+      outline.outer_names.insert(part.outer_names.begin(), part.outer_names.end());
+    }
   }
 
   bool HasMain(const CompileCommand& command) {
@@ -132,8 +155,26 @@ class Project {
     return symbols.compiles ? symbols.defined.contains("main") : main != nullptr;
   }
 
+  // The source itself or, in a unity build, one that includes it. Empty if there is none.
+  fs::path CompiledAs(const fs::path& source) {
+    if (!CommandsOf(source).empty()) return source;
+    Commands includers = Where([&](const CompileCommand& command) {
+      return llvm::any_of(OutlineAt(command.source).includes, [&](const std::string& name) {
+        return files_.Absolute(command.source.parent_path() / name) == source;
+      });
+    });
+    PreferObjects(includers, named_.objects());
+    return includers.empty() ? fs::path() : includers.front()->source;
+  }
+
   // The project may know the file by a path through a symbolic link.
-  absl::Status AdoptFirstSource() {
+  absl::Status AdoptSources() {
+    std::vector<fs::path> compiled;
+    for (const fs::path& source : sources()) {
+      const fs::path whole = CompiledAs(source).empty() ? source : CompiledAs(source);
+      if (!llvm::is_contained(compiled, whole)) compiled.push_back(whole);
+    }
+    sources() = compiled;
     fs::path& first = sources().front();
     if (!CommandsOf(first).empty()) return absl::OkStatus();
     std::set<std::string> copies;
@@ -170,13 +211,8 @@ class Project {
                      std::set<fs::path>& seen) {
     if (!seen.insert(file).second) return;
     for (const std::string& name : OutlineAt(file).includes) {
-      if (fs::path(name).is_absolute()) continue;
-      std::vector<fs::path> folders = {file.parent_path()};
-      for (const Flag& flag : flags) {
-        if (!flag.path.empty() && !flag.path_is_file) folders.push_back(flag.path);
-      }
-      for (const fs::path& folder : folders) {
-        const fs::path header = files_.Absolute(folder / name);
+      if (fs::path(name).is_absolute() && !IsSource(name)) continue;
+      for (const fs::path& header : PlacesOfInclude(name, file, flags)) {
         if (files_.Find(header) != nullptr) AskForHeaders(header, flags, seen);
       }
     }
@@ -407,11 +443,17 @@ class Project {
     const auto [entry, is_new] = symbols_.try_emplace(&command);
     Symbols& symbols = entry->second;
     if (!is_new || !command.arguments.ok()) return symbols;
-    *in_place_.mutable_compile_flags() =
-        Build{{.sources = {}, .compile = FlagsOf(command)}}.BundleUnder("/", {}).compile_flags();
     llvm::LLVMContext context;
-    const absl::StatusOr<ParsedSource> parsed =
-        frontend_->Parse(command.source.relative_path(), context);
+    const auto parse = [&] {
+      *in_place_.mutable_compile_flags() =
+          Build{{.sources = {}, .compile = FlagsOf(command)}}.BundleUnder("/", {}).compile_flags();
+      return frontend_->Parse(command.source.relative_path(), context);
+    };
+    absl::StatusOr<ParsedSource> parsed = parse();
+    if (!parsed.ok() && MayBeOldC(command)) {
+      in_old_c_.insert(&command);
+      parsed = parse();
+    }
     if (!parsed.ok()) {
       const std::string message = MessageOf(parsed.status());
       if (files_.Find(command.source) != nullptr)
@@ -476,6 +518,7 @@ class Project {
   std::set<std::string> own_functions_;
   std::map<const CompileCommand*, Symbols> symbols_;
   std::map<const CompileCommand*, std::string> failures_;
+  std::set<const CompileCommand*> in_old_c_;
   int blind_parses_ = 0;
   /// All the objects of the target of `main_` go into its program.
   bool links_whole_target_ = false;

@@ -136,6 +136,20 @@ class RecordedMain {
     return name;
   }
 
+  // An image may end before an array that starts in it does.
+  uint64_t BytesPastImages(const std::vector<RecordedValue>& values) const {
+    uint64_t elements = 0;
+    for (const RecordedValue& value : values) {
+      const auto place = places_.find(value.name);
+      if (value.rank == 0 || place == places_.end() ||
+          !llvm::StringRef(place->second).contains("->"))
+        continue;
+      if (const std::string* rows = files_.Find(ArrayFile(recording_, value)))
+        elements += std::ranges::count(*rows, '\n') + 1;
+    }
+    return elements * sizeof(long double);
+  }
+
   absl::Status MapImages(const std::vector<RecordedValue>& values) {
     const auto number = [&](const char* name) {
       const auto found = std::ranges::find(values, name, &RecordedValue::name);
@@ -154,7 +168,7 @@ class RecordedMain {
         return Unusable("{} has {} bytes, but {} were recorded", path.filename().string(),
                         content->size(), size);
       }
-      ranges[address] = address + size;
+      ranges[address] = address + size + BytesPastImages(values);
       copies += fmt::format("  __builtin_memcpy((void*){:#x}, {}, {});\n", address, Embed(*content),
                             size);
     }

@@ -6,6 +6,7 @@
 #include "compiler/bundle_file_system.h"
 #include "compiler/frontend.h"
 #include "loaders/entry.h"
+#include "loaders/marked_nest.h"
 #include "loaders/project.h"
 #include "support/files.h"
 #include "support/system_files.h"
@@ -65,7 +66,7 @@ fs::path RootOf(const Build& build, const Files& used, const std::set<std::strin
 }
 
 // With the headers that the sources include, and no other file.
-absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) {
+absl::Status Gather(const Build& build, ClientFiles& files, internal::Resolution& resolution) {
   absl::StatusOr<Files> used = NamedFiles(build, files);
   if (!used.ok() || !files.complete()) return used.status();
   const v1::Bundle in_place = BundleInPlace(build, files);
@@ -82,8 +83,9 @@ absl::Status Gather(const Build& build, ClientFiles& files, v1::Bundle& bundle) 
     needs_root = true;
   }
   const fs::path root = RootOf(build, *used, seen.climbed_to());
-  bundle = build.BundleUnder(root, *used);
-  if (needs_root) bundle.set_root(root);
+  *resolution.mutable_bundle() = build.BundleUnder(root, *used);
+  resolution.set_root(root);
+  if (needs_root) resolution.mutable_bundle()->set_root(root);
   return absl::OkStatus();
 }
 
@@ -113,6 +115,8 @@ absl::StatusOr<std::string> AddProgramInput(const std::string& given, ClientFile
 
 // An argument that names a file is changed to name the copy, so the user's own is never used.
 absl::Status AddInputs(const v1::KernelSource& named, ClientFiles& files, v1::Bundle& bundle) {
+  if (!named.standard_input().empty())
+    bundle.set_standard_input(*files.Find(named.standard_input()));
   for (const std::string& given : named.input_files())
     RETURN_IF_ERROR(AddProgramInput(given, files, bundle).status());
   for (std::string word : named.run_arguments()) {
@@ -138,39 +142,38 @@ absl::Status CheckNamesNoServerPath(const Build& build) {
   return absl::OkStatus();
 }
 
+absl::Status AddNest(const v1::KernelSource& named, const ClientFiles& files,
+                     internal::Resolution& resolution) {
+  v1::Bundle& bundle = *resolution.mutable_bundle();
+  const std::string given = named.line_file().empty() ? named.path() : named.line_file();
+  std::string file = files.Absolute(given).lexically_relative(resolution.root());
+  if (std::ranges::count(bundle.files(), file, &v1::File::path) == 0) {
+    if (given != named.path()) return BadInput("{} does not include {}", named.path(), given);
+    file = bundle.sources(0);  // The project knows it by another path.
+  }
+  bundle.mutable_nest()->set_line(named.line());
+  if (file != bundle.sources(0)) bundle.mutable_nest()->set_file(file);
+  return absl::OkStatus();
+}
+
 absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& files,
                      internal::Resolution& resolution) {
-  ASSIGN_OR_RETURN(Build build, ReadBuild(named, files));
-  const fs::path source = build.arguments.sources.front();
-  ASSIGN_OR_RETURN(const Files sources, NamedFiles(build, files));
-  for (const std::string& input : named.input_files()) {
-    if (auto content = files.Require(input); !content.ok()) return content.status();
-  }
+  for (const std::string& input : named.input_files())
+    RETURN_IF_ERROR(files.Require(input).status());
+  if (!named.standard_input().empty())
+    RETURN_IF_ERROR(files.Require(named.standard_input()).status());
   for (const std::string& word : named.run_arguments()) {
     for (const size_t start : PathStartsIn(word)) files.Find(word.substr(start));
   }
-  const std::optional<Recording> recording = FindRecording(source, files);
-  if (!files.complete()) return absl::OkStatus();
-  if (!IsSource(source)) {
-    *resolution.mutable_bundle() =
-        Build{{{source}}}.BundleUnder(source.parent_path(), {*sources.find(source)});
-    return absl::OkStatus();
-  }
-
-  if (!named.compile_commands().empty()) {
-    ASSIGN_OR_RETURN(*resolution.mutable_project(), AddProject(named, files, build));
-  } else if (!named.objects().empty()) {
-    return BadInput("--object chooses among compile commands, so it needs -p");
-  }
-  if (!trusted) RETURN_IF_ERROR(CheckNamesNoServerPath(build));
-  v1::Bundle bundle;
-  if (files.complete()) RETURN_IF_ERROR(Gather(build, files, bundle));
-  if (!files.complete()) return absl::OkStatus();
+  const std::optional<Recording> recording = FindRecording(files.Absolute(named.path()), files);
+  RETURN_IF_ERROR(ResolveSources(named, trusted, files, resolution));
+  if (!files.complete() || !IsSource(named.path())) return absl::OkStatus();
+  v1::Bundle& bundle = *resolution.mutable_bundle();
   bundle.set_function(named.function());
   bundle.set_skipped_calls(std::max(named.call(), 1U) - 1);
-  *resolution.mutable_bundle() = std::move(bundle);
-  for (const std::string& note : build.arguments.notes) resolution.add_notes(DecodeText(note));
-  RETURN_IF_ERROR(AddInputs(named, files, *resolution.mutable_bundle()));
+  if (named.line() > 0) RETURN_IF_ERROR(AddNest(named, files, resolution));
+  if (!named.compile_only()) TakeMarkedNest(resolution);
+  RETURN_IF_ERROR(AddInputs(named, files, bundle));
   return SupplyMain(named, recording, files, resolution);
 }
 
@@ -211,6 +214,30 @@ absl::Status CheckBundle(const v1::Bundle& bundle, bool trusted) {
 }
 
 }  // namespace
+
+absl::Status ResolveSources(const v1::KernelSource& named, bool trusted, ClientFiles& files,
+                            internal::Resolution& resolution) {
+  ASSIGN_OR_RETURN(Build build, ReadBuild(named, files));
+  const fs::path source = build.arguments.sources.front();
+  ASSIGN_OR_RETURN(const Files sources, NamedFiles(build, files));
+  if (!files.complete()) return absl::OkStatus();
+  if (!IsSource(source)) {
+    *resolution.mutable_bundle() =
+        Build{{{source}}}.BundleUnder(source.parent_path(), {*sources.find(source)});
+    return absl::OkStatus();
+  }
+
+  if (!named.compile_commands().empty()) {
+    ASSIGN_OR_RETURN(*resolution.mutable_project(), AddProject(named, files, build));
+  } else if (!named.objects().empty()) {
+    return BadInput("--object chooses among compile commands, so it needs -p");
+  }
+  if (!trusted) RETURN_IF_ERROR(CheckNamesNoServerPath(build));
+  if (files.complete()) RETURN_IF_ERROR(Gather(build, files, resolution));
+  if (!files.complete()) return absl::OkStatus();
+  for (const std::string& note : build.arguments.notes) resolution.add_notes(DecodeText(note));
+  return absl::OkStatus();
+}
 
 absl::StatusOr<internal::Resolution> ResolveUpload(const v1::AddKernelRequest& request,
                                                    bool trusted) {

@@ -59,15 +59,24 @@ clang::SourceLocation EndOfHeader(const clang::Stmt& statement) {
 
 class Finder {
  public:
-  Finder(const clang::FunctionDecl& function, std::multimap<size_t, Nest>& nests)
-      : function_(function), source_(function), variables_(function), nests_(nests) {}
+  Finder(const clang::FunctionDecl& function, SourceText::Range bytes,
+         std::multimap<size_t, Nest>& nests)
+      : function_(function),
+        bytes_(bytes),
+        source_(function),
+        variables_(function),
+        nests_(nests) {}
 
-  void Visit(const clang::Stmt* tagged, const clang::Stmt* parent) {
-    if (tagged == nullptr ||
-        isa<clang::LambdaExpr, clang::OMPExecutableDirective, clang::StmtExpr>(tagged))
+  bool StartsInBytes(const clang::Stmt& statement) const {
+    return bytes_.begin <= LoopOffset(statement) && LoopOffset(statement) < bytes_.end;
+  }
+
+  void Visit(const clang::Stmt* node, const clang::Stmt* parent) {
+    if (node == nullptr ||
+        isa<clang::LambdaExpr, clang::OMPExecutableDirective, clang::StmtExpr>(node))
       return;
-    const clang::Stmt& statement = WithoutTag(*tagged);
-    if (IsLoop(statement) && source_.Holds(statement.getBeginLoc())) {
+    const clang::Stmt& statement = *node;
+    if (IsLoop(statement) && source_.Holds(statement.getBeginLoc()) && StartsInBytes(statement)) {
       Nest nest{function_.getNameAsString(), source_.LineOf(statement.getBeginLoc()),
                 DepthOf(&statement)};
       // A pragma may speak for the loops inside too.
@@ -167,6 +176,7 @@ class Finder {
   }
 
   const clang::FunctionDecl& function_;
+  const SourceText::Range bytes_;
   const SourceText source_;
   const FunctionVariables variables_;
   std::multimap<size_t, Nest>& nests_;
@@ -174,18 +184,28 @@ class Finder {
 
 }  // namespace
 
-FileNests FindNests(const clang::FunctionDecl& function) {
+std::string WhyNotTransformable(const clang::FunctionDecl& function, size_t begin) {
+  std::multimap<size_t, Nest> found;
+  Finder(function, {begin, begin + 1}, found).Visit(function.getBody(), nullptr);
+  return found.empty() ? "it belongs to an OpenMP directive or to an expression"
+                       : found.begin()->second.reason;
+}
+
+FileNests FindNests(const clang::FunctionDecl& function, size_t begin, size_t end) {
   const SourceText source(function);
   std::vector<const clang::FunctionDecl*> functions = {&function};
   std::multimap<size_t, Nest> by_line;
   for (size_t i = 0; i < functions.size(); ++i) {  // NOLINT(*-loop-convert): it grows
     const clang::FunctionDecl& each = *functions[i];
-    Finder(each, by_line).Visit(each.getBody(), nullptr);
+    Finder finder(each, i == 0 ? SourceText::Range{begin, end} : SourceText::Range{0, SIZE_MAX},
+                  by_line);
+    finder.Visit(each.getBody(), nullptr);
     AnyWithin(each.getBody(), [&](const clang::Stmt& part) {
       const auto* call = dyn_cast<clang::CallExpr>(&part);
       const clang::FunctionDecl* callee = call == nullptr ? nullptr : call->getDirectCallee();
-      if (callee != nullptr && callee->hasBody(callee) && source.Holds(callee->getLocation()) &&
-          !clang::isLambdaCallOperator(callee) && !llvm::is_contained(functions, callee)) {
+      if (callee != nullptr && finder.StartsInBytes(part) && callee->hasBody(callee) &&
+          source.Holds(callee->getLocation()) && !clang::isLambdaCallOperator(callee) &&
+          !llvm::is_contained(functions, callee)) {
         functions.push_back(callee);
       }
       return false;

@@ -33,8 +33,7 @@ class NestReader {
  public:
   explicit NestReader(Reading& reading) : reading_(reading), nest_(reading.nest) {}
 
-  void Read(const clang::Stmt& tagged, Node& parent) {
-    const clang::Stmt& statement = WithoutTag(tagged);
+  void Read(const clang::Stmt& statement, Node& parent) {
     if (!nest_.reason.empty() || isa<clang::NullStmt>(statement)) return;
     if (const auto* block = dyn_cast<clang::CompoundStmt>(&statement)) {
       if (block->hasStoredFPFeatures() && block->getStoredFPFeatures().requiresTrailingStorage())
@@ -98,8 +97,7 @@ class NestReader {
   }
 
   // Of a statement that moves as one.
-  void ReadWhole(const clang::Stmt& tagged, std::vector<Access>& accesses) {
-    const clang::Stmt& statement = WithoutTag(tagged);
+  void ReadWhole(const clang::Stmt& statement, std::vector<Access>& accesses) {
     if (const auto* expression = dyn_cast<clang::Expr>(&statement))
       return ReadAccesses(*expression, reading_, accesses);
     if (const auto* choice = dyn_cast<clang::IfStmt>(&statement);
@@ -319,16 +317,6 @@ class NestReader {
 };
 
 }  // namespace
-
-const clang::Stmt& WithoutTag(const clang::Stmt& statement) {
-  const auto* attributed = dyn_cast<clang::AttributedStmt>(&statement);
-  const auto is_tag = [](const clang::Attr* attribute) {
-    return isa<clang::CodeAlignAttr>(attribute) && attribute->isImplicit();
-  };
-  return attributed != nullptr && llvm::all_of(attributed->getAttrs(), is_tag)
-             ? *attributed->getSubStmt()
-             : statement;
-}
 
 void ReadNest(Reading& reading) {
   AnyWithin(&reading.outermost, [&](const clang::Stmt& part) {

@@ -26,7 +26,7 @@ endif()
 simdgym_library(runner
   SOURCES host.cc problem_text.cc program_process.cc sandbox.cc statistics.cc survey.cc
           typical_call.cc
-  USES simdgym_proto simdgym_support ${SECCOMP_LIBRARY})
+  USES simdgym_api ${SECCOMP_LIBRARY})
 set_source_files_properties(sandbox.cc PROPERTIES COMPILE_DEFINITIONS
   "SIMDGYM_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\";SIMDGYM_LLVM_PROGRAMS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 simdgym_library(image_linker

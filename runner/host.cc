@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "api/bundle_rules.h"
 #include "runner/problem_text.h"
 
 namespace simdgym {
@@ -76,7 +77,7 @@ absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
   }
   if (reply.problem == Problem::kNone) return absl::OkStatus();
   if (reply.problem == Problem::kNotCalled) return program_.ExplainEarlyEnd(reply.number);
-  return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(), Describe(reply, 0));
+  return Unusable("{} cannot be replayed: {}", KernelText(spec_.bundle), Describe(reply, 0));
 }
 
 absl::Status Host::RunBaseline(const Cancelled& cancelled) {
@@ -88,7 +89,7 @@ absl::Status Host::RunBaseline(const Cancelled& cancelled) {
                    Exchange({.operation = Operation::kRunBaseline, .time_limit_s = limit}, {},
                             limit * kCallsPerRequest, cancelled));
   if (reply.problem != Problem::kNone) {
-    return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(), Describe(reply, limit));
+    return Unusable("{} cannot be replayed: {}", KernelText(spec_.bundle), Describe(reply, limit));
   }
   variant_limit_s_ =
       std::max(kMinVariantLimitS, kVariantSlowdownLimit * std::min(limit, reply.baseline_ns / 1e9));
@@ -168,7 +169,7 @@ absl::StatusOr<Verdict> Host::Judge(const absl::StatusOr<Reply>& reply) const {
       return Verdict{v1::Result::TIMED_OUT, detail};
     case Problem::kUnrepeatable:
     case Problem::kOutOfMemory:
-      return Unusable("'{}' cannot be replayed: {}", spec_.bundle.function(), detail);
+      return Unusable("{} cannot be replayed: {}", KernelText(spec_.bundle), detail);
     default:
       return Verdict{v1::Result::CRASHED, detail};
   }

@@ -44,6 +44,8 @@ std::string DescribeSystemCall(int64_t number) {
       seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, static_cast<int>(number)), std::free);
   const std::string name = resolved ? resolved.get() : std::to_string(number);
   if (name.starts_with("exit")) return "it ends the program";
+  // The unwinder calls it when it sets itself up.
+  if (name == "futex") return "it throws an exception, or waits for a thread";
   // A thread's stack is mapped before the thread starts.
   if (name.starts_with("clone") || name == "mmap" || name == "sched_getaffinity") {
     return fmt::format("it starts threads or maps memory (the system call {})", name);

@@ -1,7 +1,9 @@
 // A change to a text.
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <vector>
 
 namespace simdgym {
 
@@ -13,5 +15,12 @@ struct Edit {
   size_t end;
   std::string text;
 };
+
+/// The edits do not overlap.
+inline std::string Edited(std::string text, std::vector<Edit> edits) {
+  std::ranges::sort(edits, std::greater(), &Edit::begin);
+  for (const Edit& edit : edits) text.replace(edit.begin, edit.end - edit.begin, edit.text);
+  return text;
+}
 
 }  // namespace simdgym

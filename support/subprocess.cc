@@ -65,7 +65,7 @@ void SetUpDescriptors(const Subprocess::Options& options, int child_socket,
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   if (options.channel_fd != STDIN_FILENO) {
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, options.channel_fd);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, options.input.c_str(), O_RDONLY, 0);
   }
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, options.output_log.c_str(),
                                    O_WRONLY | O_CREAT | O_TRUNC, 0600);

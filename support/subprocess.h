@@ -30,6 +30,8 @@ class Subprocess {
     /// NAME=value entries. Unset means this process's.
     std::optional<std::vector<std::string>> environment = std::nullopt;
     std::filesystem::path directory = {};
+    /// Its standard input, unless that is the channel.
+    std::filesystem::path input = "/dev/null";
     std::filesystem::path output_log = "/dev/null";
     /// Where standard error goes. Empty means this process's.
     std::filesystem::path error_log = {};

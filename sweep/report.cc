@@ -153,7 +153,8 @@ std::string SourceView(const std::string& source, const v1::ListLoopsResponse& l
   bool cut = false;
   for (int number = 1; number <= std::ssize(lines); ++number) {
     const auto is_near = [&](const v1::Loop& loop) {
-      return number >= loop.line() - kLinesBeforeLoop && number <= loop.line() + kLinesAfterLoop;
+      return loop.file().empty() && number >= loop.line() - kLinesBeforeLoop &&
+             number <= loop.line() + kLinesAfterLoop;
     };
     const bool shown =
         lines.size() <= kWholeSourceLines || std::ranges::any_of(listing.loops(), is_near);

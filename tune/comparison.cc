@@ -73,6 +73,10 @@ absl::StatusOr<ProgramRun> RunProgram(const fs::path& program, const v1::Bundle&
     RETURN_IF_ERROR(WriteFile(folder / input.path(), input.content()));
   const std::vector<fs::path> named = NewFilesNamedBy(bundle);
   Invocation invocation{{fs::path(".") / kProgramName}, folder, limit_seconds};
+  if (!bundle.standard_input().empty()) {
+    invocation.input = scratch.path() / "standard-input";
+    RETURN_IF_ERROR(WriteFile(invocation.input, bundle.standard_input()));
+  }
   std::ranges::copy(bundle.run_arguments(), std::back_inserter(invocation.words));
   ASSIGN_OR_RETURN(const Ended ended, RunToEnd(invocation, scratch));
 

@@ -27,6 +27,11 @@ struct Effort {
 
 inline constexpr double kMaxRunSeconds = 120;
 
+/// For the last check of a patch.
+inline Effort CheckingFor(double seconds) {
+  return {.min_runs = 6, .seconds = seconds, .limit_seconds = kMaxRunSeconds};
+}
+
 struct ProgramRun {
   int wait_status;
   double seconds;

@@ -11,7 +11,11 @@
 namespace simdgym::tune {
 
 struct CompileCommand {
-  bool operator==(const CompileCommand&) const = default;
+  /// Whether the two give the same code.
+  bool operator==(const CompileCommand& other) const {
+    return std::tie(directory, compiler, flags, source) ==
+           std::tie(other.directory, other.compiler, other.flags, other.source);
+  }
 
   /// The compiler and the flags, for a message.
   std::string Text() const;
@@ -22,10 +26,9 @@ struct CompileCommand {
   std::vector<std::string> flags;
   /// As the command spells it.
   std::filesystem::path source;
+  /// What it writes in the user's build, if it says so.
+  std::filesystem::path object = {};
 };
-
-/// Splits at blanks, with a POSIX shell's quotes and backslashes. Nothing is expanded.
-std::vector<std::string> SplitShellWords(std::string_view text);
 
 /// All the commands of a compile_commands.json, in its order. `path` is the file or its folder.
 absl::StatusOr<std::vector<CompileCommand>> ReadCompileCommands(const std::filesystem::path& path);

@@ -175,18 +175,23 @@ absl::StatusOr<std::map<size_t, std::string>> Gate::Sift(size_t count, const Tex
     return ObjectionTo(text);
   };
   std::map<size_t, std::string> refused;
-  if (count == 0) return refused;
-  std::vector<size_t> kept(count);
-  std::iota(kept.begin(), kept.end(), 0);
-  ASSIGN_OR_RETURN(const std::string to_all, objection_to(kept));
-  if (to_all.empty()) return refused;
-  kept.clear();
-  for (size_t change = 0; change < count; ++change) {
-    kept.push_back(change);
-    ASSIGN_OR_RETURN(const std::string objection, objection_to(kept));
-    if (objection.empty()) continue;
-    kept.pop_back();
-    refused[change] = objection;
+  std::vector<size_t> kept;
+  // By halves, since most changes pass.
+  std::vector<std::pair<size_t, size_t>> ranges = {{0, count}};
+  while (count > 0 && !ranges.empty()) {
+    const auto [begin, end] = ranges.back();
+    ranges.pop_back();
+    std::vector<size_t> more = kept;
+    for (size_t change = begin; change < end; ++change) more.push_back(change);
+    ASSIGN_OR_RETURN(const std::string objection, objection_to(more));
+    if (objection.empty()) {
+      kept = std::move(more);
+    } else if (end - begin == 1) {
+      refused[begin] = objection;
+    } else {
+      ranges.insert(ranges.end(),
+                    {{std::midpoint(begin, end), end}, {begin, std::midpoint(begin, end)}});
+    }
   }
   return refused;
 }

@@ -1,6 +1,7 @@
 #include "tune/overlay.h"
 
 #include <absl/strings/str_split.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 
@@ -27,8 +28,15 @@ absl::StatusOr<Ended> Overlay::Compile(const CompileCommand& command,
                                        const std::vector<std::string>& more_flags,
                                        const std::string& text) const {
   ASSIGN_OR_RETURN(const ScratchDirectory folder, scratch_.CreateChild());
-  const fs::path replacement = folder.path() / file_.filename();
-  RETURN_IF_ERROR(WriteFile(replacement, text));
+  // See overlay_variables.h.
+  std::map<fs::path, std::string> texts = others_;
+  texts[file_] = text;
+  for (const auto& [file, content] : texts) {
+    struct stat status{};
+    if (stat(file.c_str(), &status) != 0) return Unusable("cannot read {}", file.string());
+    RETURN_IF_ERROR(
+        WriteFile(folder.path() / fmt::format("{}-{}", status.st_dev, status.st_ino), content));
+  }
   Invocation invocation{{command.compiler}, command.directory, kCompileSeconds};
   std::ranges::copy(command.flags, std::back_inserter(invocation.words));
   std::ranges::copy(more_flags, std::back_inserter(invocation.words));
@@ -39,8 +47,7 @@ absl::StatusOr<Ended> Overlay::Compile(const CompileCommand& command,
   invocation.environment = {
       {"LD_LIBRARY_PATH", Prepended(HarnessPath().parent_path(), "LD_LIBRARY_PATH")},
       {"LD_PRELOAD", Prepended("libsimdgym-overlay.so", "LD_PRELOAD")},
-      {kOriginalVariable, file_},
-      {kReplacementVariable, replacement},
+      {kReplacementsVariable, folder.path()},
       {"CCACHE_DISABLE", "1"},
       {"LANGUAGE", "en"}};
   absl::StatusOr<Ended> ended = RunToEnd(invocation, scratch_);

@@ -26,6 +26,12 @@ class Overlay {
 
   const std::filesystem::path& file() const { return file_; }
 
+  /// From now on, every command also sees `text` in this other file. Not thread-safe.
+  void AlsoReplace(const std::filesystem::path& file, std::string text) {
+    others_[file] = std::move(text);
+  }
+  bool replaces_others() const { return !others_.empty(); }
+
   /// kFailedPrecondition if the compiler does not run, or would not see the other text.
   absl::StatusOr<CompilerFacts> Examine(const std::string& compiler);
 
@@ -42,6 +48,7 @@ class Overlay {
 
   const std::filesystem::path file_;
   const ScratchDirectory& scratch_;
+  std::map<std::filesystem::path, std::string> others_;
   std::mutex mutex_;
   std::map<std::string, absl::StatusOr<CompilerFacts>> compilers_;
 };

@@ -1,4 +1,4 @@
-// Preloaded into a compiler, it shows one file in the place of another. GCC has no flag for that,
+// Preloaded into a compiler, it shows some files in the place of others. GCC has no flag for that,
 // and a copy of the tree would miss includes by absolute path.
 
 #include <fcntl.h>
@@ -6,6 +6,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -23,13 +27,13 @@ const char* Redirect(const char* path) {
   // A precompiled header may hold the old text. Without it the compiler reads the header itself.
   // Clang's own .pch files notice by themselves.
   if (std::string_view(path).ends_with(".gch")) return "";
-  const char* original = std::getenv(kOriginalVariable);
-  struct stat asked{};
-  struct stat hidden{};
-  const bool is_original = original != nullptr && Stat(path, &asked) == 0 &&
-                           Stat(original, &hidden) == 0 && asked.st_ino == hidden.st_ino &&
-                           asked.st_dev == hidden.st_dev;
-  return is_original ? std::getenv(kReplacementVariable) : path;
+  const char* folder = std::getenv(kReplacementsVariable);
+  struct stat status{};
+  if (folder == nullptr || Stat(path, &status) != 0) return path;
+  thread_local std::array<char, PATH_MAX> replacement;
+  std::snprintf(replacement.data(), replacement.size(), "%s/%ju-%ju", folder,
+                uintmax_t{status.st_dev}, uintmax_t{status.st_ino});
+  return Stat(replacement.data(), &status) == 0 ? replacement.data() : path;
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

@@ -1,9 +1,9 @@
-// The environment variables by which overlay.cc instructs overlay_library.cc.
+// How the overlay's library learns what to show.
 #pragma once
 
 namespace simdgym::tune {
 
-inline constexpr const char* kOriginalVariable = "SIMDGYM_OVERLAY_ORIGINAL";
-inline constexpr const char* kReplacementVariable = "SIMDGYM_OVERLAY_REPLACEMENT";
+/// A folder with a file "DEVICE-INODE" for each one that is to be replaced.
+inline constexpr const char* kReplacementsVariable = "SIMDGYM_OVERLAY";
 
 }  // namespace simdgym::tune

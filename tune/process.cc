@@ -27,6 +27,7 @@ absl::StatusOr<Ended> RunToEnd(const Invocation& invocation, const ScratchDirect
                                     .channel_fd = kChannelFd,
                                     .environment = EnvironmentWith(invocation.environment),
                                     .directory = invocation.directory,
+                                    .input = invocation.input,
                                     .output_log = logs.path() / "output",
                                     .error_log = logs.path() / "errors"};
   Stopwatch stopwatch;

@@ -17,6 +17,7 @@ struct Invocation {
   double limit_seconds;
   /// Variables that it gets in addition to this process's, or in their place.
   std::map<std::string, std::string> environment = {};
+  std::filesystem::path input = "/dev/null";
 };
 
 struct Ended {

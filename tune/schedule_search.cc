@@ -21,8 +21,11 @@ enum Round : uint8_t { kShapes, kJamsOfBest, kHints, kTilings, kOtherJams, kHint
 // Of the innermost loop that holds the line.
 uint64_t IterationsAt(int line, const v1::ListLoopsResponse& listing) {
   uint64_t iterations = 1;
+  int nearest = 0;
   for (const v1::Loop& loop : listing.loops()) {
-    if (loop.line() <= line && loop.has_iterations()) iterations = loop.iterations();
+    if (loop.line() > line || loop.line() < nearest || !loop.file().empty()) continue;
+    nearest = loop.line();
+    if (loop.has_iterations()) iterations = loop.iterations();
   }
   return iterations;
 }

@@ -16,9 +16,24 @@ constexpr uint32_t kConfirmProcesses = 5;
 constexpr double kConfirmBudgetMs = 150;
 constexpr int kMaxRounds = 4;
 
+// Empty if it is not.
+std::string WhyPassedOver(const v1::Loop& loop, const v1::ListLoopsResponse& listing) {
+  if (loop.has_iterations() && loop.iterations() == 0) return "it never runs in the captured call";
+  return loop.file() == FileToTune(listing)
+             ? ""
+             : "it lies in another file than the busiest loop; name it with --line";
+}
+
 double SpeedupOf(const Candidate& candidate) { return candidate.result.speedup(); }
 
 }  // namespace
+
+std::string FileToTune(const v1::ListLoopsResponse& listing) {
+  const auto busiest = std::ranges::max_element(listing.loops(), {}, [](const v1::Loop& loop) {
+    return std::pair(loop.tunable(), loop.iterations());
+  });
+  return busiest == listing.loops().end() ? "" : busiest->file();
+}
 
 v1::Variant VariantOf(const Pragmas& pragmas) {
   v1::Variant variant;
@@ -35,9 +50,16 @@ absl::StatusOr<Search> Search::Start(Client& client, const std::string& kernel,
   v1::ListLoopsRequest subject;
   subject.set_kernel(kernel);
   *subject.mutable_compile() = settings.compile();
-  ASSIGN_OR_RETURN(v1::ListLoopsResponse listing, client.ListLoops(subject));
+  v1::ListLoopsRequest counted = subject;
+  counted.set_count_iterations(true);
+  ASSIGN_OR_RETURN(v1::ListLoopsResponse listing, client.ListLoops(counted));
   Search search(client, subject, settings.measure(), std::move(listing), std::move(space));
   ASSIGN_OR_RETURN(search.tunable_, LoopsToHint(search.listing_));
+  const auto& loops = search.listing_.loops();
+  std::erase_if(search.tunable_,
+                [&](int loop) { return !WhyPassedOver(loops[loop], search.listing_).empty(); });
+  std::ranges::sort(search.tunable_, std::greater(),
+                    [&](int loop) { return std::pair(loops[loop].iterations(), -loop); });
   v1::EvaluateRequest baseline = search.RequestFor({});
   *baseline.mutable_measure() = settings.measure();  // So that a bad setting shows at once.
   ASSIGN_OR_RETURN(search.baseline_.result, client.Evaluate(baseline));
@@ -201,6 +223,7 @@ std::string Search::WhyNotChanged(int loop) const {
   if (loop < baseline_.result.loops_size() && baseline_.result.loops(loop).replaced())
     return "its nest has a schedule";
   if (!listing_.loops(loop).tunable()) return "not tunable: " + listing_.loops(loop).reason();
+  if (std::string why = WhyPassedOver(listing_.loops(loop), listing_); !why.empty()) return why;
   if (space_.Actions(0, loop).empty()) return "the agent has no other action for it";
   const auto found = findings_.find(loop);
   if (found == findings_.end() || (found->second.tried == 0 && found->second.failure.empty()))

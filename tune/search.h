@@ -16,6 +16,9 @@ using Pragmas = std::map<int, v1::Factors>;
 v1::Variant VariantOf(const Pragmas& pragmas);
 v1::Factors FactorsOf(const Pragmas& pragmas, int loop);
 
+/// A kernel's patch changes one file: that of its busiest tunable loop. Empty for the function's.
+std::string FileToTune(const v1::ListLoopsResponse& listing);
+
 struct Candidate {
   Pragmas pragmas;
   v1::Result result;
@@ -32,6 +35,7 @@ class Search {
   /// The kernel, and how it is compiled.
   const v1::ListLoopsRequest& subject() const { return subject_; }
   const v1::ListLoopsResponse& listing() const { return listing_; }
+  /// Those that run, the busiest first.
   const std::vector<int>& tunable() const { return tunable_; }
   const SearchSpace& space() const { return space_; }
   const Candidate& baseline() const { return baseline_; }

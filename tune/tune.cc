@@ -1,10 +1,12 @@
 #include "tune/tune.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/hints.h"
 #include "support/arch.h"
 #include "support/text.h"
+#include "tune/combine.h"
 #include "tune/comparison.h"
 #include "tune/gate.h"
 #include "tune/patch.h"
@@ -24,7 +26,6 @@ constexpr double kScheduleSearchShare = 0.65;
 constexpr double kScheduleShare = 0.85;
 // The same where floats may be reordered, and so hints alone may win.
 constexpr double kShareBesideHints = 0.6;
-constexpr Effort kChecking = {.min_runs = 6, .seconds = 10, .limit_seconds = kMaxRunSeconds};
 
 internal::Speedup SpeedupOf(const v1::Result& result) {
   internal::Speedup speedup;
@@ -32,6 +33,12 @@ internal::Speedup SpeedupOf(const v1::Result& result) {
   speedup.set_low(result.speedup_low());
   speedup.set_high(result.speedup_high());
   return speedup;
+}
+
+// `file` is the function's, or another that holds some of its loops.
+std::string TextIn(const v1::Observation& observation, const std::string& file) {
+  const auto other = std::ranges::find(observation.other_sources(), file, &v1::File::path);
+  return other == observation.other_sources().end() ? observation.source() : other->content();
 }
 
 class Tuner {
@@ -47,10 +54,11 @@ class Tuner {
         build_(build),
         gate_(std::move(gate)) {}
 
-  absl::StatusOr<internal::TuneReport> Run() {
+  absl::StatusOr<Tuned> Run() {
     ASSIGN_OR_RETURN(original_program_, build_.Build("original", build_.subject().text));
     ASSIGN_OR_RETURN(specialized_, build_.SpecializesFunction());
-    options_.tell(fmt::format("searching for up to {:g} s", options_.seconds));
+    options_.tell(
+        fmt::format("searching for up to {:g} s", std::round(options_.seconds * 10) / 10));
     const Clock::time_point deadline = SecondsFromNow(options_.seconds);
     if (build_.subject().may_transform) RETURN_IF_ERROR(FindSchedules());
     if (build_.IsByClang()) {
@@ -62,8 +70,8 @@ class Tuner {
       report_.add_notes("the search ran out of time; more --seconds may find more");
     if (HasChanges()) RETURN_IF_ERROR(ConfirmAgain());
     if (HasChanges()) RETURN_IF_ERROR(CheckProgram());
-    if (HasChanges()) RETURN_IF_ERROR(WritePatch());
-    return Report();
+    if (HasChanges()) RETURN_IF_ERROR(PassGate());
+    return Tuned{Report(), nullptr, change_};
   }
 
  private:
@@ -197,7 +205,7 @@ class Tuner {
     request.mutable_observe()->set_source(true);
     request.mutable_observe()->set_guard_pragmas(true);
     ASSIGN_OR_RETURN(const v1::Observation observation, client_.Observe(request));
-    return observation.source();
+    return TextIn(observation, build_.subject().file);
   }
 
   absl::Status DropWhatTheGateRefuses() {
@@ -228,8 +236,9 @@ class Tuner {
   }
 
   absl::Status SearchProgram(Clock::time_point deadline) {
-    const std::string cause = specialized_ ? "clang inlines the function or fits it to its calls"
-                                           : "your build differs from the server's";
+    std::string cause = "your build differs from the server's";
+    if (specialized_) cause = "clang inlines the function or fits it to its calls";
+    if (build_.subject().bundle.has_nest()) cause = "a nest's code depends on its function";
     options_.tell(cause + ", so the search goes on in the whole program");
     ProgramSearch search(
         build_,
@@ -273,11 +282,12 @@ class Tuner {
       return absl::OkStatus();
     }
     const absl::StatusOr<Comparison> comparison =
-        Compare(original_program_, patched, build_.subject().bundle, kChecking, build_.scratch());
+        Compare(original_program_, patched, build_.subject().bundle,
+                CheckingFor(options_.check_seconds), build_.scratch());
     if (absl::IsResourceExhausted(comparison.status())) {
       Reject(
           fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
-                      kChecking.limit_seconds));
+                      kMaxRunSeconds));
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(comparison.status());
@@ -301,20 +311,14 @@ class Tuner {
     }
   }
 
-  absl::Status WritePatch() {
-    ASSIGN_OR_RETURN(const std::string source, SourceFor(pragmas_));
+  absl::Status PassGate() {
+    Change change{"", schedules_.empty() ? std::nullopt : std::optional(without_nests_)};
+    ASSIGN_OR_RETURN(change.text, SourceFor(pragmas_));
     ASSIGN_OR_RETURN(const std::string objection,
-                     gate_.ObjectionTo(source, schedules_.empty() ? std::nullopt
-                                                                  : std::optional(without_nests_)));
-    if (!objection.empty()) {
-      Reject(objection);
-      return absl::OkStatus();
-    }
-    const PatchTarget& target = build_.target();
-    ASSIGN_OR_RETURN(const std::string patch, Diff(target.path, build_.subject().text, source));
-    report_.set_patch(DecodeText(options_.patch.native()));
-    report_.set_folder(DecodeText(target.folder.native()));
-    return WriteFile(options_.patch, patch);
+                     gate_.ObjectionTo(change.text, change.without_nests));
+    if (objection.empty()) change_ = std::move(change);
+    if (!objection.empty()) Reject(objection);
+    return absl::OkStatus();
   }
 
   Client& client_;
@@ -335,6 +339,7 @@ class Tuner {
   Pragmas pragmas_;
   /// Why a loop lost the pragma that the search gave it.
   std::map<int, std::string> dropped_;
+  std::optional<Change> change_;
   internal::TuneReport report_;
 };
 
@@ -345,31 +350,37 @@ absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
   *request.mutable_kernel()->mutable_compile() = options.settings.compile();
   request.mutable_observe()->set_source(true);
   request.mutable_observe()->set_bundle(true);
-  ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(request.kernel()));
+  v1::ListLoopsRequest loops = request.kernel();
+  loops.set_count_iterations(true);
+  ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(loops));
   ASSIGN_OR_RETURN(const v1::Observation seen, client.Observe(request));
+  const std::string other = FileToTune(listing);
+  const std::string file =
+      std::filesystem::path(other.empty() ? listing.file() : other).lexically_normal();
   return Subject{kernel,
                  seen.bundle(),
                  options.settings.compile(),
-                 std::filesystem::path(listing.file()).lexically_normal(),
-                 seen.source(),
+                 file,
+                 TextIn(seen, file),
                  server.compiler(),
                  options.compiler,
-                 !options.hints_only && !options.agent};
+                 !options.hints_only && !options.agent && other.empty(),
+                 options.objects};
 }
 
-internal::TuneReport NoPatch(const std::string& reason) {
-  internal::TuneReport report;
-  report.set_reason(reason);
-  return report;
+Tuned NoPatch(const std::string& reason) {
+  Tuned tuned;
+  tuned.report.set_reason(reason);
+  return tuned;
 }
 
 }  // namespace
 
-absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
-                                          const TuneOptions& options) {
+absl::StatusOr<Tuned> TuneKernel(Client& client, const v1::Kernel& kernel,
+                                 const TuneOptions& options) {
   ASSIGN_OR_RETURN(const v1::ServerInfo server, client.GetServerInfo());
   ASSIGN_OR_RETURN(Subject subject, SubjectOf(client, kernel, server, options));
-  ASSIGN_OR_RETURN(const std::unique_ptr<UserBuild> build, UserBuild::Create(std::move(subject)));
+  ASSIGN_OR_RETURN(std::unique_ptr<UserBuild> build, UserBuild::Create(std::move(subject)));
   RETURN_IF_ERROR(CheckPatchFile(options.patch, {build->overlay().file()}));
   if (!build->ignores_pragmas().empty()) {
     options.tell(build->ignores_pragmas());
@@ -399,9 +410,21 @@ absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kern
   const bool matches_server =
       build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());
   ASSIGN_OR_RETURN(
-      internal::TuneReport report,
+      Tuned tuned,
       Tuner(client, options, std::move(search), *build, *std::move(gate), matches_server).Run());
-  report.mutable_notes()->Add(notes.begin(), notes.end());
+  tuned.report.mutable_notes()->Add(notes.begin(), notes.end());
+  tuned.build = std::move(build);
+  return tuned;
+}
+
+absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
+                                          const TuneOptions& options) {
+  std::vector<Tuned> only(1);
+  ASSIGN_OR_RETURN(only[0], TuneKernel(client, kernel, options));
+  internal::TuneReport report = only[0].report;
+  if (!only[0].change) return report;
+  report.clear_notes();
+  RETURN_IF_ERROR(WritePatch(only, options.check_seconds, options, report).status());
   return report;
 }
 

@@ -8,6 +8,7 @@
 #include "client/client.h"
 #include "simdgym/internal/reports.pb.h"
 #include "tune/search_space.h"
+#include "tune/user_build.h"
 
 namespace simdgym::tune {
 
@@ -25,9 +26,30 @@ struct TuneOptions {
   std::vector<std::string> kernel_notes;
   /// Told of each stage.
   std::function<void(const std::string&)> tell;
+  /// For the last check, unless its least number of runs takes longer.
+  double check_seconds = 10;
+  std::shared_ptr<Objects> objects = std::make_shared<Objects>();
 };
 
-/// `kernel` is loaded. Writes the patch only if there is one that passed every check.
+/// A new text for the file of a build.
+struct Change {
+  std::string text;
+  /// See Gate::ObjectionTo.
+  std::optional<std::string> without_nests;
+};
+
+struct Tuned {
+  internal::TuneReport report;
+  std::unique_ptr<UserBuild> build = nullptr;
+  /// Set if one passed every check.
+  std::optional<Change> change = {};
+};
+
+/// `kernel` is loaded. It writes nothing.
+absl::StatusOr<Tuned> TuneKernel(Client& client, const v1::Kernel& kernel,
+                                 const TuneOptions& options);
+
+/// The same, and it writes the patch if there is one.
 absl::StatusOr<internal::TuneReport> Tune(Client& client, const v1::Kernel& kernel,
                                           const TuneOptions& options);
 

@@ -4,9 +4,12 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <set>
+#include <thread>
 
 #include "api/bundle_rules.h"
 #include "support/arch.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace simdgym::tune {
@@ -221,20 +224,43 @@ bool UserBuild::MatchesServer() {
          (subject_.settings.fp() != v1::FAST || is_fast);
 }
 
+absl::Status UserBuild::CompileInto(const std::string& object, size_t source,
+                                    const std::string& text) {
+  const CompileCommand& command = program_[source];
+  // Without line numbers, equal code gives an equal program.
+  ASSIGN_OR_RETURN(const Ended ended,
+                   overlay_->Compile(command, {"-w", "-g0", "-c", "-o", object}, text));
+  if (ended.wait_status == 0) return absl::OkStatus();
+  return Unusable("{} cannot build the program: {}", command.compiler, FirstError(ended));
+}
+
 absl::StatusOr<fs::path> UserBuild::Build(const std::string& name, const std::string& text,
-                                          Words more_objects) {
-  Words objects = std::move(more_objects);
-  for (size_t index = 0; index < program_.size(); ++index) {
+                                          const Words& more_objects) {
+  const bool is_first = reads_file_.empty();
+  reads_file_.resize(program_.size(), 1);
+  Words objects(program_.size());
+  std::mutex mutex;
+  const auto compile = [&](size_t index) -> absl::Status {
     const CompileCommand& command = program_[index];
-    objects.push_back(scratch_.path() / fmt::format("{}.o", index));
-    if (up_to_date_.contains(index)) continue;
-    // Without line numbers, equal code gives an equal program.
-    const Words flags = {"-w", "-g0", "-c", "-o", objects.back()};
-    ASSIGN_OR_RETURN(const Ended ended, overlay_->Compile(command, flags, text));
-    if (ended.wait_status != 0)
-      return Unusable("{} cannot build the program: {}", command.compiler, FirstError(ended));
-    if (index > 0 && !overlay_->IsReadBy(command).value_or(true)) up_to_date_.insert(index);
-  }
+    objects[index] = scratch_.path() / fmt::format("{}.o", index);
+    if (is_first && index > 0)
+      reads_file_[index] = static_cast<char>(overlay_->IsReadBy(command).value_or(true));
+    if (reads_file_[index] != 0 || overlay_->replaces_others())
+      return CompileInto(objects[index], index, text);
+    if (!is_first) return absl::OkStatus();
+    const std::string key = fmt::format("{} {} {}", command.directory.string(), command.Text(),
+                                        command.source.string());
+    std::unique_lock lock(mutex);
+    if (subject_.objects->contains(key))
+      return WriteFile(objects[index], subject_.objects->at(key));
+    lock.unlock();
+    RETURN_IF_ERROR(CompileInto(objects[index], index, text));
+    lock.lock();
+    ASSIGN_OR_RETURN((*subject_.objects)[key], ReadFile(objects[index]));
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(ForEachInParallel(program_.size(), std::thread::hardware_concurrency(), compile));
+  objects.insert(objects.begin(), more_objects.begin(), more_objects.end());
   fs::path program = scratch_.path() / (name + ".program");
   RETURN_IF_ERROR(Link(objects, program));
   return program;
@@ -277,7 +303,8 @@ absl::Status UserBuild::Link(const Words& objects, const fs::path& program) {
 }
 
 absl::StatusOr<bool> UserBuild::SpecializesFunction() {
-  if (!IsByClang()) return true;
+  // A nest's code depends on the function around it.
+  if (!IsByClang() || subject_.bundle.has_nest()) return true;
   const std::string& function = subject_.bundle.function();
   const std::string qualified = function.substr(0, function.find('<'));
   const std::string name = qualified.substr(qualified.rfind(':') + 1);

@@ -5,13 +5,15 @@
 
 #include <memory>
 #include <optional>
-#include <set>
 
 #include "simdgym/v1/kernel.pb.h"
 #include "tune/overlay.h"
 #include "tune/patch.h"
 
 namespace simdgym::tune {
+
+/// The objects of unpatched sources, by their commands. The builds of one program may share them.
+using Objects = std::map<std::string, std::string>;
 
 /// The file that a patch is for, and the kernel through which it was found.
 struct Subject {
@@ -30,6 +32,7 @@ struct Subject {
   /// The patch may have new loops, which help under any compiler. Otherwise a clang stands in for
   /// one that ignores pragmas.
   bool may_transform = false;
+  std::shared_ptr<Objects> objects = std::make_shared<Objects>();
 };
 
 class UserBuild {
@@ -57,7 +60,7 @@ class UserBuild {
   /// Builds the program with `text` in the file, and returns its path. A later build of the same
   /// `name` replaces it. kFailedPrecondition if the compiler or the linker fails.
   absl::StatusOr<std::filesystem::path> Build(const std::string& name, const std::string& text,
-                                              std::vector<std::string> more_objects = {});
+                                              const std::vector<std::string>& more_objects = {});
 
   /// Compiles a C source of our own, and returns the object's path.
   absl::StatusOr<std::string> CompileHelper(const std::string& text);
@@ -78,6 +81,7 @@ class UserBuild {
   absl::Status ChooseCommands(const std::vector<CompileCommand>& project);
   CompileCommand PlainCommand(const std::string& source, const std::string& compiler) const;
   CompileCommand WithUsersFlags(CompileCommand command) const;
+  absl::Status CompileInto(const std::string& object, size_t source, const std::string& text);
   absl::Status Link(const std::vector<std::string>& objects, const std::filesystem::path& program);
 
   const Subject subject_;
@@ -90,8 +94,8 @@ class UserBuild {
   /// By source of the bundle.
   std::vector<CompileCommand> program_;
   std::vector<CompileCommand> all_;
-  /// Sources that do not read the file, and whose objects are there.
-  std::set<size_t> up_to_date_;
+  /// By source of the bundle, once that is known.
+  std::vector<char> reads_file_;
 };
 
 }  // namespace simdgym::tune

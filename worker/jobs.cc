@@ -11,6 +11,7 @@
 #include "compiler/tracer.h"
 #include "compiler/variant.h"
 #include "loaders/dataset.h"
+#include "loaders/source_loops.h"
 #include "loaders/upload.h"
 #include "support/files.h"
 
@@ -74,7 +75,10 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
                   ResolveUpload(request.resolve(), request.trusted()));
   }
   if (request.has_list()) {
-    return MoveTo(*response.mutable_dataset(), ListClientDataset(request.list()));
+    return MoveTo(*response.mutable_dataset(),
+                  request.list().lines().empty()
+                      ? ListClientDataset(request.list())
+                      : ListLoopsAround(request.list(), request.trusted()));
   }
   if (request.has_identify()) {
     const auto& paths = request.identify().paths();
@@ -163,7 +167,8 @@ absl::StatusOr<internal::Program> Jobs::BuildProgram(const fs::path& directory,
 
 absl::StatusOr<internal::SurveyProgram> Jobs::BuildSurvey(const fs::path& directory,
                                                           const WorkerRequest::Analyze& job) {
-  ASSIGN_OR_RETURN(const internal::Unit unit, BuildUnitWithCounters(job.bundle(), job.settings()));
+  ASSIGN_OR_RETURN(const internal::Unit unit,
+                   BuildUnitWithCounters(job.bundle(), job.settings(), job.counts_loops()));
   internal::SurveyProgram program;
   program.set_executable(directory / kProgramFile);
   program.set_loop_count(unit.sites_size());

@@ -129,3 +129,24 @@ def test_a_codelet_named_alone_finds_its_recording(private_cli, cli, files):
     codelet = f"my set/loops/{NAME}_loop.c"
     assert not private_cli.json("kernels", codelet)["kernels"][0]["synthetic_inputs"]
     assert b"did not send" in cli.run("loops", codelet).stderr
+
+
+def test_an_array_may_go_on_past_the_recorded_image(cli):
+    codelet = """\
+        struct s { float a[100], b[4000]; };
+        extern struct s* q;
+        void loop() { for (int i = 0; i < 100; i++) q->b[i + 3900] += q->a[i]; }
+    """
+    pointers = f"""\
+        #define q_ (void *){HEAP:#x}
+        void *minimumHeapAddress = (void *){HEAP:#x};
+        unsigned long long heapChunkSize = 440;
+    """
+    files = {
+        f"{NAME}_loop.c": codelet,
+        f"{NAME}_1.h": "float q_b_[4000];",
+        f"{NAME}_1.ptrderefout.h": pointers,
+        f"{NAME}_1.ptrderefout.hd": bytes(440),
+        f"dataFile/{NAME}_1.q_b.dat": "".join(f"{i}\t1.0\n" for i in range(4000)),
+    }
+    assert check(cli, files)["unusable"] == []

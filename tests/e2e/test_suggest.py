@@ -2,6 +2,7 @@
 
 import json
 import re
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import simdgym
 from agent_support import altered
 from simdgym.agents import SHIPPED_AGENT, Agent
 
-from support import CLANG, FLOAT_SUM, programs_started, start, step
+from support import CLANG, FLOAT_SUM, Server, programs_started, start, step
 
 HELD_BACK = """\
 unsigned x[4096], y[4096]; // café
@@ -145,7 +146,7 @@ def test_every_function_is_examined_and_one_can_be_named(cli, suggest):
     lost = main.replace("int main", "#if 0\nint lost") + "#endif\n"
     name = cli.write("a.c", FLOAT_SUM + main + lost)
     patch, log = suggest(name, "--fp=pragma")
-    assert (patch.count(b"+  #pragma"), "left out lost: " in log) == (2, True)
+    assert (patch.count(b"+  #pragma"), "lost" in log) == (2, False)
     assert suggest(name, "--fp=pragma", "--function=sum")[0].count(b"+  #pragma") == 1
 
 
@@ -209,3 +210,13 @@ def test_it_warns_of_another_cpu_and_of_no_other(cli, suggest, client):
 def test_bad_input_is_named(cli, suggest, name, content, reason):
     patch, log = suggest(cli.write(name, content), status=2)
     assert (patch, reason in log) == (b"", True), log
+
+
+def test_a_file_of_many_functions_is_compiled_once(cli, suggest, tmp_path):
+    function = "void f{0}(int* x) {{\n  for (int i = 0; i < 999; i++) x[i] *= {0};\n}}\n"
+    cli.write("many.c", "".join(function.format(number) for number in range(2, 42)))
+    with Server(tmp_path / "server") as server:
+        _, told = suggest("many.c", "--server", server.address)
+    assert "of 40 tunable loop(s)" in told
+    with sqlite3.connect(server.store / "store.sqlite") as store:
+        assert 0 < store.execute("SELECT count(*) FROM records").fetchone()[0] < 10

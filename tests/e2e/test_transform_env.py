@@ -15,13 +15,13 @@ from support import Result, add
 # A sum down the columns, a recurrence that forbids an interchange, and a loop with no model.
 THREE_NESTS = """\
 float a[99][64], total[64];
-int b[40][40], c[999];
+int b[40][400], c[999];
 void init(void) { for (int i = 0; i < 99 * 64; i++) a[i / 64][i % 64] = 1.0f / (i % 7 + 1); }
 void loop(void) {
   for (int j = 0; j < 64; j++)
     for (int i = 0; i < 99; i++) total[j] += a[i][j];
   for (int y = 1; y < 40; y++)
-    for (int x = 0; x < 39; x++) b[y][x] = b[y - 1][x + 1] + x;
+    for (int x = 0; x < 399; x++) b[y][x] = b[y - 1][x + 1] + x;
   for (int i = 0; i < 999; i++) { int* p = c; p += i; *p ^= 5 * i; }
 }
 """

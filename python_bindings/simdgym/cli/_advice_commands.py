@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from simdgym.agents import SHIPPED_AGENT, Agent
@@ -64,6 +66,19 @@ def _warn(message: str) -> None:
     print(f"simdgym-agent: warning: {message}", file=sys.stderr)
 
 
+def _progress() -> Callable[[str], None]:
+    """Prints a stage at most once a second, so a small file shows none."""
+    last = time.monotonic()
+
+    def tell(stage: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= 1:
+            print(f"simdgym-agent: {stage}", file=sys.stderr)
+            last = time.monotonic()
+
+    return tell
+
+
 def _suggest(flags: argparse.Namespace) -> None:
     program = Program(
         flags.file,
@@ -76,7 +91,9 @@ def _suggest(flags: argparse.Namespace) -> None:
     )
     advisor = _advisor(flags, cautious=True)
     with Client(flags.server, flags.store) as client, warnings.catch_warnings(record=True) as notes:
-        suggestion = Suggester(client, advisor, program, flags.target, flags.cc).suggest()
+        suggestion = Suggester(client, advisor, program, flags.target, flags.cc).suggest(
+            _progress()
+        )
     told = [
         suggestion.compiler_warning,
         *(str(note.message) for note in notes),

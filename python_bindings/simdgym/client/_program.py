@@ -29,6 +29,9 @@ class Program:
         objects: Where the compile commands give a source or a symbol twice, take the command whose
             object's path holds one of these texts.
         project_target: Compile a command that has no -march as the project does, not for "native".
+        line: The kernel is the loop nest that starts on this line, and not a whole function.
+        line_file: The file of that line, if it is a header.
+        stdin: A file for the program's standard input.
 
     Example:
         >>> program = simdgym.Program("gemm.c", "kernel_gemm", ["polybench.c", "-I", "utilities"])
@@ -47,6 +50,9 @@ class Program:
     compile_only: bool = False
     objects: Sequence[str] = ()
     project_target: bool = False
+    line: int | None = None
+    line_file: StrPath = ""
+    stdin: StrPath = ""
 
     def __post_init__(self) -> None:
         for name in ("build_arguments", "run_arguments", "input_files", "objects"):
@@ -54,6 +60,8 @@ class Program:
                 raise BadInputError(f"{name} takes lists of words, not strings")
         if self.call is not None and self.call < 1:
             raise BadInputError(f"calls count from 1, so there is no call {self.call}")
+        if self.line is not None and self.line < 1:
+            raise BadInputError(f"lines count from 1, so there is no line {self.line}")
 
 
 def source_of(program: Program) -> kernel_pb2.KernelSource:
@@ -72,6 +80,9 @@ def source_of(program: Program) -> kernel_pb2.KernelSource:
             compile_only=program.compile_only,
             objects=program.objects,
             project_target=program.project_target,
+            line=program.line,
+            line_file=os.fspath(program.line_file),
+            standard_input=os.fspath(program.stdin),
         )
     except UnicodeError as error:
         raise BadInputError(f"paths and arguments must be UTF-8: {error}") from None

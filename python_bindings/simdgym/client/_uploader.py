@@ -1,12 +1,18 @@
 """Answers a server's requests for the user's files."""
 
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from simdgym._errors import BadInputError, ServerError
 from simdgym.v1 import gym_pb2, kernel_pb2
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 _Response = TypeVar("_Response", gym_pb2.AddKernelResponse, gym_pb2.ListKernelsResponse)
 
@@ -16,9 +22,31 @@ _MAX_BYTES = 200 << 20
 _PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include")
 
 
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") and part != ".." for part in path.parts)
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    """Empty if it cannot be read. The server then says what is wrong with it."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except (OSError, ValueError):
+        return {}
+
+
+def _paths_in(table: dict[str, Any]) -> Iterator[str]:
+    for key in ("sources", "flags", "inputs", "stdin", "compile_commands", "kernel"):
+        value = table.get(key)
+        for item in value if isinstance(value, list) else [value]:
+            if key == "kernel" and isinstance(item, dict):
+                yield from _paths_in(item)
+            elif isinstance(item, str):
+                yield item
+
+
 class Uploader:
-    """Unless the server is trusted, it gets only the files that the user named, and those under
-    the named folders that are not hidden."""
+    """Unless the server is trusted, it gets only the files that the user or the user's manifest
+    named, and those under the named folders that are not hidden."""
 
     def __init__(self, trusted: bool) -> None:
         self._trusted = trusted
@@ -26,17 +54,23 @@ class Uploader:
 
     def allow(self, named: kernel_pb2.KernelSource) -> None:
         """`named` must come from the user, not from a server."""
-        for word in [
-            named.path,
-            named.compile_commands,
-            *named.build_arguments,
-            *named.input_files,
-        ]:
-            name = next((word[len(flag) :] for flag in _PATH_FLAGS if word.startswith(flag)), word)
-            path = Path(named.directory, name)
-            if name and os.path.exists(path):
-                real = path.resolve()
-                self._allowed |= {real} if real.is_dir() else {real, real.parent}
+        words = [named.path, named.compile_commands, named.standard_input, named.line_file]
+        for word in [*words, *named.build_arguments, *named.input_files]:
+            self._allow(Path(named.directory), word, may_be_hidden=True)
+        manifest = Path(named.directory, named.path)
+        if manifest.suffix.lower() != ".toml":
+            manifest /= "simdgym.toml"
+        # A manifest may be someone else's, so it cannot name a hidden file.
+        for word in _paths_in(_read_manifest(manifest)):
+            self._allow(manifest.parent, word, may_be_hidden=False)
+
+    def _allow(self, folder: Path, word: str, may_be_hidden: bool) -> None:
+        name = next((word[len(flag) :] for flag in _PATH_FLAGS if word.startswith(flag)), word)
+        if not name or not os.path.exists(folder / name):
+            return
+        real = (folder / name).resolve()
+        if may_be_hidden or not _is_hidden(Path(os.path.relpath(real, folder.resolve()))):
+            self._allowed |= {real} if real.is_dir() else {real, real.parent}
 
     def repeat(self, sent: gym_pb2.SentFiles, call: Callable[[], _Response]) -> _Response:
         """Makes `call`, which sends `sent`, until the server needs no more files.
@@ -65,10 +99,14 @@ class Uploader:
     def _read(self, name: str, is_listing: bool) -> bytes | None:
         if not os.path.isfile(name):
             return None
-        if not self._trusted:
-            self._check_may_send(name)
         try:
+            if not self._trusted:
+                self._check_may_send(name)
             return Path(name).read_bytes()
+        except BadInputError:
+            if is_listing and Path(name).suffix.startswith(".h"):  # It can do without a header.
+                return None
+            raise
         except OSError as error:
             if is_listing:
                 return None
@@ -77,7 +115,7 @@ class Uploader:
     def _check_may_send(self, name: str) -> None:
         real = Path(name).resolve()
         ways = [real.relative_to(each) for each in self._allowed & {real, *real.parents}]
-        if any(not any(part.startswith(".") for part in way.parts) for way in ways):
+        if not all(map(_is_hidden, ways)):
             return
         reason = "is hidden" if ways else "lies outside the folders that you named"
         wanted = real if real.name.startswith(".") else real.parent

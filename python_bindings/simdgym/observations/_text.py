@@ -15,7 +15,10 @@ _OTHER_CHARACTER = re.compile(f"[^{re.escape(CHARACTERS)}]")
 
 
 def source_text(state: State) -> str:
-    return _with_loops(source_of(state), "//", state)
+    texts = [source_of(state)]
+    for other in state.observed.observation.other_sources:
+        texts.append(f"// {plain(other.path)}:\n{_decoded(other.content)}")
+    return _with_loops("\n".join(texts), "//", state)
 
 
 def ir_text(state: State) -> str:
@@ -24,10 +27,12 @@ def ir_text(state: State) -> str:
 
 def render(state: State, result: dict[str, Any]) -> str:
     """`result` is the last step's, or empty."""
-    lines = source_of(state).split("\n")
+    texts = {each.path: _decoded(each.content) for each in state.observed.observation.other_sources}
+    texts[""] = source_of(state)
     rows = [title_of(state, result)]
     for loop in state.observed.loops:
         rows.append(f"{'>' if loop.index in state.marked else ' '} {_status(loop, state)}")
+        lines = texts.get(loop.file, "").split("\n")
         rows += [f"      {line.strip()}" for line in lines[loop.line - 1 : loop.line]]
     return "\n".join(rows) + "\n"
 
@@ -55,7 +60,8 @@ def _status(loop: kernel_pb2.Loop, state: State) -> str:
         status = "undecided"
     else:
         status = _outcome(state.decided[loop.index], tuple(state.observed.grid.parts))
-    return f"loop {loop.index}, line {loop.line}: {status}"
+    place = f"line {loop.line} of {plain(loop.file)}" if loop.file else f"line {loop.line}"
+    return f"loop {loop.index}, {place}: {status}"
 
 
 @functools.lru_cache(4096)
@@ -79,7 +85,10 @@ def _outcome(decision: Decision, names: tuple[str, ...]) -> str:
 
 
 def source_of(state: State) -> str:
-    source = state.observed.observation.source
+    return _decoded(state.observed.observation.source)
+
+
+def _decoded(source: bytes) -> str:
     try:
         return plain(source.decode("utf-8-sig"))
     except UnicodeDecodeError:

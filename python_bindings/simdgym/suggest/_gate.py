@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from google.protobuf.json_format import MessageToDict
 
 from simdgym._errors import BadInputError, ServerError
@@ -28,13 +29,23 @@ class Edit(NamedTuple):
 
     @classmethod
     def between(cls, before: bytes, after: bytes) -> "Edit":
-        head = len(os.path.commonprefix([before, after]))
-        tail = len(os.path.commonprefix([before[head:][::-1], after[head:][::-1]]))
+        head = _shared_length(before, after)
+        tail = _shared_length(before[head:][::-1], after[head:][::-1])
         return cls(head, len(before) - tail, after[head : len(after) - tail])
 
-    def touches_a_macro(self, source: bytes) -> bool:
-        definitions = _DEFINITION.finditer(source)
-        return any(each.start() < self.end and self.begin < each.end() for each in definitions)
+    def touches(self, spans: Sequence[tuple[int, int]]) -> bool:
+        return any(begin < self.end and self.begin < end for begin, end in spans)
+
+
+def _shared_length(one: bytes, other: bytes) -> int:
+    size = min(len(one), len(other))
+    differs = np.frombuffer(one, np.uint8, size) != np.frombuffer(other, np.uint8, size)
+    return int(differs.argmax()) if differs.any() else size
+
+
+def macros_in(source: bytes) -> list[tuple[int, int]]:
+    """The bytes of their definitions."""
+    return [definition.span() for definition in _DEFINITION.finditer(source)]
 
 
 @dataclass(frozen=True)

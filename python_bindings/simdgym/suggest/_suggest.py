@@ -3,7 +3,8 @@
 import copy
 import os
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from simdgym._grid import Factors
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.suggest._advisor import Advisor
-from simdgym.suggest._gate import Edit, FileToPatch, pass_through_gate
+from simdgym.suggest._gate import Edit, FileToPatch, macros_in, pass_through_gate
 from simdgym.v1 import gym_pb2, kernel_pb2
 
 
@@ -73,9 +74,14 @@ class Suggester:
         # By line and column.
         self._copies: dict[tuple[int, int], list[_LoopCopy]] = defaultdict(list)
 
-    def suggest(self) -> Suggestion:
-        """Chooses a pragma for each loop, and makes a patch of those that pass the gate."""
-        to_patch = self._examine_functions()
+    def suggest(self, tell: Callable[[str], None]) -> Suggestion:
+        """Chooses a pragma for each loop, and makes a patch of those that pass the gate.
+
+        `tell` is told of each stage.
+        """
+        to_patch = self._examine_functions(tell)
+        tell(f"choosing pragmas for {len(self._copies)} loops")
+        macros = macros_in(to_patch.text)
         suggestion = self._suggestion
         suggestion.tunable_loops = len(self._copies)
         proposed: list[tuple[Edit, Pragma]] = []
@@ -86,11 +92,12 @@ class Suggester:
                 continue
             factors = self._advisor.agent.factors[action]
             edit = Edit.between(to_patch.text, self._source_with(copies[0], factors))
-            if edit.touches_a_macro(to_patch.text):
+            if edit.touches(macros):
                 suggestion.warnings.append(f"left out line {line}: a macro may have other uses")
             elif edit.text or edit.end > edit.begin:
                 reorders = factors[0] > 1 and any(each.reorders for each in copies)
                 proposed.append((edit, Pragma(line, factors, reorders)))
+        tell(f"checking {len(proposed)} pragmas with your compiler")
         self._keep_what_passes(to_patch, proposed)
         return suggestion
 
@@ -109,13 +116,27 @@ class Suggester:
             else:
                 suggestion.pragmas.append(pragma)
 
-    def _examine_functions(self) -> FileToPatch:
+    def _examine_whole_file(self) -> FileToPatch | None:
+        """One compilation serves all functions, if the agent reads only each loop's features."""
+        if self._program.function or not self._advisor.parts <= {"bundle", "features"}:
+            return None
+        try:
+            self._examine(self._client.add_kernel(replace(self._program, function="*")))
+        except BadInputError:  # The functions alone say which of them is at fault.
+            return None
+        return self._to_patch
+
+    def _examine_functions(self, tell: Callable[[str], None]) -> FileToPatch:
         path = os.fspath(self._program.path)
         if not os.path.isfile(path) or path.lower().endswith((".json", ".toml", ".ll")):
             raise BadInputError(f"{path} is not a file of C or C++")
         listed = self._client.list_kernels(self._program)
         errors: list[BadInputError] = []
-        for kernel in listed:
+        tell(f"examining {len(listed)} functions")
+        if len(listed) > 1 and (to_patch := self._examine_whole_file()):
+            return to_patch
+        for number, kernel in enumerate(listed, 1):
+            tell(f"examining function {number} of {len(listed)}")
             if kernel.reason:
                 raise BadInputError(f"{path}: {kernel.reason}")
             try:
@@ -152,6 +173,8 @@ class Suggester:
             raise BadInputError(f"it lies in another file, {listing.file}")
         for index, scores in self._advisor.score_loops(listing.loops, seen).items():
             loop, features = listing.loops[index], seen.features.loops[index]
+            if loop.file:  # A header has other users, and the patch is for this file.
+                continue
             loop_copy = _LoopCopy(kernel.id, index, scores, features.vectorizing_reorders)
             self._copies[loop.line, loop.column].append(loop_copy)
 

@@ -109,33 +109,44 @@ class GetServerInfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class ListKernelsRequest(_message.Message):
-    __slots__ = ["dataset", "folder", "sent", "source"]
+    __slots__ = ["dataset", "folder", "lines", "sent", "source"]
     class Folder(_message.Message):
         __slots__ = ["paths"]
         PATHS_FIELD_NUMBER: _ClassVar[int]
         paths: _containers.RepeatedScalarFieldContainer[str]
         def __init__(self, paths: _Optional[_Iterable[str]] = ...) -> None: ...
+    class Line(_message.Message):
+        __slots__ = ["file", "line"]
+        FILE_FIELD_NUMBER: _ClassVar[int]
+        LINE_FIELD_NUMBER: _ClassVar[int]
+        file: str
+        line: int
+        def __init__(self, file: _Optional[str] = ..., line: _Optional[int] = ...) -> None: ...
     DATASET_FIELD_NUMBER: _ClassVar[int]
     FOLDER_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
     SENT_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     dataset: str
     folder: ListKernelsRequest.Folder
+    lines: _containers.RepeatedCompositeFieldContainer[ListKernelsRequest.Line]
     sent: SentFiles
     source: _kernel_pb2.KernelSource
-    def __init__(self, dataset: _Optional[str] = ..., source: _Optional[_Union[_kernel_pb2.KernelSource, _Mapping]] = ..., folder: _Optional[_Union[ListKernelsRequest.Folder, _Mapping]] = ..., sent: _Optional[_Union[SentFiles, _Mapping]] = ...) -> None: ...
+    def __init__(self, dataset: _Optional[str] = ..., source: _Optional[_Union[_kernel_pb2.KernelSource, _Mapping]] = ..., folder: _Optional[_Union[ListKernelsRequest.Folder, _Mapping]] = ..., sent: _Optional[_Union[SentFiles, _Mapping]] = ..., lines: _Optional[_Iterable[_Union[ListKernelsRequest.Line, _Mapping]]] = ...) -> None: ...
 
 class ListKernelsResponse(_message.Message):
-    __slots__ = ["kernels", "needed_files", "notes", "unusable"]
+    __slots__ = ["kernels", "loops", "needed_files", "notes", "unusable"]
     KERNELS_FIELD_NUMBER: _ClassVar[int]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
     NEEDED_FILES_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     UNUSABLE_FIELD_NUMBER: _ClassVar[int]
     kernels: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Kernel]
+    loops: _containers.RepeatedCompositeFieldContainer[SourceLoop]
     needed_files: _containers.RepeatedScalarFieldContainer[str]
     notes: _containers.RepeatedScalarFieldContainer[str]
     unusable: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.Kernel]
-    def __init__(self, kernels: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., unusable: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, kernels: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., unusable: _Optional[_Iterable[_Union[_kernel_pb2.Kernel, _Mapping]]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ..., loops: _Optional[_Iterable[_Union[SourceLoop, _Mapping]]] = ...) -> None: ...
 
 class ListLoopsRequest(_message.Message):
     __slots__ = ["compile", "count_iterations", "kernel"]
@@ -210,7 +221,7 @@ class NestPart(_message.Message):
     def __init__(self, line: _Optional[int] = ..., depth: _Optional[int] = ..., plans: _Optional[_Iterable[_Union[Plan, _Mapping]]] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "ir", "remarks", "source", "syntax_tree"]
+    __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "ir", "other_sources", "remarks", "source", "syntax_tree"]
     ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
     DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
@@ -218,6 +229,7 @@ class Observation(_message.Message):
     GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     IR_FIELD_NUMBER: _ClassVar[int]
+    OTHER_SOURCES_FIELD_NUMBER: _ClassVar[int]
     REMARKS_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
@@ -228,10 +240,11 @@ class Observation(_message.Message):
     graph: _graph_pb2.Graph
     graph_export: bytes
     ir: str
+    other_sources: _containers.RepeatedCompositeFieldContainer[_kernel_pb2.File]
     remarks: _containers.RepeatedScalarFieldContainer[str]
     source: bytes
     syntax_tree: _syntax_pb2.SyntaxTree
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., other_sources: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ...) -> None: ...
 
 class ObservationRequest(_message.Message):
     __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "remarks", "source", "syntax_tree"]
@@ -348,6 +361,22 @@ class ServerInfo(_message.Message):
     timing_cores: _containers.RepeatedScalarFieldContainer[int]
     version: str
     def __init__(self, version: _Optional[str] = ..., compiler: _Optional[str] = ..., cpu: _Optional[str] = ..., cpu_identity: _Optional[str] = ..., timing_cores: _Optional[_Iterable[int]] = ..., compile_cores: _Optional[_Iterable[int]] = ..., confinement_available: _Optional[_Iterable[str]] = ..., confinement_missing: _Optional[_Iterable[str]] = ..., timing_advice: _Optional[_Iterable[str]] = ..., parallel_jobs: _Optional[int] = ..., parallel_measurements: _Optional[int] = ...) -> None: ...
+
+class SourceLoop(_message.Message):
+    __slots__ = ["file", "function", "in_template", "last_line", "line", "reason"]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    IN_TEMPLATE_FIELD_NUMBER: _ClassVar[int]
+    LAST_LINE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    file: str
+    function: str
+    in_template: bool
+    last_line: int
+    line: int
+    reason: str
+    def __init__(self, file: _Optional[str] = ..., line: _Optional[int] = ..., last_line: _Optional[int] = ..., function: _Optional[str] = ..., in_template: bool = ..., reason: _Optional[str] = ...) -> None: ...
 
 class StepBatchRequest(_message.Message):
     __slots__ = ["steps"]

@@ -52,7 +52,7 @@ void ExpectSameCode(const internal::Unit& unit, const LoopFactors& factors) {
   ASSERT_TRUE(scratch.ok());
   const auto variant = CompileVariant(unit, {factors});
   ASSERT_TRUE(variant.ok()) << variant.status();
-  const std::string source = InjectPragmas(unit, factors);
+  const std::string source = EditedText(unit, PragmaEdits(unit, factors));
   ASSERT_TRUE(WriteFile(scratch->path() / "ours.o", variant->object).ok());
   ASSERT_TRUE(WriteFile(scratch->path() / "kernel.c", source).ok());
   Output(fmt::format("{} -O3 -w -ffunction-sections {} -c kernel.c", SIMDGYM_CLANG_PATH,

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "api/compile_database.h"
 #include "tune/output_check.h"
 #include "tune/user_build.h"
 

@@ -18,7 +18,7 @@ using testing::HasSubstr;
 constexpr const char* kSource = R"(
 unsigned char x[4096];
 float y[1024], total;
-volatile int z[8];
+volatile int z[8] = {64};
 void loop(void) {
 #pragma clang loop vectorize_width(1) interleave_count(1)
   for (int i = 0; i < 4096; i++) x[i] = (x[i] + i) ^ 85;
