@@ -74,8 +74,8 @@ Permission PermissionFor(const llvm::opt::Arg& flag) {
       IsAnyOf(flag, {opt::OPT_f_Group, opt::OPT_f_clang_Group, opt::OPT_m_Group, opt::OPT_W_Group,
                      opt::OPT_w, opt::OPT_l, opt::OPT_std_EQ, opt::OPT_stdlib_EQ, opt::OPT_ansi,
                      opt::OPT_trigraphs, opt::OPT_undef, opt::OPT_pthread, opt::OPT_rdynamic,
-                     opt::OPT_pie, opt::OPT_s, opt::OPT_nostdinc, opt::OPT_nostdincxx,
-                     opt::OPT_nostdlibinc, opt::OPT_nobuiltininc});
+                     opt::OPT_pie, opt::OPT_nostdinc, opt::OPT_nostdincxx, opt::OPT_nostdlibinc,
+                     opt::OPT_nobuiltininc});
   const bool is_allowed =
       is_listed && !IsException(flag) && llvm::all_of(flag.getValues(), IsPlain);
   return is_allowed ? Permission::kAnyone : Permission::kNobody;

@@ -39,9 +39,10 @@ bool IsPlainAssemblerFlag(const llvm::opt::Arg& arg) {
 // These choose the output or the warnings, and leave the code alone.
 bool IsIrrelevant(const llvm::opt::Arg& arg, llvm::StringRef text) {
   if (text.starts_with("-Wno-")) return false;  // May turn one of clang's errors off.
-  return IsAnyOf(arg, {opt::OPT_Action_Group, opt::OPT_o, opt::OPT_M_Group, opt::OPT_W_Group,
-                       opt::OPT_R_Group, opt::OPT_DebugInfo_Group, opt::OPT_pedantic_Group,
-                       opt::OPT_v, opt::OPT_pipe, opt::OPT_fuse_ld_EQ, opt::OPT_save_temps_EQ}) ||
+  return IsAnyOf(arg,
+                 {opt::OPT_Action_Group, opt::OPT_o, opt::OPT_M_Group, opt::OPT_W_Group,
+                  opt::OPT_R_Group, opt::OPT_DebugInfo_Group, opt::OPT_pedantic_Group, opt::OPT_v,
+                  opt::OPT_s, opt::OPT_pipe, opt::OPT_fuse_ld_EQ, opt::OPT_save_temps_EQ}) ||
          StartsWithAny(text, {"-fdiagnostics-",
                               "-fcolor-",
                               "-fsave-optimization",

@@ -61,6 +61,20 @@ DebugInfo::DebugInfo(const fs::path& file)
   }
 }
 
+std::vector<std::pair<std::string, std::string_view>> DebugInfo::Code() const {
+  std::vector<std::pair<std::string, std::string_view>> code;
+  for (const auto& [function, address] : functions_) {
+    const auto& [name, size] = function;
+    Dwarf_Addr offset = address;
+    Dwarf_Addr bias = 0;
+    const Elf_Data* section =
+        elf_getdata(dwfl_module_address_section(module_, &offset, &bias), nullptr);
+    if (section != nullptr && section->d_buf != nullptr && offset + size <= section->d_size)
+      code.emplace_back(name, std::string_view(static_cast<char*>(section->d_buf) + offset, size));
+  }
+  return code;
+}
+
 Dwarf_Die* DebugInfo::UnitOf(const Frame& frame, Dwarf_Addr& address) const {
   if (!Defines(frame)) return nullptr;
   // Clang writes no index of addresses, on which libdw's own search relies.

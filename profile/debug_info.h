@@ -25,6 +25,9 @@ class DebugInfo {
   /// Whether it has a function of the frame's name and size.
   bool Defines(const Frame& frame) const { return functions_.contains({frame.symbol, frame.size}); }
 
+  /// Each function's name and bytes, which last as long as this does.
+  std::vector<std::pair<std::string, std::string_view>> Code() const;
+
   /// The frame's line, and then that of each call through which it was inlined.
   std::vector<SourceLine> LinesOf(const Frame& frame) const;
 

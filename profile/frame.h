@@ -12,7 +12,8 @@ struct Frame {
 
   /// The path of the program or the library.
   std::string module;
-  /// Of the function. Empty if the module has no symbol for it.
+  /// Of the function. If the module has no symbol for it, this is empty and the offset is in the
+  /// file.
   std::string symbol = {};
   uint64_t size = 0;
   uint64_t offset = 0;

@@ -8,6 +8,7 @@
 #include "api/bundle_rules.h"
 #include "profile/rebuilt_source.h"
 #include "profile/run_as_kernel.h"
+#include "profile/stripped_code.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -86,6 +87,10 @@ class Profiler {
 
   absl::Status FindLines() {
     ASSIGN_OR_RETURN(const ScratchDirectory scratch, ScratchDirectory::Create());
+    StrippedCode stripped(run_.frames);
+    for (const tune::CompileCommand& command : commands_) {
+      if (stripped.has_unnamed_frames()) stripped.NameBy(DebugInfo(command.object));
+    }
     std::vector<absl::StatusOr<RebuiltSource>> rebuilt(commands_.size());
     RETURN_IF_ERROR(
         ForEachInParallel(commands_.size(), std::thread::hardware_concurrency(), [&](size_t i) {
@@ -96,6 +101,7 @@ class Profiler {
       if (!rebuilt[i].ok() && !absl::IsUnknown(rebuilt[i].status()))
         Note(SourceOf(commands_[i]).string() + " is left out: " + MessageOf(rebuilt[i].status()));
       if (!rebuilt[i].ok()) continue;
+      stripped.NameBy(rebuilt[i]->object);
       for (size_t frame = 0; frame < origins_.size(); ++frame) {
         if (origins_[frame].command == nullptr && rebuilt[i]->object.Defines(run_.frames[frame]))
           origins_[frame] = {&commands_[i], rebuilt[i]->object.LinesOf(run_.frames[frame]),
@@ -264,7 +270,7 @@ class Profiler {
     if (elsewhere > kMostOfTheTime) {
       Note(fmt::format(
           "{:.0f}% of the time is in code that the compile commands do not give. If that is the "
-          "project's, build it again, without stripping it; with -flto, it also needs -g",
+          "project's, build it again; with -flto, it needs -g and its symbols",
           elsewhere * 100));
     }
   }
@@ -289,7 +295,7 @@ class Profiler {
   Client& client_;
   const ProfileOptions& options_;
   const std::vector<tune::CompileCommand> commands_;
-  const TracedRun run_;
+  TracedRun run_;
   /// By frame.
   std::vector<Origin> origins_;
   std::vector<VectorizerRemark> remarks_;

@@ -53,7 +53,13 @@ Frame StackReader::FrameAt(Dwarf_Addr address) {
   GElf_Off offset = 0;
   const char* name =
       dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  return name == nullptr ? frame : Frame{frame.module, name, symbol.st_size, offset};
+  if (name != nullptr && offset < symbol.st_size)
+    return {frame.module, name, symbol.st_size, offset};
+  Dwarf_Addr bias = 0;
+  GElf_Shdr section{};
+  gelf_getshdr(dwfl_module_address_section(module, &address, &bias), &section);
+  frame.offset = section.sh_offset + address;  // It now counts from that section.
+  return frame;
 }
 
 std::vector<size_t> StackReader::Read(pid_t thread) {

@@ -158,9 +158,13 @@ def test_other_processes_and_threads_are_ranked_but_not_cut_out(cli, main, note,
     assert not (cli.folder / "nests").exists()
 
 
-def test_a_stripped_program_says_what_would_help(cli):
-    report = cli.json("hot", *spinner(cli, "int main(void) { spin(50000000); }", "-s"))
-    assert (report["loops"], "without stripping" in report["notes"][-1]) == ([], True)
+def test_a_stripped_program_is_known_by_its_bytes_and_a_stale_one_is_not(cli):
+    build(cli, "gcc", "target_link_options(a PRIVATE -s)")
+    assert {"columns", "mix"} <= {loop["function"] for loop in cli.json("hot", *RUN)["loops"]}
+    cli.write("columns.c", COLUMNS.replace("+= m", "*= 3 - m"))
+    cli.write("main.c", "int main(void) {}")
+    report = cli.json("hot", *RUN)
+    assert (report["loops"], "build it again" in report["notes"][-1]) == ([], True)
 
 
 def test_a_program_may_write_into_a_folder_but_not_over_its_input(cli):
