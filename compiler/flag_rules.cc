@@ -35,7 +35,7 @@ Permission ForLinker(llvm::ArrayRef<const char*> words) {
 bool LacksGroup(const llvm::opt::Arg& flag) {
   static const llvm::Regex name(
       "^-f(no-)?(cx-limited-range|cx-fortran-rules|finite-math-only|check-new|aligned-new=?|"
-      "convergent-functions)$");
+      "convergent-functions|unsigned-char)$");
   return name.match(flag.getOption().getPrefixedName());
 }
 

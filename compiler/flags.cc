@@ -56,6 +56,7 @@ bool IsIrrelevant(const llvm::opt::Arg& arg, llvm::StringRef text) {
                               "-Qunused",
                               "-fpch-",
                               "-fdeps-",
+                              "-fmax-errors",
                               "-fmodule-mapper=",
                               "-fmodules-ts",
                               "-frecord-",

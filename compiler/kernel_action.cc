@@ -103,7 +103,7 @@ class KernelConsumer : public clang::MultiplexConsumer {
 
   absl::StatusOr<const clang::FunctionDecl*> FindFunction() const {
     if (bundle_.has_nest()) return FindHolder();
-    const auto found = finder_.FindKernel(bundle_.function());
+    auto found = finder_.FindKernel(bundle_.function());
     if (found.ok() || bundle_.sources_size() == 1 || !bundle_.entry_points().empty()) return found;
     return WithDetails(
         BadInput("{} (only the first source is searched)", MessageOf(found.status())),

@@ -13,9 +13,9 @@
 namespace simdgym {
 namespace {
 
-const clang::Stmt& WithoutAttributes(const clang::Stmt& statement) {
-  const auto* attributed = llvm::dyn_cast<clang::AttributedStmt>(&statement);
-  return attributed == nullptr ? statement : WithoutAttributes(*attributed->getSubStmt());
+const clang::Stmt& WithoutAttributes(const clang::Stmt* statement) {
+  const auto* attributed = llvm::dyn_cast<clang::AttributedStmt>(statement);
+  return attributed == nullptr ? *statement : WithoutAttributes(attributed->getSubStmt());
 }
 
 // The bodies of these become functions of their own.
@@ -66,10 +66,10 @@ bool NestMarker::IsInFile(const clang::Stmt& statement) const {
 }
 
 bool NestMarker::StartsInBytes(const clang::Stmt* statement) const {
-  if (statement == nullptr || !IsInFile(WithoutAttributes(*statement))) return false;
+  if (statement == nullptr || !IsInFile(WithoutAttributes(statement))) return false;
   const clang::SourceManager& sources = context_.getSourceManager();
   const uint32_t offset =
-      sources.getFileOffset(sources.getExpansionLoc(WithoutAttributes(*statement).getBeginLoc()));
+      sources.getFileOffset(sources.getExpansionLoc(WithoutAttributes(statement).getBeginLoc()));
   return bytes().begin() <= offset && offset < bytes().end();
 }
 
@@ -78,7 +78,7 @@ void NestMarker::FindBytes(const clang::Stmt& parent) {
   const v1::Bundle::Nest& nest = bundle_.nest();
   for (const clang::Stmt* child : parent.children()) {
     if (!MayHoldNest(child)) continue;
-    const clang::Stmt& statement = WithoutAttributes(*child);
+    const clang::Stmt& statement = WithoutAttributes(child);
     const clang::CharSourceRange range = sources.getExpansionRange(statement.getSourceRange());
     const uint32_t line = sources.getExpansionLineNumber(range.getBegin());
     const bool is_named = nest.last_line() == 0 ? line == nest.line() && IsLoop(statement, context_)

@@ -20,7 +20,7 @@ class AnswerCache {
       if (Answer known = answers_.Find(key)) return known;
       ASSIGN_OR_RETURN(const auto kernel, catalog_.Warm(subject, cancelled));
       ASSIGN_OR_RETURN(internal::WorkerResponse response, kernel->Run(job, cancelled));
-      const auto answer = std::make_shared<const internal::WorkerResponse>(std::move(response));
+      Answer answer = std::make_shared<const internal::WorkerResponse>(std::move(response));
       Tell(subject, job, answer);
       return answer;
     });

@@ -33,7 +33,7 @@ v1::Bundle::Nest MarkedLines(const clang::FunctionDecl& function, const nests::S
   llvm::SmallVector<llvm::StringRef> lines;
   source.text().split(lines, '\n');
   v1::Bundle::Nest nest;
-  const int last = std::min<int>(source.LineOf(function.getEndLoc()), std::ssize(lines));
+  const int last = std::min(source.LineOf(function.getEndLoc()), static_cast<int>(lines.size()));
   for (int line = source.LineOf(function.getBeginLoc()); line <= last; ++line) {
     llvm::SmallVector<llvm::StringRef> parts;
     if (!pragma.match(lines[line - 1], &parts)) continue;

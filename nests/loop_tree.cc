@@ -66,7 +66,9 @@ absl::StatusOr<Path> Find(const Word& word, const Node& root) {
 
 template <typename Tree>
 Tree& At(std::span<const size_t> path, Tree& root) {
-  return path.empty() ? root : At<Tree>(path.subspan(1), root.children[path.front()]);
+  Tree* node = &root;
+  for (const size_t child : path) node = &node->children[child];
+  return *node;
 }
 
 void Replace(const Path& path, const std::vector<Node>& nodes, Node& root) {

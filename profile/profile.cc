@@ -202,22 +202,26 @@ class Profiler {
     return source;
   }
 
-  void AddSamples(size_t process) {
-    const TracedProgram& program = run_.programs[process];
-    // By loop: its time, by the code that was running. Each copy of a loop has its own.
-    std::map<size_t, std::map<std::pair<size_t, std::string>, double>> copies;
-    for (const auto& [stack, seconds] : program.stacks) {
-      std::set<size_t> running;
-      for (const size_t frame : stack) {
-        for (const SourceLine& line : origins_[frame].lines) {
-          for (const size_t loop : LoopsAround(line.file, line.line)) {
-            if (running.empty()) profile_.loops[loop].share += seconds / total_seconds_;
-            if (running.insert(loop).second) copies[loop][{frame, line.symbol}] += seconds;
-          }
+  // Of each loop, by the frame and the function's symbol. Each copy of a loop has its own.
+  using CopyTimes = std::map<size_t, std::map<std::pair<size_t, std::string>, double>>;
+
+  void AddStack(const std::vector<size_t>& stack, double seconds, CopyTimes& copies) {
+    std::set<size_t> running;
+    for (const size_t frame : stack) {
+      for (const SourceLine& line : origins_[frame].lines) {
+        for (const size_t loop : LoopsAround(line.file, line.line)) {
+          if (running.empty()) profile_.loops[loop].share += seconds / total_seconds_;
+          if (running.insert(loop).second) copies[loop][{frame, line.symbol}] += seconds;
         }
       }
-      if (!running.empty()) profile_.shares[running] += seconds / total_seconds_;
     }
+    if (!running.empty()) profile_.shares[running] += seconds / total_seconds_;
+  }
+
+  void AddSamples(size_t process) {
+    const TracedProgram& program = run_.programs[process];
+    CopyTimes copies;
+    for (const auto& [stack, seconds] : program.stacks) AddStack(stack, seconds, copies);
     for (const auto& [index, times] : copies) {
       double sum = 0;
       for (const auto& [copy, seconds] : times) sum += seconds;

@@ -40,7 +40,7 @@ class ProgramTuner {
       report_.mutable_hot_loops(loop)->set_obstacle(PlainObstacleTo(loop));
     for (int loop = 0; loop < report_.hot_loops_size(); ++loop) {
       if (nest_of_.contains(loop) || !report_.hot_loops(loop).obstacle().empty()) continue;
-      const absl::Status status = TuneNestOf(loop);
+      absl::Status status = TuneNestOf(loop);
       if (ExitStatusOf(status) == 1) return status;
       if (!status.ok()) report_.mutable_hot_loops(loop)->set_obstacle(MessageOf(status));
     }

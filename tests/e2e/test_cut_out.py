@@ -182,7 +182,8 @@ def test_a_nests_exception_reaches_the_handler_of_its_own_function(cli):
             Count count{n};
             v.resize(round * 500 + 10);
             for (int i = 0; i < n; i++) total += v.at(i);
-          } catch (const std::bad_alloc&) { n += 1; } catch (const std::out_of_range&) { n += 20; puts(""); }
+          } catch (const std::bad_alloc&) { n += 1; }
+          catch (const std::out_of_range&) { n += 20; puts(""); }
           return total;
         }
     """

@@ -100,7 +100,7 @@ def test_everyday_flags_for_floats_targets_and_the_assembler(cli):
     """
     triple = subprocess.check_output([CLANG, "-dumpmachine"], text=True).strip()
     flags = f"""-fcx-limited-range -ffinite-math-only -fno-finite-math-only --target={triple}
-        -Wa,--noexecstack -Wa,-mbranches-within-32B-boundaries -specs=hardened -fcheck-new
+        -Wa,--noexecstack -Wa,-mbranches-within-32B-boundaries -specs=hardened -fmax-errors=5
         -fmodules-ts -fdeps-format=p1689r5 -fpch-preprocess -frecord-gcc-switches"""
     result = cli.step_source(source, 8, 2, "--function", "mix", "--", *flags.split())
     assert (result["outcome"], applied(result)) == ("OK", (8, 2))

@@ -173,7 +173,8 @@ def test_a_program_may_write_into_a_folder_but_not_over_its_input(cli):
         int main(int argc, char** argv) {
           long n = 0;
           FILE* in = fopen("size", "r");
-          if (fscanf(in, "%ld", &n) != 1 || !freopen(getenv("OUT") ?: "out/log", "w", stdout)) return 1;
+          fscanf(in, "%ld", &n);
+          if (!fopen(getenv("OUT") ?: "out/log", "w")) return 1;
           for (int i = 0; i < 500; i++) spin(n);
         }
     """
