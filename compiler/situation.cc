@@ -161,7 +161,7 @@ absl::StatusOr<internal::Situation> SituationOf(const internal::WorkerRequest::S
                                                 nests::Transformer& transformer) {
   ASSIGN_OR_RETURN(const v1::ActionSpace* space, TransformActionsOf(asked.grid()));
   Scheduled scheduled(asked.schedule(), *space, unit, transformer);
-  if (const absl::Status written = scheduled.Write(); !written.ok()) {
+  if (absl::Status written = scheduled.Write(); !written.ok()) {
     if (ExitStatusOf(written) == 1) return written;
     internal::Situation refused;
     refused.set_refusal(MessageOf(written));

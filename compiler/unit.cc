@@ -160,6 +160,14 @@ internal::Layout LayoutAfter(const FileEdits& edits, internal::Layout layout) {
   return layout;
 }
 
+void AddLoopCounters(const ParsedKernel& parsed) {
+  std::vector<bool> tests_first;
+  tests_first.reserve(parsed.loops.size());
+  for (const FoundLoop& found : parsed.loops) tests_first.push_back(found.site.tests_first());
+  uint32_t next_site = 0;
+  AddCounters(*parsed.source.module, tests_first, next_site);
+}
+
 absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Unit unit,
                                                const internal::Layout* earlier = nullptr,
                                                bool with_counters = false) {
@@ -197,13 +205,7 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
                     unit.bundle().function());
   }
   unit.set_function_was_static(kernel.hasLocalLinkage());
-  if (with_counters) {
-    std::vector<bool> tests_first;
-    tests_first.reserve(parsed.loops.size());
-    for (const FoundLoop& found : parsed.loops) tests_first.push_back(found.site.tests_first());
-    uint32_t next_site = 0;
-    AddCounters(module, tests_first, next_site);
-  }
+  if (with_counters) AddLoopCounters(parsed);
   IsolateKernel(kernel);
 
   LoopWatcher watcher(context);

@@ -147,7 +147,7 @@ void simdgym_capture(simdgym::abi::Replay replay, std::byte* code_area) {
 }
 
 // Stands in for the C library's function, so as to run before the program's constructors.
-// NOLINTNEXTLINE(readability-identifier-naming, bugprone-reserved-identifier)
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int __libc_start_main(void* main, int argc, char** argv,
                                                                 void* init, void* fini,
                                                                 void* loader_fini,
