@@ -23,6 +23,11 @@ add_executable(simdgym_env_tests
 target_link_libraries(simdgym_env_tests PRIVATE simdgym_env GTest::gmock_main)
 add_test(NAME simdgym_env_tests COMMAND simdgym_env_tests)
 
+# Optimizing the tests' own code takes longer than running it.
+foreach(target simdgym_tests simdgym_nest_tests simdgym_env_tests)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
 add_subdirectory(fuzz)
 
 # The fallback for other CPUs, which would otherwise never be built here.
