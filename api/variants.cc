@@ -66,6 +66,9 @@ absl::StatusOr<v1::Variant> Canonical(v1::Variant variant, const v1::ListLoopsRe
   if (variant.ByteSizeLong() != size) {
     return BadInput("the variant has a field that this server does not know; upgrade the server");
   }
+  if (variant.has_rewrite() && (!variant.hints().empty() || !variant.schedule().empty()))
+    return BadInput("a rewrite cannot be combined with hints or a schedule; write them into it");
+  if (variant.has_rewrite() && listing.file().ends_with(".ll")) return CheckTunable(0, listing);
   auto& hints = *variant.mutable_hints();
   for (v1::Decision& hint : hints) {
     RETURN_IF_ERROR(CheckTunable(hint.loop(), listing));

@@ -1,4 +1,4 @@
-"""Measures the kernel generator's figures in docs/gems.md."""
+"""Measures the kernel generator's figures in docs/results.md."""
 
 import argparse
 import re

@@ -1,8 +1,9 @@
-"""Measures the figures in docs/performance.md. Run nothing else meanwhile."""
+"""Measures the figures in docs/results.md. Run nothing else meanwhile."""
 
 import argparse
 import random
 
+import checker
 import listing
 import memory
 import noise
@@ -22,6 +23,10 @@ PARTS = {
     "suggest": suggest.run,
     "schedules": nests.steps,
     "polly": nests.against_polly,
+    "rewrites": checker.steps,
+    "right-rewrites": checker.right_rewrites,
+    "faults": checker.misses,
+    "faults-in-development": checker.misses_in_development,
 }
 
 

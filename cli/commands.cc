@@ -60,10 +60,11 @@ absl::Status Nests(Client& client, const Options& options) {
 
 absl::Status Step(Client& client, const Options& options) {
   ASSIGN_OR_RETURN(const v1::ListLoopsRequest kernel, SubjectOf(client, options));
-  if (options.schedule) {
+  if (options.schedule || options.rewrite) {
     v1::EvaluateRequest request;
     request.set_kernel(kernel.kernel());
-    request.mutable_variant()->set_schedule(*options.schedule);
+    request.mutable_variant()->set_schedule(options.schedule.value_or(""));
+    if (options.rewrite) request.mutable_variant()->set_rewrite(*options.rewrite);
     *request.mutable_compile() = kernel.compile();
     *request.mutable_measure() = options.settings.measure();
     request.set_fresh(options.step.fresh());

@@ -24,6 +24,9 @@ struct Options {
   v1::Settings settings;
   v1::StepRequest step;
   std::optional<std::string> schedule;
+  /// Its text, and the file that it came from.
+  std::optional<std::string> rewrite;
+  std::string rewrite_file;
   bool plans = false;
   bool hints_only = false;
   v1::ObservationRequest observe;
@@ -49,6 +52,7 @@ struct Options {
   /// For `tune`.
   double seconds = 60;
   std::string compiler;
+  bool assume_no_overlap = false;
   int top = 0;
   std::string model;
 };

@@ -269,11 +269,15 @@ class CommandLine {
     AddLoop(app, "Decide this loop alone; by default, every tunable one");
     const std::vector<CLI::Option*> all = app.get_options();
     CLI::Option* schedule = AddSchedule(app, "In place of hints: transformations of its nests");
-    for (auto hint = std::ranges::find(all, app.get_option("--vf")); hint != all.end(); ++hint)
+    CLI::Option* rewrite = AddRewrite(app, "In place of hints")->excludes(schedule);
+    for (auto hint = std::ranges::find(all, app.get_option("--vf")); hint != all.end(); ++hint) {
       schedule->excludes(*hint);
+      rewrite->excludes(*hint);
+    }
     app.callback([this, &app] {
       for (const char* name : {"--vf", "--if"}) {
-        if (!options_.schedule && app.count(name) == 0) throw CLI::RequiredError(name);
+        if (!options_.schedule && !options_.rewrite && app.count(name) == 0)
+          throw CLI::RequiredError(name);
       }
       command_ = Step;
     });
@@ -292,6 +296,20 @@ class CommandLine {
     };
     return app.add_option_function<std::string>("--schedule", set,
                                                 help + ", such as 'interchange(j, k); jam(i, 4)'");
+  }
+
+  CLI::Option* AddRewrite(CLI::App& app, const std::string& help) {
+    const auto set = [this](const std::string& path) {
+      const absl::StatusOr<std::string> text = ReadFile(path);
+      if (!text.ok()) throw CLI::ValidationError("--rewrite", MessageOf(text.status()));
+      options_.rewrite = *text;
+      options_.rewrite_file = path;
+    };
+    return app
+        .add_option_function<std::string>(
+            "--rewrite", set,
+            help + ": a file with the function's new definition, and any helpers and includes")
+        ->type_name("FILE");
   }
 
   void AddFresh(CLI::App& app) {
@@ -444,6 +462,15 @@ class CommandLine {
         ->check(CLI::Range(1, 35));
     app.add_option("--model", options_.model,
                    "That agent's file (the shipped one); alone, it means --top 3");
+    CLI::Option* schedule = AddSchedule(app, "In place of a search: these transformations");
+    CLI::Option* rewrite = AddRewrite(app, "In place of a search")->excludes(schedule);
+    for (const char* name : {"--run", "--hints-only", "--top", "--model", "--seconds"}) {
+      schedule->excludes(name);
+      rewrite->excludes(name);
+    }
+    app.add_flag("--assume-no-overlap", options_.assume_no_overlap,
+                 "Accept a rewrite that is right only while its arrays do not overlap")
+        ->needs(rewrite);
     AddMeasure(app, "Confirm each gain in this many fresh processes (5)");
   }
 

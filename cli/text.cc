@@ -32,6 +32,17 @@ std::string Summary(const v1::Result& result) {
       result.quiet() ? "" : ", on a core that was not quiet");
 }
 
+// For a rewrite that passed.
+std::string ChecksOf(const v1::Result& result) {
+  if (result.inputs_checked() == 0 || result.outcome() != v1::Result::OK) return "";
+  std::string text = fmt::format("Right on {} inputs, {}.\n", result.inputs_checked(),
+                                 result.reorders_fp() ? "apart from rounding" : "bit for bit");
+  if (result.assumes_no_overlap()) text += "It assumes that its arrays do not overlap.\n";
+  if (result.unreached_branches().empty()) return text;
+  return text + fmt::format("No input went both ways at the branches of {}.\n",
+                            fmt::join(result.unreached_branches(), ", "));
+}
+
 }  // namespace
 
 absl::Status Print(std::string_view text) {
@@ -133,7 +144,8 @@ std::string ToText(const v1::Result& result) {
                     ToText(loop.requested()),
                     loop.replaced() ? "new loops" : ToText(loop.applied()), RemarksOn(loop)});
   }
-  std::string text = Summary(result) + (result.loops().empty() ? "" : Table(rows));
+  std::string text =
+      Summary(result) + ChecksOf(result) + (result.loops().empty() ? "" : Table(rows));
   if (!result.remarks().empty()) text += fmt::format("\n{}\n", fmt::join(result.remarks(), "\n"));
   return result.assembly().empty() ? text : text + "\n" + result.assembly();
 }

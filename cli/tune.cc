@@ -63,6 +63,9 @@ absl::StatusOr<internal::TuneReport> LoadAndTune(Client& client, const Options& 
       PrintStage};
   if (options.top > 0 || !options.model.empty())
     tuning.agent = {options.model, options.top > 0 ? options.top : kDefaultTop};
+  if (options.schedule) tuning.given.emplace().set_schedule(*options.schedule);
+  if (options.rewrite) tuning.given.emplace().set_rewrite(*options.rewrite);
+  tuning.assumes_no_overlap = options.assume_no_overlap;
   if (!options.run.empty()) return profile::TuneProgram(client, ProfilingOf(for_project), tuning);
   const auto keep = [&](const std::string& note) { tuning.kernel_notes.push_back(note); };
   ASSIGN_OR_RETURN(const v1::Kernel kernel, KernelOf(client, for_project, keep));
@@ -73,7 +76,7 @@ absl::StatusOr<internal::TuneReport> LoadAndTune(Client& client, const Options& 
 
 absl::Status Tune(Client& client, const Options& options) {
   std::vector<std::string> inputs = PathsIn(options.source);
-  inputs.push_back(options.model);
+  inputs.insert(inputs.end(), {options.model, options.rewrite_file});
   RETURN_IF_ERROR(tune::CheckPatchFile(options.out, inputs));
   const absl::StatusOr<internal::TuneReport> report = LoadAndTune(client, options);
   if (!report.ok() || report->patch().empty()) {

@@ -1,5 +1,8 @@
 simdgym_library(compiler
   SOURCES backend.cc bundle_file_system.cc call_facts.cc clones.cc counters.cc cut_out.cc
+          definition.cc rewrites/accesses.cc rewrites/checked_copy.cc rewrites/own_statics.cc
+          rewrites/reference.cc rewrites/rewrite.cc rewrites/roles.cc rewrites/rules.cc
+          rewrites/text.cc
           external_files.cc features.cc flag_rules.cc flags.cc frontend.cc hinted_unit.cc
           kernel_action.cc loop_finder.cc loop_report.cc loop_tags.cc loop_watcher.cc nest_blocks.cc
           nest_marker.cc

@@ -7,17 +7,24 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/TargetParser/Host.h>
+#include <unistd.h>
 
 #include "compiler/bundle_file_system.h"
 #include "compiler/flags.h"
 #include "compiler/kernel_action.h"
+#include "support/files.h"
 #include "support/llvm_versions.h"
+#include "support/lru_cache.h"
 
 #include SIMDGYM_CREATE_INVOCATION_HEADER
 
 namespace simdgym {
 namespace {
+
+constexpr const char* kPrecompiledIntrinsics = "/simdgym-bundle/simdgym-intrinsics.pch";
+constexpr size_t kCachedHeaders = 4;
 
 std::vector<std::string> FlagsFor(const std::string& source, const v1::Bundle& bundle,
                                   const v1::CompileSettings& settings) {
@@ -146,6 +153,14 @@ class Frontend::Compilation {
     frontend.files_->BeginCompiling(searched);
     invocation->getFrontendOpts().DisableFree = false;
     invocation->getCodeGenOpts().DisableFree = false;
+    clang::PreprocessorOptions& preprocessor = invocation->getPreprocessorOpts();
+    preprocessor.DisablePragmaDebugCrash = true;
+    if (frontend.options_.tracks_lines)
+      invocation->getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    if (frontend.intrinsics_ != nullptr) {
+      preprocessor.ImplicitPCHInclude = kPrecompiledIntrinsics;
+      preprocessor.DisablePCHOrModuleValidation = clang::DisableValidationForModuleKind::All;
+    }
     compiler_ = llvm_versions::CreateCompiler<clang::CompilerInstance>(
         std::move(invocation), frontend.files_, diagnostics_.consumer());
     compiler_->setVerboseOutputStream(llvm::nulls());
@@ -158,6 +173,17 @@ class Frontend::Compilation {
     compiler_->getDiagnostics().setErrorLimit(0);
     compiler_->ExecuteAction(action);
     return absl::OkStatus();
+  }
+
+  /// Precompiles the source's text alone, without what its flags include or define.
+  absl::Status Precompile(const std::string& output) {
+    if (!compiler_) return diagnostics_.Error();
+    compiler_->getPreprocessorOpts().Includes.clear();
+    compiler_->getPreprocessorOpts().MacroIncludes.clear();
+    compiler_->getPreprocessorOpts().Macros.clear();
+    compiler_->getFrontendOpts().OutputFile = output;
+    clang::GeneratePCHAction action;
+    return compiler_->ExecuteAction(action) ? absl::OkStatus() : diagnostics_.Error();
   }
 
   absl::StatusOr<ParsedKernel> Generate(llvm::LLVMContext& context, const KernelRequest& request) {
@@ -175,12 +201,36 @@ class Frontend::Compilation {
   std::unique_ptr<clang::CompilerInstance> compiler_;
 };
 
-Frontend::Frontend(const v1::Bundle& bundle, const v1::CompileSettings& settings)
+Frontend::Frontend(const v1::Bundle& bundle, const v1::CompileSettings& settings,
+                   FrontendOptions options)
     : bundle_(bundle),
       settings_(settings),
+      options_(std::move(options)),
       files_(llvm::makeIntrusiveRefCnt<BundleFileSystem>(bundle)) {}
 
 Frontend::~Frontend() = default;
+
+absl::Status Frontend::PrecompileIntrinsics() {
+  static auto* const cache = new LruCache<const std::string>(kCachedHeaders);
+  const std::string& source = bundle_.sources(0);
+  const std::string key = llvm::join(FlagsFor(source, bundle_, settings_), "\n") +
+                          std::filesystem::path(source).extension().string();
+  std::shared_ptr<const std::string> header = cache->Find(key);
+  if (header == nullptr) {
+    Frontend maker(bundle_, settings_);
+    // That one includes the C library's headers, which must come after the source's own macros.
+    maker.files().Replace(source,
+                          "#define __MM_MALLOC_H\n#include <immintrin.h>\n#undef __MM_MALLOC_H\n");
+    const std::string path = fmt::format("{}/{}.pch", options_.intrinsics_directory, getpid());
+    RETURN_IF_ERROR(Compilation(maker, source).Precompile(path));
+    ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+    unlink(path.c_str());
+    cache->Put(key, header = std::make_shared<std::string>(std::move(bytes)));
+  }
+  intrinsics_ = header;
+  files_->Replace(kPrecompiledIntrinsics, *intrinsics_);
+  return absl::OkStatus();
+}
 
 absl::Status Frontend::ScanIncludes() {
   for (const std::string& source : bundle_.sources()) {
@@ -198,6 +248,7 @@ absl::StatusOr<ParsedSource> Frontend::Parse(const std::string& source,
 
 absl::StatusOr<ParsedKernel> Frontend::ParseKernel(llvm::LLVMContext& context,
                                                    const internal::Layout* earlier) {
+  if (!options_.intrinsics_directory.empty()) RETURN_IF_ERROR(PrecompileIntrinsics());
   return Compilation(*this, bundle_.sources(0)).Generate(context, {&bundle_, earlier});
 }
 

@@ -49,13 +49,23 @@ struct ParsedKernel {
   /// If the kernel is a nest, these say where it lay.
   std::string holder_symbol;
   internal::Layout layout;
+  internal::Definition definition;
+};
+
+struct FrontendOptions {
+  /// Instructions get their lines and columns.
+  bool tracks_lines = false;
+  /// If set, every source starts with immintrin.h, but without its mm_malloc.h. That header takes
+  /// longer to parse than most kernels take to compile, so it is precompiled, in this folder.
+  std::string intrinsics_directory = {};
 };
 
 /// A source that does not compile gives kInvalidArgument with clang's diagnostics.
 /// The bundle must outlive this object.
 class Frontend {
  public:
-  Frontend(const v1::Bundle& bundle, const v1::CompileSettings& settings);
+  Frontend(const v1::Bundle& bundle, const v1::CompileSettings& settings,
+           FrontendOptions options = {});
   Frontend(const Frontend&) = delete;
   Frontend& operator=(const Frontend&) = delete;
   ~Frontend();
@@ -88,8 +98,13 @@ class Frontend {
  private:
   class Compilation;
 
+  absl::Status PrecompileIntrinsics();
+
   const v1::Bundle& bundle_;
   const v1::CompileSettings settings_;
+  const FrontendOptions options_;
+  // What files_ shows as the precompiled header.
+  std::shared_ptr<const std::string> intrinsics_;
   llvm::IntrusiveRefCntPtr<BundleFileSystem> files_;
 };
 

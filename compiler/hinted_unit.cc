@@ -5,13 +5,6 @@
 namespace simdgym {
 namespace {
 
-// As text, since the types of two contexts cannot be compared.
-std::string FormOf(const llvm::GlobalVariable& variable) {
-  std::string form = variable.isConstant() ? "constant " : "";
-  llvm::raw_string_ostream(form) << *variable.getValueType();
-  return form;
-}
-
 // Whether a loop is unrolled can decide whether clang splits a static array, or finds it constant.
 // Returns the name of a variable that the variant would have to share and cannot, or nothing.
 std::string ShareVariables(const llvm::Module& program, HintedUnit& hinted) {
@@ -112,6 +105,12 @@ absl::StatusOr<HintedUnit> HintedUnit::Open(const internal::Unit& unit, const Ch
   SetLoopHints(*open.module, factors);
   llvm::StringSet<> variables = VariableNames(*open.module);
   return HintedUnit{.open = std::move(open), .variables = std::move(variables)};
+}
+
+std::string FormOf(const llvm::GlobalVariable& variable) {
+  std::string form = variable.isConstant() ? "constant " : "";
+  llvm::raw_string_ostream(form) << *variable.getValueType();
+  return form;
 }
 
 llvm::StringSet<> VariableNames(const llvm::Module& module) {

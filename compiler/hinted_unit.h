@@ -32,6 +32,10 @@ struct HintedUnit {
   std::vector<std::vector<int>> new_loops = {};
 };
 
+/// Its type, and whether it is constant. As text, since the types of two contexts cannot be
+/// compared.
+std::string FormOf(const llvm::GlobalVariable& variable);
+
 /// The names of the module's variables, taken before the optimizer adds any of its own.
 llvm::StringSet<> VariableNames(const llvm::Module& module);
 

@@ -10,6 +10,7 @@
 #include "api/error_details.h"
 #include "compiler/clones.h"
 #include "compiler/cut_out.h"
+#include "compiler/definition.h"
 #include "compiler/loop_finder.h"
 #include "compiler/whole_file.h"
 #include "support/llvm_versions.h"
@@ -98,6 +99,7 @@ class KernelConsumer : public clang::MultiplexConsumer {
       return BadInput("clang generates no plain function for {}", KernelText(bundle_));
     if (bundle_.has_nest()) RETURN_IF_ERROR(CutOut(*kernel, parsed));
     finder_.ListLoops(*function, request_.earlier, parsed);
+    parsed.definition = DefinitionOf(*function, marker_.holders().lookup(function));
     return parsed;
   }
 

@@ -94,6 +94,9 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     const FileEdits edits = (parts.guard_pragmas() ? GuardedPragmaEdits : PragmaEdits)(
         unit, changes.factors, changes.new_loops);
     observation.set_source(EditedText(unit, edits));
+    const internal::ByteRange& bytes = unit.definition().bytes();
+    if (bytes.begin() < bytes.end() && bytes.end() <= unit.source().size())
+      observation.set_definition(unit.source().substr(bytes.begin(), bytes.end() - bytes.begin()));
     for (const v1::File& other : unit.other_sources()) {
       const auto site = std::ranges::find(unit.sites(), other.path(), &internal::LoopSite::path);
       v1::File& edited = *observation.add_other_sources();

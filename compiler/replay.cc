@@ -10,8 +10,6 @@
 namespace simdgym {
 namespace {
 
-constexpr const char* kArguments = "simdgym.arguments";
-
 llvm::GlobalVariable& Declare(llvm::Module& module, llvm::StringRef name, llvm::Type* type,
                               size_t alignment) {
   auto& variable = *llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(name, type));
@@ -23,7 +21,7 @@ llvm::GlobalVariable& Declare(llvm::Module& module, llvm::StringRef name, llvm::
 }
 
 llvm::GlobalVariable& Arguments(const llvm::Function& kernel, llvm::Module& module) {
-  return Declare(module, kArguments,
+  return Declare(module, abi::kArguments,
                  llvm::StructType::get(module.getContext(), kernel.getFunctionType()->params()),
                  64);
 }

@@ -172,8 +172,10 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
                                                const internal::Layout* earlier = nullptr,
                                                bool with_counters = false) {
   llvm::LLVMContext context;
-  ASSIGN_OR_RETURN(ParsedKernel parsed, frontend.ParseKernel(context, earlier));
+  absl::StatusOr<ParsedKernel> result = frontend.ParseKernel(context, earlier);
+  // First, since a diagnostic would quote the file.
   RETURN_IF_ERROR(frontend.files().CheckSelfContained());
+  ASSIGN_OR_RETURN(ParsedKernel parsed, std::move(result));
   const bool is_whole_file = unit.bundle().function() == kWholeFile;
   if (parsed.loops.size() > abi::kMaxLoops && (!is_whole_file || with_counters)) {
     return OverLimit("the function has {} loops; the limit is {}", parsed.loops.size(),
@@ -230,6 +232,7 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
   unit.set_symbol(parsed.symbol);
   unit.set_source_path(parsed.path);
   unit.set_source(parsed.text);
+  *unit.mutable_definition() = parsed.definition;
   *unit.mutable_syntax_tree() = parsed.syntax_tree;
   for (int32_t& loop : *unit.mutable_syntax_tree()->mutable_node_loop())
     loop = new_indices.contains(loop) ? new_indices.at(loop) : -1;
@@ -285,9 +288,10 @@ absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
                          lists_same_loops ? &plain.layout() : nullptr, /*with_counters=*/true);
 }
 
-absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const FileEdits& edits) {
+absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const FileEdits& edits,
+                                           const FrontendOptions& options) {
   std::map<std::string, std::string> texts;
-  Frontend frontend(unit.bundle(), unit.settings());
+  Frontend frontend(unit.bundle(), unit.settings(), options);
   for (const auto& [path, changes] : edits) {
     frontend.files().Replace(path.empty() ? unit.source_path() : path,
                              texts[path] = EditedText(unit, edits, path));

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "compiler/backend.h"
+#include "compiler/frontend.h"
 #include "compiler/pragma_text.h"
 #include "simdgym/internal/worker.pb.h"
 #include "support/errors.h"
@@ -28,7 +29,8 @@ absl::StatusOr<internal::Unit> BuildUnitWithCounters(const v1::Bundle& bundle,
                                                      bool lists_same_loops);
 
 /// The same unit from an edited text.
-absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const FileEdits& edits);
+absl::StatusOr<internal::Unit> RebuildUnit(const internal::Unit& unit, const FileEdits& edits,
+                                           const FrontendOptions& options = {});
 
 /// A unit's module, ready to be changed.
 struct OpenUnit {

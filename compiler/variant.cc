@@ -35,12 +35,6 @@ bool HasLooseFloatOperations(const llvm::Module& module, bool counts_multiply_ad
   return false;
 }
 
-double ThreadCpuMs() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-}
-
 absl::StatusOr<uint32_t> CodeSizeOf(const std::string& object) {
   auto file = llvm::object::ObjectFile::createObjectFile({object, "variant"});
   if (!file) return Fault("cannot read an object file: {}", llvm::toString(file.takeError()));
@@ -120,13 +114,24 @@ bool PrepareForProgram(HintedUnit& hinted) {
 
 }  // namespace
 
+double ThreadCpuMs() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+}
+
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const Changes& changes) {
   ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   const double start_ms = ThreadCpuMs();
   internal::VariantReport report = Optimize(unit, changes, hinted, {});
   if (PrepareForProgram(hinted)) report.set_may_round_differently(true);
+  return EmitVariant(hinted.open, std::move(report), start_ms);
+}
+
+absl::StatusOr<CompiledVariant> EmitVariant(const OpenUnit& open, internal::VariantReport report,
+                                            double start_ms) {
   ASSIGN_OR_RETURN(std::string object,
-                   hinted.open.backend->EmitObject(*hinted.open.module, Backend::Effort::kFull));
+                   open.backend->EmitObject(*open.module, Backend::Effort::kFull));
   report.set_compile_ms(ThreadCpuMs() - start_ms);
   ASSIGN_OR_RETURN(const uint32_t code_size, CodeSizeOf(object));
   report.set_code_size(code_size);

@@ -20,6 +20,11 @@ struct CompiledVariant {
 /// external and noinline. No changes give the baseline.
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const Changes& changes);
 
+/// The last step of that, for an optimized module. `start_ms` is what ThreadCpuMs gave before.
+absl::StatusOr<CompiledVariant> EmitVariant(const OpenUnit& open, internal::VariantReport report,
+                                            double start_ms);
+double ThreadCpuMs();
+
 struct VariantTexts {
   std::string assembly;
   std::vector<std::string> remarks;

@@ -1,4 +1,4 @@
-# Two servers, each on cores of its own. docs/cluster.md says how to start them.
+# Two servers, each on cores of its own. docs/server.md says how to start them.
 name: simdgym
 
 x-server: &server

@@ -71,7 +71,8 @@ absl::StatusOr<std::unique_ptr<Environment>> Environment::Create(const Environme
                                            self->info_.cpu_identity());
   self->catalog_ = std::make_unique<Catalog>(*self->store_, self->workers_, self->cores_,
                                              self->scratch_, options.run_limits, platform);
-  self->evaluator_ = std::make_unique<Evaluator>(*self->store_, *self->catalog_, self->measurer_);
+  self->evaluator_ =
+      std::make_unique<Evaluator>(*self->store_, *self->catalog_, self->cores_, self->measurer_);
   self->answers_ = std::make_unique<AnswerCache>(*self->catalog_);
   return self;
 }
@@ -133,7 +134,8 @@ absl::StatusOr<v1::Result> Environment::Evaluate(const v1::EvaluateRequest& requ
   RETURN_IF_ERROR(CheckMeasureSettings(request.measure()));
   RETURN_IF_ERROR(CheckPenalty(request.penalty()));
   ASSIGN_OR_RETURN(const Kernel kernel, Open(request.kernel(), request.compile(), cancelled));
-  if (request.variant().schedule().empty()) RETURN_IF_ERROR(LoopsToHint(*kernel.listing).status());
+  if (request.variant().schedule().empty() && !request.variant().has_rewrite())
+    RETURN_IF_ERROR(LoopsToHint(*kernel.listing).status());
   return Evaluate(kernel, request, cancelled);
 }
 
@@ -149,13 +151,14 @@ absl::StatusOr<v1::Result> Environment::Evaluate(const Kernel& kernel,
                                          .samples = request.samples()},
                                         cancelled));
   result.set_reward(RewardOf(result, PenaltyOf(request)));
-  if ((request.assembly() || request.remarks()) && result.outcome() != v1::Result::COMPILE_FAILED) {
+  const bool needs_remarks = request.remarks() && !variant.has_rewrite();
+  if ((request.assembly() || needs_remarks) && !result.code_id().empty()) {
     v1::ObservationRequest parts;
     parts.set_assembly(request.assembly());
-    parts.set_remarks(request.remarks());
+    parts.set_remarks(needs_remarks);
     ASSIGN_OR_RETURN(v1::Observation texts, Observe(kernel, variant, "", {}, parts, cancelled));
     result.mutable_assembly()->swap(*texts.mutable_assembly());
-    result.mutable_remarks()->Swap(texts.mutable_remarks());
+    if (needs_remarks) result.mutable_remarks()->Swap(texts.mutable_remarks());
   }
   return result;
 }
@@ -243,6 +246,8 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
   }
   const bool exports = parts.graph_export() != v1::ObservationRequest::NO_EXPORT;
   const bool needs_graph = parts.graph() || exports;
+  if (variant.has_rewrite() && (needs_graph || parts.features()))
+    return BadInput("a rewrite has no graph and no features");
   const bool needs_worker = parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() ||
                             parts.data_flow() || parts.assembly() || parts.remarks();
   v1::Observation observation;

@@ -11,6 +11,8 @@ using internal::VariantReport;
 
 // For the baseline's time alone, which no reward depends on.
 constexpr double kBaselineBudgetMs = 2;
+// Several times what a language model writes in one reply.
+constexpr size_t kMaxRewriteBytes = size_t{256} << 10;
 
 v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
                     const Measured& measured, bool stored) {
@@ -20,7 +22,11 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   *result.mutable_new_loops() = report.new_loops();
   result.set_code_size(report.code_size());
   result.set_compile_ms(report.compile_ms());
-  result.set_reorders_fp(report.reorders_fp());
+  result.set_reorders_fp(report.reorders_fp() || measured.verdict.bits_differed());
+  *result.mutable_remarks() = report.remarks();
+  result.set_inputs_checked(measured.verdict.inputs_checked());
+  result.set_assumes_no_overlap(report.adds_restrict() || measured.verdict.assumes_no_overlap());
+  *result.mutable_unreached_branches() = measured.verdict.unreached_branches();
   result.set_outcome(measured.verdict.outcome());
   result.set_detail(measured.verdict.detail());
   result.set_origin(stored ? v1::Result::STORED : v1::Result::MEASURED);
@@ -28,7 +34,7 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   if (result.outcome() != v1::Result::OK) return result;
 
   const internal::Timing& timing = measured.timing;
-  const bool exact = IsBaseline(evaluation, report);
+  const bool exact = HasBaselineCode(evaluation, report);
   if (exact) result.set_origin(v1::Result::SAME_AS_BASELINE);
   result.set_speedup(exact ? 1 : timing.speedup());
   result.set_speedup_low(exact ? 1 : timing.speedup_low());
@@ -44,7 +50,8 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
 v1::Result CompileFailure(const Evaluation& evaluation, const absl::Status& status) {
   spdlog::info("kernel {}: {}", evaluation.subject.kernel_id, MessageOf(status));
   v1::Result result;
-  result.set_outcome(v1::Result::COMPILE_FAILED);
+  result.set_outcome(absl::IsPermissionDenied(status) ? v1::Result::REFUSED
+                                                      : v1::Result::COMPILE_FAILED);
   result.set_origin(v1::Result::MEASURED);
   result.set_detail(MessageOf(status));
   return result;
@@ -54,6 +61,10 @@ v1::Result CompileFailure(const Evaluation& evaluation, const absl::Status& stat
 
 absl::StatusOr<v1::Result> Evaluator::Evaluate(const Evaluation& evaluation,
                                                const Cancelled& cancelled) {
+  if (const size_t bytes = evaluation.variant.rewrite().size(); bytes > kMaxRewriteBytes) {
+    return CompileFailure(evaluation,
+                          Refused("its text is over the limit of {} kB", kMaxRewriteBytes >> 10));
+  }
   const std::string key = VariantKey(evaluation);
   const auto report = evaluation.fresh ? nullptr : store_.Find<VariantReport>(key);
   if (const auto measured = report ? FindMeasured(store_, evaluation, *report) : std::nullopt) {
@@ -85,7 +96,8 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
       evaluation.settings.time_identical_code() || evaluation.variant.ByteSizeLong() > 0;
   absl::StatusOr<LinkedVariant> variant =
       compiles ? Compile(evaluation, *kernel, *spec, cancelled) : baseline;
-  if (absl::IsInvalidArgument(variant.status()) || absl::IsResourceExhausted(variant.status())) {
+  if (absl::IsInvalidArgument(variant.status()) || absl::IsResourceExhausted(variant.status()) ||
+      absl::IsPermissionDenied(variant.status())) {
     return CompileFailure(evaluation, variant.status());
   }
   RETURN_IF_ERROR(variant.status());
@@ -94,7 +106,8 @@ absl::StatusOr<v1::Result> Evaluator::Compute(const Evaluation& evaluation,
   VariantReport& report = *variant->mutable_report();
   report.set_baseline_code_id(baseline.report().code_id());
   // A variant that keeps the source's order differs from a baseline that does not.
-  if (baseline.report().reorders_fp()) report.set_may_round_differently(true);
+  if (baseline.report().reorders_fp() && !evaluation.variant.has_rewrite())
+    report.set_may_round_differently(true);
   store_.Put(VariantKey(evaluation), report);
   const double compile_ms = stopwatch.LapMs();
   spdlog::debug("kernel {}: compiled in {:.1f} ms to code {}; the baseline's is {}", id, compile_ms,
@@ -136,6 +149,11 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Evaluation& evaluation
   const auto measure = [&]() -> absl::StatusOr<Found> {
     if (auto stored = evaluation.fresh ? std::nullopt : FindMeasured(store_, evaluation, report)) {
       return Found{*std::move(stored), true};
+    }
+    std::shared_ptr<const HiddenInputs> inputs;
+    if (evaluation.variant.has_rewrite()) {
+      ASSIGN_OR_RETURN(inputs, hidden_inputs_.For(evaluation.subject, *kernel, cancelled));
+      job.hidden_inputs = inputs.get();
     }
     ASSIGN_OR_RETURN(Measured measured, measurer_.Measure(job, cancelled));
     if (const internal::Verdict& verdict = measured.verdict; verdict.outcome() != v1::Result::OK) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "env/hidden_input_cache.h"
 #include "env/results.h"
 
 namespace simdgym {
@@ -12,8 +13,8 @@ namespace simdgym {
 /// Thread-safe. Identical work that is under way is shared.
 class Evaluator {
  public:
-  Evaluator(Store& store, Catalog& catalog, Measurer& measurer)
-      : store_(store), catalog_(catalog), measurer_(measurer) {}
+  Evaluator(Store& store, Catalog& catalog, Cores& cores, Measurer& measurer)
+      : store_(store), catalog_(catalog), measurer_(measurer), hidden_inputs_(store, cores) {}
 
   /// Sets all of the result but the reward.
   absl::StatusOr<v1::Result> Evaluate(const Evaluation& evaluation, const Cancelled& cancelled);
@@ -34,6 +35,7 @@ class Evaluator {
   Store& store_;
   Catalog& catalog_;
   Measurer& measurer_;
+  HiddenInputCache hidden_inputs_;
   // So that confirming a result does not compile it again.
   static constexpr size_t kRecentVariantBytes = size_t{48} << 20;
   LruCache<const internal::LinkedVariant> variants_{kRecentVariantBytes};

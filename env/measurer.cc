@@ -23,6 +23,10 @@ bool UsesPatience(const v1::MeasureSettings& settings) {
   return settings.precision() == 0 && settings.budget_ms() == 0 && settings.processes() == 0;
 }
 
+bool SharesHosts(const Measurer::Job& job) {
+  return job.settings.processes() == 0 && job.hidden_inputs == nullptr;
+}
+
 void Record(const Estimate& estimate, internal::Timing& timing) {
   timing.set_speedup(estimate.speedup);
   timing.set_speedup_low(estimate.speedup / (1 + estimate.error));
@@ -68,7 +72,7 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
   size_t used_samples = 0;
   while (estimates.size() < std::max(job.settings.processes(), 1U)) {
     auto estimate = MeasureInProcess(job, measured, cancelled);
-    if (measured.verdict.outcome() == v1::Result::TIMED_OUT) {
+    if (measured.verdict.outcome() == v1::Result::TIMED_OUT && job.hidden_inputs == nullptr) {
       measured.verdict.Clear();  // It may have been the machine that stalled.
       estimate = MeasureInProcess(job, measured, cancelled);
     }
@@ -89,18 +93,18 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   ASSIGN_OR_RETURN(Cores::Lease lease, cores_.LeaseForTiming(cancelled));
   v1::StepTimes& times = measured.times;
   Stopwatch stopwatch;
-  const bool confirming = job.settings.processes() > 0;
-  std::unique_ptr<Host> host = confirming ? nullptr : hosts_.Take(*job.kernel);
-  if (host != nullptr && host->HasEnded()) host.reset();
-  if (host == nullptr) {
-    ASSIGN_OR_RETURN(auto started, job.kernel->StartHost(lease.core(), cancelled));
-    host = std::move(started);
-  }
+  ASSIGN_OR_RETURN(std::unique_ptr<Host> host, HostFor(job, lease.core(), cancelled));
   PinToCore(host->pid(), lease.core());
   times.set_prepare_ms(times.prepare_ms() + stopwatch.LapMs());
 
-  absl::StatusOr<Verdict> verdict =
-      job.variant == nullptr ? Verdict{} : host->Verify(*job.variant, cancelled);
+  absl::StatusOr<Verdict> verdict = Verdict{};
+  if (job.hidden_inputs != nullptr) {
+    ASSIGN_OR_RETURN(measured.verdict,
+                     CheckRewrite(*host, *job.variant, *job.hidden_inputs, cancelled));
+    verdict = Verdict{measured.verdict.outcome(), measured.verdict.detail()};
+  } else if (job.variant != nullptr) {
+    verdict = host->Verify(*job.variant, cancelled);
+  }
   times.set_verify_ms(times.verify_ms() + stopwatch.LapMs());
   std::vector<Sample> samples;
   if (verdict.ok() && verdict->outcome == v1::Result::OK) {
@@ -115,12 +119,29 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
     measured.verdict.set_detail(verdict->detail);
     return std::nullopt;
   }
-  if (!confirming) hosts_.Keep({job.kernel, std::move(host)});
+  if (SharesHosts(job)) hosts_.Keep({job.kernel, std::exchange(host, nullptr)});
   const double elapsed_ms = stopwatch.LapMs();
-  times.set_measure_ms(times.measure_ms() + elapsed_ms);
   Estimate estimate = Conclude(job, samples, elapsed_ms);
+  bool is_true = true;
+  if (job.hidden_inputs != nullptr) {
+    ASSIGN_OR_RETURN(is_true, OutsideClockAgrees(*host, estimate, cancelled));
+  }
+  times.set_measure_ms(times.measure_ms() + elapsed_ms + stopwatch.LapMs());
+  if (!is_true) {
+    measured.verdict.set_outcome(v1::Result::REFUSED);
+    measured.verdict.set_detail("the server's own clock does not bear out its timings");
+    return std::nullopt;
+  }
   if (job.keep_samples) KeepSamples(samples, estimate, measured);
   return estimate;
+}
+
+absl::StatusOr<std::unique_ptr<Host>> Measurer::HostFor(const Job& job, int core,
+                                                        const Cancelled& cancelled) {
+  std::unique_ptr<Host> host = SharesHosts(job) ? hosts_.Take(*job.kernel) : nullptr;
+  if (host != nullptr && !host->HasEnded()) return host;
+  return job.kernel->StartHost(job.hidden_inputs != nullptr ? Host::Capture : Host::Start, core,
+                               cancelled);
 }
 
 harness::Request Measurer::RequestFor(const Job& job) {
@@ -138,14 +159,15 @@ harness::Request Measurer::RequestFor(const Job& job) {
 
 Estimate Measurer::Conclude(const Job& job, std::span<const Sample> samples, double elapsed_ms) {
   std::unique_lock lock(mutex_);
-  quiet_level_.Learn(samples);
+  const bool learns = job.hidden_inputs == nullptr;
+  if (learns) quiet_level_.Learn(samples);
   const QuietLevel level = quiet_level_;
   lock.unlock();
   Estimate estimate = EstimateSpeedup(samples, level);
   lock.lock();
   // A slow kernel is long without any waiting.
   const bool slow = estimate.baseline_ns > kSlowCallNs;
-  if (UsesPatience(job.settings) && !slow) patience_.Record(estimate.quiet, elapsed_ms);
+  if (learns && UsesPatience(job.settings) && !slow) patience_.Record(estimate.quiet, elapsed_ms);
   return estimate;
 }
 

@@ -6,6 +6,7 @@
 
 #include "env/host_pool.h"
 #include "env/patience.h"
+#include "runner/rewrite_host.h"
 #include "simdgym/internal/records.pb.h"
 
 namespace simdgym {
@@ -36,6 +37,8 @@ class Measurer {
     bool keep_samples;
     /// Other steps are under way.
     bool crowded = false;
+    /// Set for a rewrite, which gets processes of its own and teaches this object nothing.
+    const HiddenInputs* hidden_inputs = nullptr;
   };
   absl::StatusOr<Measured> Measure(const Job& job, const Cancelled& cancelled);
 
@@ -43,6 +46,8 @@ class Measurer {
   /// Adds to `measured`. Gives no estimate if the variant failed.
   absl::StatusOr<std::optional<Estimate>> MeasureInProcess(const Job& job, Measured& measured,
                                                            const Cancelled& cancelled);
+  absl::StatusOr<std::unique_ptr<Host>> HostFor(const Job& job, int core,
+                                                const Cancelled& cancelled);
   harness::Request RequestFor(const Job& job);
   Estimate Conclude(const Job& job, std::span<const Sample> samples, double elapsed_ms);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ctime>
 
+#include "support/hash.h"
+
 namespace simdgym {
 namespace {
 
@@ -12,19 +14,25 @@ using internal::VariantReport;
 // A timing that was not quiet is tried again once it is this old.
 constexpr int64_t kRetryNoisyAfterSeconds = 600;
 
+// A rewrite is checked and timed in another way, so it shares neither with a hint.
+std::string CodeKey(const VariantReport& report) {
+  if (report.rewrite_id().empty()) return report.code_id();
+  return fmt::format("rewrite {} {}", harness::kRewriteCheckerVersion, report.rewrite_id());
+}
+
 // By code, so that variants that compile alike share a timing.
 std::string TimingKey(const Evaluation& evaluation, const VariantReport& report,
                       uint32_t processes) {
   std::string key = evaluation.subject.key + report.baseline_code_id();
   if (IsBaseline(evaluation, report)) return key;
-  return fmt::format("{}{}{},{},{}", key, report.code_id(), evaluation.settings.precision(),
+  return fmt::format("{}{}{},{},{}", key, CodeKey(report), evaluation.settings.precision(),
                      evaluation.settings.budget_ms(), processes);
 }
 
 // By code and by how its output is compared, so that no variant passes by another's weaker check.
 std::string VerdictKey(const Evaluation& evaluation, const VariantReport& report) {
   return fmt::format("{}{}{} {} {}", evaluation.subject.key, report.baseline_code_id(),
-                     report.code_id(), report.may_round_differently() ? "rounding" : "exact",
+                     CodeKey(report), report.may_round_differently() ? "rounding" : "exact",
                      harness::kVerifierVersion);
 }
 
@@ -48,10 +56,17 @@ bool IsUsable(const Timing& timing) {
 
 std::string VariantKey(const Evaluation& evaluation) {
   SIMDGYM_ASSERT(std::ranges::is_sorted(evaluation.variant.hints(), {}, &v1::Decision::loop));
-  return evaluation.subject.key + kCompilerRecordsVersion + evaluation.variant.SerializeAsString();
+  std::string variant = evaluation.variant.SerializeAsString();
+  // No message starts with a zero byte.
+  if (evaluation.variant.has_rewrite()) variant = '\0' + HashOf({variant});
+  return evaluation.subject.key + kCompilerRecordsVersion + variant;
 }
 
 bool IsBaseline(const Evaluation& evaluation, const VariantReport& report) {
+  return HasBaselineCode(evaluation, report) && !evaluation.variant.has_rewrite();
+}
+
+bool HasBaselineCode(const Evaluation& evaluation, const VariantReport& report) {
   return report.code_id() == report.baseline_code_id() &&
          !evaluation.settings.time_identical_code();
 }

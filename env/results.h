@@ -1,4 +1,4 @@
-// Which stored results answer a request, and under which keys. docs/store.md describes them.
+// Which stored results answer a request, and under which keys. docs/server.md describes them.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,10 @@ struct Evaluation {
 /// Made of the whole message, so that no field of a variant can be forgotten.
 std::string VariantKey(const Evaluation& evaluation);
 
-/// Whether the variant's code is the baseline's, so that only the baseline need be timed.
+/// Whether the variant's code is the baseline's, so that its speedup is exactly 1.
+bool HasBaselineCode(const Evaluation& evaluation, const internal::VariantReport& report);
+
+/// Whether only the baseline need be timed. A rewrite is checked even if it has the same code.
 bool IsBaseline(const Evaluation& evaluation, const internal::VariantReport& report);
 
 /// Equal for evaluations that one measurement answers.

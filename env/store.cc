@@ -38,6 +38,8 @@ template <>
 constexpr int kKindOf<internal::Survey> = 5;
 template <>
 constexpr int kKindOf<internal::Verdict> = 6;
+template <>
+constexpr int kKindOf<internal::Secret> = 7;
 
 absl::Status RunAll(Database& database, std::initializer_list<const char*> statements) {
   for (const char* sql : statements) {
@@ -191,6 +193,8 @@ template std::shared_ptr<const internal::VariantReport> Store::Find(const std::s
 template std::shared_ptr<const internal::Timing> Store::Find(const std::string&);
 template std::shared_ptr<const internal::Survey> Store::Find(const std::string&);
 template std::shared_ptr<const internal::Verdict> Store::Find(const std::string&);
+template std::shared_ptr<const internal::Secret> Store::Find(const std::string&);
+template void Store::Put(const std::string&, const internal::Secret&, bool);
 template void Store::Put(const std::string&, const internal::Verdict&, bool);
 template void Store::Put(const std::string&, const internal::Survey&, bool);
 template void Store::Put(const std::string&, const v1::Bundle&, bool);

@@ -1,4 +1,4 @@
-// Keeps kernels and results on disk. docs/store.md describes the format.
+// Keeps kernels and results on disk. docs/server.md describes the format.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// The rules of an episode of the mode TRANSFORM. docs/transform.md describes them.
+// The rules of an episode of the mode TRANSFORM. docs/train.md describes them.
 #pragma once
 
 #include <functional>

@@ -86,13 +86,14 @@ absl::StatusOr<const v1::Observation*> WarmKernel::ObserveOnce(Fixed part,
   return fixed_flight_.Run(std::to_string(part), cancelled, build);
 }
 
-absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(int core, const Cancelled& cancelled) {
+absl::StatusOr<std::unique_ptr<Host>> WarmKernel::StartHost(decltype(&Host::Start) start, int core,
+                                                            const Cancelled& cancelled) {
   std::unique_lock lock(mutex_);
   if (Clock::now() < refusal_expires_) return refusal_;
   lock.unlock();
   Stopwatch stopwatch;
   ASSIGN_OR_RETURN(ScratchDirectory directory, directory_.CreateChild());
-  auto host = Host::Start(spec_, std::move(directory), core, cancelled);
+  auto host = start(spec_, std::move(directory), core, cancelled);
   if (absl::Status blamed = Blame(host.status()); blamed != host.status()) return blamed;
   if (absl::IsFailedPrecondition(host.status()) && stopwatch.LapMs() > kSlowRefusalMs) {
     lock.lock();

@@ -44,7 +44,9 @@ class WarmKernel {
 
   /// Starts the program; call Program first. A refusal that was slow in coming is repeated for a
   /// while, so that a batch does not wait for it at every step.
-  absl::StatusOr<std::unique_ptr<Host>> StartHost(int core, const Cancelled& cancelled);
+  /// `start` is Host::Start or Host::Capture.
+  absl::StatusOr<std::unique_ptr<Host>> StartHost(decltype(&Host::Start) start, int core,
+                                                  const Cancelled& cancelled);
 
   /// Takes the status of each use of a host. A program that is killed every time is no passing
   /// fault, so then this blames the kernel.

@@ -1,4 +1,4 @@
-// Builds the ProGraML graph of an LLVM module. docs/graph.md gives the rules.
+// Builds the ProGraML graph of an LLVM module. docs/observations.md gives the rules.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>

@@ -1,4 +1,4 @@
-// Where a command's time goes, by the loops of its project. docs/programs.md describes it.
+// Where a command's time goes, by the loops of its project. docs/tune.md describes it.
 #pragma once
 
 #include <set>

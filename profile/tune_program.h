@@ -1,4 +1,4 @@
-// From a build and a command to one patch for its hot nests. docs/programs.md describes the steps.
+// From a build and a command to one patch for its hot nests. docs/tune.md describes the steps.
 #pragma once
 
 #include "profile/profile.h"

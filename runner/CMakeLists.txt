@@ -3,9 +3,16 @@
 add_library(simdgym-harness SHARED
   harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc harness/shadow.cc
   harness/survey.cc harness/system.cc harness/timer.cc harness/tolerance.cc harness/verifier.cc
+  harness/rewrites/bounds.cc harness/rewrites/fields.cc harness/rewrites/footprint.cc
+  harness/rewrites/input_drawer.cc harness/rewrites/input_search.cc harness/rewrites/placement.cc
+  harness/rewrites/reference.cc harness/rewrites/rewrite_checker.cc
+  harness/rewrites/rewrite_requests.cc harness/rewrites/rewrite_supervisor.cc
+  harness/rewrites/scratch.cc harness/rewrites/value_styles.cc
   statistics.cc typical_call.cc)
 simdgym_expose_folder(simdgym-harness PRIVATE)
-target_compile_options(simdgym-harness PRIVATE -fno-exceptions -fno-math-errno -U_FORTIFY_SOURCE)
+# It skips megabytes of stack to call a rewrite, and must not touch them on the way.
+target_compile_options(simdgym-harness PRIVATE
+  -fno-exceptions -fno-math-errno -U_FORTIFY_SOURCE -fno-stack-clash-protection)
 target_link_libraries(simdgym-harness PRIVATE
   simdgym_options simdgym_support_headers ${SECCOMP_LIBRARY})
 target_link_options(simdgym-harness PRIVATE -static-libstdc++ -static-libgcc
@@ -24,8 +31,8 @@ if(SIMDGYM_SANITIZE)
 endif()
 
 simdgym_library(runner
-  SOURCES host.cc problem_text.cc program_process.cc sandbox.cc statistics.cc survey.cc
-          typical_call.cc
+  SOURCES host.cc problem_text.cc program_process.cc rewrite_host.cc sandbox.cc statistics.cc
+          survey.cc typical_call.cc
   USES simdgym_api ${SECCOMP_LIBRARY})
 set_source_files_properties(sandbox.cc PROPERTIES COMPILE_DEFINITIONS
   "SIMDGYM_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\";SIMDGYM_LLVM_PROGRAMS=\"${LLVM_TOOLS_BINARY_DIR}\"")

@@ -49,12 +49,20 @@ std::string ImportName(std::string_view image, int64_t index) {
 
 absl::StatusOr<std::unique_ptr<Host>> Host::Start(const HostSpec& spec, ScratchDirectory directory,
                                                   int core, const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Host> host,
+                   Capture(spec, std::move(directory), core, cancelled));
+  RETURN_IF_ERROR(host->RunBaseline(cancelled));
+  return host;
+}
+
+absl::StatusOr<std::unique_ptr<Host>> Host::Capture(const HostSpec& spec,
+                                                    ScratchDirectory directory, int core,
+                                                    const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(ProgramProcess program,
                    ProgramProcess::Start(spec.program.executable(), spec.bundle, spec.limits,
                                          harness::Purpose::kCapture, std::move(directory), core));
   std::unique_ptr<Host> host(new Host(spec, std::move(program)));
   RETURN_IF_ERROR(host->AwaitCapture(cancelled));
-  RETURN_IF_ERROR(host->RunBaseline(cancelled));
   return host;
 }
 
@@ -80,10 +88,13 @@ absl::Status Host::AwaitCapture(const Cancelled& cancelled) {
   return Unusable("{} cannot be replayed: {}", KernelText(spec_.bundle), Describe(reply, 0));
 }
 
+absl::Status Host::LoadBaseline(const Cancelled& cancelled) {
+  RETURN_IF_ERROR(Load(abi::Slot::kBaseline, spec_.program.baseline().image(), cancelled));
+  return Load(abi::Slot::kTracer, spec_.program.tracer_image(), cancelled);
+}
+
 absl::Status Host::RunBaseline(const Cancelled& cancelled) {
-  const internal::Program& program = spec_.program;
-  RETURN_IF_ERROR(Load(abi::Slot::kBaseline, program.baseline().image(), cancelled));
-  RETURN_IF_ERROR(Load(abi::Slot::kTracer, program.tracer_image(), cancelled));
+  RETURN_IF_ERROR(LoadBaseline(cancelled));
   const double limit = spec_.limits.seconds;
   ASSIGN_OR_RETURN(const auto reply,
                    Exchange({.operation = Operation::kRunBaseline, .time_limit_s = limit}, {},
@@ -164,6 +175,8 @@ absl::StatusOr<Verdict> Host::Judge(const absl::StatusOr<Reply>& reply) const {
   const std::string detail = Describe(*reply, variant_limit_s_);
   switch (reply->problem) {
     case Problem::kWrongOutput:
+    case Problem::kWrongWhenTimed:
+    case Problem::kFloatControl:
       return Verdict{v1::Result::WRONG_OUTPUT, detail};
     case Problem::kTimeLimit:
       return Verdict{v1::Result::TIMED_OUT, detail};

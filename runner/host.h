@@ -34,6 +34,12 @@ class Host {
                                                      ScratchDirectory directory, int core,
                                                      const Cancelled& cancelled);
 
+  /// Only runs the program up to the call; see rewrite_host.h.
+  static absl::StatusOr<std::unique_ptr<Host>> Capture(const HostSpec& spec,
+                                                       ScratchDirectory directory, int core,
+                                                       const Cancelled& cancelled);
+
+  const HostSpec& spec() const { return spec_; }
   pid_t pid() const { return program_.process().pid(); }
   bool HasEnded() const { return program_.process().HasEnded(); }
 
@@ -52,15 +58,25 @@ class Host {
   absl::StatusOr<Verdict> Measure(harness::Request request, const std::function<void()>& move,
                                   std::vector<Sample>& samples, const Cancelled& cancelled);
 
+  /// With its tracer.
+  absl::Status LoadBaseline(const Cancelled& cancelled);
+  absl::Status Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled);
+  /// A process that dies or hangs gives a Reply too, unless it was killed from outside.
+  absl::StatusOr<harness::Reply> Exchange(const harness::Request& request, std::string_view payload,
+                                          double seconds, const Cancelled& cancelled);
+  /// What followed the last Reply.
+  const std::string& reply_payload() const { return reply_payload_; }
+  /// For one call.
+  void set_variant_limit_s(double seconds) { variant_limit_s_ = seconds; }
+  std::string Describe(const harness::Reply& reply) const {
+    return Describe(reply, variant_limit_s_);
+  }
+
  private:
   Host(const HostSpec& spec, ProgramProcess program) : spec_(spec), program_(std::move(program)) {}
 
   absl::Status AwaitCapture(const Cancelled& cancelled);
   absl::Status RunBaseline(const Cancelled& cancelled);
-  absl::Status Load(abi::Slot slot, const std::string& image, const Cancelled& cancelled);
-  /// A process that dies or hangs gives a Reply too, unless it was killed from outside.
-  absl::StatusOr<harness::Reply> Exchange(const harness::Request& request, std::string_view payload,
-                                          double seconds, const Cancelled& cancelled);
   absl::StatusOr<Verdict> Judge(const absl::StatusOr<harness::Reply>& reply) const;
   std::string Describe(const harness::Reply& reply, double time_limit_s) const;
 

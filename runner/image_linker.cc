@@ -22,6 +22,7 @@ constexpr uint64_t kSegmentAlignment = 4096;
 
 struct Image {
   uint64_t address = 0;
+  uint64_t most_bytes = 0;
   std::string entry_name = {};
   std::optional<uint64_t> entry = std::nullopt;
   std::string content = {};
@@ -51,7 +52,7 @@ class ImageMemory : public jitlink::JITLinkMemoryManager {
       size += entry->second.ContentSize + entry->second.ZeroFillSize;
     }
     size = llvm::alignTo(size, kSegmentAlignment);
-    if (size > abi::kSlotBytes) return done(llvm::createStringError("the code is over 8 MB"));
+    if (size > image_.most_bytes) return done(llvm::createStringError("the code is over 8 MB"));
     image_.content.resize(size);
     for (auto* entry : segments) {
       entry->second.WorkingMem = &image_.content[entry->second.Addr.getValue() - image_.address];
@@ -172,12 +173,11 @@ absl::StatusOr<ImageLinker> ImageLinker::ForProgram(const std::filesystem::path&
 
 absl::StatusOr<std::string> ImageLinker::Link(const std::string& object, const std::string& entry,
                                               abi::Slot slot) const {
-  const uint64_t start =
-      addresses_.lookup(abi::kCodeArea) + static_cast<size_t>(slot) * abi::kSlotBytes;
-  Image image{.address = start, .entry_name = entry};
+  const uint64_t start = addresses_.lookup(abi::kCodeArea) + abi::OffsetOf(slot);
+  Image image{.address = start, .most_bytes = abi::BytesOf(slot), .entry_name = entry};
   // JITLink still holds names after it has destroyed the graph.
   const auto names = std::make_shared<llvm::orc::SymbolStringPool>();
-  for (size_t copy = 0; copy < abi::kCopies; ++copy) {
+  for (size_t copy = 0; copy < abi::CopiesIn(slot); ++copy) {
     auto graph = llvm_versions::CreateLinkGraph(
         [](const auto&... arguments) { return jitlink::createLinkGraphFromObject(arguments...); },
         llvm::MemoryBufferRef(object, "variant"), names);

@@ -14,17 +14,20 @@ namespace {
 using harness::Difference;
 using harness::Problem;
 
-std::string PlaceOf(const Difference& difference, const internal::Program& program) {
-  if (difference.area == Difference::Area::kStack) return "a caller's stack";
+const internal::Program::Variable* FindVariable(int64_t offset, const internal::Program& program) {
   for (const internal::Program::Variable& variable : program.variables()) {
-    const int64_t offset = difference.offset - variable.offset();
-    if (offset < 0 || static_cast<uint64_t>(offset) >= variable.size()) continue;
-    if (variable.name() == abi::kResult) return "the return value";
-    std::string_view name = variable.name();
-    if (name.starts_with(abi::kLocalPrefix)) name.remove_prefix(std::strlen(abi::kLocalPrefix));
-    return fmt::format("'{}', at byte {},", name, offset);
+    if (offset >= variable.offset() &&
+        static_cast<uint64_t>(offset - variable.offset()) < variable.size())
+      return &variable;
   }
-  return difference.area == Difference::Area::kGlobal ? "a global" : "the heap";
+  return nullptr;
+}
+
+std::string PlaceAndByteOf(const Difference& difference, const internal::Program& program) {
+  const std::string place = PlaceOf(difference, program);
+  const auto* variable = FindVariable(difference.offset, program);
+  if (variable == nullptr || place == kResultName) return place;
+  return fmt::format("{}, at byte {},", place, difference.offset - variable->offset());
 }
 
 std::string ValueText(double value, abi::ValueKind kind) {
@@ -34,7 +37,7 @@ std::string ValueText(double value, abi::ValueKind kind) {
 }
 
 std::string DescribeDifference(const Difference& difference, const internal::Program& program) {
-  return fmt::format("{} holds {} instead of {}", PlaceOf(difference, program),
+  return fmt::format("{} holds {} instead of {}", PlaceAndByteOf(difference, program),
                      ValueText(difference.actual, difference.kind),
                      ValueText(difference.expected, difference.kind));
 }
@@ -56,6 +59,38 @@ std::string DescribeSystemCall(int64_t number) {
 
 }  // namespace
 
+std::optional<std::string> VariableAt(int64_t offset, const internal::Program& program) {
+  const auto* variable = FindVariable(offset, program);
+  if (variable == nullptr) return std::nullopt;
+  std::string_view name = variable->name();
+  if (name == abi::kResult) return kResultName;
+  if (name.starts_with(abi::kLocalPrefix)) name.remove_prefix(std::strlen(abi::kLocalPrefix));
+  return fmt::format("'{}'", name);
+}
+
+std::string PlaceOf(const Difference& difference, const internal::Program& program) {
+  if (difference.area == Difference::Area::kStack) return "a caller's stack";
+  return VariableAt(difference.offset, program)
+      .value_or(difference.area == Difference::Area::kGlobal ? "a global" : "the heap");
+}
+
+v1::Result::Outcome OutcomeForRewrite(Problem problem) {
+  switch (problem) {
+    case Problem::kWrongOutput:
+    case Problem::kWrongWhenTimed:
+    case Problem::kFloatControl:
+    case Problem::kOtherBlocks:
+      return v1::Result::WRONG_OUTPUT;
+    case Problem::kTimeLimit:
+    case Problem::kTooMuchWork:
+      return v1::Result::TIMED_OUT;
+    case Problem::kSystemCall:
+      return v1::Result::REFUSED;
+    default:
+      return v1::Result::CRASHED;
+  }
+}
+
 std::string DescribeProblem(const harness::Reply& reply, const internal::Program& program,
                             double time_limit_s, uint64_t memory_limit_mb) {
   switch (reply.problem) {
@@ -71,10 +106,27 @@ std::string DescribeProblem(const harness::Reply& reply, const internal::Program
     case Problem::kOutOfMemory:
       return fmt::format("the program's memory is over the limit of {} MB", memory_limit_mb);
     case Problem::kUnrepeatable:
+      // A hidden input's values are not reported.
+      if (reply.difference.actual == 0 && reply.difference.expected == 0)
+        return "it gives different results from the same input";
       return "it gives different results from the same input: " +
              DescribeDifference(reply.difference, program);
     case Problem::kWrongOutput:
       return DescribeDifference(reply.difference, program);
+    case Problem::kOutOfBounds:
+      return "it reads or writes outside its arrays";
+    case Problem::kTooMuchWork:
+      return "it does not end, or does many times the original's work";
+    case Problem::kFloatControl:
+      return "it leaves another rounding mode or flush mode than the original";
+    case Problem::kOtherBlocks:
+      return "it leaves other blocks on the heap than the original";
+    case Problem::kWrongWhenTimed:
+      return "it does not do the same in every call";
+    case Problem::kNoOtherInput:
+      return "no input was found that is like its own, and on which it runs cleanly";
+    case Problem::kInputTooLarge:
+      return fmt::format("a call touches more than the limit of {} MB", reply.number);
     default:
       return "it damaged the harness";
   }

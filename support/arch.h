@@ -112,6 +112,14 @@ inline unsigned AbnormalFloatFlags() {
   return std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT) | (_mm_getcsr() & kDenormalFlag);
 }
 
+/// The rounding mode, the treatment of denormals and the traps, of both kinds of float unit.
+inline uint32_t FloatControl() {
+  constexpr unsigned kFlags = 0x3f;
+  uint16_t x87 = 0;
+  asm volatile("fnstcw %0" : "=m"(x87));
+  return uint32_t{x87} << 16 | (_mm_getcsr() & ~kFlags);
+}
+
 /// The vendor, family, model, stepping and instruction sets.
 inline std::string CpuSignature() {
   const auto vendor = Cpuid(0);
@@ -151,6 +159,7 @@ inline double PushThrottle() { return 0; }
 
 inline void ClearFloatFlags() { std::feclearexcept(FE_ALL_EXCEPT); }
 inline unsigned AbnormalFloatFlags() { return std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT); }
+inline uint32_t FloatControl() { return std::fegetround(); }
 
 inline std::string CpuSignature() {
   std::ifstream cpuinfo("/proc/cpuinfo");

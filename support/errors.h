@@ -58,6 +58,12 @@ absl::Status OverLimit(fmt::format_string<Args...> format, Args&&... args) {
   return absl::ResourceExhaustedError(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// A rewrite does what no kernel may. This becomes its outcome, and never reaches a client.
+template <typename... Args>
+absl::Status Refused(fmt::format_string<Args...> format, Args&&... args) {
+  return absl::PermissionDeniedError(fmt::format(format, std::forward<Args>(args)...));
+}
+
 /// The infrastructure failed. This never becomes a reward.
 template <typename... Args>
 absl::Status Fault(fmt::format_string<Args...> format, Args&&... args) {

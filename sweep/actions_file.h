@@ -1,4 +1,4 @@
-// An agent's choices, and a sweep's rows, as CSV. docs/sweeps.md gives the columns.
+// An agent's choices, and a sweep's rows, as CSV. docs/evaluate.md gives the columns.
 #pragma once
 
 #include <filesystem>

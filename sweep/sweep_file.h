@@ -1,4 +1,4 @@
-// A sweep on disk. docs/sweeps.md describes the format.
+// A sweep on disk. docs/evaluate.md describes the format.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,5 @@
 // The one check that stands before every patch. It asks each of the user's compile commands that
-// reads the patched file, and says no where it cannot tell. docs/patches.md describes it.
+// reads the patched file, and says no where it cannot tell. docs/tune.md describes it.
 #pragma once
 
 #include <functional>

@@ -16,6 +16,19 @@ Remark Objection(std::string text) { return {std::move(text), true}; }
 
 }  // namespace
 
+internal::Speedup SpeedupOf(const v1::Result& result) {
+  internal::Speedup speedup;
+  speedup.set_speedup(result.speedup());
+  speedup.set_low(result.speedup_low());
+  speedup.set_high(result.speedup_high());
+  return speedup;
+}
+
+std::string TooLongToCheck() {
+  return fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
+                     kMaxRunSeconds);
+}
+
 std::string ObjectionToSpeed(const internal::Speedup& program, const Evidence& evidence) {
   if (program.high() < 1 || program.speedup() < kSlower) return "the patched program is slower";
   const bool shows_gain = program.low() > 1;

@@ -24,6 +24,11 @@ struct Evidence {
   double function_speedup;
 };
 
+internal::Speedup SpeedupOf(const v1::Result& result);
+
+/// The objection when Compare passes its limit.
+std::string TooLongToCheck();
+
 /// Empty if there is none.
 std::string ObjectionToSpeed(const internal::Speedup& program, const Evidence& evidence);
 

@@ -12,7 +12,6 @@ namespace {
 // A smaller gain is not worth a line of source, and may not outlast a change of layout.
 constexpr double kWorthwhile = 1.02;
 constexpr size_t kMaxConfirmations = 3;
-constexpr uint32_t kConfirmProcesses = 5;
 constexpr double kConfirmBudgetMs = 150;
 constexpr int kMaxRounds = 4;
 

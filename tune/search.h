@@ -10,6 +10,9 @@
 
 namespace simdgym::tune {
 
+/// Unless the user gives another number.
+inline constexpr uint32_t kConfirmProcesses = 5;
+
 /// By loop. A loop that it lacks is left to the compiler.
 using Pragmas = std::map<int, v1::Factors>;
 

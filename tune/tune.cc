@@ -9,6 +9,7 @@
 #include "tune/combine.h"
 #include "tune/comparison.h"
 #include "tune/gate.h"
+#include "tune/given_change.h"
 #include "tune/patch.h"
 #include "tune/program_search.h"
 #include "tune/program_verdict.h"
@@ -26,14 +27,6 @@ constexpr double kScheduleSearchShare = 0.65;
 constexpr double kScheduleShare = 0.85;
 // The same where floats may be reordered, and so hints alone may win.
 constexpr double kShareBesideHints = 0.6;
-
-internal::Speedup SpeedupOf(const v1::Result& result) {
-  internal::Speedup speedup;
-  speedup.set_speedup(result.speedup());
-  speedup.set_low(result.speedup_low());
-  speedup.set_high(result.speedup_high());
-  return speedup;
-}
 
 // `file` is the function's, or another that holds some of its loops.
 std::string TextIn(const v1::Observation& observation, const std::string& file) {
@@ -285,9 +278,7 @@ class Tuner {
         Compare(original_program_, patched, build_.subject().bundle,
                 CheckingFor(options_.check_seconds), build_.scratch());
     if (absl::IsResourceExhausted(comparison.status())) {
-      Reject(
-          fmt::format("the program runs for over {} s, too long to check; give it a smaller input",
-                      kMaxRunSeconds));
+      Reject(TooLongToCheck());
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(comparison.status());
@@ -354,7 +345,7 @@ absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
   loops.set_count_iterations(true);
   ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(loops));
   ASSIGN_OR_RETURN(const v1::Observation seen, client.Observe(request));
-  const std::string other = FileToTune(listing);
+  const std::string other = options.given ? "" : FileToTune(listing);
   const std::string file =
       std::filesystem::path(other.empty() ? listing.file() : other).lexically_normal();
   return Subject{kernel,
@@ -387,13 +378,21 @@ absl::StatusOr<Tuned> TuneKernel(Client& client, const v1::Kernel& kernel,
     return NoPatch(build->ignores_pragmas() +
                    ". If you also build it with clang, name that with --cc");
   }
-  if (!build->IsByClang())
+  if (!build->IsByClang() && !options.given)
     options.tell("GCC and other compilers ignore clang's pragmas, so only schedules are tried");
   std::ranges::for_each(options.kernel_notes,
                         [&](const std::string& note) { options.tell("note: " + note); });
   absl::StatusOr<Gate> gate = Gate::Open(*build);
   if (absl::IsFailedPrecondition(gate.status())) return NoPatch(MessageOf(gate.status()));
   RETURN_IF_ERROR(gate.status());
+
+  const bool matches_server =
+      build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());
+  if (options.given) {
+    ASSIGN_OR_RETURN(Tuned tuned, CheckGivenChange(client, *build, *gate, options, matches_server));
+    tuned.build = std::move(build);
+    return tuned;
+  }
 
   // The server's strict mode is a flag that the user's command lacks. So this compiles as that
   // command does, and passes over the actions that reorder.
@@ -407,8 +406,6 @@ absl::StatusOr<Tuned> TuneKernel(Client& client, const v1::Kernel& kernel,
                                            options.settings.compile().fp(), *options.agent, notes)
                     : absl::StatusOr<SearchSpace>(SearchSpace(grid)));
   ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, space));
-  const bool matches_server =
-      build->MatchesServer() && server.cpu_identity().starts_with(arch::CpuSignature());
   ASSIGN_OR_RETURN(
       Tuned tuned,
       Tuner(client, options, std::move(search), *build, *std::move(gate), matches_server).Run());

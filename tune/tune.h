@@ -28,6 +28,10 @@ struct TuneOptions {
   std::function<void(const std::string&)> tell;
   /// For the last check, unless its least number of runs takes longer.
   double check_seconds = 10;
+  /// If set, this rewrite or schedule takes the place of a search.
+  std::optional<v1::Variant> given = std::nullopt;
+  /// The user says that the function's arrays never overlap.
+  bool assumes_no_overlap = false;
   std::shared_ptr<Objects> objects = std::make_shared<Objects>();
 };
 

@@ -6,6 +6,8 @@
 #include "compiler/external_files.h"
 #include "compiler/observe.h"
 #include "compiler/program.h"
+#include "compiler/rewrites/reference.h"
+#include "compiler/rewrites/rewrite.h"
 #include "compiler/schedules.h"
 #include "compiler/situation.h"
 #include "compiler/tracer.h"
@@ -99,6 +101,14 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
       response.add_needed_later(file.path());
     return MoveTo(*response.mutable_program(), BuildProgram(directory, *unit));
   }
+  if (request.has_build_reference())
+    return MoveTo(*response.mutable_reference(), BuildReference(directory, *unit));
+  if (const v1::Variant& variant = request.compile().variant(); variant.has_rewrite())
+    return MoveTo(*response.mutable_variant(), BuildRewrite(directory, *unit, variant.rewrite()));
+  if (const auto& job = request.observe(); job.variant().has_rewrite()) {
+    return MoveTo(*response.mutable_observation(),
+                  ObserveRewrite(*unit, job.variant().rewrite(), job.parts(), directory));
+  }
   if (request.has_compile()) {
     const absl::StatusOr<Changes> changes =
         ChangesOf(request.compile().variant(), directory, *unit);
@@ -189,6 +199,38 @@ absl::StatusOr<internal::LinkedVariant> Jobs::BuildImage(const fs::path& directo
   *variant.mutable_report() = std::move(compiled.report);
   variant.set_image(std::move(image));
   return variant;
+}
+
+absl::StatusOr<internal::LinkedVariant> Jobs::BuildRewrite(const fs::path& directory,
+                                                           const internal::Unit& unit,
+                                                           const std::string& rewrite) {
+  ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
+  const auto link = [&]() -> absl::StatusOr<internal::LinkedVariant> {
+    ASSIGN_OR_RETURN(CompiledRewrite compiled, CompileRewrite(unit, rewrite, directory));
+    internal::LinkedVariant variant;
+    *variant.mutable_report() = std::move(compiled.variant.report);
+    ASSIGN_OR_RETURN(*variant.mutable_image(),
+                     linker->Link(compiled.variant.object, compiled.symbol, abi::Slot::kVariant));
+    ASSIGN_OR_RETURN(*variant.mutable_checked_image(),
+                     linker->Link(compiled.checked_object, compiled.symbol, abi::Slot::kChecked));
+    variant.set_initial_statics(std::move(compiled.statics.initial));
+    variant.set_static_bytes(compiled.statics.bytes);
+    return variant;
+  };
+  absl::StatusOr<internal::LinkedVariant> variant = link();
+  // The kernel itself is known to work.
+  if (absl::IsFailedPrecondition(variant.status()))
+    return Refused("{}", MessageOf(variant.status()));
+  return variant;
+}
+
+absl::StatusOr<internal::Reference> Jobs::BuildReference(const fs::path& directory,
+                                                         const internal::Unit& unit) {
+  ASSIGN_OR_RETURN(const auto linker, LinkerIn(directory));
+  ASSIGN_OR_RETURN(internal::Reference reference, CompileReference(unit));
+  ASSIGN_OR_RETURN(*reference.mutable_image(),
+                   linker->Link(reference.image(), kReferenceSymbol, abi::Slot::kChecked));
+  return reference;
 }
 
 absl::StatusOr<std::shared_ptr<internal::Unit>> Jobs::UnitIn(const fs::path& directory) {

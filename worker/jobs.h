@@ -27,6 +27,11 @@ class Jobs {
   absl::StatusOr<internal::LinkedVariant> BuildImage(const std::filesystem::path& directory,
                                                      const internal::Unit& unit,
                                                      const Changes& changes, abi::Slot slot);
+  absl::StatusOr<internal::LinkedVariant> BuildRewrite(const std::filesystem::path& directory,
+                                                       const internal::Unit& unit,
+                                                       const std::string& rewrite);
+  absl::StatusOr<internal::Reference> BuildReference(const std::filesystem::path& directory,
+                                                     const internal::Unit& unit);
   absl::StatusOr<Changes> ChangesOf(const v1::Variant& variant,
                                     const std::filesystem::path& directory,
                                     const internal::Unit& unit);

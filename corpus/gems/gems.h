@@ -1,4 +1,4 @@
-// Generated loop kernels, labelled memory-bound or compute-bound. docs/gems.md is the manual.
+// Generated loop kernels, labelled memory-bound or compute-bound. docs/datasets.md is the manual.
 //
 //   absl::StatusOr<GemsDataset> dataset = GemsDataset::Parse("gems:7,depth=2", {512 << 10, 64});
 //   for (uint64_t i = 0; i < dataset->size(); i++) Use(dataset->Generate(i));

@@ -1,11 +1,12 @@
 """LLVM's loop vectorizer as a reinforcement-learning environment.
 
-Importing this package registers ``simdgym/Vectorize-v0``, ``simdgym/Replay-v0`` and
-``simdgym/Transform-v0`` with Gymnasium.
+Importing this package registers ``simdgym/Vectorize-v0``, ``simdgym/Replay-v0``,
+``simdgym/Transform-v0`` and ``simdgym/Rewrite-v0`` with Gymnasium.
 """
 
 import gymnasium
 
+from simdgym import llm
 from simdgym._errors import (
     BadInputError,
     Error,
@@ -18,6 +19,7 @@ from simdgym._sweep import BUILTIN_SWEEP, read_sweep
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.envs._env import ReplayEnv, VectorizeEnv
+from simdgym.envs._rewrite_env import RewriteEnv
 from simdgym.envs._score import Score, score
 from simdgym.envs._transform_env import TransformEnv, TransformVectorEnv
 from simdgym.envs._vector_env import ReplayVectorEnv, VectorizeVectorEnv
@@ -41,6 +43,7 @@ __all__ = [
     "Program",
     "ReplayEnv",
     "ReplayVectorEnv",
+    "RewriteEnv",
     "Score",
     "ServerError",
     "TransformEnv",
@@ -48,6 +51,7 @@ __all__ = [
     "UnusableKernelError",
     "VectorizeEnv",
     "VectorizeVectorEnv",
+    "llm",
     "read_sweep",
     "score",
     "to_networkx",
@@ -69,3 +73,4 @@ gymnasium.register(
     vector_entry_point="simdgym:TransformVectorEnv",
     nondeterministic=True,
 )
+gymnasium.register("simdgym/Rewrite-v0", "simdgym:RewriteEnv", nondeterministic=True)

@@ -1,4 +1,4 @@
-"""Reads the files that `simdgym sweep` writes. docs/sweeps.md describes their format."""
+"""Reads the files that `simdgym sweep` writes. docs/evaluate.md describes their format."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""A server on each node of a Ray cluster, for sweeps and for RLlib. See docs/cluster.md."""
+"""A server on each node of a Ray cluster, for sweeps and for RLlib. See docs/server.md."""
 
 import hashlib
 import logging

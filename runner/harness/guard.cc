@@ -51,6 +51,12 @@ void InstallGuard() {
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
 }
 
+void Interrupt(const Reply& reply) {
+  interruption = reply;
+  if (guarding != 0) siglongjmp(escape, 1);
+  SendAndExit(reply);
+}
+
 Reply Guarded(double time_limit_s, const std::function<void()>& body) {
   interruption = {};
   if (sigsetjmp(escape, /*savemask=*/0) == 0) {

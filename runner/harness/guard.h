@@ -13,4 +13,7 @@ void InstallGuard();
 /// Runs `body`, and says what cut it short. Destructors of its locals may never run.
 Reply Guarded(double time_limit_s, const std::function<void()>& body);
 
+/// Cuts the guarded body short.
+[[noreturn]] void Interrupt(const Reply& reply);
+
 }  // namespace simdgym::harness

@@ -1,5 +1,6 @@
 #include "runner/harness/kernel.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -33,14 +34,16 @@ Reply Kernel::Load(abi::Slot slot, std::string_view image) {
   std::vector<uintptr_t> imports;
   for (std::string_view names = image.substr(content.size() + fixups.size()); !names.empty();
        names.remove_prefix(names.find('\0') + 1)) {
-    void* address = dlsym(RTLD_DEFAULT, names.data());  // NOLINT(*-stringview-data-usage)
+    const char* const name = names.data();  // NOLINT(*-stringview-data-usage)
+    void* address = substitutes_ ? substitutes_(name, slot) : nullptr;
+    if (address == nullptr) address = dlsym(RTLD_DEFAULT, name);
     if (address == nullptr) {
       return {.problem = Problem::kUnknownSymbol, .number = static_cast<int64_t>(imports.size())};
     }
     imports.push_back(reinterpret_cast<uintptr_t>(address));
   }
 
-  std::byte* const start = code_area_ + static_cast<size_t>(slot) * abi::kSlotBytes;
+  std::byte* const start = code_area_ + abi::OffsetOf(slot);
   Protect(start, content.size(), PROT_READ | PROT_WRITE);
   std::memcpy(start, content.data(), content.size());
   while (!fixups.empty()) {
@@ -55,29 +58,47 @@ Reply Kernel::Load(abi::Slot slot, std::string_view image) {
   Protect(start, content.size(), PROT_READ | PROT_EXEC);
   __builtin___clear_cache(reinterpret_cast<char*>(start),
                           reinterpret_cast<char*>(start) + content.size());
-  loaded_[static_cast<size_t>(slot)] = {start + header.entry, content.size() / abi::kCopies};
+  loaded_[static_cast<size_t>(slot)] = {start + header.entry, content.size() / abi::CopiesIn(slot)};
   return {};
+}
+
+[[gnu::noinline]] void Kernel::CallOnStack(const std::byte* top, abi::Slot slot,
+                                           size_t copy) const {
+  const auto* const frame = static_cast<std::byte*>(__builtin_frame_address(0));
+  void* volatile padding = alloca(top == nullptr ? 1 : frame - top);
+  Call(slot, 1, copy);
+  static_cast<void>(padding);
+}
+
+void Kernel::RunAlone(abi::Slot slot) const {
+  reinterpret_cast<void (*)()>(loaded_[static_cast<size_t>(slot)].entry)();
 }
 
 uint64_t Kernel::Trace() const {
   simdgym_trace_signature = 0;
-  reinterpret_cast<void (*)()>(loaded_[static_cast<size_t>(abi::Slot::kTracer)].entry)();
+  RunAlone(abi::Slot::kTracer);
   return simdgym_trace_signature;
 }
 
 Reply Kernel::RunFromInput(abi::Slot slot, double time_limit_s, int rounding) {
   memory_.RestoreAll();
+  return Run(time_limit_s, rounding, [&] {
+    if (slot == abi::Slot::kTracer) {
+      Trace();
+    } else {
+      Call(slot, 1);
+    }
+  });
+}
+
+Reply Kernel::Run(double time_limit_s, int rounding, const std::function<void()>& call) {
   double elapsed_ns = 0;
   forced_rounding = rounding;
   Reply reply = Guarded(time_limit_s, [&] {
     simdgym_keep_rounding();
     const double start = NowNs();
     ClearStackBelow();
-    if (slot == abi::Slot::kTracer) {
-      Trace();
-    } else {
-      Call(slot, 1);
-    }
+    call();
     elapsed_ns = NowNs() - start;
     std::fflush(nullptr);  // Buffered output is I/O too; this makes it show.
   });

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <string_view>
 
 #include "runner/harness/memory.h"
@@ -17,6 +18,10 @@ class Kernel {
 
   Memory& memory() { return memory_; }
 
+  /// What later images get in place of a library's symbol, unless it gives null.
+  using Substitutes = std::function<void*(std::string_view symbol, abi::Slot slot)>;
+  void set_substitutes(Substitutes substitutes) { substitutes_ = std::move(substitutes); }
+
   Reply Load(abi::Slot slot, std::string_view image);
 
   /// Calls a slot's function `count` times on the memory as it is. Use it under Guarded.
@@ -25,6 +30,12 @@ class Kernel {
     replay_(loaded.entry + copy * loaded.copy_bytes, count);
   }
 
+  /// One call, with the stack pointer lowered to `top` unless that is null.
+  void CallOnStack(const std::byte* top, abi::Slot slot, size_t copy) const;
+
+  /// For an image that takes the captured arguments itself.
+  void RunAlone(abi::Slot slot) const;
+
   /// One call of the tracer on the memory as it is. Returns the signature of its work.
   uint64_t Trace() const;
 
@@ -32,6 +43,8 @@ class Kernel {
   /// `rounding` is a mode of fesetround, or kProgramRounding.
   static constexpr int kProgramRounding = -1;
   Reply RunFromInput(abi::Slot slot, double time_limit_s, int rounding = kProgramRounding);
+  /// The same for `call`, on the memory as it is.
+  static Reply Run(double time_limit_s, int rounding, const std::function<void()>& call);
 
  private:
   struct Loaded {
@@ -42,7 +55,8 @@ class Kernel {
   abi::Replay replay_;
   std::byte* code_area_;
   Memory& memory_;
-  std::array<Loaded, 3> loaded_{};
+  std::array<Loaded, 4> loaded_{};
+  Substitutes substitutes_;
 };
 
 /// The clock for budgets.

@@ -16,6 +16,7 @@
 #include <cstdlib>
 
 #include "runner/harness/guard.h"
+#include "runner/harness/rewrites/rewrite_requests.h"
 #include "runner/harness/survey.h"
 #include "runner/harness/system.h"
 #include "runner/harness/timer.h"
@@ -35,6 +36,7 @@ struct {
   abi::Replay replay;
   std::byte* code_area;
   std::byte* stack_pointer;
+  std::byte* own_stack;
   std::array<char, size_t{1} << 20> maps;
   size_t maps_size;
 } captured;
@@ -58,6 +60,7 @@ void ReadMaps() {
   Kernel kernel(captured.replay, captured.code_area, memory);
   Verifier verifier(kernel);
   Timer timer(kernel);
+  std::optional<RewriteRequests> rewrites;
   // If the kernel calls exit(), this shows it before any destructor takes the harness apart.
   std::atexit([] { _exit(0); });
   Send({});
@@ -86,6 +89,15 @@ void ReadMaps() {
         Send(reply, {reinterpret_cast<const char*>(samples.data()), samples.size_bytes()});
         break;
       }
+      default: {
+        if (!rewrites) {
+          rewrites.emplace(kernel, timer, std::span(captured.own_stack, kStackBytes),
+                           start_request.memory_limit_bytes);
+        }
+        std::string answer;
+        const Reply reply = rewrites->Serve(request, rest, answer);
+        Send(reply, answer);
+      }
     }
   }
 }
@@ -106,7 +118,7 @@ void FreezeHeap() {
   ReadMaps();
 
   static ucontext_t context;
-  std::byte* stack = MapPages(kStackBytes);
+  std::byte* stack = captured.own_stack = MapPages(kStackBytes);
   Protect(stack, abi::kMaxPageBytes, PROT_NONE);
   getcontext(&context);
   context.uc_stack = {.ss_sp = stack, .ss_flags = 0, .ss_size = kStackBytes};

@@ -56,16 +56,32 @@ std::byte* TakeAddress(std::string_view& line) {
 
 std::byte* HeapEnd() { return static_cast<std::byte*>(sbrk(0)); }
 
+bool Holds(std::span<const std::byte> span, const std::byte* address) {
+  return span.data() <= address && address < span.data() + span.size();
+}
+
+uint64_t DigestOf(const auto& runs) {
+  uint64_t digest = 0;
+  for (const auto& run : runs) {
+    digest = 31 * digest +
+             std::hash<std::string_view>()({reinterpret_cast<const char*>(run.begin), run.size});
+  }
+  return digest;
+}
+
 }  // namespace
 
 Memory::Memory(std::string_view maps, std::byte* stack_pointer, std::byte* code_area)
     : code_area_(code_area), heap_end_(HeapEnd()) {
   const Range harness = PagesOfObject(reinterpret_cast<const void*>(&HeapEnd));
   const Range program = PagesOfObject(code_area);
+  program_ = {program.begin, program.end};
   for (size_t end = maps.find('\n'); end != std::string_view::npos; end = maps.find('\n')) {
     std::string_view line = maps.substr(0, end);
     maps.remove_prefix(end + 1);
     const Range mapping{TakeAddress(line), TakeAddress(line)};
+    if (line.starts_with("r-") && (mapping.end <= harness.begin || harness.end <= mapping.begin))
+      constants_.emplace_back(mapping.begin, mapping.end);
     if (!line.starts_with("rw")) continue;
     if (mapping.begin <= stack_pointer && stack_pointer < mapping.end) {
       AddRegion(RoundDown(stack_pointer, kLine), mapping.end, Area::kStack);
@@ -101,12 +117,58 @@ void Memory::CaptureInput() {
 
 Memory::Snapshot Memory::TakeSnapshot() const {
   Snapshot snapshot;
+  CopyTo(snapshot);
+  return snapshot;
+}
+
+void Memory::CopyTo(Snapshot& snapshot) const {
+  snapshot.clear();
   snapshot.reserve(total_bytes_);
   for (const Region& region : regions_) {
     snapshot.insert(snapshot.end(), region.begin, region.begin + region.size);
   }
-  return snapshot;
 }
+
+const Memory::Region* Memory::Find(const std::byte* address) const {
+  const auto found = std::ranges::find_if(
+      regions_, [&](const Region& region) { return Holds({region.begin, region.size}, address); });
+  return found == regions_.end() ? nullptr : &*found;
+}
+
+std::span<const std::byte> Memory::RegionAround(const std::byte* address) const {
+  const Region* region = Find(address);
+  return region == nullptr ? std::span<std::byte>() : std::span(region->begin, region->size);
+}
+
+std::span<const std::byte> Memory::ConstantsAround(const std::byte* address) const {
+  const auto found = std::ranges::find_if(
+      constants_, [&](std::span<const std::byte> span) { return Holds(span, address); });
+  return found == constants_.end() ? std::span<const std::byte>() : *found;
+}
+
+bool Memory::IsInProgram(const std::byte* address) const { return Holds(program_, address); }
+
+const std::byte* Memory::SavedAt(const Snapshot& snapshot, const std::byte* address) const {
+  const Region* region = Find(address);
+  return region == nullptr ? address
+                           : &snapshot[region->snapshot_offset + (address - region->begin)];
+}
+
+void Memory::ChangeInput(std::byte* address, std::span<const std::byte> bytes) {
+  std::ranges::copy(bytes, address);
+  while (!bytes.empty()) {
+    const Region& region = *Find(address);
+    const size_t offset = address - region.begin;
+    const size_t size = std::min(bytes.size(), region.size - offset);
+    std::ranges::copy(bytes.first(size), &input_[region.snapshot_offset + offset]);
+    address += size;
+    bytes = bytes.subspan(size);
+  }
+}
+
+uint64_t Memory::Digest() const { return DigestOf(regions_); }
+
+uint64_t Memory::DigestOfNoted() const { return DigestOf(noted_); }
 
 size_t Memory::HeapGrowth() const { return std::max(HeapEnd(), heap_end_) - heap_end_; }
 
@@ -123,7 +185,7 @@ void Memory::RestoreAll() {
 }
 
 void Memory::NoteChanges() {
-  ForEachDifference(input_, [&](const std::byte* address, const std::byte* saved) {
+  ForEachChange([&](const std::byte* address, const std::byte* saved) {
     const size_t offset = saved - input_.data();
     line_noted_[offset / kLine] = true;
     return address + (kLine - offset % kLine);
@@ -171,10 +233,7 @@ void Memory::ForEachDifference(const Snapshot& snapshot, const Visitor& visit) c
 
 void Memory::Locate(const std::byte* address, Difference& difference) const {
   difference.offset = address - code_area_;
-  for (const Region& region : regions_) {
-    if (region.begin <= address && address < region.begin + region.size)
-      difference.area = region.area;
-  }
+  if (const Region* region = Find(address)) difference.area = region->area;
 }
 
 }  // namespace simdgym::harness

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,25 @@ class Memory {
   /// Takes the present state as the input.
   void CaptureInput();
   Snapshot TakeSnapshot() const;
+  void CopyTo(Snapshot& snapshot) const;
+
+  /// More memory, from the next CaptureInput on.
+  void AddRegion(std::byte* begin, std::byte* end, Difference::Area area);
+  size_t total_bytes() const { return total_bytes_; }
+  std::byte* code_area() const { return code_area_; }
+
+  /// The region, or else the read-only mapping, that holds `address`. Empty if there is none.
+  std::span<const std::byte> RegionAround(const std::byte* address) const;
+  std::span<const std::byte> ConstantsAround(const std::byte* address) const;
+  /// Whether it lies in the program's own file, and so keeps its distance from the code area.
+  bool IsInProgram(const std::byte* address) const;
+
+  /// A byte's copy. For a byte outside the regions, that is the byte itself.
+  const std::byte* SavedAt(const Snapshot& snapshot, const std::byte* address) const;
+  const std::byte* InputAt(const std::byte* address) const { return SavedAt(input_, address); }
+
+  /// Writes to the memory and to the input. The bytes may span regions that touch.
+  void ChangeInput(std::byte* address, std::span<const std::byte> bytes);
 
   /// How far the heap has grown since CaptureInput.
   size_t HeapGrowth() const;
@@ -34,11 +54,17 @@ class Memory {
   void RestoreNoted();
 
   bool Equals(const Snapshot& snapshot) const;
+  bool IsAsInput() const { return Equals(input_); }
+
+  /// Hashes of all regions, and of the lines that RestoreNoted brings back.
+  uint64_t Digest() const;
+  uint64_t DigestOfNoted() const;
 
   /// Calls `visit` with the address of each byte that differs from `snapshot`, and of its copy
   /// there. `visit` returns the address from which to go on, or null to stop.
   using Visitor = std::function<const std::byte*(const std::byte*, const std::byte*)>;
   void ForEachDifference(const Snapshot& snapshot, const Visitor& visit) const;
+  void ForEachChange(const Visitor& visit) const { ForEachDifference(input_, visit); }
 
   /// Fills in the area and the offset.
   void Locate(const std::byte* address, Difference& difference) const;
@@ -56,9 +82,11 @@ class Memory {
     size_t snapshot_offset;
   };
 
-  void AddRegion(std::byte* begin, std::byte* end, Difference::Area area);
+  const Region* Find(const std::byte* address) const;
 
   std::byte* code_area_;
+  std::span<const std::byte> program_;
+  std::vector<std::span<const std::byte>> constants_;
   std::byte* heap_end_ = nullptr;
   std::vector<Region> regions_;
   size_t total_bytes_ = 0;

@@ -21,6 +21,7 @@ inline constexpr int kChannelFd = 100;
 
 /// Part of every stored verdict's key. Raise it when earlier verdicts may have been mistaken.
 inline constexpr uint32_t kVerifierVersion = 1;
+inline constexpr uint32_t kRewriteCheckerVersion = 1;
 
 enum class Purpose : uint8_t {
   kCapture,
@@ -58,6 +59,21 @@ enum class Operation : uint8_t {
   kMeasure,
   /// Goes on with that measurement, and replies in the same way.
   kResume,
+
+  /// The rest is for rewrites. This one comes before any image. The first bytes of the rewrite's
+  /// statics follow, and `count` is their size.
+  kBeginRewrite,
+  /// The reply is followed by an InputLayout, and for kSendInput by HiddenInput number `count`.
+  kFindInputs,
+  kSendInput,
+  /// In another process, these two are followed by the same.
+  kUseLayout,
+  kCheckInput,
+  /// After all inputs, and before kMeasure.
+  kPrepareTiming,
+  /// Makes `count` calls of a slot, or only what comes between them.
+  kRepeat,
+  kRepeatWithoutCalls,
 };
 
 struct Request {
@@ -71,6 +87,10 @@ struct Request {
   double precision = 0;
   double budget_ns = 0;
   QuietLevel quiet_level = {};
+  uint64_t count = 0;
+  /// For kFindInputs. A baseline that says `restrict` gets no overlapping ones.
+  uint64_t seed = 0;
+  bool may_overlap = false;
 };
 
 enum class Problem : uint8_t {
@@ -89,6 +109,20 @@ enum class Problem : uint8_t {
   kWrongOutput,
   /// `number` is the index of an import.
   kUnknownSymbol,
+
+  /// Of a rewrite. `number` is 1 for a write; `difference.buffer` is set if one is near.
+  kOutOfBounds,
+  /// `number` is the alignment that it assumes.
+  kMisaligned,
+  kTooMuchWork,
+  /// It leaves another rounding or flush mode, or other blocks on the heap, than the baseline.
+  kFloatControl,
+  kOtherBlocks,
+  kWrongWhenTimed,
+  /// Of a kernel: the baseline runs cleanly on no input but the captured one.
+  kNoOtherInput,
+  /// `number` is the limit in MB.
+  kInputTooLarge,
 };
 
 struct Difference {
@@ -99,6 +133,9 @@ struct Difference {
   abi::ValueKind kind;
   double expected;
   double actual;
+  /// For a rewrite, these take the place of the two values. -1 means no buffer.
+  int32_t buffer = -1;
+  int64_t buffer_offset = 0;
 };
 
 struct Reply {
@@ -114,7 +151,8 @@ struct Reply {
 struct ImageHeader {
   /// The slot's address when the program is loaded at 0.
   uint64_t linked_at;
-  /// The content is kCopies copies of equal size. This is the function's place in each.
+  /// The content is the slot's copies, which are of equal size. This is the function's place in
+  /// each.
   uint32_t entry;
   uint32_t content_bytes;
   uint32_t fixup_count;

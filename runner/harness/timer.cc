@@ -90,14 +90,26 @@ uint64_t Timer::CountEqualCalls(uint64_t wanted, double time_limit_s) {
   return needs_restore_ ? std::clamp<uint64_t>(uint64_t{count}, 1, wanted) : kMaxCallsInSlice;
 }
 
-void Timer::Plan(double rough_ns, double time_limit_s) {
+// A stall must not make a short kernel look long: its calls would be timed one by one.
+Reply Timer::EstimateCall(double rough_ns, double time_limit_s) {
   Calibrate();
   rough_ns_ = rough_ns;
   kernel_.memory().RestoreAll();
-  // A stall must not make a short kernel look long: its calls would be timed one by one.
+  Reply reply;
   for (int i = 0; i < kWarmUpSlices && rough_ns_ < kSurelyLongCallNs / (i + 1); ++i) {
-    Guarded(time_limit_s, [&] { rough_ns_ = std::min(rough_ns_, TimeSlice(baseline_, 0)); });
+    reply =
+        Guarded(time_limit_s, [&] { rough_ns_ = std::min(rough_ns_, TimeSlice(baseline_, 0)); });
   }
+  return reply;
+}
+
+Reply Timer::PlanSupervised(Supervisor& supervisor, double rough_ns, double time_limit_s) {
+  supervisor_ = &supervisor;
+  return EstimateCall(rough_ns, time_limit_s);
+}
+
+void Timer::Plan(double rough_ns, double time_limit_s) {
+  EstimateCall(rough_ns, time_limit_s);
   if (rough_ns_ > kMaxTracedCallNs) return;
   max_batch_ = CountEqualCalls(
       std::min(kMaxCallsInSlice, kPlannedSpeedup * CountToFillSlice(rough_ns_)), time_limit_s);
@@ -106,6 +118,11 @@ void Timer::Plan(double rough_ns, double time_limit_s) {
 double Timer::TimeSlice(const Side& side, size_t copy) {
   double ticks = 0;
   for (uint64_t i = 0; i < side.repeats; ++i) {
+    if (supervisor_ != nullptr) {
+      const uint64_t taken = supervisor_->TimeCall(side.slot, copy, i + 1 == side.repeats);
+      ticks += static_cast<double>(taken) - clock_overhead_ticks_;
+      continue;
+    }
     if (needs_restore_) kernel_.memory().RestoreNoted();
     const uint64_t start = arch::Ticks();
     kernel_.Call(side.slot, side.batch, copy);
@@ -158,7 +175,9 @@ void Timer::TakeSamples(double time_limit_s) {
   const size_t per_layout = rough_ns_ > kMaxTracedCallNs ? 1 : kSamplesPerLayout;
   double alarm_set = NowNs();
   while (samples_.size() < kMaxSamples) {
-    samples_.push_back(TakeSample(samples_.size() / per_layout % abi::kCopies));
+    const size_t turn = samples_.size() / per_layout;
+    if (supervisor_ != nullptr) supervisor_->UseInput(turn);
+    samples_.push_back(TakeSample(turn % abi::kCopies));
     const double now = NowNs();
     const StoppingRule::Next next = rule_->After(samples_, now - start_ns_);
     if (next == StoppingRule::Next::kTryAnotherCore) return;
@@ -169,6 +188,7 @@ void Timer::TakeSamples(double time_limit_s) {
     }
   }
   rule_.reset();
+  if (supervisor_ != nullptr) supervisor_->Finish();
 }
 
 Reply Timer::Measure(const Request& request) {

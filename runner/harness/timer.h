@@ -10,6 +10,18 @@
 
 namespace simdgym::harness {
 
+/// Makes the calls for a Timer whose variant nobody vouches for.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  virtual void UseInput(size_t turn) = 0;
+  /// Restores the input, and gives the ticks of one call. It `checks` the output afterwards.
+  virtual uint64_t TimeCall(abi::Slot slot, size_t copy, bool checks) = 0;
+  /// After the last sample.
+  virtual void Finish() = 0;
+};
+
 class Timer {
  public:
   explicit Timer(Kernel& kernel) : kernel_(kernel) {}
@@ -17,6 +29,9 @@ class Timer {
   /// Decides how many calls may follow each other without the input being restored.
   /// `rough_ns` is the time of one cold call.
   void Plan(double rough_ns, double time_limit_s);
+
+  /// In place of Plan. `supervisor` must outlive this object.
+  Reply PlanSupervised(Supervisor& supervisor, double rough_ns, double time_limit_s);
 
   /// Starts or resumes a measurement, and samples until it is done or its core is noisy.
   Reply Measure(const Request& request);
@@ -36,6 +51,7 @@ class Timer {
   };
 
   void Calibrate();
+  Reply EstimateCall(double rough_ns, double time_limit_s);
   uint64_t CountEqualCalls(uint64_t wanted, double time_limit_s);
   /// Nanoseconds for one call.
   double TimeSlice(const Side& side, size_t copy);
@@ -45,6 +61,7 @@ class Timer {
   void TakeSamples(double time_limit_s);
 
   Kernel& kernel_;
+  Supervisor* supervisor_ = nullptr;
   double ns_per_tick_ = 1;
   double clock_overhead_ticks_ = 0;
   double rough_ns_ = 0;

@@ -9,25 +9,10 @@ namespace simdgym::harness {
 namespace {
 
 using abi::Slot;
-using abi::ValueKind;
 
 // The tracer gets this many times the limit for a variant.
 constexpr double kTracerTimeFactor = 3;
 constexpr size_t kHeapSlack = size_t{256} << 10;
-
-template <typename Value>
-long double Read(const std::byte* bytes, size_t size = sizeof(Value)) {
-  Value value = 0;
-  std::memcpy(&value, bytes, std::min(size, sizeof value));
-  return value;
-}
-
-long double ValueAt(const std::byte* bytes, ValueKind kind) {
-  if (kind == ValueKind::kFloat) return Read<float>(bytes);
-  if (kind == ValueKind::kDouble) return Read<double>(bytes);
-  if (kind == ValueKind::kLongDouble) return Read<long double>(bytes, SizeOf(kind));
-  return Read<int32_t>(bytes);
-}
 
 }  // namespace
 
@@ -55,7 +40,7 @@ Reply Verifier::RunBaseline(double time_limit_s, size_t memory_limit_bytes) {
 Reply Verifier::CheckBaselineRepeats(double time_limit_s) {
   const Reply reply = kernel_.RunFromInput(Slot::kBaseline, time_limit_s);
   if (reply.problem != Problem::kNone) return reply;
-  const std::vector<Dispute> disputes = FindDisputes(1);
+  const std::vector<Dispute> disputes = DisputesWith(expected_, kernel_.memory(), 1);
   return disputes.empty() ? reply : Report(Problem::kUnrepeatable, disputes.front());
 }
 
@@ -69,7 +54,7 @@ Reply Verifier::VerifyVariant(double time_limit_s, bool may_round_differently) {
     return VerifyVariant(time_limit_s, may_round_differently);
   }
   kernel_.memory().NoteChanges();
-  std::vector<Dispute> disputes = FindDisputes(SIZE_MAX);
+  std::vector<Dispute> disputes = DisputesWith(expected_, kernel_.memory(), SIZE_MAX);
   if (disputes.empty()) return reply;
   const Dispute* wrong =
       may_round_differently ? Arbitrate(disputes, time_limit_s) : disputes.data();
@@ -80,21 +65,6 @@ Reply Verifier::VerifyVariant(double time_limit_s, bool may_round_differently) {
   // A kernel that reads the clock can pass the first check. Do not blame the variant for it.
   reply = CheckBaselineRepeats(time_limit_s);
   return reply.problem == Problem::kUnrepeatable ? reply : Report(Problem::kWrongOutput, *wrong);
-}
-
-std::vector<Dispute> Verifier::FindDisputes(size_t most) const {
-  std::vector<Dispute> disputes;
-  kernel_.memory().ForEachDifference(
-      expected_, [&](const std::byte* address, const std::byte* saved) -> const std::byte* {
-        const Element element = ElementAt(address);
-        const Dispute dispute{element, ValueAt(saved - (address - element.address), element.kind),
-                              ValueAt(element.address, element.kind)};
-        // Which NaN comes out of an operation on two of them is not defined.
-        if (!std::isnan(dispute.expected) || !std::isnan(dispute.actual))
-          disputes.push_back(dispute);
-        return disputes.size() < most ? element.address + SizeOf(element.kind) : nullptr;
-      });
-  return disputes;
 }
 
 void Verifier::DropChoicesOfZero(std::vector<Dispute>& disputes, double time_limit_s) {

@@ -19,7 +19,6 @@ class Verifier {
 
  private:
   Reply CheckBaselineRepeats(double time_limit_s);
-  std::vector<Dispute> FindDisputes(size_t most) const;
   /// Those where the variant's value follows from the other choice between two zeros.
   void DropChoicesOfZero(std::vector<Dispute>& disputes, double time_limit_s);
   /// Returns the first dispute that rounding does not explain, or null.

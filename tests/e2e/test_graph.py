@@ -1,4 +1,4 @@
-"""The ProGraML graph. The counts are worked out from the rules in docs/graph.md."""
+"""The ProGraML graph. The counts are worked out from the rules in docs/observations.md."""
 
 import json
 import subprocess

@@ -6,7 +6,7 @@ import sys
 
 from simdgym._errors import BadInputError, Error
 from simdgym._extras import missing_extra
-from simdgym.cli import _advice_commands, _training_commands
+from simdgym.cli import _advice_commands, _mcp_command, _training_commands
 from simdgym.client._private_server import EXIT_BAD_INPUT
 
 
@@ -16,6 +16,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _advice_commands.add_commands(commands)
     _training_commands.add_commands(commands)
+    _mcp_command.add_commands(commands)
     end = words.index("--") if words[:1] == ["suggest"] and "--" in words else len(words)
     return parser.parse_args(words[:end], argparse.Namespace(clang_flags=words[end + 1 :]))
 

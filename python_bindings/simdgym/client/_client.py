@@ -44,6 +44,8 @@ class Client:
         server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server runs
             until close().
         store: The private server's folder for kernels and results.
+        only_under: If set, a kernel that needs a file outside this folder is refused. The system's
+            headers are exempt.
 
     Example:
         >>> from simdgym.v1 import gym_pb2
@@ -54,10 +56,10 @@ class Client:
         4
     """
 
-    def __init__(self, server: str | None = None, store: StrPath | None = None) -> None:
+    def __init__(self, server: str | None = None, store: StrPath | None = None, *, only_under: StrPath | None = None) -> None:
         self._address = server
         self._store = store
-        self._uploader = Uploader(trusted=server is None)
+        self._uploader = Uploader(trusted=server is None, only_under=only_under)
         self._uploads: dict[str, gym_pb2.AddKernelRequest] = {}
         self._connection: Connection | None = None
         # The CPU and the compiler; empty until a server has answered.

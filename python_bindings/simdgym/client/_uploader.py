@@ -26,6 +26,12 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith(".") and part != ".." for part in path.parts)
 
 
+def check_is_under(path: str | os.PathLike[str], folder: Path) -> None:
+    """`folder` is resolved. A link counts as where it leads."""
+    if not Path(path).resolve().is_relative_to(folder):
+        raise BadInputError(f"{os.fspath(path)} lies outside {folder}, so it may not be read")
+
+
 def _read_manifest(path: Path) -> dict[str, Any]:
     """Empty if it cannot be read. The server then says what is wrong with it."""
     try:
@@ -48,7 +54,8 @@ class Uploader:
     """Unless the server is trusted, it gets only the files that the user or the user's manifest
     named, and those under the named folders that are not hidden."""
 
-    def __init__(self, trusted: bool) -> None:
+    def __init__(self, trusted: bool, only_under: str | os.PathLike[str] | None = None) -> None:
+        self._only_under = None if only_under is None else Path(only_under).resolve()
         self._trusted = trusted
         self._allowed: set[Path] = set()
 
@@ -100,6 +107,8 @@ class Uploader:
         if not os.path.isfile(name):
             return None
         try:
+            if self._only_under is not None:
+                check_is_under(name, self._only_under)
             if not self._trusted:
                 self._check_may_send(name)
             return Path(name).read_bytes()

@@ -1,4 +1,4 @@
-"""The forms in which an environment takes its actions. docs/python.md describes them."""
+"""The forms in which an environment takes its actions. docs/train.md describes them."""
 
 import operator
 from collections.abc import Mapping, Sequence

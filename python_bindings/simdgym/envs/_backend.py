@@ -58,6 +58,9 @@ class KernelList:
         self._found: dict[str | int, int] = {kernels[i].name: i for i in reversed(self.positions)}
         self._found |= {position: position for position in self.positions}
 
+    def names(self) -> dict[int, str]:
+        return {position: self.kernels[position].name for position in self.positions}
+
     def find(self, wanted: Any) -> int:
         if not isinstance(wanted, str | Integral) or wanted not in self._found:
             raise BadInputError(f"the dataset has no kernel {wanted!r}{self._where}")

@@ -1,7 +1,7 @@
 """The kernels that a live environment draws from."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -22,13 +22,10 @@ class Dataset:
         client: Client,
         sources: Sequence[Source],
         split: str | None,
-        settings: episode_pb2.Settings,
+        try_out: Callable[[str], object],
     ) -> None:
-        self._client = client
-        mode = settings.mode if settings.mode == settings.TRANSFORM else settings.KERNEL
-        self._settings = episode_pb2.Settings(
-            mode=mode, compile=settings.compile, grid=settings.grid
-        )
+        """`try_out` takes a kernel's id, and raises BadInputError if the kernel cannot be used."""
+        self._client, self._try_out = client, try_out
         listed = [kernel for source in sources for kernel in client.list_kernels(source)]
         self.kernel_list = KernelList(listed, split)
         self._errors: dict[int, BadInputError] = {}
@@ -65,6 +62,13 @@ class Dataset:
         kernel = listed if listed.reason else self._client.add_kernel(listed)
         if kernel.reason:
             raise UnusableKernelError(kernel.reason)
-        start = self._client.reset(gym_pb2.ResetRequest(kernel=kernel.id, settings=self._settings))
-        self._client.step(gym_pb2.StepRequest(episode=start.episode, action={"index": 0}))
+        self._try_out(kernel.id)
         return kernel
+
+
+def first_step(client: Client, settings: episode_pb2.Settings, kernel: str) -> None:
+    """Tries a kernel out for episodes with these settings."""
+    mode = settings.mode if settings.mode == settings.TRANSFORM else settings.KERNEL
+    plain = episode_pb2.Settings(mode=mode, compile=settings.compile, grid=settings.grid)
+    start = client.reset(gym_pb2.ResetRequest(kernel=kernel, settings=plain))
+    client.step(gym_pb2.StepRequest(episode=start.episode, action={"index": 0}))

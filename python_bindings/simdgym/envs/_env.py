@@ -118,8 +118,7 @@ class Env(gymnasium.Env[Any, Any]):
     @property
     def kernels(self) -> dict[int, str]:
         """The names of the split's kernels, by their position in the whole dataset."""
-        kernel_list = self._backend.kernel_list
-        return {position: kernel_list.kernels[position].name for position in kernel_list.positions}
+        return self._backend.kernel_list.names()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -160,7 +159,7 @@ class Env(gymnasium.Env[Any, Any]):
             terminated: Whether the episode is over.
             truncated: Always False.
             info: The keys of `reset`, and the result: "outcome", "speedup", "applied_width" and
-                the others that docs/python.md lists.
+                the others that docs/train.md lists.
 
         Raises:
             BadInputError: The action is not in the action space. The episode stays as it was.
@@ -203,7 +202,7 @@ class Env(gymnasium.Env[Any, Any]):
 
 
 class VectorizeEnv(Env):
-    """Choose each loop's vectorization and interleave factors; see docs/python.md.
+    """Choose each loop's vectorization and interleave factors; see docs/train.md.
 
     Args:
         dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
@@ -278,7 +277,7 @@ class VectorizeEnv(Env):
 
 
 class ReplayEnv(Env):
-    """The same choices, answered from a sweep with no server or compiler; see docs/python.md.
+    """The same choices, answered from a sweep with no server or compiler; see docs/train.md.
 
     Args:
         sweep: A file that `simdgym sweep` wrote. By default the one that comes with the package.

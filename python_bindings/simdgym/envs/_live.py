@@ -1,7 +1,7 @@
 """Episodes that a server compiles and times."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from simdgym._grid import Grid, first_grids
 from simdgym._results import result_info
 from simdgym.client._client import Client
 from simdgym.envs._backend import KernelList, Transition, draw_loop
-from simdgym.envs._dataset import Dataset, Source
+from simdgym.envs._dataset import Dataset, Source, first_step
 from simdgym.observations._state import ObservedKernel, State, decisions_of
 from simdgym.v1 import episode_pb2, gym_pb2
 
@@ -45,7 +45,8 @@ class LiveBackend:
 
     @cached_property
     def _dataset(self) -> Dataset:
-        return Dataset(self._client, self._sources, self._split, self._settings)
+        try_out = partial(first_step, self._client, self._settings)
+        return Dataset(self._client, self._sources, self._split, try_out)
 
     @property
     def kernel_list(self) -> KernelList:

@@ -18,7 +18,7 @@ _LOWEST_SPEEDUP = 0.1
 
 @dataclass(frozen=True)
 class Score:
-    """A policy's results. The fields are defined as for `simdgym eval`; see docs/sweeps.md.
+    """A policy's results. The fields are defined as for `simdgym eval`; see docs/evaluate.md.
 
     Attributes:
         count: How many kernels or loops were scored.

@@ -1,7 +1,7 @@
 """Episodes that transform nests. The server holds all their rules."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from simdgym._grid import Grid
 from simdgym._results import loops_of, measurement_info
 from simdgym.client._client import Client
 from simdgym.envs._backend import KernelList, Transition
-from simdgym.envs._dataset import Dataset, Source
+from simdgym.envs._dataset import Dataset, Source, first_step
 from simdgym.envs._live import request_for, take_steps
 from simdgym.observations._nests import NestState
 from simdgym.observations._state import ObservedKernel, State
@@ -42,7 +42,8 @@ class TransformBackend:
 
     @cached_property
     def _dataset(self) -> Dataset:
-        return Dataset(self._client, self._sources, self._split, self._settings)
+        try_out = partial(first_step, self._client, self._settings)
+        return Dataset(self._client, self._sources, self._split, try_out)
 
     @property
     def kernel_list(self) -> KernelList:

@@ -18,7 +18,7 @@ from simdgym.observations._nests import PARTS, form_for
 
 
 class TransformEnv(Env):
-    """Transform a kernel's nests step by step, and then choose factors; see docs/transform.md.
+    """Transform a kernel's nests step by step, and then choose factors; see docs/train.md.
 
     An action is a position in `actions`, or a name from there. One that the mask forbids changes
     nothing, and the info's "refusal" says why.

@@ -1,4 +1,4 @@
-"""Where an episode of Transform-v0 stands, and how it is shown. See docs/transform.md."""
+"""Where an episode of Transform-v0 stands, and how it is shown. See docs/train.md."""
 
 import operator
 from dataclasses import dataclass, field, replace

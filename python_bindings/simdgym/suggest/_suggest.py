@@ -1,4 +1,4 @@
-"""An agent's pragmas for a source file. docs/suggest.md describes them."""
+"""An agent's pragmas for a source file. docs/tune.md describes them."""
 
 import copy
 import os

@@ -205,12 +205,13 @@ class Progress(_message.Message):
     def __init__(self, cursor: _Optional[_Union[Cursor, _Mapping]] = ..., steps_left: _Optional[int] = ..., transformations: _Optional[str] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ["assembly", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "loops", "new_loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "variant_ns"]
+    __slots__ = ["assembly", "assumes_no_overlap", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "inputs_checked", "loops", "new_loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "unreached_branches", "variant_ns"]
     class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
+    ASSUMES_NO_OVERLAP_FIELD_NUMBER: _ClassVar[int]
     BASELINE_NS_FIELD_NUMBER: _ClassVar[int]
     CODE_ID_FIELD_NUMBER: _ClassVar[int]
     CODE_SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -218,6 +219,7 @@ class Result(_message.Message):
     COMPILE_MS_FIELD_NUMBER: _ClassVar[int]
     CRASHED: Result.Outcome
     DETAIL_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_CHECKED_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
     MEASURED: Result.Origin
     NEW_LOOPS_FIELD_NUMBER: _ClassVar[int]
@@ -227,6 +229,7 @@ class Result(_message.Message):
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_UNSPECIFIED: Result.Outcome
     QUIET_FIELD_NUMBER: _ClassVar[int]
+    REFUSED: Result.Outcome
     REMARKS_FIELD_NUMBER: _ClassVar[int]
     REORDERS_FP_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
@@ -239,14 +242,17 @@ class Result(_message.Message):
     STORED: Result.Origin
     TIMED_OUT: Result.Outcome
     TIMES_FIELD_NUMBER: _ClassVar[int]
+    UNREACHED_BRANCHES_FIELD_NUMBER: _ClassVar[int]
     VARIANT_NS_FIELD_NUMBER: _ClassVar[int]
     WRONG_OUTPUT: Result.Outcome
     assembly: str
+    assumes_no_overlap: bool
     baseline_ns: float
     code_id: str
     code_size: int
     compile_ms: float
     detail: str
+    inputs_checked: int
     loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
     new_loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
     origin: Result.Origin
@@ -261,8 +267,9 @@ class Result(_message.Message):
     speedup_high: float
     speedup_low: float
     times: StepTimes
+    unreached_branches: _containers.RepeatedScalarFieldContainer[str]
     variant_ns: float
-    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., new_loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ...) -> None: ...
+    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., new_loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., inputs_checked: _Optional[int] = ..., assumes_no_overlap: bool = ..., unreached_branches: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Sample(_message.Message):
     __slots__ = ["baseline_ns", "probe", "throttle", "used", "variant_ns"]
@@ -320,9 +327,11 @@ class StepTimes(_message.Message):
     def __init__(self, prepare_ms: _Optional[float] = ..., compile_ms: _Optional[float] = ..., verify_ms: _Optional[float] = ..., measure_ms: _Optional[float] = ...) -> None: ...
 
 class Variant(_message.Message):
-    __slots__ = ["hints", "schedule"]
+    __slots__ = ["hints", "rewrite", "schedule"]
     HINTS_FIELD_NUMBER: _ClassVar[int]
+    REWRITE_FIELD_NUMBER: _ClassVar[int]
     SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     hints: _containers.RepeatedCompositeFieldContainer[Decision]
+    rewrite: bytes
     schedule: str
-    def __init__(self, hints: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., schedule: _Optional[str] = ...) -> None: ...
+    def __init__(self, hints: _Optional[_Iterable[_Union[Decision, _Mapping]]] = ..., schedule: _Optional[str] = ..., rewrite: _Optional[bytes] = ...) -> None: ...

@@ -221,10 +221,11 @@ class NestPart(_message.Message):
     def __init__(self, line: _Optional[int] = ..., depth: _Optional[int] = ..., plans: _Optional[_Iterable[_Union[Plan, _Mapping]]] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "ir", "other_sources", "remarks", "source", "syntax_tree"]
+    __slots__ = ["assembly", "bundle", "data_flow", "definition", "features", "graph", "graph_export", "ir", "other_sources", "remarks", "source", "syntax_tree"]
     ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
     DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
+    DEFINITION_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_EXPORT_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
@@ -236,6 +237,7 @@ class Observation(_message.Message):
     assembly: str
     bundle: _kernel_pb2.Bundle
     data_flow: _graph_pb2.DataFlow
+    definition: bytes
     features: _features_pb2.Features
     graph: _graph_pb2.Graph
     graph_export: bytes
@@ -244,7 +246,7 @@ class Observation(_message.Message):
     remarks: _containers.RepeatedScalarFieldContainer[str]
     source: bytes
     syntax_tree: _syntax_pb2.SyntaxTree
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., other_sources: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ...) -> None: ...
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., other_sources: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ..., definition: _Optional[bytes] = ...) -> None: ...
 
 class ObservationRequest(_message.Message):
     __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "remarks", "source", "syntax_tree"]

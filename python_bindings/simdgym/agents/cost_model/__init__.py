@@ -1,4 +1,4 @@
-"""A linear cost model that is fitted to a sweep; see docs/cost-model.md."""
+"""A linear cost model that is fitted to a sweep; see docs/agents.md."""
 
 from simdgym.agents._family import Family, Policy, Trained
 from simdgym.agents._tasks import Grid, StrPath, Tasks

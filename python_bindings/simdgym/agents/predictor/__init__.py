@@ -1,4 +1,4 @@
-"""The shipped agent, which predicts every action's speedup; see docs/predictor.md."""
+"""The shipped agent, which predicts every action's speedup; see docs/agents.md."""
 
 from simdgym.agents._family import Family, Policy, Trained
 from simdgym.agents._tasks import Grid, StrPath, Tasks

@@ -1,0 +1,1 @@
+"""Source rewrites as text: prompts, replies and feedback."""
