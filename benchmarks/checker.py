@@ -47,10 +47,14 @@ def _codelets(client: simdgym.Client, dataset: str) -> Iterator[Kernel]:
 
 
 def _sized(client: simdgym.Client, name: str) -> Kernel:
-    return _kernel(client, name, client.add_kernel(simdgym.Program(faults.SIZED / f"{name}.c", "kernel")).id)
+    return _kernel(
+        client, name, client.add_kernel(simdgym.Program(faults.SIZED / f"{name}.c", "kernel")).id
+    )
 
 
-def _request(kernel: Kernel, code: str, fp: str = "STRICT", **measure: float) -> gym_pb2.EvaluateRequest:
+def _request(
+    kernel: Kernel, code: str, fp: str = "STRICT", **measure: float
+) -> gym_pb2.EvaluateRequest:
     return gym_pb2.EvaluateRequest(
         kernel=kernel.id, variant={"rewrite": code.encode()}, compile={"fp": fp}, measure=measure
     )
@@ -58,7 +62,9 @@ def _request(kernel: Kernel, code: str, fp: str = "STRICT", **measure: float) ->
 
 def _check(client: simdgym.Client, kernel: Kernel, codes: list[str], fp: str) -> list[Result]:
     """With hardly any timing."""
-    results = dict(client.evaluate_batch([_request(kernel, code, fp, budget_ms=0.1) for code in codes]))
+    results = dict(
+        client.evaluate_batch([_request(kernel, code, fp, budget_ms=0.1) for code in codes])
+    )
     for result in results.values():
         if isinstance(result, simdgym.Error):
             raise result
@@ -82,20 +88,31 @@ def _count_misses(rng: random.Random, held_out: bool) -> None:
             drawn = faults.faults_of(kernel.definition, most, rng)
             results = _check(client, kernel, [fault.definition for fault in drawn], "STRICT")
             pairs = [each for each in zip(drawn, results, strict=True) if each[1].code_id]
-            matter = faults.can_be_told(kernel.source, kernel.definition, [each[0] for each in pairs], Path(folder))
+            matter = faults.can_be_told(
+                kernel.source, kernel.definition, [each[0] for each in pairs], Path(folder)
+            )
             pairs = [pair for pair, matters in zip(pairs, matter, strict=True) if matters]
             loose = _check(client, kernel, [fault.definition for fault, _ in pairs], "PRAGMA")
             for (fault, strict), rounded in zip(pairs, loose, strict=True):
                 told[fault.kind] += 1
                 verdicts = {"one input": not _is_caught_by_one_input(strict)}
-                verdicts |= {"STRICT": strict.outcome == Result.OK, "PRAGMA": rounded.outcome == Result.OK}
+                verdicts |= {
+                    "STRICT": strict.outcome == Result.OK,
+                    "PRAGMA": rounded.outcome == Result.OK,
+                }
                 for way in (way for way, passes in verdicts.items() if passes):
                     missed[way].append(fault.kind)
                     if way != "one input":
-                        print(f"{way} missed in {kernel.name}:\n{fault.definition}", file=sys.stderr)
+                        print(
+                            f"{way} missed in {kernel.name}:\n{fault.definition}", file=sys.stderr
+                        )
     kinds = ", ".join(f"{count} {kind}" for kind, count in told.most_common())
     report(f"Faults in {len(kernels)} kernels", f"{told.total()} ({kinds})")
-    for way, label in (("STRICT", "`strict`"), ("PRAGMA", "`pragma`"), ("one input", "the captured input alone")):
+    for way, label in (
+        ("STRICT", "`strict`"),
+        ("PRAGMA", "`pragma`"),
+        ("one input", "the captured input alone"),
+    ):
         kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(missed[way]).most_common())
         report(f"Missed by {label}", f"{len(missed[way]) / told.total():.2%} ({kinds or 'none'})")
 
@@ -112,7 +129,12 @@ def misses(rng: random.Random) -> None:
 def _own_rewrites(client: simdgym.Client) -> Iterator[tuple[str, Kernel, str, str]]:
     for path in sorted(RIGHT.glob("*.c")):
         name, idea = path.stem.split(".")
-        yield path.name, _sized(client, name), path.read_text(), "PRAGMA" if idea == "reordered" else "STRICT"
+        yield (
+            path.name,
+            _sized(client, name),
+            path.read_text(),
+            "PRAGMA" if idea == "reordered" else "STRICT",
+        )
 
 
 def _tuned_definition(client: simdgym.Client, kernel: Kernel, folder: Path) -> str:
@@ -121,11 +143,15 @@ def _tuned_definition(client: simdgym.Client, kernel: Kernel, folder: Path) -> s
     command = [Path(sys.executable).with_name("simdgym"), "tune", "nest.c", "--patch", "nest.patch"]
     command += ["--seconds", str(TUNE_SECONDS), "--store", "store", "--json"]
     tuned = json.loads(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout)
-    steps = [f"nest {nest['index']}: {nest['schedule']}" for nest in tuned["nests"] if nest["schedule"]]
+    steps = [
+        f"nest {nest['index']}: {nest['schedule']}" for nest in tuned["nests"] if nest["schedule"]
+    ]
     if not steps:
         return ""
     request = gym_pb2.ObserveRequest(
-        kernel={"kernel": kernel.id}, variant={"schedule": "; ".join(steps)}, observe={"source": True}
+        kernel={"kernel": kernel.id},
+        variant={"schedule": "; ".join(steps)},
+        observe={"source": True},
     )
     before, after = kernel.source.split(kernel.definition)
     return client.observe(request).source.decode().removeprefix(before).removesuffix(after)
@@ -140,8 +166,15 @@ def right_rewrites(_: random.Random) -> None:
         ]
         for label, cases in (("`tune`'s schedules", tuned), ("Rewrites", [*_own_rewrites(client)])):
             results = {name: client.evaluate(_request(*case)) for name, *case in cases}
-            failed = [f"{name}: {each.detail}" for name, each in results.items() if each.outcome != Result.OK]
-            report(f"{label} that pass", "; ".join([f"{len(cases) - len(failed)} of {len(cases)}", *failed]))
+            failed = [
+                f"{name}: {each.detail}"
+                for name, each in results.items()
+                if each.outcome != Result.OK
+            ]
+            report(
+                f"{label} that pass",
+                "; ".join([f"{len(cases) - len(failed)} of {len(cases)}", *failed]),
+            )
 
 
 def _with_width(definition: str, width: int) -> str:
@@ -167,7 +200,9 @@ def steps(_: random.Random) -> None:
         ours, theirs, results = zip(*rows, strict=True)
         share = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
         figures = f"{milliseconds(ours)} against {milliseconds(theirs)}; {share:.2f} of its time (n = {len(rows)})"
-        report(f"A rewrite{' with `immintrin.h`' if include else ''}, against compile-and-run", figures)
+        report(
+            f"A rewrite{' with `immintrin.h`' if include else ''}, against compile-and-run", figures
+        )
         parts = (
             f"{name} {milliseconds([getattr(each.times, f'{name}_ms') / 1000 for each in results])}"
             for name in ("compile", "prepare", "verify", "measure")

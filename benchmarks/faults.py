@@ -140,4 +140,6 @@ def _codelet_run(source: str, folder: Path) -> str:
             __builtin_memcpy(has_run ? (void*)&{name} : &first_{name},
                              has_run ? (void*)&first_{name} : &{name}, sizeof {name});""")
         changes.append(f"Vary(&{name}, sizeof {name}, sizeof {first}, {letter});")
-    return "\n".join(["static int has_run;", *restores, "has_run = 1; init();", *changes, "loop();"])
+    return "\n".join(
+        ["static int has_run;", *restores, "has_run = 1; init();", *changes, "loop();"]
+    )

@@ -72,6 +72,7 @@ class Diagnostics {
             /*ShouldOwnClient=*/false)) {
     options_.get().ShowColumn = true;
     options_.get().ShowCarets = true;
+    options_.get().ShowPresumedLoc = true;
     engine_->setIgnoreAllWarnings(true);
   }
 

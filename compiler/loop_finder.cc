@@ -173,7 +173,8 @@ void LoopFinder::Visit(clang::Decl& decl) {
     clang::Stmt* body = function->getBody();
     if (tags_) TagLoops(body, *function);
   }
-  for (clang::Decl* inner : scope->decls()) Visit(*inner);
+  // What a precompiled header holds stays unread.
+  for (clang::Decl* inner : scope->noload_decls()) Visit(*inner);
 }
 
 bool LoopFinder::TagLoops(clang::Stmt*& statement, const clang::FunctionDecl& function) {

@@ -1,16 +1,15 @@
 """Trains a language model to write faster loops, with TRL's GRPO. It needs the extra [llm].
 
-    python examples/grpo.py --model Qwen/Qwen2.5-Coder-1.5B-Instruct
+python examples/grpo.py --model Qwen/Qwen2.5-Coder-1.5B-Instruct
 """
 
 import argparse
 import functools
 
+import simdgym
 import torch
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
-
-import simdgym
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 # Linked into every kernel's program. It carries its own C++ runtime and exports almost nothing,
 # so that neither side's operator new or symbols reach the other.
 add_library(simdgym-harness SHARED
-  harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc harness/shadow.cc
-  harness/survey.cc harness/system.cc harness/timer.cc harness/tolerance.cc harness/verifier.cc
+  harness/disputes.cc harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc
+  harness/shadow.cc harness/survey.cc harness/system.cc harness/timer.cc harness/tolerance.cc
+  harness/verifier.cc
   harness/rewrites/bounds.cc harness/rewrites/fields.cc harness/rewrites/footprint.cc
   harness/rewrites/input_drawer.cc harness/rewrites/input_search.cc harness/rewrites/placement.cc
   harness/rewrites/reference.cc harness/rewrites/rewrite_checker.cc

@@ -140,7 +140,7 @@ class Reader {
       if (!starts_with_pointer) return std::nullopt;
       return Accesses{Whole(call.getArgOperand(0), builder_.getPtrTy(), {}, true)};
     }
-    return NoneIf(ManagesHeap(name) || name == "__cxa_atexit" || !HasPointer(call));
+    return NoneIf(ManagesHeap(name) || !HasPointer(call));
   }
 
  private:

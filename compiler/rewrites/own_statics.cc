@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
 
 #include "compiler/rewrites/accesses.h"
 
@@ -14,10 +15,17 @@ constexpr llvm::Align kAlignment = llvm::Align::Constant<64>();
 
 }  // namespace
 
+void DropStaticDestructors(llvm::Module& module) {
+  llvm::Function* registers = module.getFunction("__cxa_atexit");
+  if (registers == nullptr) return;
+  for (llvm::User* user :
+       llvm::SmallPtrSet<llvm::User*, 4>(registers->user_begin(), registers->user_end())) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+    if (call != nullptr && call->use_empty()) call->eraseFromParent();
+  }
+}
+
 absl::StatusOr<OwnStatics> MoveStatics(llvm::Module& module) {
-  // Only __cxa_atexit gets it, and ignores it.
-  if (llvm::GlobalVariable* handle = module.getNamedGlobal("__dso_handle"))
-    handle->replaceAllUsesWith(llvm::Constant::getNullValue(handle->getType()));
   std::vector<llvm::GlobalVariable*> variables;
   // Those that start as zeros come last.
   for (const bool is_zero : {false, true}) {

@@ -16,6 +16,9 @@ struct OwnStatics {
   uint64_t bytes = 0;
 };
 
+/// Before optimizing. They would run when the program ends, which it never does.
+void DropStaticDestructors(llvm::Module& module);
+
 /// Each variable that the module defines and may write becomes an offset from abi::kStatics.
 absl::StatusOr<OwnStatics> MoveStatics(llvm::Module& module);
 

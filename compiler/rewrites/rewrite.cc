@@ -63,6 +63,7 @@ absl::StatusOr<Optimized> Optimize(const internal::Unit& unit, std::string_view 
   };
   report.set_adds_restrict(takes_restrict(open.kernel) > takes_restrict(baseline.kernel));
 
+  DropStaticDestructors(*open.module);
   LoopWatcher watcher(*open.context, /*in_detail=*/true);
   open.backend->Optimize(*open.module,
                          {.hints_allow_reordering = unit.settings().fp() != v1::STRICT,

@@ -41,7 +41,7 @@ bool IsUsedOutside(const llvm::Value& value, const FunctionSet& inside) {
 }
 
 // The program gives every variable more alignment than its source does, so no run can show this.
-absl::Status CheckAlignments(const FunctionSet& functions, const llvm::StringSet<>& shared) {
+absl::Status CheckAlignments(const FunctionSet& functions, const llvm::Module& original) {
   absl::Status status;
   for (llvm::Function* function : functions) {
     for (llvm::Instruction& instruction : llvm::instructions(*function)) {
@@ -50,7 +50,8 @@ absl::Status CheckAlignments(const FunctionSet& functions, const llvm::StringSet
       const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
       const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(
           address == nullptr ? nullptr : llvm::getUnderlyingObject(address, /*MaxLookup=*/0));
-      if (variable == nullptr || !shared.contains(variable->getName())) continue;
+      if (variable != nullptr) variable = original.getNamedGlobal(variable->getName());
+      if (variable == nullptr || variable->hasPrivateLinkage()) continue;
       const uint64_t assumed = llvm::getLoadStoreAlignment(&instruction).value();
       if (assumed >= kLeastStrictAlignment && assumed > variable->getAlign().valueOrOne().value()) {
         status = Refused("it assumes that '{}' is aligned to {} bytes, which is not declared",
@@ -78,7 +79,7 @@ bool IsListed(const llvm::Function& function, const Backend& backend) {
   return function.isIntrinsic() || IsMath(function, backend) || ManagesHeap(name) ||
          EndsTheCall(name) || name.starts_with("__cxa_guard_") ||
          llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "bcmp", "memchr", "strlen",
-                             "sincos", "sincosf", "__cxa_atexit", "__gxx_personality_v0"},
+                             "sincos", "sincosf", "__gxx_personality_v0"},
                             name);
 }
 
@@ -123,7 +124,7 @@ absl::StatusOr<llvm::StringSet<>> CheckFile(llvm::Function& rewrite, const llvm:
                      NameOf(variable));
     }
   }
-  RETURN_IF_ERROR(CheckAlignments(inside, shared));
+  RETURN_IF_ERROR(CheckAlignments(inside, original));
   return shared;
 }
 
@@ -151,8 +152,7 @@ absl::Status CheckCode(const llvm::Function& rewrite, const llvm::Function& base
         function != nullptr
             ? IsListed(*function, backend) ||
                   (llvm::isa_and_nonnull<llvm::Function>(known) && known->isDeclaration())
-            : value.getName() == "__dso_handle" ||
-                  (same != nullptr && FormOf(*same) == FormOf(*variable));
+            : same != nullptr && FormOf(*same) == FormOf(*variable);
     if (!is_allowed) {
       return Refused(
           "it uses '{}'. A rewrite may use only what the original does, math functions, and "

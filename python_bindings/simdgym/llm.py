@@ -78,7 +78,9 @@ def prompts(
         except BadInputError as error:
             warnings.warn(f"leaving out {kernel.name}: {error}", stacklevel=2)
             continue
-        key = json.dumps({"kernel": kernel.id, "function": task.function, "fp": fp, "target": target})
+        key = json.dumps(
+            {"kernel": kernel.id, "function": task.function, "fp": fp, "target": target}
+        )
         rows.append(
             {
                 "prompt": [{"role": "user", "content": task.prompt}] if chat else task.prompt,
@@ -156,7 +158,11 @@ def compute_scores(
 
 
 def compute_score(
-    data_source: object, solution_str: str, ground_truth: str, extra_info: object = None, **more: Any
+    data_source: object,
+    solution_str: str,
+    ground_truth: str,
+    extra_info: object = None,
+    **more: Any,
 ) -> dict[str, float]:
     """The same for one reply, as verl's other reward managers call it."""
     return compute_scores([data_source], [solution_str], [ground_truth], [extra_info], **more)[0]
@@ -193,7 +199,9 @@ def _result_or_raise(answer: episode_pb2.Result | Error) -> episode_pb2.Result:
 def _last_reply(messages: Sequence[Mapping[str, Any]]) -> str:
     replies = [each.get("content") for each in messages if each.get("role") == "assistant"]
     content = (replies[-1] if replies else None) or ""
-    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    return (
+        content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    )
 
 
 def _settings_of(fp: str, target: str, penalty: float) -> episode_pb2.Settings:

@@ -3,7 +3,6 @@
 
 #include <span>
 
-#include "runner/harness/memory.h"
 #include "runner/harness/shadow.h"
 
 namespace simdgym::harness {
@@ -18,12 +17,6 @@ struct Dispute {
 
   bool IsExplained(long double least_sensitivity = 0) const;
 };
-
-long double ValueAt(const std::byte* bytes, abi::ValueKind kind);
-
-/// The first values in which the memory differs from `expected`, at `most`.
-std::vector<Dispute> DisputesWith(const Memory::Snapshot& expected, const Memory& memory,
-                                  size_t most);
 
 /// 0 between two NaNs, and infinite between a NaN and a number.
 long double Distance(long double a, long double b, abi::ValueKind kind);

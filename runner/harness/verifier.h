@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "runner/harness/disputes.h"
 #include "runner/harness/kernel.h"
-#include "runner/harness/tolerance.h"
 
 namespace simdgym::harness {
 

@@ -56,7 +56,13 @@ class Client:
         4
     """
 
-    def __init__(self, server: str | None = None, store: StrPath | None = None, *, only_under: StrPath | None = None) -> None:
+    def __init__(
+        self,
+        server: str | None = None,
+        store: StrPath | None = None,
+        *,
+        only_under: StrPath | None = None,
+    ) -> None:
         self._address = server
         self._store = store
         self._uploader = Uploader(trusted=server is None, only_under=only_under)

@@ -87,7 +87,9 @@ class RewriteEnv(gymnasium.Env[str, str]):
         if unknown := (options or {}).keys() - {"kernel"}:
             raise BadInputError(f"unknown options {sorted(unknown)}; there is only 'kernel'")
         wanted, dataset = (options or {}).get("kernel"), self._dataset
-        position = dataset.draw(self.np_random) if wanted is None else dataset.kernel_list.find(wanted)
+        position = (
+            dataset.draw(self.np_random) if wanted is None else dataset.kernel_list.find(wanted)
+        )
         self._kernel = dataset.load(position)
         self._task = _tasks.task_of(self._client, self._kernel.id, self._settings.compile)
         self._turns_left, self._best = self._turns, 0.0

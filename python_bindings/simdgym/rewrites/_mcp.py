@@ -107,7 +107,9 @@ class Tools:
 
         A nest's `loops` are the names that a schedule uses. One that is not transformable says why.
         """
-        subject = gym_pb2.ListLoopsRequest(kernel=self._load(kernel), compile=kernel.settings().compile)
+        subject = gym_pb2.ListLoopsRequest(
+            kernel=self._load(kernel), compile=kernel.settings().compile
+        )
         seen = self._client.observe(
             gym_pb2.ObserveRequest(kernel=subject, observe={"source": True, "remarks": True})
         )
@@ -164,7 +166,9 @@ class Tools:
             }
             flags = [flag for flag, value in wanted.items() if value]
             report = self._run("tune", f"--patch={patch}", *flags, *kernel.words())
-            return report | {"patch": patch.read_bytes().decode(errors="replace") if report["patch"] else ""}
+            return report | {
+                "patch": patch.read_bytes().decode(errors="replace") if report["patch"] else ""
+            }
 
     def _load(self, kernel: Kernel) -> str:
         """Anew each time, since the agent may have edited the files. Only this checks includes."""

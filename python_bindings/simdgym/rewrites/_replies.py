@@ -4,8 +4,9 @@ import re
 import textwrap
 
 _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
-# A reply that was cut off has no closing fence.
-_FENCED = re.compile(r"(`{3,}|~{3,})[ \t]*([\w+]*)[^\n`]*\n(.*?)(?:\1|\Z)", re.DOTALL)
+# A reply that was cut off has no closing fence. The bounds keep the search linear in a reply that
+# repeats itself.
+_FENCED = re.compile(r"(```|~~~) ?([\w+]{0,20})[^\n`]{0,80}\n(.*?)(?:\1|\Z)", re.DOTALL)
 _TAGGED = re.compile(r"<(code|answer|solution)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _C_LANGUAGES = {"", "c", "cc", "cpp", "c++", "cxx", "h", "hpp"}
 #: Longer than any rewrite that a server takes, and shorter than its largest message.
@@ -34,6 +35,6 @@ def extract_code(reply: str, function: str = "") -> str:
     blocks = blocks or [code for _, code in _TAGGED.findall(answer)]
     if not blocks:
         return answer
-    head = re.compile(rf"\b{re.escape(function)}\s*\([^;{{}}]{{0,2000}}\{{")
+    head = re.compile(rf"\b{re.escape(function)} ?\([^;{{}}]{{0,1000}}\{{")
     defining = [code for code in blocks if function and head.search(code)]
     return textwrap.dedent((defining or blocks)[-1]).rstrip() + "\n"

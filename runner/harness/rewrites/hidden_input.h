@@ -92,6 +92,8 @@ struct HiddenInput {
     bool is_misaligned = false;
     /// How many accesses the reference made.
     uint64_t work = 0;
+    /// For each float that it wrote. That is about how many terms a sum may have.
+    uint64_t work_per_float = 0;
   } facts;
   std::vector<Move> moves;
   /// These get the bytes of `data`, in order.

@@ -76,6 +76,8 @@ DrawnInput InputDrawer::Draw(const Recipe& recipe, uint64_t most_work, double ti
                         drawn_.report.work};
   if (drawn_.report.reply.problem != Problem::kNone) return std::move(drawn_);
   for (int32_t buffer = 0; buffer < std::ssize(states_); ++buffer) Finish(buffer);
+  drawn_.input.facts.work_per_float =
+      drawn_.report.work / std::max<uint64_t>(drawn_.float_outputs, 1);
   return std::move(drawn_);
 }
 
@@ -221,22 +223,22 @@ uint64_t InputDrawer::DrawNumber(const Touch& touch, Place place, uint64_t old, 
     return old;
   }
   const uint64_t seed = Random(recipe_->seed + index).Next();
+  uint64_t bits = 0;
   if (field.IsSize() && recipe_->sizes != Sizes::kKept) {
     const int64_t size = IntegerOf(old, field.access);
     const Random random(recipe_->keeps_sizes_equal ? recipe_->seed + size : seed);
-    // A stride below the length of a row would make the rows overlap.
-    const bool may_shrink = field.access.bounds || size <= 2;
-    const int64_t resized = Resize(size, recipe_->sizes, random);
-    if (may_shrink || recipe_->sizes > Sizes::kJustBelow)
-      return may_shrink
-                 ? resized
-                 : std::max(resized, Resize(size, recipe_->sizes, Random(recipe_->seed + size)));
-    return size + Random(seed).Between(0, 3);
+    bits = (field.access.bounds ? Resize : ResizeStride)(size, recipe_->sizes, random);
+  } else {
+    if (index >= sources_.size()) sources_.resize(index + 1);
+    std::optional<ValueSource>& source = sources_[index];
+    if (!source) source.emplace(field, recipe_->style(index, field), seed, thresholds_);
+    bits = source->Next(is_captured ? std::optional(old) : std::nullopt);
+    if (field.IsSize() &&
+        !IsPlausibleSize(IntegerOf(bits, field.access), IntegerOf(old, field.access)))
+      bits = old;
   }
-  if (index >= sources_.size()) sources_.resize(index + 1);
-  if (!sources_[index])
-    sources_[index].emplace(field, recipe_->style(index, field), seed, thresholds_);
-  const uint64_t bits = sources_[index]->Next(is_captured ? std::optional(old) : std::nullopt);
+  drawn_.has_other_sizes |=
+      field.IsSize() && IntegerOf(bits, field.access) != IntegerOf(old, field.access);
   // Elements are often compared with a variable.
   if (!field.is_array && std::isfinite(NumberOf(bits, field.access)))
     thresholds_.push_back(NumberOf(bits, field.access));
@@ -340,6 +342,7 @@ void InputDrawer::Finish(int32_t buffer) {
       Extend(input.floats, {buffer, {at, at + 4}, abi::ValueKind::kFloat});
     if ((mark & kReadDouble) != 0)
       Extend(input.floats, {buffer, {at, at + 8}, abi::ValueKind::kDouble});
+    if ((mark & (kWroteFloat | kWroteDouble)) != 0) ++drawn_.float_outputs;
     drawn_.has_non_finite_output |= ((mark & kWroteFloat) != 0 && !IsFinite<float>(address)) ||
                                     ((mark & kWroteDouble) != 0 && !IsFinite<double>(address));
   }

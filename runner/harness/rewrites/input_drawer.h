@@ -37,6 +37,8 @@ struct DrawnInput {
   std::vector<Extent> limits;
   /// Whether a value that was read differs from the captured input's.
   bool has_new_values = false;
+  bool has_other_sizes = false;
+  uint64_t float_outputs = 0;
   bool has_non_finite_output = false;
   ReferenceReport report;
 };

@@ -304,20 +304,20 @@ class Search {
           aliases.push_back({moved, {other, a.element_bytes}});
       }
     }
-    const size_t first = kept_.size();
-    for (size_t turn = 0;
-         turn < 2 * kMostOverlaps && !aliases.empty() &&
-         kept_.size() - first < (spent_ < kCheckBudget || HasSizes() ? kMostOverlaps : 2);
+    for (size_t i = aliases.size(); i > 1; --i)
+      std::swap(aliases[i - 1], aliases[random_.Below(i)]);
+    const bool is_dear = spent_ > kCheckBudget;
+    const size_t most = kept_.size() + (is_dear && !HasSizes() ? 2 : kMostOverlaps);
+    for (size_t turn = 0; turn < 2 * kMostOverlaps && !aliases.empty() && kept_.size() < most;
          ++turn) {
-      std::swap(aliases[random_.Below(aliases.size())], aliases.back());
+      const size_t round = turn / aliases.size();
       Recipe recipe = RecipeFor(turn % 2 == 0 ? Style::kPositive : Style::kCapturedRange,
-                                Sizes::kSmall, /*retry=*/0, /*mixes=*/false);
+                                is_dear || round == 1 ? Sizes::kSmall : Sizes::kKept, /*retry=*/0,
+                                /*mixes=*/false);
       recipe.kind = InputKind::kOverlapping;
-      recipe.alias = aliases.back();
-      if (std::optional<DrawnInput> drawn = Try(recipe)) {
-        Keep(*std::move(drawn));
-        aliases.pop_back();
-      }
+      recipe.alias = aliases[turn % aliases.size()];
+      if (round == 2) recipe.alias->target.offset = 0;
+      if (std::optional<DrawnInput> drawn = Try(recipe)) Keep(*std::move(drawn));
     }
   }
 
@@ -328,7 +328,7 @@ class Search {
     std::vector<Extent> widest(buffers.size());
     std::vector<bool> is_exact(buffers.size(), true);
     for (const DrawnInput& drawn : kept_) {
-      if (drawn.input.facts.kind > InputKind::kOtherValues) continue;
+      if (drawn.input.facts.kind > InputKind::kOtherValues || drawn.has_other_sizes) continue;
       for (const auto& [buffer, extent, kind] : drawn.input.allowed) {
         widest[buffer] = widest[buffer].With(extent);
         const auto& captured = kept_.front().input.allowed;

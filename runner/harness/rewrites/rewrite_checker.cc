@@ -20,8 +20,11 @@ constexpr uint64_t kWorkFactor = 50;
 constexpr uint64_t kLeastWork = 5'000'000;
 constexpr int kNudges = 4;
 // A nudge may tip a comparison. Its effect counts only up to this many units in the last place of
-// the largest output.
+// the largest input or output.
 constexpr long double kMostNudgeEffect = 256;
+// A nudge shows what one rounding of the largest term does. In another order, each later term of a
+// sum may be rounded that coarsely, so the effect is raised once for this many terms.
+constexpr uint64_t kTermsPerNudge = 8;
 // What no input covers must not look like zero.
 constexpr int kSpareFill = 0x41;
 
@@ -40,13 +43,18 @@ long double EpsilonOf(ValueKind kind) {
   return kind == ValueKind::kLongDouble ? std::numeric_limits<long double>::epsilon() : 0;
 }
 
+// Returns the largest magnitude.
 template <typename Float>
-void NudgeAll(std::byte* begin, const std::byte* end, Random& random) {
+double NudgeAll(std::byte* begin, const std::byte* end, Random& random) {
+  Float largest = 0;
   for (Float value = 0; begin < end; begin += sizeof value) {
     std::memcpy(&value, begin, sizeof value);
-    value *= 1 + static_cast<Float>(random.Between(-2, 2)) * std::numeric_limits<Float>::epsilon();
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+    const auto steps = static_cast<Float>(random.Between(1, 2));
+    value *= 1 + (random.OneIn(2) ? steps : -steps) * std::numeric_limits<Float>::epsilon();
     std::memcpy(begin, &value, sizeof value);
   }
+  return largest;
 }
 
 }  // namespace
@@ -107,11 +115,14 @@ Reply RewriteChecker::Run(Slot slot, int rounding, uint64_t nudge_seed) {
 
 void RewriteChecker::Nudge(uint64_t seed) {
   Random random(seed);
+  largest_input_ = 0;
   for (const auto& [buffer, extent, kind] : input_->floats) {
-    (kind == ValueKind::kFloat ? NudgeAll<float>
-                               : NudgeAll<double>)(placement_.AddressOf({buffer, extent.begin}),
-                                                   placement_.AddressOf({buffer, extent.end}),
-                                                   random);
+    const double largest =
+        (kind == ValueKind::kFloat ? NudgeAll<float>
+                                   : NudgeAll<double>)(placement_.AddressOf({buffer, extent.begin}),
+                                                       placement_.AddressOf({buffer, extent.end}),
+                                                       random);
+    largest_input_ = std::max(largest_input_, largest);
   }
 }
 
@@ -160,7 +171,7 @@ const Dispute* RewriteChecker::Arbitrate(std::vector<Dispute>& disputes) {
     // Rounding explains no infinity, and nothing that is not a number.
     if (!std::isfinite(dispute.expected) || !std::isfinite(dispute.actual)) return &dispute;
     if (dispute.element.kind != ValueKind::kInteger)
-      largest = std::max({largest, std::abs(dispute.expected)});
+      largest = std::max(largest, std::abs(dispute.expected));
     dispute.sensitivity = EpsilonOf(dispute.element.kind) * std::abs(dispute.expected) / 2;
   }
   const std::array roundings = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
@@ -174,8 +185,9 @@ const Dispute* RewriteChecker::Arbitrate(std::vector<Dispute>& disputes) {
       long double moved = Distance(dispute.expected, ValueAt(address, kind), kind);
       if (!std::isfinite(moved)) continue;
       if (nudges) {
-        const long double scale = std::max(largest, std::abs(dispute.actual));
-        moved = std::min(moved, kMostNudgeEffect * EpsilonOf(kind) * scale);
+        const long double scale = std::max<long double>(largest, largest_input_);
+        moved = std::min(moved, kMostNudgeEffect * EpsilonOf(kind) * scale) *
+                std::max<uint64_t>(input_->facts.work_per_float / kTermsPerNudge, 1);
       }
       dispute.sensitivity = std::max(dispute.sensitivity, moved);
     }

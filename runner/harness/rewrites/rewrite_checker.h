@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "runner/harness/disputes.h"
 #include "runner/harness/rewrites/bounds.h"
 #include "runner/harness/timer.h"
-#include "runner/harness/tolerance.h"
 
 namespace simdgym::harness {
 
@@ -56,6 +56,7 @@ class RewriteChecker {
   const HiddenInput* input_ = nullptr;
   const Request* request_ = nullptr;
   uint32_t float_control_ = 0;
+  double largest_input_ = 0;
   Memory::Snapshot actual_;
 };
 

@@ -42,9 +42,6 @@ int PosixMemalign(void** block, size_t alignment, size_t size) {
   return *block == nullptr ? ENOMEM : 0;
 }
 
-// A static's destructor would run when the program ends, which it never does.
-int IgnoreDestructor() { return 0; }
-
 template <typename Function>
 void* AddressOf(Function* function) {
   return reinterpret_cast<void*>(function);
@@ -81,7 +78,6 @@ void* Scratch::Substitute(std::string_view symbol, bool for_rewrite) {
   if (symbol == "realloc") return AddressOf(Realloc);
   if (symbol == "aligned_alloc" || symbol == "memalign") return AddressOf(AlignedAlloc);
   if (symbol == "posix_memalign") return AddressOf(PosixMemalign);
-  if (for_rewrite && symbol == "__cxa_atexit") return AddressOf(IgnoreDestructor);
   return symbol == abi::kStatics ? statics_.data() : nullptr;
 }
 

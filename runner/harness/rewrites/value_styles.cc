@@ -16,6 +16,7 @@ constexpr int64_t kIntegerNudgeDivisor = 32;
 constexpr int kWideExponent = 24;
 // Past two rounds of the widest unrolled vector loop.
 constexpr int64_t kMostSmallSize = 140;
+constexpr int64_t kMostNearChange = 15;
 constexpr double kLargestInteger = 0x1p62;
 
 uint64_t BitsOf(double value, abi::Access access) {
@@ -55,12 +56,22 @@ int64_t Resize(int64_t size, Sizes sizes, Random random) {
     case Sizes::kSmall:
       return sign * random.Between(std::min<int64_t>(size / 2, 8), std::min(size, kMostSmallSize));
     case Sizes::kJustBelow:
-      return sign * (size - random.Between(1, std::clamp<int64_t>(size / 8, 1, 15)));
+      return sign * (size - random.Between(1, std::clamp<int64_t>(size / 8, 1, kMostNearChange)));
     case Sizes::kJustAbove:
-      return sign * (size + random.Between(1, std::clamp<int64_t>(size / 8, 1, 15)));
+      return sign * (size + random.Between(1, std::clamp<int64_t>(size / 8, 1, kMostNearChange)));
     default:
       return sign * (2 * size + random.Between(0, 1));
   }
+}
+
+bool IsPlausibleSize(int64_t size, int64_t captured) {
+  return size >= std::min<int64_t>(captured, 0) && size / 2 <= std::max(captured, kMostSmallSize);
+}
+
+int64_t ResizeStride(int64_t stride, Sizes sizes, Random random) {
+  if (stride <= 2 || stride > INT32_MAX) return Resize(stride, sizes, random);
+  if (sizes == Sizes::kDoubled) return 2 * stride + 1;
+  return stride + (sizes == Sizes::kJustAbove ? kMostNearChange : random.Between(0, 3));
 }
 
 ValueSource::ValueSource(const Field& field, Style style, uint64_t seed,
@@ -89,6 +100,15 @@ ValueSource::ValueSource(const Field& field, Style style, uint64_t seed,
   // Half of the time, values are as large as the captured ones.
   if (random_.OneIn(2)) scale_ = std::max({-low_, high_, 1.0});
   if (!samples_.empty()) background_ = samples_[random_.Below(samples_.size())];
+  if (style == Style::kRuns && random_.OneIn(2)) {
+    const double threshold = NextThreshold();
+    background_ = field.IsFloat() ? BitsOf(threshold, field.access) : Rounded(threshold);
+  }
+}
+
+// The code may compare an absolute value.
+double ValueSource::NextThreshold() {
+  return thresholds_[random_.Below(thresholds_.size())] * (random_.OneIn(6) ? -1 : 1);
 }
 
 Style ValueSource::StyleOfNext() {
@@ -98,7 +118,7 @@ Style ValueSource::StyleOfNext() {
   if (style_ == Style::kRuns && field_.is_array && !random_.OneIn(16 << rotation_ % 5))
     return Style::kKept;
   if (style_ == Style::kEnds || style_ == Style::kRuns)
-    return random_.OneIn(2) ? Style::kThresholds : Style::kWide;
+    return rotation_ / 8 % 2 == 0 ? Style::kThresholds : Style::kWide;
   if (style_ == Style::kThresholds && random_.OneIn(4)) return Style::kCapturedRange;
   if (!field_.is_array && (style_ == Style::kRising || style_ == Style::kFalling))
     return Style::kSigned;
@@ -155,7 +175,7 @@ double ValueSource::NextFloat(Style style, double old) {
     case Style::kFalling:
       return scale_ * ((is_signed_ ? -0.5 : 4.5) - progress);
     case Style::kThresholds: {
-      const double threshold = thresholds_[random_.Below(thresholds_.size())];
+      const double threshold = NextThreshold();
       const double step =
           std::ldexp(threshold == 0 ? 1 : threshold, static_cast<int>(random_.Between(-20, 0)));
       return threshold + static_cast<double>(random_.Between(-1, 1)) * step;
@@ -197,8 +217,7 @@ int64_t ValueSource::NextInteger(Style style, int64_t old) {
     case Style::kFalling:
       return (is_signed_ ? -1 : Rounded(std::min(count, std::ldexp(0.45, bits))) + 1) - rise;
     case Style::kThresholds:
-      return Rounded(thresholds_[random_.Below(thresholds_.size())]) +
-             (random_.OneIn(2) ? 0 : random_.Between(-2, 2));
+      return Rounded(NextThreshold()) + (random_.OneIn(2) ? 0 : random_.Between(-2, 2));
     default: {
       const int64_t step = std::max<int64_t>(1, Rounded((high_ - low_) / kIntegerNudgeDivisor));
       const int64_t nudged =

@@ -81,6 +81,12 @@ enum class Sizes : uint8_t { kKept, kZero, kTiny, kSmall, kJustBelow, kJustAbove
 /// A new value for a size. With the same `random`, equal sizes stay equal.
 int64_t Resize(int64_t size, Sizes sizes, Random random);
 
+/// A loop may well skip a negative or a huge length, but no caller passes one.
+bool IsPlausibleSize(int64_t size, int64_t captured);
+
+/// A stride stays at least as long as any row, so that rows do not come to overlap.
+int64_t ResizeStride(int64_t stride, Sizes sizes, Random random);
+
 /// Gives one field its values for one input.
 class ValueSource {
  public:
@@ -91,12 +97,11 @@ class ValueSource {
   /// The bits of the next value that is read. `captured` is what the captured input has there.
   uint64_t Next(std::optional<uint64_t> captured);
 
-  Style style() const { return style_; }
-
  private:
   double NextFloat(Style style, double old);
   int64_t NextInteger(Style style, int64_t old);
   Style StyleOfNext();
+  double NextThreshold();
 
   const Field& field_;
   const Style style_;
