@@ -127,7 +127,10 @@ void FindCarried(const std::vector<Group>& groups, const Analysis& analysis,
       if (!MayMeet(groups[i], groups[j])) continue;
       const auto first = InMemory(groups[i], analysis, temporaries);
       const auto second = InMemory(groups[j], analysis, temporaries);
-      if (first && second && IsCarried(*first, *second)) body.is_independent = false;
+      // GCC takes `ivdep` to mean that two subscripts never meet within one iteration either.
+      if (first && second &&
+          (IsCarried(*first, *second) || (i != j && !first->is_disjoint(*second))))
+        body.is_independent = false;
       if (analysis.nest().arrays[groups[i].first->array].has_floats &&
           IsCarried(*groups[i].elements, *groups[j].elements))
         body.carried_float = groups[i].first;

@@ -31,7 +31,7 @@ struct Register {
 
 struct LoopBody {
   std::vector<Register> registers;
-  /// It writes to memory, and no iteration touches what another writes there.
+  /// It writes to memory, and no access touches what another subscript or iteration writes there.
   bool is_independent = false;
   /// An access to a float that another iteration depends on; or null.
   const Access* carried_float = nullptr;

@@ -203,7 +203,10 @@ class Search {
       timed_tolerance_ = kTimedTolerance * static_cast<double>(1 + tries);
       recipe.seed = random_.Next();
       recipe.sizes = tries % 2 == 0 ? Sizes::kJustBelow : Sizes::kKept;
-      for (const size_t index : order) styles[index] = Style::kCapturedRange;
+      for (const size_t index : order) {
+        styles[index] = std::array{Style::kKept, Style::kNudged, Style::kRotated,
+                                   Style::kCapturedRange}[random_.Below(4)];
+      }
       best = Try(recipe);
     }
     if (!best || !best->has_new_values) return false;

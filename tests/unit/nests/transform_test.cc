@@ -166,6 +166,17 @@ TEST(Schedules, KeepNoElementThatAnotherAccessMayTouch) {
   EXPECT_THAT(text, Not(HasSubstr("ivdep")));
 }
 
+TEST(Schedules, PromiseGccNothingIfTwoSubscriptsMayMeetInOneIteration) {
+  const auto with_read = [](const std::string& read) {
+    return With("jam(j, 1)",
+                "void f(int n, float (*a)[64]) { for (int i = 0; i < n; i++) "
+                "for (int j = 0; j < 8; j++) a[j][i] = " +
+                    read + " + 1; }");
+  };
+  EXPECT_THAT(with_read("a[i][j]"), Not(HasSubstr("ivdep")));
+  EXPECT_THAT(with_read("a[j + 8][i]"), HasSubstr("ivdep"));
+}
+
 TEST(Schedules, TakeMembersAndContainers) {
   const std::string text = With("jam(i, 2)", R"(
     #include <stddef.h>
