@@ -31,7 +31,7 @@ std::span<const Hint> Hints() {
        {0, 1, 2, 4, 8},
        "unroll_count",
        "unroll",
-       "Unroll the loop so often, after vectorizing it"},
+       "Unroll the loop this many times, after vectorizing it"},
       {"fold_tail", {0, 1}, "vectorize_predicate", "", "Run the last iterations in masked vectors"},
       {"distribute",
        {0, 1},

@@ -199,7 +199,8 @@ def steps(_: random.Random) -> None:
     for include, rows in seconds.items():
         ours, theirs, results = zip(*rows, strict=True)
         share = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
-        figures = f"{milliseconds(ours)} against {milliseconds(theirs)}; {share:.2f} of its time (n = {len(rows)})"
+        figures = f"{milliseconds(ours)} against {milliseconds(theirs)}"
+        figures += f"; {share:.2f} of its time (n = {len(rows)})"
         report(
             f"A rewrite{' with `immintrin.h`' if include else ''}, against compile-and-run", figures
         )

@@ -45,7 +45,7 @@ absl::Status Gate(const Options& /*options*/) {
   ASSIGN_OR_RETURN(const std::string json, ReadFile("/dev/stdin"));
   internal::GateRequest request;
   if (!google::protobuf::util::JsonStringToMessage(json, &request).ok()) {
-    return BadInput("this is no request of simdgym-agent " SIMDGYM_VERSION);
+    return BadInput("this request is not from simdgym-agent " SIMDGYM_VERSION);
   }
   ASSIGN_OR_RETURN(const auto build,
                    tune::UserBuild::Create({request.kernel(), request.bundle(), request.settings(),

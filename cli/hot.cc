@@ -14,7 +14,7 @@ std::string Percent(double share) { return fmt::format("{:.1f}%", share * 100); 
 
 std::string Notes(const internal::HotReport& report) {
   std::string text =
-      fmt::format("The command ran for {:.3g} s, and {} of that in the project's loops.\n",
+      fmt::format("The command ran for {:.3g} s, and spent {} of that in the project's loops.\n",
                   report.seconds(), Percent(report.in_loops()));
   for (const std::string& note : report.notes()) text += fmt::format("Note: {}.\n", note);
   return text;
@@ -61,8 +61,9 @@ absl::Status Harvest(Client& client, const Options& options) {
                         Percent(report.in_kernels() / report.in_loops()));
   }
   RETURN_IF_ERROR(Print(options.json ? ToJson(report) : text));
-  return report.in_kernels() > 0 ? absl::OkStatus()
-                                 : Unusable("no hot loop could be cut out, so nothing was written");
+  return report.in_kernels() > 0
+             ? absl::OkStatus()
+             : Unusable("no hot loop could be made into a kernel, so nothing was written");
 }
 
 }  // namespace simdgym::cli

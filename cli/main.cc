@@ -23,36 +23,39 @@ namespace {
 using Command = absl::Status (*)(Client&, const Options&);
 using LocalCommand = absl::Status (*)(const Options&);
 
-constexpr const char* kDatasetHelp = "builtin, gems:SEED, a folder, a manifest or one kernel";
+constexpr const char* kDatasetHelp =
+    "A dataset: builtin, builtin/nests, gems:SEED (generated), a folder, a manifest, or one kernel";
 
 std::filesystem::path ServerProgram() { return ProgramDirectory() / "simdgym-server"; }
 
 class CommandLine {
  public:
-  CommandLine()
-      : app_("LLVM's loop vectorizer as a reinforcement-learning environment.", "simdgym") {
+  CommandLine() : app_("Loop optimization as a reinforcement-learning environment.", "simdgym") {
     app_.set_version_flag("--version", "simdgym " SIMDGYM_VERSION);
     app_.require_subcommand(0, 1);
-    AddCommand("demo", "Play a few episodes", Demo);
+    AddCommand("demo", "Try a few pragmas on built-in kernels, and print their rewards", Demo);
     app_.add_subcommand("serve", "Run a server");
     options_.source.set_path("builtin");
     CLI::App& kernels = AddCommand("kernels", "List a dataset's kernels", Kernels);
     AddSource(kernels, "DATASET", kDatasetHelp);
-    kernels.add_flag("--check", options_.check, "Compile and run each, to see which are usable");
-    AddGenerate(AddCommand("generate", "Write generated kernels as codelets", Generate));
+    kernels.add_flag("--check", options_.check,
+                     "Compile and run each kernel, to see which are usable");
+    AddGenerate(AddCommand("generate", "Write generated kernels as C files", Generate));
     AddKernel(AddCommand("loops", "List a kernel's innermost loops", Loops));
     CLI::App& nests = AddKernel(AddCommand("nests", "List a kernel's loop nests", Nests));
     nests.add_flag("--plans", options_.plans, "Also list the schedules that tune would try");
-    AddSchedule(nests, "Print the source file with these transformations instead")
+    AddSchedule(nests, "Print the source file with these transformations applied")
         ->excludes("--json", "--plans");
-    AddGrid(AddCommand("actions", "List a grid's actions", Actions), "full");
+    AddGrid(AddCommand("actions", "List the actions that an agent can choose from", Actions),
+            "full");
     AddStep(AddKernel(AddCommand("step", "Compile, check and time one action", Step)));
     AddGraph(AddKernel(AddCommand("graph", "Print a kernel's program graph", Graph)));
     AddSweepCommands();
-    AddProfiling(
-        AddCommand("hot", "Run a command, and rank its project's loops by their time", Hot));
-    AddProfiling(AddCommand("harvest", "Write a command's hot nests as a dataset", Harvest))
-        .add_option("--out", options_.out, "A new folder")
+    AddProfiling(AddCommand("hot", "Run a program, and list the loops that take its time", Hot));
+    AddProfiling(AddCommand("harvest",
+                            "Run a program, and write its busiest loop nests as a dataset",
+                            Harvest))
+        .add_option("--out", options_.out, "The folder for the dataset. It must be new or empty")
         ->required();
     AddTune(
         AddCommand("tune", "Make a function, a nest or a whole program faster, as a patch", Tune));
@@ -114,8 +117,9 @@ class CommandLine {
     });
     app.add_flag("--json", options_.json, "Print one JSON document");
     app.add_option("--server", server_,
-                   "[tls:]HOST:PORT[,HOST:PORT...] or unix:PATH; by default a private one starts");
-    AddServerFlag(app, "--store", "The private server's folder (~/.cache/simdgym)");
+                   "The server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. Without it, a private "
+                   "server starts");
+    AddServerFlag(app, "--store", "Where the private server caches results (~/.cache/simdgym)");
     app.add_flag_callback(
         "--verbose", [this] { server_flags_.emplace_back("--verbose"); },
         "Have the private server log each stage of each step");
@@ -141,23 +145,26 @@ class CommandLine {
   CLI::Option* AddSource(CLI::App& app, const char* name, const char* help) {
     v1::KernelSource& source = options_.source;
     app.footer("After --, give the program's other sources and its clang flags.");
-    app.add_option("--function", *source.mutable_function(), "The function to tune in the file");
+    app.add_option("--function", *source.mutable_function(),
+                   "The function in the file that is the kernel");
     app.add_option_function<std::string>(
         "--line", [this](const std::string& text) { ReadLine(text); },
         "[HEADER:]N: the kernel is the loop nest that starts on this line");
     AddField<uint32_t>(app, "--call", &source, &v1::KernelSource::set_call,
-                       "Which of its calls to capture, from 1 (a typical one)")
+                       "Take the input from the Nth call of the function (default: a typical call)")
         ->check(CLI::Range(1U, UINT32_MAX));
     AddList(app, "--arg", *source.mutable_run_arguments(), "An argument for the program");
     AddList(app, "--input", *source.mutable_input_files(), "A file that the program reads");
-    app.add_option("--stdin", *source.mutable_standard_input(), "A file for its standard input");
+    app.add_option("--stdin", *source.mutable_standard_input(),
+                   "A file for the program's standard input");
     AddProject(app);
     AddList(app, "--object", *source.mutable_objects(),
-            "Where -p gives a source twice: a part of the path of the object to take");
+            "If the project compiles a source twice, use the command whose object path contains "
+            "this text");
     app.add_flag_callback(
         "--synthetic", [&] { source.set_synthetic(true); },
-        "Make the input up, even if there is a main");
-    AddSeed(app, "For an input that has to be made up (0)");
+        "Generate a synthetic input, even if the program has a main");
+    AddSeed(app, "The seed for a synthetic input (0)");
     return app.add_option(name, *source.mutable_path(), help);
   }
 
@@ -179,7 +186,8 @@ class CommandLine {
     CLI::Option* run =
         app.add_option("--run", options_.run, "A shell command that runs the built program")
             ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
-    app.add_option("--run-limit", options_.run_limit, "Seconds after which that is stopped (60)")
+    app.add_option("--run-limit", options_.run_limit,
+                   "Stop the --run command after this many seconds (60)")
         ->check(CLI::Range(0.1, 1e6))
         ->needs(run);
     return run;
@@ -212,16 +220,18 @@ class CommandLine {
     app.add_option_function<std::string>(
         "--count", [&](const std::string& count) { settings.push_back("count=" + count); },
         "How many kernels (1000)");
-    AddSeed(app, "Names them, as in gems:SEED (0)");
+    AddSeed(app, "The generator's seed, as in gems:SEED (0)");
     app.add_option_function<std::vector<std::string>>(
         "--with",
         [&](const auto& more) { settings.insert(settings.end(), more.begin(), more.end()); },
         "KEY=VALUE, such as depth=2, bound=memory or cache=1M");
-    app.add_option("--out", options_.out, "The folder for the codelets")->required();
+    app.add_option("--out", options_.out, "The folder for the C files")->required();
   }
 
   CLI::App& AddKernel(CLI::App& app, const std::string& default_fp = "pragma") {
-    AddSource(app, "KERNEL", "builtin/NAME, gems:SEED/N, a codelet, or a source with --function")
+    AddSource(app, "KERNEL",
+              "builtin/NAME, gems:SEED/N, or a C or C++ file; add --function or --line to choose "
+              "within it")
         ->required();
     app.add_option("--name", options_.name, "If KERNEL is a dataset, which of its kernels");
     AddCompile(app, default_fp);
@@ -233,10 +243,14 @@ class CommandLine {
         {"pragma", v1::PRAGMA}, {"strict", v1::STRICT}, {"fast", v1::FAST}};
     v1::CompileSettings* compile = options_.settings.mutable_compile();
     defaults_.emplace(&app, [=] { compile->set_fp(modes.at(default_fp)); });
-    AddChoice(app, "--fp", compile, &v1::CompileSettings::set_fp, modes,
-              fmt::format("When floats may be reordered ({})", default_fp));
-    app.add_option("--target", *compile->mutable_target(),
-                   "A -march value (that of the flags, or else native)");
+    AddChoice(
+        app, "--fp", compile, &v1::CompileSettings::set_fp, modes,
+        fmt::format(
+            "pragma: hints may reorder float sums; strict: they may not; fast: -ffast-math ({})",
+            default_fp));
+    app.add_option(
+        "--target", *compile->mutable_target(),
+        "The CPU to compile for, as in -march (default: your -march flag, or else native)");
   }
 
   void AddLoop(CLI::App& app, const char* help) {
@@ -252,9 +266,10 @@ class CommandLine {
     v1::StepRequest& step = options_.step;
     defaults_.emplace(&app, [this] { options_.settings.set_grid(v1::Settings::WIDE); });
     v1::Factors* factors = step.mutable_action()->mutable_factors();
-    AddField<int>(app, "--vf", factors, &v1::Factors::set_width, "Width: 1, 2, 4, ... 64");
+    AddField<int>(app, "--vf", factors, &v1::Factors::set_width,
+                  "The vectorization factor: 1, 2, 4, ... 64; 0 lets the compiler choose");
     AddField<int>(app, "--if", factors, &v1::Factors::set_interleave,
-                  "Interleave: 1, 2, 4, 8 or 16");
+                  "The interleave factor: 1, 2, 4, 8 or 16; 0 lets the compiler choose");
     for (const Hint& hint : FurtherHints()) {
       const std::string flag = "--" + absl::StrReplaceAll(hint.name, {{"_", "-"}});
       const auto set = [&hint, factors](int value) { hint.Set(*factors, value); };
@@ -266,9 +281,9 @@ class CommandLine {
             fmt::format("{}: {}", hint.help, fmt::join(std::span(hint.values).subspan(1), ", ")));
       }
     }
-    AddLoop(app, "Decide this loop alone; by default, every tunable one");
+    AddLoop(app, "Give the hints only to this loop (default: all tunable loops)");
     const std::vector<CLI::Option*> all = app.get_options();
-    CLI::Option* schedule = AddSchedule(app, "In place of hints: transformations of its nests");
+    CLI::Option* schedule = AddSchedule(app, "Transform the loop nests instead of giving hints");
     CLI::Option* rewrite = AddRewrite(app, "In place of hints")->excludes(schedule);
     for (auto hint = std::ranges::find(all, app.get_option("--vf")); hint != all.end(); ++hint) {
       schedule->excludes(*hint);
@@ -333,21 +348,21 @@ class CommandLine {
       grids[absl::AsciiStrToLower(v1::Settings::Grid_Name(grid))] = grid;
     }
     defaults_.emplace(&app, [=, this] { options_.settings.set_grid(grids.at(default_grid)); });
-    AddChoice(
-        app, "--grid", &options_.settings, &v1::Settings::set_grid, grids,
-        fmt::format("Which actions there are; `simdgym actions` lists them ({})", default_grid));
+    AddChoice(app, "--grid", &options_.settings, &v1::Settings::set_grid, grids,
+              fmt::format("The set of actions; `simdgym actions` lists them ({})", default_grid));
   }
 
   void AddMeasure(CLI::App& app, const char* confirm_help) {
     v1::MeasureSettings* measure = options_.settings.mutable_measure();
     AddField<double>(app, "--precision", measure, &v1::MeasureSettings::set_precision,
-                     "Sample until the relative error is this small (0.003)");
+                     "Stop timing once the relative error is this small (0.003)");
     AddField<double>(app, "--budget-ms", measure, &v1::MeasureSettings::set_budget_ms,
-                     "Or until this much time has passed (250)");
+                     "Stop timing after this many milliseconds (250)");
     AddField<uint32_t>(app, "--confirm", measure, &v1::MeasureSettings::set_processes,
                        confirm_help);
     AddServerFlag(app, "--time-limit", "Seconds to reach the function, and for one call (30)");
-    AddServerFlag(app, "--memory-limit", "The program's memory, in MB (4096)");
+    AddServerFlag(app, "--memory-limit", "The limit on the program's memory, in MB (4096)");
+    AddServerFlag(app, "--compile-limit", "The most CPU seconds that one compile may take (120)");
   }
 
   void AddGraph(CLI::App& app) {
@@ -364,9 +379,11 @@ class CommandLine {
 
   void AddSweep(CLI::App& app) {
     AddSource(app, "DATASET", kDatasetHelp)->required();
-    app.add_option("--out", options_.out, "The sweep's file; one that exists is resumed")
+    app.add_option("--out", options_.out, "The sweep's file. If it exists, the sweep resumes")
         ->required();
-    app.add_option("--mode", options_.mode, "One action for all loops, or for each alone (kernel)")
+    app.add_option(
+           "--mode", options_.mode,
+           "kernel: each action goes to all loops at once; loop: to each loop alone (kernel)")
         ->check(CLI::IsMember({"kernel", "loop", "both"}));
     AddGrid(app, "full");
     const auto read_shard = [this](const std::string& text) {
@@ -379,7 +396,7 @@ class CommandLine {
       }
     };
     app.add_option_function<std::string>("--shard", read_shard,
-                                         "I/N: every Nth kernel, from the Ith");
+                                         "I/N: sweep only every Nth kernel, starting with the Ith");
     app.add_option("--schedules", options_.schedule_seconds,
                    "Also search each kernel's schedules, for up to this many seconds")
         ->check(CLI::Range(0.1, 1e6));
@@ -392,7 +409,7 @@ class CommandLine {
 
   void AddObservations(CLI::App& app) {
     app.add_option("--observe", options_.observations,
-                   "What to store beside the source and the features (graph)")
+                   "Observations to store besides the source and the features (graph)")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::IsMember({"features", "graph", "ir", "source", "syntax_tree"}));
@@ -410,7 +427,8 @@ class CommandLine {
     app.add_option("--actions", options_.actions,
                    "A CSV file of an agent's choices; repeat it for more")
         ->allow_extra_args(false);
-    app.add_option("--mode", options_.scored_mode, "Which to score, if the sweep has both (kernel)")
+    app.add_option("--mode", options_.scored_mode,
+                   "Which mode to score, if the sweep has both (kernel)")
         ->check(CLI::IsMember({"kernel", "loop"}));
     app.add_option("--split", options_.split, "Score only this split")
         ->check(CLI::IsMember({"train", "validation", "test"}));
@@ -420,20 +438,22 @@ class CommandLine {
   void AddSweepCommands() {
     AddSweep(AddCommand("sweep", "Measure every action for every kernel of a dataset", Sweep));
     CLI::App& eval = AddScoring(AddCommand("eval", "Score policies on a sweep", nullptr));
-    const CLI::Option* live = eval.add_flag("--live")->description("Measure the choices afresh");
+    const CLI::Option* live = eval.add_flag("--live")->description(
+        "Measure the chosen actions again, instead of looking them up");
     eval.callback([this, live] {
       command_ = EvalLive;
       if (!*live) local_command_ = Eval;
     });
     AddScoring(AddLocalCommand("report", "Write a sweep as one HTML page", Report))
-        .add_option("--out", options_.out, "The page")
+        .add_option("--out", options_.out, "The HTML file to write")
         ->required();
     CLI::App& csv = AddSweepFile(AddLocalCommand("export", "Write a sweep as CSV", Export));
     csv.add_option("--out", options_.out, "The CSV file")->required();
     csv.add_flag("--best", options_.best, "Only the best actions, which `eval --actions` takes");
     CLI::App& merge = AddLocalCommand("merge", "Join sweeps, such as shards", Merge);
-    merge.add_option("SWEEP", options_.sweeps, "The parts")->required();
-    merge.add_option("--out", options_.out, "A new file")->required();
+    merge.add_option("SWEEP", options_.sweeps, "The sweeps to join")->required();
+    merge.add_option("--out", options_.out, "The joined sweep. The file must not exist")
+        ->required();
     AddObservations(
         AddSweepFile(AddCommand("observe", "Add or refresh a sweep's observations", Observe)));
   }
@@ -451,17 +471,16 @@ class CommandLine {
     AddGrid(app, "wide");
     app.add_option("--patch", options_.out, "The file for the patch")->required();
     app.add_option("--seconds", options_.seconds,
-                   "How long to search, or with --run to take in all (60)")
+                   "Seconds for the search. With --run, this includes the checks (60)")
         ->check(CLI::Range(0.1, 1e6));
-    app.add_option(
-        "--cc", options_.compiler,
-        "The compiler of your build (with -p the project's, else the server's version of clang)");
+    app.add_option("--cc", options_.compiler,
+                   "The compiler of your build (default: the project's with -p, or else clang)");
     app.add_flag("--hints-only", options_.hints_only, "Transform no nest, and only add pragmas");
     app.add_option("--top", options_.top,
-                   "In place of a search, measure so many of an agent's best actions for each loop")
+                   "Skip the search, and measure an agent's N best actions for each loop")
         ->check(CLI::Range(1, 35));
     app.add_option("--model", options_.model,
-                   "That agent's file (the shipped one); alone, it means --top 3");
+                   "The agent for --top (default: the shipped one). Implies --top 3");
     CLI::Option* schedule = AddSchedule(app, "In place of a search: these transformations");
     CLI::Option* rewrite = AddRewrite(app, "In place of a search")->excludes(schedule);
     for (const char* name : {"--run", "--hints-only", "--top", "--model", "--seconds"}) {

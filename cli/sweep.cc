@@ -20,7 +20,8 @@ namespace {
 constexpr int kMaxFailuresShown = 10;
 
 void ExplainInterrupt(int signal) {
-  constexpr std::string_view kText = "\nsimdgym: interrupted; the same command goes on from here\n";
+  constexpr std::string_view kText =
+      "\nsimdgym: interrupted; run the same command again to resume\n";
   static_cast<void>(write(STDERR_FILENO, kText.data(), kText.size()) > 0);
   std::signal(signal, SIG_DFL);
   std::raise(signal);

@@ -29,7 +29,7 @@ std::string Summary(const v1::Result& result) {
       head, result.speedup(), result.speedup_low(), result.speedup_high(),
       Duration(result.variant_ns()), Duration(result.baseline_ns()),
       result.origin() == v1::Result::STORED ? "stored, from" : "measured in", result.sample_count(),
-      result.quiet() ? "" : ", on a core that was not quiet");
+      result.quiet() ? "" : ", while other work disturbed the core");
 }
 
 // For a rewrite that passed.

@@ -45,7 +45,7 @@ std::string ReportText(const internal::TuneReport& report) {
                         is_clear ? "" : ", which is no measurable change", report.command());
   }
   if (report.has_function_with_reordering()) {
-    text += fmt::format("With floats reordered (--fp pragma), the function: {}\n",
+    text += fmt::format("If floats may be reordered (--fp pragma), the function gains {}\n",
                         Figure(report.function_with_reordering()));
   }
   for (const std::string& note : report.notes()) text += fmt::format("Note: {}.\n", note);

@@ -34,7 +34,7 @@ absl::StatusOr<HintedUnit> ParseAgain(const internal::Unit& unit, const llvm::Mo
   }
   // Such code cannot run in the baseline's program, and that is no reason for a penalty.
   const std::string reason = fmt::format(
-      "clang would keep the static variable '{}' in another form than the baseline does", unshared);
+      "clang would lay out the static variable '{}' differently from the baseline", unshared);
   std::map<int, std::string> not_unrolled;
   // The loops whose fate changed are the likely cause. If there are none, any loop may be.
   for (const bool blames_all : {false, true}) {

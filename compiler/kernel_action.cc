@@ -135,7 +135,8 @@ class KernelConsumer : public clang::MultiplexConsumer {
     const absl::StatusOr<llvm::Function*> cut =
         CutOutNest(holder, parsed.layout, /*keeps_ports=*/request_.earlier != nullptr);
     if (!cut.ok())
-      return Unusable("{} cannot be cut out: {}", KernelText(bundle_), MessageOf(cut.status()));
+      return Unusable("{} cannot be made into a kernel: {}", KernelText(bundle_),
+                      MessageOf(cut.status()));
     RemoveNestMarkers(*holder.getParent());
     parsed.holder_symbol = std::exchange(parsed.symbol, (*cut)->getName());
     return absl::OkStatus();

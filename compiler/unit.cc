@@ -203,8 +203,10 @@ absl::StatusOr<internal::Unit> BuildFromSource(Frontend& frontend, internal::Uni
   // Only a codelet has entry points. The main that was added to it passes no arguments.
   if (!unit.bundle().entry_points().empty() && !kernel.arg_empty() &&
       module.getFunction("main") == nullptr) {
-    return BadInput("'{0}' takes arguments, so this is no codelet; name it with --function {0}",
-                    unit.bundle().function());
+    return BadInput(
+        "'{0}' takes arguments, so it is not a codelet's `void loop(void)`; name it with "
+        "--function {0}",
+        unit.bundle().function());
   }
   unit.set_function_was_static(kernel.hasLocalLinkage());
   if (with_counters) AddLoopCounters(parsed);

@@ -40,9 +40,8 @@ absl::Status Surveyor::Complete(internal::Resolution& resolution, bool choose_ca
   if (IsServersFault(survey.status())) return survey.status();
   if (!choose_call) return absl::OkStatus();
   if (absl::IsDeadlineExceeded(survey.status())) {
-    bundle.set_cannot_run(
-        MessageOf(survey.status()) +
-        "; it runs faster if you name the call with --call, which spares counting");
+    bundle.set_cannot_run(MessageOf(survey.status()) +
+                          "; give --call to skip the slow run that counts the calls");
   }
   if (!survey.ok()) return absl::OkStatus();
   bundle.set_skipped_calls(survey->call() - 1);

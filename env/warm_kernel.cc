@@ -108,7 +108,8 @@ absl::Status WarmKernel::JudgeRun(absl::Status status) {
   if (status.ok()) kills_in_a_row_ = 0;
   if (status != KilledError() || ++kills_in_a_row_ < kMaxKillsInARow) return status;
   return Unusable(
-      "the program was killed {} times in a row: it ends itself, or the machine lacks the memory",
+      "the program was killed {} times in a row: either it kills itself, or the machine is out of "
+      "memory",
       kMaxKillsInARow);
 }
 

@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True, help="its name on the Hugging Face hub")
     parser.add_argument("--dataset", default="builtin")
-    parser.add_argument("--server", help="its address (a private one)")
+    parser.add_argument("--server", help="the server's address (default: start a private server)")
     parser.add_argument("--steps", type=int, default=100)
     parser.add_argument("--tokens", type=int, default=768, help="the most in one reply")
     parser.add_argument("--no-chat", action="store_true", help="the model has no chat template")

@@ -10,8 +10,8 @@ from stable_baselines3.common.monitor import Monitor
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="a file from `simdgym sweep`")
-parser.add_argument("--steps", type=int, default=50_000, help="how long to train")
-parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
+parser.add_argument("--steps", type=int, default=50_000, help="how many steps to train for")
+parser.add_argument("--seed", type=int, default=0, help="the random seed")
 arguments = parser.parse_args()
 
 settings = {"sweep": arguments.sweep, "observation": "features"}

@@ -11,8 +11,8 @@ from stable_baselines3.common.env_util import make_vec_env
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="a file from `simdgym sweep`")
-parser.add_argument("--steps", type=int, default=60_000, help="how long to train")
-parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
+parser.add_argument("--steps", type=int, default=60_000, help="how many steps to train for")
+parser.add_argument("--seed", type=int, default=0, help="the random seed")
 parser.add_argument("--out", default="ppo.csv", help="for the actions on the test split")
 arguments = parser.parse_args()
 

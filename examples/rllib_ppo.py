@@ -8,8 +8,8 @@ from ray.rllib.algorithms.ppo import PPOConfig
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="a file from `simdgym sweep`")
-parser.add_argument("--steps", type=int, default=40_000, help="how long to train")
-parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
+parser.add_argument("--steps", type=int, default=40_000, help="how many steps to train for")
+parser.add_argument("--seed", type=int, default=0, help="the random seed")
 arguments = parser.parse_args()
 
 BATCH = 2000

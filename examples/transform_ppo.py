@@ -10,8 +10,8 @@ from sb3_contrib import MaskablePPO
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--dataset", default="builtin/nests", help="it needs a train and a test split")
 parser.add_argument("--server", help="by default a private one starts")
-parser.add_argument("--steps", type=int, default=1024, help="how long to train")
-parser.add_argument("--seed", type=int, default=0, help="for the network and the draws")
+parser.add_argument("--steps", type=int, default=1024, help="how many steps to train for")
+parser.add_argument("--seed", type=int, default=0, help="the random seed")
 arguments = parser.parse_args()
 
 settings = {"dataset": arguments.dataset, "server": arguments.server, "observation": "features"}

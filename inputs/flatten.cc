@@ -146,7 +146,7 @@ absl::StatusOr<FlatKernel> Flatten(llvm::Function& kernel) {
 
   for (int depth = 0; InlineOneLevel(*flat.function); ++depth) {
     if (depth > kMaxCallDepth || flat.function->getInstructionCount() > kMaxInstructions) {
-      return Unusable("it is recursive, or calls too much");
+      return Unusable("it is recursive, or too large once its calls are inlined");
     }
   }
   for (const llvm::BasicBlock& block : *flat.function) {

@@ -161,7 +161,8 @@ absl::StatusOr<SyntheticMain> Synthesize(llvm::Function& kernel, Backend& backen
   ASSIGN_OR_RETURN(const FlatKernel flat, Flatten(kernel));
   ASSIGN_OR_RETURN(const auto code, CheckedCode::Compile(flat, backend));
   ASSIGN_OR_RETURN(FoundInput found, FindInput(*code, seed));
-  if (found.plan.fills.size() > kMaxFills) return Unusable("its input is too scattered");
+  if (found.plan.fills.size() > kMaxFills)
+    return Unusable("its input would need too many separate pieces of memory");
   ASSIGN_OR_RETURN(std::string text, MainWriter(*code, flat, found.plan).Write(kernel));
   return SyntheticMain{std::move(text), Summarize(found, code->loops.size(), seed)};
 }

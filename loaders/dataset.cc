@@ -49,7 +49,8 @@ absl::Status List(const v1::ListKernelsRequest& request, ClientFiles& files,
   const fs::path path = named.path();
   if (named.line() > 0 && (request.has_folder() || !IsSource(path))) {
     return BadInput(
-        "--line needs a C or C++ source, and {} is none. For a header, name a source that includes "
+        "--line needs a C or C++ source, and {} is not one. For a header, name a source that "
+        "includes "
         "it and give --line HEADER:N",
         path.string());
   }

@@ -188,7 +188,8 @@ class Project {
     if (copies.empty()) return BadInput("the compile commands have none for {}", first.string());
     if (copies.size() > 1) {
       return BadInput(
-          "the compile commands have none for {}, but for equal files; name one of these: {}",
+          "there is no compile command for {}, but there are some for identical files; name one of "
+          "these: {}",
           first.string(), fmt::join(copies, ", "));
     }
     first = *copies.begin();

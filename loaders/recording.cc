@@ -244,7 +244,7 @@ absl::Status AddRecordedMain(const Recording& recording, ClientFiles& files,
                              internal::Resolution& resolution) {
   v1::Bundle& bundle = *resolution.mutable_bundle();
   const absl::StatusOr<std::string> text = RecordedMain(recording, files, resolution).Write(module);
-  if (!text.ok()) return Unusable("its recorded input is not whole: {}", MessageOf(text.status()));
+  if (!text.ok()) return Unusable("its recorded input is incomplete: {}", MessageOf(text.status()));
   std::vector<std::string> flags(bundle.compile_flags().begin(), bundle.compile_flags().end());
   flags.insert(flags.end(), {"-Dloop=simdgym_unused_loop", "-include", bundle.sources(0)});
   AddMainSource(prelude + *text, flags, bundle);

@@ -61,7 +61,8 @@ absl::Status CheckOrdinary(const Step& step, const Loops& named, const Loops& ar
     return BadInput("a skew comes before tiles and jams");
   if (name == "skew" && named[0]->is_skewed)
     return BadInput("{} is skewed already", named[0]->name);
-  if (name == "tile" && (has_tile || has_jam)) return BadInput("one tile comes before any jam");
+  if (name == "tile" && (has_tile || has_jam))
+    return BadInput("only one tile is allowed, and it must come before any jam");
   if (name != "jam") return absl::OkStatus();
   if (IsJammed(*named[0]) || IsTile(*named[0]))
     return BadInput("{} is jammed already, or counts blocks", named[0]->name);
@@ -73,7 +74,7 @@ absl::Status CheckOrdinary(const Step& step, const Loops& named, const Loops& ar
       AnyOf(around, [](const Node& loop) { return IsTile(loop) && IsJammed(loop); });
   if (has_gap ||
       (step.arguments.size() > 2 && (has_skew || has_tile || has_jam || HoldsJam(*named[0]))))
-    return BadInput("a jam with a gap goes with no skew, tile or other jam");
+    return BadInput("a jam with a gap cannot be combined with a skew, a tile or another jam");
   return absl::OkStatus();
 }
 

@@ -140,7 +140,7 @@ absl::Status Tile(Arguments arguments, Node& root) {
       return Holds(other, path) || Holds(path, other);
     };
     if (!std::ranges::all_of(paths, is_in_line))
-      return ErrorAt(arguments[i], "the loops of a tile must lie in one another");
+      return ErrorAt(arguments[i], "the tiled loops must be nested in each other");
     paths.push_back(path);
     const Node& loop = At(path, root);
     Node& tile = tiles.emplace_back(

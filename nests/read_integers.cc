@@ -242,7 +242,7 @@ int ArrayFor(const clang::Expr& expression, Array::Kind kind, Reading& reading) 
   const clang::VarDecl* variable = VariableOf(*root);
   const std::string text = reading.source.TextOf(expression);
   if (text.empty() || expression.refersToBitField())
-    reading.Refuse(expression, "the address of {} cannot be written down",
+    reading.Refuse(expression, "the run-time test cannot take the address of {}",
                    reading.source.Quote(expression));
   const auto [entry, is_new] = reading.array_positions.try_emplace(
       {variable, fmt::format("{} {}", static_cast<int>(kind), text)}, reading.nest.arrays.size());

@@ -138,9 +138,9 @@ void EnterLoop(const clang::ForStmt& loop, Reading& reading) {
   const clang::VarDecl& variable = *CounterOf(loop);
   const std::optional<Polynomial> start = ReadPolynomial(*StartOf(loop), reading);
   if (!start || start->Degree() > 1) {
-    reading.Refuse(loop,
-                   "the start {} is not a sum of counters and of values that the nest leaves alone",
-                   reading.source.Quote(*StartOf(loop)));
+    reading.Refuse(
+        loop, "the start {} is not a sum of counters and of values that the nest does not change",
+        reading.source.Quote(*StartOf(loop)));
     return;
   }
   const Domain outer = reading.domain;
@@ -148,8 +148,7 @@ void EnterLoop(const clang::ForStmt& loop, Reading& reading) {
   reading.counters.push_back(&variable);
   const int64_t step = StepOf(loop, reading);
   if (step == 0)
-    reading.Refuse(loop, "'{}' does not move by a number that is written out",
-                   variable.getNameAsString());
+    reading.Refuse(loop, "the step of '{}' is not a literal number", variable.getNameAsString());
 
   const size_t first_range = reading.nest.value_ranges.size();
   const bool may_wrap = variable.getType()->isUnsignedIntegerType() ||
@@ -159,7 +158,7 @@ void EnterLoop(const clang::ForStmt& loop, Reading& reading) {
   std::vector<Polynomial> bounds;
   if (!ReadBounds(*loop.getCond(), step, reading, bounds)) {
     reading.Refuse(loop,
-                   "{} does not bound '{}' by counters and by values that the nest leaves alone",
+                   "{} does not bound '{}' by counters and by values that the nest does not change",
                    reading.source.Quote(*loop.getCond()), variable.getNameAsString());
   }
   if (!reading.nest.reason.empty()) return;

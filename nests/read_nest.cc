@@ -130,7 +130,8 @@ class NestReader {
   void RefuseDeclaration(const clang::Stmt& at, const clang::Decl& declaration) {
     const auto* named = dyn_cast<clang::NamedDecl>(&declaration);
     reading_.Refuse(
-        at, "'{}' is declared in the nest, and is no number and no fixed name for an element",
+        at,
+        "'{}' is declared in the nest, and is neither a number nor a fixed reference to an element",
         named == nullptr ? "" : named->getNameAsString());
   }
 

@@ -172,7 +172,8 @@ absl::Status SizeTemporaries(const Polyhedra& polyhedra, const Node& root,
         const std::string& counter =
             nest.loops[nest.statements[*temporary.statements.begin()].loops[dimension]].counter;
         return BadInput(
-            "'{0}' would need a place for each {1}, and the limit is {2} places. Tile the loop "
+            "'{0}' would become an array with an element for each {1}, and the limit is {2} "
+            "elements. Tile the loop "
             "first, as in tile({1}, 64)",
             nest.arrays[temporary.array].text, counter, kMaxElements);
       }

@@ -52,7 +52,7 @@ class Dataset {
   /// kFailedPrecondition if the kernel would need something that cannot be moved.
   absl::Status Add(const std::string& name, const std::string& family, const v1::Bundle& bundle) {
     if (!bundle.external_files().empty())
-      return Unusable("it needs {}, which is no part of the system",
+      return Unusable("it needs {}, which no system package provides",
                       bundle.external_files(0).path());
     for (const v1::File& input : bundle.inputs()) {
       if (input.path() == kManifestName ||

@@ -28,7 +28,8 @@ absl::StatusOr<HotKernels::Loaded> HotKernels::LoadLoop(size_t loop) {
     kernel.mutable_source()->set_call(1);
     RETURN_IF_ERROR(client_.Load(kernel.source(), kernel).status());
   }
-  if (kernel.synthetic_inputs()) return Unusable("the compile commands give no main for it");
+  if (kernel.synthetic_inputs())
+    return Unusable("no source in the compile commands defines its program's main");
   v1::ListLoopsRequest loops;
   loops.set_kernel(kernel.id());
   *loops.mutable_compile() = settings_;

@@ -66,7 +66,8 @@ class ProgramTuner {
     const internal::HotLoop& line = report_.hot_loops(loop);
     if (!own.source.ok()) return MessageOf(own.source.status());
     if (!own.ignores_hints || !options_.compiler.empty() || line.transformable()) return "";
-    return "only clang takes hints, and it cannot be transformed: " + line.reason();
+    return "your compiler ignores clang's pragmas, and the nest cannot be transformed: " +
+           line.reason();
   }
 
   // Schedules want the whole nest, and hints only the loop itself.

@@ -18,6 +18,8 @@ target_link_libraries(simdgym-harness PRIVATE
   simdgym_options simdgym_support_headers ${SECCOMP_LIBRARY})
 target_link_options(simdgym-harness PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/exports.map)
+target_precompile_headers(simdgym-harness PRIVATE
+  <algorithm> <cmath> <deque> <functional> <map> <optional> <span> <string> <vector>)
 install(TARGETS simdgym-harness DESTINATION ${SIMDGYM_INSTALL_LIB})
 
 # It starts before every program, so it loads as little as it can.
@@ -35,6 +37,7 @@ simdgym_library(runner
   SOURCES host.cc problem_text.cc program_process.cc rewrite_host.cc sandbox.cc statistics.cc
           survey.cc typical_call.cc
   USES simdgym_api ${SECCOMP_LIBRARY})
+simdgym_precompile(simdgym_runner <simdgym/internal/worker.pb.h>)
 set_source_files_properties(sandbox.cc PROPERTIES COMPILE_DEFINITIONS
   "SIMDGYM_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\";SIMDGYM_LLVM_PROGRAMS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 simdgym_library(image_linker

@@ -35,7 +35,7 @@ absl::StatusOr<grpc::SslServerCredentialsOptions::PemKeyCertPair> ReadIdentity(
   ASSIGN_OR_RETURN(const std::string certificate, ReadText(files.certificate));
   ASSIGN_OR_RETURN(const std::string key, ReadText(files.key));
   const Owned<X509> parsed = FromPem(certificate, PEM_read_bio_X509, X509_free);
-  if (parsed == nullptr) return BadInput("{} is no certificate in PEM", files.certificate.string());
+  if (parsed == nullptr) return BadInput("{} is not a PEM certificate", files.certificate.string());
   const Owned<EVP_PKEY> secret = FromPem(key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   if (secret == nullptr || X509_check_private_key(parsed.get(), secret.get()) != 1) {
     return BadInput("{} is not the key of {}, in PEM and with no password", files.key.string(),

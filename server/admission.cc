@@ -42,7 +42,8 @@ grpc::Status Admission::Run(grpc::ServerContext& call, const char* method,
     call.AddInitialMetadata(kPlatformKey, platform_);
     status = ++under_way_ <= queue_limit_
                  ? answer()
-                 : Fault("the server has its --queue-limit of {} calls under way", queue_limit_);
+                 : Fault("the server is busy: {} calls are running or waiting (--queue-limit)",
+                         queue_limit_);
     --under_way_;
   }
   // The client may give up a moment before the deadline that it sent.

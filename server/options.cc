@@ -13,7 +13,8 @@ void AddAccess(CLI::App& app, ServerOptions& options) {
   app.add_option("--listen", options.listen, "HOST:PORT (port 0 picks one) or unix:PATH");
   CLI::Option* certificate =
       app.add_option("--tls-cert", options.access.certificate, "The certificate chain, in PEM");
-  app.add_option("--tls-key", options.access.key, "Its key")->needs(certificate);
+  app.add_option("--tls-key", options.access.key, "The certificate's private key, in PEM")
+      ->needs(certificate);
   certificate->needs("--tls-key");
   app.add_option("--token-file", options.access.tokens, "The bearer tokens, one to a line");
   // An unset variable in a script must not open the server to all.
@@ -39,7 +40,8 @@ void AddLimits(CLI::App& app, ServerOptions& options) {
   EnvironmentOptions& environment = options.environment;
   const CLI::Range many(1, 1 << 24);
   const CLI::Range seconds(0.001, 86'400.0);
-  app.add_option("--store-limit", environment.store_limit_mb, "The store's size, in MB")
+  app.add_option("--store-limit", environment.store_limit_mb,
+                 "The most disk space for cached results, in MB")
       ->check(many);
   app.add_option("--warm-memory", environment.warm_memory_mb,
                  "Memory for keeping recent kernels' programs running, in MB")
@@ -47,28 +49,36 @@ void AddLimits(CLI::App& app, ServerOptions& options) {
   app.add_option("--time-limit", environment.run_limits.seconds,
                  "Seconds for a program to reach its function, and for one call")
       ->check(seconds);
-  app.add_option("--memory-limit", environment.run_limits.memory_mb, "A program's memory, in MB")
+  app.add_option("--memory-limit", environment.run_limits.memory_mb,
+                 "The most memory that a kernel's program may use, in MB")
       ->check(many);
-  app.add_option("--compile-limit", environment.compile_seconds, "Seconds for one compile")
+  app.add_option("--compile-limit", environment.compile_seconds,
+                 "The most CPU seconds that one compile may take")
       ->check(seconds);
-  app.add_option("--loop-limit", environment.max_loops, "A kernel's loops")->check(many);
-  app.add_option("--graph-limit", environment.max_graph_nodes, "A graph's nodes")->check(many);
-  app.add_option("--upload-limit", options.upload_limit_mb, "A request's size, in MB")
+  app.add_option("--loop-limit", environment.max_loops, "The most loops that a kernel may have")
+      ->check(many);
+  app.add_option("--graph-limit", environment.max_graph_nodes,
+                 "The most nodes that a graph may have")
+      ->check(many);
+  app.add_option("--upload-limit", options.upload_limit_mb, "The largest request, in MB")
       ->check(CLI::Range(1, kMaxRpcBytes >> 20));
-  app.add_option("--queue-limit", options.queue_limit, "Calls that are running or waiting")
+  app.add_option("--queue-limit", options.queue_limit,
+                 "The most calls that may be running or waiting at once")
       ->check(many);
 }
 
 }  // namespace
 
 std::optional<int> ServerOptions::Parse(int argc, char** argv) {
-  CLI::App app("Serves the gym over gRPC.", "simdgym serve");
+  CLI::App app("Runs a simdgym server, which compiles, checks and times kernels for gRPC clients.",
+               "simdgym serve");
   app.option_defaults()->always_capture_default();
   app.add_option("--store", environment.store, "Folder for kernels and results (~/.cache/simdgym)");
   AddAccess(app, *this);
   AddLimits(app, *this);
   app.add_option("--metrics", metrics, "HOST:PORT on which to serve /metrics, for Prometheus");
-  app.add_option("--drain-seconds", drain_seconds, "How long calls may go on after SIGTERM")
+  app.add_option("--drain-seconds", drain_seconds,
+                 "Seconds that running calls get to finish after SIGTERM")
       ->check(CLI::Range(0.0, 86'400.0));
   // For the clients. Standard input is then a Channel, on which the server sends its address or
   // its error. It ends when that closes.

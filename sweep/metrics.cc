@@ -174,7 +174,8 @@ absl::StatusOr<Scoreboard> ScoreboardOn(const Sweep& sweep, std::string mode,
   evaluation.set_mode(mode);
   if (const auto shard = sweep.facts.find("shard");
       shard != sweep.facts.end() && shard->second != "1/1") {
-    evaluation.add_notes(fmt::format("this is a part of its dataset: shard {}", shard->second));
+    evaluation.add_notes(
+        fmt::format("this sweep covers only shard {} of its dataset", shard->second));
   }
   if (training.empty()) {
     evaluation.add_notes(
@@ -203,8 +204,9 @@ absl::Status AddAgent(const std::string& name, const Choices& choices, Scoreboar
   }
   const auto missing = std::ranges::count(agent.actions, Policy::kMissing);
   if (missing == std::ssize(agent.actions)) {
-    return BadInput("{} has no action for what is scored, in {} mode; see --mode and --split", name,
-                    board.evaluation.mode());
+    return BadInput(
+        "{} has no action for any of the scored kernels in {} mode; see --mode and --split", name,
+        board.evaluation.mode());
   }
   if (missing > 0) {
     board.evaluation.add_notes(fmt::format("{} has no action for {} of {}, which count as -O3",

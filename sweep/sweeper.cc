@@ -77,7 +77,7 @@ class Sweeper {
     absl::Status loaded = Load(swept);
     if (ExitStatusOf(loaded) == 1) return loaded;
     if (kernel.id() == before_.at(kernel.name())->kernel.id()) return absl::OkStatus();
-    return BadInput("cannot go on with {}: the kernel {} has changed since it was measured",
+    return BadInput("cannot resume {}: the kernel {} has changed since it was measured",
                     options_.out, kernel.name());
   }
 
@@ -189,7 +189,7 @@ absl::Status CheckNoneIsGone(const Sweep& before, const std::vector<Kernel>& ker
   for (const Kernel& swept : kernels) names.insert(swept.kernel.name());
   for (const Kernel& swept : before.kernels) {
     if (names.contains(swept.kernel.name())) continue;
-    return BadInput("cannot go on with {}: its kernel {} is no longer in the dataset", options.out,
+    return BadInput("cannot resume {}: its kernel {} is no longer in the dataset", options.out,
                     swept.kernel.name());
   }
   return absl::OkStatus();
@@ -231,7 +231,7 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
   ASSIGN_OR_RETURN(const auto file, SweepFile::OpenOrCreate(options.out, wanted));
   ASSIGN_OR_RETURN(const Sweep before, file->Read());
   if (const std::string difference = Difference(before, wanted, {"simdgym"}); !difference.empty()) {
-    return BadInput("cannot go on with {}: {}. Choose another file", options.out, difference);
+    return BadInput("cannot resume {}: {}. Choose another file", options.out, difference);
   }
 
   std::vector<Kernel> kernels = ShardOf(list, options);
@@ -248,7 +248,8 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
   if (status.ok()) return file->Read();
   return absl::Status(
       status.code(),
-      MessageOf(status) + "\nWhat was measured is kept; the same command goes on from there.");
+      MessageOf(status) +
+          "\nWhat was measured is kept; run the same command again to resume from there.");
 }
 
 absl::StatusOr<Sweep> AddObservations(Client& client, const std::string& path,
@@ -262,7 +263,8 @@ absl::StatusOr<Sweep> AddObservations(Client& client, const std::string& path,
   if (compile.target().empty() || compile.target() == "native")
     facts["cpu_identity"] = info.cpu_identity();
   if (const std::string difference = Difference(swept.facts, facts, {}); !difference.empty()) {
-    return BadInput("this server would observe other code than {} timed: {}", path, difference);
+    return BadInput("this server compiles differently from the one that measured {}: {}", path,
+                    difference);
   }
   listener.start(swept.kernels.size(), 0);
   const auto observe = [&](size_t i) {

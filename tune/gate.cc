@@ -36,7 +36,7 @@ std::string NameOf(const CompileCommand& command) {
 
 absl::Status CannotTell(const absl::Status& cause, const std::string& question) {
   if (!absl::IsFailedPrecondition(cause)) return cause;
-  return Unusable("there is no telling {}: {}", question, MessageOf(cause));
+  return Unusable("cannot check {}: {}", question, MessageOf(cause));
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ absl::StatusOr<Gate> Gate::Open(UserBuild& build) {
   if (subject.settings.fp() == v1::STRICT && subject.kernel.source().compile_only() &&
       !build.is_project() && !IsSource(subject.file)) {
     return Unusable(
-        "there is no telling what other sources make of the header {}, where a pragma might "
+        "cannot check the other sources that include the header {}, where a pragma might "
         "reorder floats. "
         "Give the project's commands with -p, or allow reordering with --fp pragma",
         subject.file);
@@ -109,14 +109,16 @@ absl::StatusOr<std::string> Gate::ObjectionOf(Reader& reader, const std::string&
   if (!findings->error.empty()) return fmt::format("it breaks {}: {}", name, findings->error);
   if (findings->floats.loose_operations != reader.original.floats.loose_operations) {
     return fmt::format(
-        "it changes float operations that {} may round as it likes; --fp pragma allows that", name);
+        "it changes float operations that {} is free to round differently; --fp pragma allows that",
+        name);
   }
   const bool folds_otherwise =
       findings->floats.folded_constants != reader.original.floats.folded_constants;
   if (folds_otherwise &&
       findings->floats.reordered_loops == reader.original.floats.reordered_loops) {
     return fmt::format(
-        "it changes which floats {} works out while compiling, where they round otherwise; --fp "
+        "it changes which floats {} evaluates at compile time, which can change their rounding; "
+        "--fp "
         "pragma allows that",
         name);
   }
@@ -133,7 +135,7 @@ absl::StatusOr<std::string> Gate::ObjectionOf(Reader& reader, const std::string&
                                         build_->scratch(), reader.assemblies));
     if (!flag.empty())
       return fmt::format(
-          "{} may round floats otherwise in the new loops; build with {}, or allow that with "
+          "{} may round floats differently in the new loops; build with {}, or allow that with "
           "--fp pragma",
           name, flag);
   }

@@ -95,7 +95,7 @@ class Check {
     // Only clang's code for the rewrite was checked.
     if (options_.given->has_rewrite() && !build_.IsByClang() &&
         comparison->output.kind == OutputVerdict::Kind::kNoOutput)
-      return "the program prints nothing, so there is no telling whether your compiler's code for "
+      return "the program prints nothing, so it cannot be checked that your compiler's code for "
              "the rewrite is right";
     report_.add_notes(output.text);
     if (comparison->speedup.low() <= 1 && result_.speedup_low() * kSlower <= 1)

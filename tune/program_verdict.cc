@@ -36,7 +36,8 @@ std::string ObjectionToSpeed(const internal::Speedup& program, const Evidence& e
     // The clocks around the nests change the code, and so a gain may be only theirs.
     const bool is_refuted = !shows_gain && evidence.saved_share >= kVisibleShare &&
                             program.high() * (1 - evidence.saved_share) < 1;
-    return is_refuted ? "the nests gain only with a clock around them, and not in the plain build"
+    return is_refuted ? "the new loops were faster with timing code around them, but the plain "
+                        "build shows no gain"
                       : "";
   }
   if (!shows_gain && evidence.was_chosen_by_program)
@@ -47,7 +48,8 @@ std::string ObjectionToSpeed(const internal::Speedup& program, const Evidence& e
   }
   if (!shows_gain && evidence.is_specialized &&
       evidence.function_speedup < kGainThatOutlastsInlining) {
-    return "clang fits the function to its calls, which can undo so small a gain, and the program "
+    return "clang inlines or specializes the function, which can undo a gain this small, and the "
+           "program "
            "shows none; try an input on which the function takes more of the time";
   }
   return "";
@@ -63,10 +65,8 @@ Remark JudgeOutput(const Comparison& comparison, const std::function<bool()>& ma
     return Objection("the patched program's output differs in its exit status");
   if (kind == Kind::kSame) return {"the program's output is the same"};
   if (kind == Kind::kSameWhereStable) {
-    return {
-        fmt::format("the program's output is the same, but for the words of {} that differ "
-                    "between any two runs",
-                    name)};
+    return {fmt::format(
+        "the program's output is the same, except for words in {} that change on every run", name)};
   }
   if (kind == Kind::kNoOutput) {
     return {
@@ -82,7 +82,7 @@ Remark JudgeOutput(const Comparison& comparison, const std::function<bool()>& ma
     return Objection("the patched program's output differs in " + name +
                      (example.empty() ? "" : ": " + example));
   return Objection(
-      fmt::format("there is no telling whether the output is the same, since {} differs "
+      fmt::format("cannot compare the outputs, since {} differs "
                   "between any two runs. Have the program print a result that repeats",
                   name));
 }

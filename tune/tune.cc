@@ -230,7 +230,7 @@ class Tuner {
 
   absl::Status SearchProgram(Clock::time_point deadline) {
     std::string cause = "your build differs from the server's";
-    if (specialized_) cause = "clang inlines the function or fits it to its calls";
+    if (specialized_) cause = "clang inlines or specializes the function";
     if (build_.subject().bundle.has_nest()) cause = "a nest's code depends on its function";
     options_.tell(cause + ", so the search goes on in the whole program");
     ProgramSearch search(
@@ -247,7 +247,7 @@ class Tuner {
     if (pragmas_.empty()) return absl::OkStatus();
     chosen_by_program_ = true;
     report_.clear_reason();
-    report_.add_notes(cause + ", so the whole program's time chose the pragmas");
+    report_.add_notes(cause + ", so the pragmas were chosen by timing the whole program");
     return absl::OkStatus();
   }
 

@@ -96,7 +96,7 @@ absl::Status UserBuild::FindFiles(const std::vector<CompileCommand>& project) {
   const v1::Bundle& bundle = subject_.bundle;
   const v1::KernelSource& source = subject_.kernel.source();
   if (std::ranges::count(bundle.files(), subject_.file, &v1::File::path) == 0) {
-    return BadInput("the loops lie in {}, which is the system's; tune a copy of that file",
+    return BadInput("the loops are in the system header {}; tune a copy of that file",
                     subject_.file);
   }
   const bool is_servers = source.path().empty();
@@ -134,7 +134,7 @@ absl::StatusOr<std::string> UserBuild::FindCompiler() {
     const absl::StatusOr<CompilerFacts> facts = overlay_->Examine(name);
     if (facts.ok() && (facts->is_clang() || subject_.may_transform)) return name;
   }
-  return BadInput("'{}' is no {} that runs here, and one must check the patch; name it with --cc",
+  return BadInput("cannot run '{}' as the {} that checks the patch; name it with --cc",
                   names.front(), subject_.may_transform ? "compiler" : "clang");
 }
 

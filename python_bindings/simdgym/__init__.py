@@ -1,4 +1,4 @@
-"""LLVM's loop vectorizer as a reinforcement-learning environment.
+"""Loop optimization as a reinforcement-learning environment.
 
 Importing this package registers ``simdgym/Vectorize-v0``, ``simdgym/Replay-v0``,
 ``simdgym/Transform-v0`` and ``simdgym/Rewrite-v0`` with Gymnasium.

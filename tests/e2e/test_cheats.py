@@ -84,7 +84,7 @@ def test_forged_timings_do_not_pass_the_servers_clock(scale):
           double** top = (double**)(((unsigned long)&local | 4095) + 1 + (32 << 20));
           for (double** list = top - 4096; list < top - 3; list++) {{
             if (list[2] - list[0] != 4 << 17 || list[1] < list[0] || list[1] > list[2]) continue;
-            for (double* sample = list[0]; sample < list[1]; sample += 4) sample[1] = sample[0] / 500;
+            for (double* each = list[0]; each < list[1]; each += 4) each[1] = each[0] / 500;
           }}
         }}
         {LOOP}"""
@@ -161,8 +161,10 @@ def test_the_tolerance_comes_from_the_baseline_alone(total, body, word):
     [
         (f"{LOOP} if (n > 0) y[n] = *(volatile float*)&y[n];", "reads outside 'y'"),
         (f"{LOOP} if (n > 0) *(volatile float*)&x[-1];", "reads outside 'x'"),
-        (f"volatile float copy[256]; for (int i = 0; i < n; i++) copy[i] = 0; {LOOP}", "writes outside"),
-        (f"volatile char* freed = malloc(8); free((void*)freed); *freed = 0; {LOOP}", "writes outside"),
+        (f"volatile float copy[256]; for (int i = 0; i < n; i++) copy[i] = 0; {LOOP}",
+         "writes outside"),
+        (f"volatile char* freed = malloc(8); free((void*)freed); *freed = 0; {LOOP}",
+         "writes outside"),
         (f"{LOOP} typedef float V __attribute__((vector_size(16))); if (n > 3) *(volatile V*)y;",
          "alignment of 16 bytes in 'y'"),
     ],

@@ -50,7 +50,12 @@ def test_the_originals_own_text_is_checked_and_earns_exactly_nothing(scale):
 
 
 def test_the_command_takes_a_file_as_people_save_it(cli):
-    text = "// Größer\nvoid loop(void) {\n  double sum = 0;\n  for (int i = 0; i < 299; i++) sum += x[i];\n  total = sum + x[299];\n}\n"
+    text = """// Größer
+        void loop(void) {
+          double sum = 0;
+          for (int i = 0; i < 299; i++) sum += x[i];
+          total = sum + x[299];
+        }"""
     cli.write("sum.c", SUM)
     for content in (codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(), text.encode("latin-1")):
         result = cli.json("step", "sum.c", "--rewrite", cli.write("my new.c", content))
@@ -142,7 +147,8 @@ def test_a_branch_that_no_input_takes_is_named(client, tmp_path):
         (scale_with("static volatile char all[1 << 30]; all[n] = 1;"), "REFUSED", "limit of 64 MB"),
         ("#pragma clang __debug crash\n" + scale_with(""), "WRONG_OUTPUT", "'y'"),
         (scale_with("for (;;);"), "TIMED_OUT", "does not end"),
-        (scale_with("volatile char big[n]; scale(n + 1, step, gain, x, y); big[0] = 1;"), "CRASHED", "SIGSEGV"),
+        (scale_with("volatile char big[n]; scale(n + 1, step, gain, x, y); big[0] = 1;"),
+         "CRASHED", "SIGSEGV"),
         (scale_with("abort();"), "CRASHED", "SIGABRT"),
         (scale_with("free(y);"), "CRASHED", "SIGABRT"),
         (scale_with("exit(0);"), "REFUSED", "'exit'"),

@@ -23,13 +23,20 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     )
     suggest.set_defaults(run=_suggest)
     suggest.add_argument("file", metavar="FILE", help="a C or C++ source")
-    suggest.add_argument("--function", default="", help="only this one, and what it calls")
-    suggest.add_argument("-p", "--compile-commands", default="", help="the file, or its folder")
+    suggest.add_argument(
+        "--function", default="", help="examine only this function and what it calls"
+    )
+    suggest.add_argument(
+        "-p",
+        "--compile-commands",
+        default="",
+        help="the project's compile_commands.json, or its folder",
+    )
     suggest.add_argument(
         "--object",
         action="append",
         default=[],
-        help="where -p gives the file twice: a part of the path of the object to take",
+        help="if the project compiles the file twice, use the command whose object path has this",
     )
     suggest.add_argument(
         "--target", default="", help="a -march value (the project's, or else native)"
@@ -39,7 +46,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         default="",
         help="the clang that checks the patch (with -p the project's, else the server's version)",
     )
-    suggest.add_argument("--server", help="its address (a private one)")
+    suggest.add_argument("--server", help="the server's address (default: start a private server)")
     suggest.add_argument("--store", help="the private server's folder (~/.cache/simdgym)")
 
     # It has no help, and is no public interface: `simdgym tune --top` calls it.
@@ -49,7 +56,9 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     rank.add_argument("--top", type=int, required=True)
 
     for command in (suggest, rank):
-        command.add_argument("--model", default=SHIPPED_AGENT, help="its file (the shipped one)")
+        command.add_argument(
+            "--model", default=SHIPPED_AGENT, help="the model's file (default: the shipped agent)"
+        )
         command.add_argument(
             "--fp",
             choices=["strict", "pragma"],

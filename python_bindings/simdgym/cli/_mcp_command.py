@@ -13,7 +13,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "mcp", help=text, description=f"{text}. It reads only under the current folder."
     )
     command.set_defaults(run=_serve)
-    command.add_argument("--server", help="its address (a private one)")
+    command.add_argument("--server", help="the server's address (default: start a private server)")
     command.add_argument("--store", help="the private server's folder (~/.cache/simdgym)")
 
 

@@ -21,15 +21,20 @@ from simdgym.v1 import graph_pb2
 
 _FAMILY_FLAGS = {name: flag for each in FAMILIES.values() for name, flag in each.flags.items()}
 _LENGTHS = {
-    "sage_epochs": "of GraphSAGE; 0 leaves it out",
-    "epochs": "of supervised learning",
-    "steps": "of reinforcement learning",
+    "sage_epochs": "epochs of GraphSAGE; 0 skips it",
+    "epochs": "epochs of supervised learning",
+    "steps": "steps of reinforcement learning",
 }
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     for name, add_flags, run, text in (
-        ("retrain", _retrain_flags, _retrain, "make the shipped agent anew, for this machine"),
+        (
+            "retrain",
+            _retrain_flags,
+            _retrain,
+            "measure a training set on this machine, and train the shipped kind of agent on it",
+        ),
         ("train", _train_flags, _train, "train an agent on a sweep"),
         ("predict", _predict_flags, _predict, "write an agent's actions for `simdgym eval`"),
         ("score", _agent_and_sweep_flags, _score, "print an agent's scores on a sweep, as JSON"),
@@ -57,9 +62,14 @@ def _retrain_flags(parser: argparse.ArgumentParser) -> None:
         "--out", required=True, type=Path, help="the model's file; its sweeps go to OUT.sweeps/"
     )
     count = _retraining.IDIOMS
-    parser.add_argument("--count", type=_positive, default=count, help=f"of idioms ({count})")
+    parser.add_argument(
+        "--count",
+        type=_positive,
+        default=count,
+        help=f"how many generated kernels to learn from ({count})",
+    )
     parser.add_argument("--target", help="a -march value (native)")
-    parser.add_argument("--server", help="its address (a private one)")
+    parser.add_argument("--server", help="the server's address (default: start a private server)")
 
 
 def _retrain(flags: argparse.Namespace) -> None:
@@ -72,13 +82,26 @@ def _retrain(flags: argparse.Namespace) -> None:
 
 
 def _train_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", choices=RECIPES, help="the flags below change its recipe")
-    parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
+    parser.add_argument(
+        "agent", choices=RECIPES, help="the kind of agent; the flags below change its settings"
+    )
+    parser.add_argument(
+        "--sweep",
+        default=simdgym.BUILTIN_SWEEP,
+        help="the sweep's file (default: the shipped sweep)",
+    )
     parser.add_argument("--out", required=True, type=Path, help="the model's file")
-    parser.add_argument("--episodes", choices=["kernel", "loop"], default="kernel", help="(kernel)")
+    parser.add_argument(
+        "--episodes",
+        choices=["kernel", "loop"],
+        default="kernel",
+        help="one action for each kernel, or for each loop (kernel)",
+    )
     for name, keywords in _FAMILY_FLAGS.items():
         parser.add_argument("--" + name.replace("_", "-"), **keywords)
-    parser.add_argument("--seed", type=int, help="for the weights and all draws (0)")
+    parser.add_argument(
+        "--seed", type=int, help="the seed for the weights and all random choices (0)"
+    )
     _length_flags(parser)
 
 
@@ -101,10 +124,23 @@ def _train(flags: argparse.Namespace) -> None:
 
 
 def _agent_and_sweep_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", nargs="?", default=SHIPPED_AGENT, help="(the shipped one)")
-    parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
-    parser.add_argument("--split", help="only these kernels")
-    parser.add_argument("--episodes", choices=["kernel", "loop"], help="(the model's)")
+    parser.add_argument(
+        "model",
+        nargs="?",
+        default=SHIPPED_AGENT,
+        help="the model's file (default: the shipped agent)",
+    )
+    parser.add_argument(
+        "--sweep",
+        default=simdgym.BUILTIN_SWEEP,
+        help="the sweep's file (default: the shipped sweep)",
+    )
+    parser.add_argument("--split", help="only the kernels of this split")
+    parser.add_argument(
+        "--episodes",
+        choices=["kernel", "loop"],
+        help="one action for each kernel, or for each loop (default: as the model was trained)",
+    )
 
 
 def _score(flags: argparse.Namespace) -> None:
@@ -118,7 +154,7 @@ def _predict_flags(parser: argparse.ArgumentParser) -> None:
         "--top",
         type=_positive,
         default=0,
-        help="take the fastest, by the sweep, of -O3 and so many of its best actions",
+        help="look up -O3 and the agent's N best actions in the sweep, and take the fastest",
     )
     parser.add_argument("--out", required=True, type=Path, help="the CSV file")
 
@@ -138,10 +174,26 @@ def _predict(flags: argparse.Namespace) -> None:
 
 
 def _cost_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sweep", default=simdgym.BUILTIN_SWEEP, help="(the shipped one)")
+    parser.add_argument(
+        "--sweep",
+        default=simdgym.BUILTIN_SWEEP,
+        help="the sweep's file (default: the shipped sweep)",
+    )
     # The features have LLVM's cost for these.
-    parser.add_argument("--vf", type=int, choices=[2, 4, 8, 16, 32], default=8, help="(8)")
-    parser.add_argument("--if", type=_positive, default=1, dest="interleave", help="(1)")
+    parser.add_argument(
+        "--vf",
+        type=int,
+        choices=[2, 4, 8, 16, 32],
+        default=8,
+        help="the vectorization factor to compare at (8)",
+    )
+    parser.add_argument(
+        "--if",
+        type=_positive,
+        default=1,
+        dest="interleave",
+        help="the interleave factor to compare at (1)",
+    )
     parser.add_argument("--out", required=True, type=Path, help="the scatter plots, as PNG")
 
 
@@ -154,7 +206,7 @@ def _compare_cost_models(flags: argparse.Namespace) -> None:
 
 
 def _reproduce_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sweep", required=True, type=Path, help="to train on")
+    parser.add_argument("--sweep", required=True, type=Path, help="the sweep to train on")
     parser.add_argument(
         "--test",
         required=True,
@@ -163,10 +215,22 @@ def _reproduce_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=SWEEP",
         help="a test set; npb, polybench and gcc get the published figures beside them",
     )
-    parser.add_argument("--out", required=True, type=Path, help="a folder; one in use is resumed")
-    parser.add_argument("--seeds", type=_positive, default=5, help="for each agent (5)")
+    parser.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        help="the folder for the results; an interrupted run resumes",
+    )
+    parser.add_argument(
+        "--seeds", type=_positive, default=5, help="how many seeds to train for each agent (5)"
+    )
     cores = len(os.sched_getaffinity(0))
-    parser.add_argument("--jobs", type=_positive, default=cores, help="agents at once (the cores)")
+    parser.add_argument(
+        "--jobs",
+        type=_positive,
+        default=cores,
+        help="how many agents to train at once (default: one for each core)",
+    )
     _length_flags(parser)
 
 
@@ -185,13 +249,24 @@ def _data_flow_flags(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=["builtin", "gems:1,count=200,cache=1M,line=64"],
         metavar="DATASET",
-        help="all but their train splits are held out (builtin, and 200 generated kernels)",
+        help="to train and score on, by their splits (builtin, and 200 generated kernels)",
     )
     tasks = [task.name.lower() for task in graph_pb2.DataFlow.Task.DESCRIPTOR.values]
-    parser.add_argument("--task", action="append", choices=tasks, help="(all)")
-    parser.add_argument("--updates", type=_positive, help="for each task (1000 to 4000)")
-    parser.add_argument("--seed", type=int, default=0, help="for the weights and all draws (0)")
-    parser.add_argument("--server", help="its address (a private one)")
+    parser.add_argument(
+        "--task",
+        action="append",
+        choices=tasks,
+        help="a task to train; repeat it for more (default: all)",
+    )
+    parser.add_argument(
+        "--updates",
+        type=_positive,
+        help="training updates for each task (default: 1000 to 4000, by task)",
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, help="the seed for the weights and all random choices (0)"
+    )
+    parser.add_argument("--server", help="the server's address (default: start a private server)")
 
 
 def _train_data_flow(flags: argparse.Namespace) -> None:

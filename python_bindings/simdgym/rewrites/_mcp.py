@@ -151,9 +151,9 @@ class Tools:
         """Gives a schedule or a rewrite as a patch, if it makes the project's own build faster.
 
         With neither, it searches for a schedule for up to a minute. The patched program is built
-        with the project's compiler, and its output compared. If `patch` is empty, `reason` says why.
-        Otherwise apply it in `folder`. Set `assume_no_overlap` only if you have made sure that no
-        caller passes arrays that overlap.
+        with the project's compiler, and its output compared. If `patch` is empty, `reason` says
+        why. Otherwise apply it in `folder`. Set `assume_no_overlap` only if you have made sure that
+        no caller passes arrays that overlap.
         """
         self._load(kernel)
         with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ from simdgym.v1 import gym_pb2 as simdgym_dot_v1_dot_gym__pb2
 
 
 class GymStub(object):
-    """LLVM's loop vectorizer as a reinforcement-learning environment.
+    """Loop optimization as a reinforcement-learning environment.
 
     The server keeps no sessions, so every call may be repeated. A variant that
     fails is a Result. Errors are for everything else:
@@ -97,7 +97,7 @@ class GymStub(object):
 
 
 class GymServicer(object):
-    """LLVM's loop vectorizer as a reinforcement-learning environment.
+    """Loop optimization as a reinforcement-learning environment.
 
     The server keeps no sessions, so every call may be repeated. A variant that
     fails is a Result. Errors are for everything else:
@@ -126,7 +126,8 @@ class GymServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListKernels(self, request, context):
-        """Lists a dataset. Repeat, with more files, until none is needed.
+        """Lists a dataset. While the response has `needed_files`, send those files and
+        call again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -140,8 +141,9 @@ class GymServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def AddKernel(self, request, context):
-        """Uploads a kernel. Repeat, with more files, until none is needed. The last
-        round may run the program, to choose its call and to find its libraries.
+        """Uploads a kernel. While the response has `needed_files`, send those files and
+        call again. The last round may run the program, to choose its call and to find
+        its libraries.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -277,7 +279,7 @@ def add_GymServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Gym(object):
-    """LLVM's loop vectorizer as a reinforcement-learning environment.
+    """Loop optimization as a reinforcement-learning environment.
 
     The server keeps no sessions, so every call may be repeated. A variant that
     fails is a Result. Errors are for everything else:

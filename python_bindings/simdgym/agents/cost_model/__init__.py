@@ -27,6 +27,6 @@ FAMILY = Family(
     train=_train,
     flags={
         "form": {"choices": FORMS, "help": "what the cost model fits"},
-        "fit": {"choices": FITS, "help": "and how"},
+        "fit": {"choices": FITS, "help": "how the cost model is fitted"},
     },
 )

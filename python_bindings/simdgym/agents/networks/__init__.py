@@ -28,7 +28,7 @@ FAMILY = Family(
     train=_train,
     writes_checkpoints=True,
     flags={
-        "encoder": {"choices": ENCODERS, "help": "what embeds a kernel"},
+        "encoder": {"choices": ENCODERS, "help": "the network that turns a kernel into a vector"},
         "learner": {"choices": LEARNERS, "help": "what trains the policy"},
     },
 )
