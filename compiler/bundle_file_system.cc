@@ -81,7 +81,10 @@ std::string BundleFileSystem::NameInBundle(const std::string& path) const {
 absl::Status BundleFileSystem::CheckSelfContained() const {
   for (const auto& [path, real] : outside_) {
     if (IsInSystemFolder(real)) continue;
-    return Unusable("the kernel reads {}, which it was not added with; add the kernel again", path);
+    return Unusable(
+        "the source reads {}, which is not one of the kernel's files; if it should be, add the "
+        "kernel again",
+        path);
   }
   return absl::OkStatus();
 }

@@ -2,9 +2,13 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 #include <fmt/format.h>
+
+#include <set>
 
 namespace simdgym {
 namespace {
@@ -24,6 +28,28 @@ uint32_t EndOf(clang::SourceLocation last, bool takes_semicolon, const clang::AS
          clang::Lexer::MeasureTokenLength(last, sources, context.getLangOpts());
 }
 
+// `in_loop` and `in_switch` say whether a `continue` and a `break` stay in the nest.
+void FindExits(const clang::Stmt* statement, bool in_loop, bool in_switch,
+               std::set<std::string>& exits) {
+  if (statement == nullptr || llvm::isa<clang::LambdaExpr>(statement)) return;
+  if (llvm::isa<clang::ReturnStmt>(statement)) exits.insert("return");
+  if (llvm::isa<clang::ContinueStmt>(statement) && !in_loop) exits.insert("continue");
+  if (llvm::isa<clang::BreakStmt>(statement) && !in_loop && !in_switch) exits.insert("break");
+  if (const auto* jump = llvm::dyn_cast<clang::GotoStmt>(statement))
+    exits.insert("goto " + jump->getLabel()->getName().str());
+  in_loop |=
+      llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement);
+  in_switch |= llvm::isa<clang::SwitchStmt>(statement);
+  for (const clang::Stmt* child : statement->children())
+    FindExits(child, in_loop, in_switch, exits);
+}
+
+std::string SignatureOf(llvm::ArrayRef<const clang::Stmt*> nest) {
+  std::set<std::string> exits;
+  for (const clang::Stmt* statement : nest) FindExits(statement, false, false, exits);
+  return fmt::format("the jumps [{}]", fmt::join(exits, ", "));
+}
+
 std::string SignatureOf(const clang::FunctionDecl& function) {
   const clang::ASTContext& context = function.getASTContext();
   std::vector<std::string> types;
@@ -31,7 +57,7 @@ std::string SignatureOf(const clang::FunctionDecl& function) {
     types.push_back(
         context.getSignatureParameterType(parameter->getType()).getCanonicalType().getAsString());
   }
-  return fmt::format("{} ({})", function.getReturnType().getCanonicalType().getAsString(),
+  return fmt::format("the type {} ({})", function.getReturnType().getCanonicalType().getAsString(),
                      fmt::join(types, ", "));
 }
 
@@ -65,8 +91,8 @@ internal::Definition DefinitionOf(const clang::FunctionDecl& function,
   definition.mutable_bytes()->set_begin(begin);
   definition.mutable_bytes()->set_end(EndOf(
       nest.empty() ? written->getEndLoc() : nest.back()->getEndLoc(), !nest.empty(), context));
+  definition.set_signature(nest.empty() ? SignatureOf(function) : SignatureOf(nest));
   if (!nest.empty()) return definition;
-  definition.set_signature(SignatureOf(function));
   for (const clang::ParmVarDecl* parameter : function.parameters())
     definition.add_parameters(parameter->getName().str());
   return definition;

@@ -120,7 +120,7 @@ std::string DescribeProblem(const harness::Reply& reply, const internal::Program
     case Problem::kFloatControl:
       return "it leaves another rounding mode or flush mode than the original";
     case Problem::kOtherBlocks:
-      return "it leaves other blocks on the heap than the original";
+      return "the blocks that it leaves on the heap differ from the original's, in size or content";
     case Problem::kWrongWhenTimed:
       return "it does not do the same in every call";
     case Problem::kNoOtherInput:

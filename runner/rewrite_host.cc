@@ -30,6 +30,8 @@ constexpr double kRepeatNs = 500'000;
 constexpr double kClockSlackNs = 50'000;
 constexpr int kClockTries = 8;
 
+constexpr std::string_view kBehind = "the memory behind ";
+
 std::vector<HiddenInputs::Name> NamesOf(const std::vector<harness::Buffer>& buffers,
                                         const internal::Program& program,
                                         const internal::Reference& reference) {
@@ -48,7 +50,8 @@ std::vector<HiddenInputs::Name> NamesOf(const std::vector<harness::Buffer>& buff
       if (is_parameter) {
         text = parameter->second;
       } else {
-        text = (is_only_pointer ? "" : "an array behind ") + names[root.buffer].text;
+        text = names[root.buffer].text;
+        if (!is_only_pointer && !text.starts_with(kBehind)) text.insert(0, kBehind);
       }
     }
     is_arguments.push_back(text == fmt::format("'{}'", abi::kArguments));
@@ -135,11 +138,15 @@ absl::StatusOr<HiddenInputs> FindHiddenInputs(Host& host, const internal::Refere
   RETURN_IF_ERROR(LoadTrusted(host, {}, cancelled));
   RETURN_IF_ERROR(host.Load(Slot::kChecked, reference.image(), cancelled));
   host.set_variant_limit_s(limit);
-  ASSIGN_OR_RETURN(Reply reply, host.Exchange({.operation = Operation::kFindInputs,
-                                               .time_limit_s = limit,
-                                               .seed = seed,
-                                               .may_overlap = !reference.has_restrict()},
-                                              {}, limit * kSearchTimeFactor, cancelled));
+  ASSIGN_OR_RETURN(
+      Reply reply,
+      host.Exchange({.operation = Operation::kFindInputs,
+                     .time_limit_s = limit,
+                     .seed = seed,
+                     .may_overlap = !reference.has_restrict(),
+                     .returns_struct = reference.parameters().contains(0) &&
+                                       reference.parameters().at(0) == abi::kReturnedStruct},
+                    {}, limit * kSearchTimeFactor, cancelled));
   if (reply.problem != Problem::kNone) return CannotCheck(host, reply);
   HiddenInputs found;
   found.layout = host.reply_payload();

@@ -43,11 +43,14 @@ inline constexpr uint32_t kMaxSites = 1 << 16;
 /// The types that the traced baseline reports for what it stores.
 enum class ValueKind : uint8_t { kInteger, kFloat, kDouble, kLongDouble };
 
+/// What messages call the hidden first argument of a function that returns a struct.
+inline constexpr const char* kReturnedStruct = "the returned struct";
+
 /// The import that stands for all of a rewrite's own static variables.
 inline constexpr const char* kStatics = "simdgym.statics";
 
 /// What is read or written. kBytes is a block of unknown type.
-enum class Type : uint8_t { kBytes, kInteger, kBool, kFloat, kDouble, kPointer };
+enum class Type : uint8_t { kBytes, kInteger, kBool, kFloat, kDouble, kLongDouble, kPointer };
 
 /// What the reference and a rewrite's checked copy say of an access. It is passed as one integer.
 struct Access {
@@ -63,7 +66,10 @@ struct Access {
   /// The address changes within a loop, or else lies at a constant distance from its base.
   bool varies : 1;
   bool has_fixed_offset : 1;
-  uint8_t unused : 2;
+  /// It reads one of the kernel's arguments.
+  bool is_argument : 1;
+  /// It is no access: the address is passed to code that reports none.
+  bool escapes : 1;
 };
 
 /// The reference's counters, each kind in a section of its own: of operations that C leaves

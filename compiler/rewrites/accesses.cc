@@ -23,26 +23,31 @@ struct LibraryUse {
   int size;
 };
 
-constexpr std::array<LibraryUse, 18> kLibraryUses = {{
-    {"memcpy", 1, false, 2},
-    {"memcpy", 0, true, 2},
-    {"memmove", 1, false, 2},
-    {"memmove", 0, true, 2},
-    {"memset", 0, true, 2},
-    {"memcmp", 0, false, 2},
-    {"memcmp", 1, false, 2},
-    {"bcmp", 0, false, 2},
-    {"bcmp", 1, false, 2},
-    {"memchr", 0, false, 2},
-    {"sincos", 1, true, -8},
-    {"sincos", 2, true, -8},
-    {"sincosf", 1, true, -4},
-    {"sincosf", 2, true, -4},
-    {"frexp", 1, true, -4},
-    {"frexpf", 1, true, -4},
-    {"modf", 1, true, -8},
-    {"modff", 1, true, -4},
+// clang-format off
+constexpr std::array<LibraryUse, 20> kLibraryUses = {{
+    {"memcpy", 1, false, 2}, {"memcpy", 0, true, 2},
+    {"memmove", 1, false, 2}, {"memmove", 0, true, 2},
+    {"memset", 0, true, 2}, {"memchr", 0, false, 2},
+    {"memcmp", 0, false, 2}, {"memcmp", 1, false, 2},
+    {"bcmp", 0, false, 2}, {"bcmp", 1, false, 2},
+    {"sincos", 1, true, -8}, {"sincos", 2, true, -8},
+    {"sincosf", 1, true, -4}, {"sincosf", 2, true, -4},
+    {"frexp", 1, true, -4}, {"frexpf", 1, true, -4},
+    {"modf", 1, true, -8}, {"modff", 1, true, -4},
+    // For std::unordered_map.
+    {"_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm", 0, true, -16},
+    {"_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm", 0, true, -16},
 }};
+// clang-format on
+
+// The harness replaces these by its own.
+bool ManagesHeap(llvm::StringRef function) {
+  return llvm::is_contained(
+             {"malloc", "calloc", "realloc", "aligned_alloc", "memalign", "posix_memalign", "free"},
+             function) ||
+         llvm::is_contained({"_Znwm", "_Znam"}, function.take_front(5)) ||
+         llvm::is_contained({"_ZdlPv", "_ZdaPv"}, function.take_front(6));
+}
 
 abi::Access FactsOf(llvm::Type* type, llvm::Align alignment, bool writes) {
   const llvm::Type* element = type == nullptr ? nullptr : type->getScalarType();
@@ -57,6 +62,7 @@ abi::Access FactsOf(llvm::Type* type, llvm::Align alignment, bool writes) {
   if (element == nullptr) return of(abi::Type::kBytes, 1);
   if (element->isFloatTy()) return of(abi::Type::kFloat, sizeof(float));
   if (element->isDoubleTy()) return of(abi::Type::kDouble, sizeof(double));
+  if (element->isX86_FP80Ty()) return of(abi::Type::kLongDouble, sizeof(long double));
   if (element->isPointerTy()) return of(abi::Type::kPointer, sizeof(void*));
   if (type->isIntegerTy(1)) return of(abi::Type::kBool, 1);
   const unsigned bits = element->isIntegerTy() ? element->getIntegerBitWidth() : 0;
@@ -70,8 +76,9 @@ class Reader {
       : builder_(builder), layout_(builder.GetInsertBlock()->getDataLayout()) {}
 
   MemoryAccess Whole(Value* address, llvm::Type* type, llvm::Align alignment, bool writes) const {
-    return {address, builder_.getInt64(layout_.getTypeStoreSize(type)), address,
-            FactsOf(type, alignment, writes)};
+    const uint64_t bytes =
+        type->isX86_FP80Ty() ? sizeof(long double) : layout_.getTypeStoreSize(type);
+    return {address, builder_.getInt64(bytes), address, FactsOf(type, alignment, writes)};
   }
 
   MemoryAccess Block(Value* address, Value* size, bool writes) const {
@@ -117,7 +124,7 @@ class Reader {
           (size > 0 && !call.getArgOperand(size)->getType()->isIntegerTy(64)) ||
           llvm::any_of(call.args(), [&](const llvm::Use& argument) {
             return argument->getType()->isFloatingPointTy() !=
-                       (size < 0 && &argument == call.arg_begin()) ||
+                       (size < 0 && pointer > 0 && &argument == call.arg_begin()) ||
                    argument->getType()->isVectorTy() ||
                    call.isByValArgument(argument.getOperandNo());
           }))
@@ -290,12 +297,9 @@ std::optional<Accesses> AccessesOf(llvm::Instruction& instruction, llvm::IRBuild
   return Accesses();
 }
 
-bool ManagesHeap(llvm::StringRef function) {
-  return llvm::is_contained(
-             {"malloc", "calloc", "realloc", "aligned_alloc", "memalign", "posix_memalign", "free"},
-             function) ||
-         llvm::is_contained({"_Znwm", "_Znam"}, function.take_front(5)) ||
-         llvm::is_contained({"_ZdlPv", "_ZdaPv"}, function.take_front(6));
+bool HasKnownAccesses(llvm::StringRef function) {
+  return function == "strlen" || function.starts_with("__cxa_guard_") || ManagesHeap(function) ||
+         std::ranges::count(kLibraryUses, function, &LibraryUse::function) > 0;
 }
 
 void ReportAccess(llvm::StringRef hook, uint32_t site, const MemoryAccess& access,

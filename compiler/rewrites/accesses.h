@@ -25,8 +25,8 @@ struct MemoryAccess {
 std::optional<std::vector<MemoryAccess>> AccessesOf(llvm::Instruction& instruction,
                                                     llvm::IRBuilder<>& builder);
 
-/// Whether it is one of the library's functions that the harness replaces by scratch memory.
-bool ManagesHeap(llvm::StringRef function);
+/// Whether it is one of the library's functions that take pointers, and that AccessesOf knows.
+bool HasKnownAccesses(llvm::StringRef function);
 
 /// Calls `hook`, which is like simdgym_check_access, at the builder's place.
 void ReportAccess(llvm::StringRef hook, uint32_t site, const MemoryAccess& access,

@@ -34,7 +34,8 @@ absl::Status CheckAllowed(const llvm::Instruction& instruction, const llvm::Modu
   if (call == nullptr)
     return Refused("it has an operation that cannot be checked ({})", instruction.getOpcodeName());
   if (const llvm::Function* callee = call->getCalledFunction()) {
-    if (baseline.getFunction(callee->getName()) != nullptr || EndsTheCall(callee->getName()))
+    if (baseline.getFunction(callee->getName()) != nullptr || EndsTheCall(callee->getName()) ||
+        HandlesExceptions(callee->getName()))
       return absl::OkStatus();
     return Refused("it uses '{}', which a rewrite may not use", llvm::demangle(callee->getName()));
   }
@@ -42,6 +43,13 @@ absl::Status CheckAllowed(const llvm::Instruction& instruction, const llvm::Modu
   return Refused("it {}, which the original does not", call->isInlineAsm()
                                                            ? "has inline assembly"
                                                            : "calls a function through a pointer");
+}
+
+// After `unreachable`, the timed code would run on into whatever follows.
+bool MustNotRun(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return llvm::isa<llvm::UnreachableInst>(instruction) ||
+         (call != nullptr && HandlesExceptions(call->getCalledOperand()->getName()));
 }
 
 void Declare(llvm::IRBuilder<>& builder, llvm::Value* variable, llvm::Value* size,
@@ -112,8 +120,7 @@ class Checker {
       Declare(builder_, local, builder_.CreateMul(count, builder_.getInt64(each)), true);
     } else if (llvm::isa<llvm::ReturnInst>(instruction)) {
       CallHook(builder_, "simdgym_check_leave", {depth});
-    } else if (llvm::isa<llvm::UnreachableInst>(instruction)) {
-      // The timed code would run on into whatever follows it.
+    } else if (MustNotRun(instruction)) {
       builder_.CreateIntrinsic(builder_.getVoidTy(), llvm::Intrinsic::trap, {});
     } else if (instruction.isLifetimeStartOrEnd()) {
       instruction.eraseFromParent();

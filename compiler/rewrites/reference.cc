@@ -25,6 +25,7 @@ using abi::Counter;
 using llvm::Instruction;
 using llvm::Value;
 
+constexpr const char* kHook = "simdgym_reference_access";
 constexpr size_t kMaxThresholds = 256;
 
 // An i1 that says whether the operation is about to be undefined, or null if it never is.
@@ -42,6 +43,9 @@ Value* IsUndefined(Instruction& operation, llvm::IRBuilder<>& builder) {
   if (const auto* absolute = llvm::dyn_cast<llvm::IntrinsicInst>(&operation);
       absolute != nullptr && absolute->getIntrinsicID() == llvm::Intrinsic::abs)
     return builder.CreateICmpEQ(left, builder.getInt(llvm::APInt::getSignedMinValue(bits)));
+  // A bool that is neither 0 nor 1.
+  if (bits == 1 && llvm::isa<llvm::TruncInst>(operation) && operation.hasNoUnsignedWrap())
+    return builder.CreateICmpUGT(left, llvm::ConstantInt::get(left->getType(), 1));
   if (!operation.isBinaryOp()) return nullptr;
   Value* right = operation.getOperand(1);
   const bool keeps_sign =
@@ -87,6 +91,14 @@ class Instrumenter {
     auto accesses = AccessesOf(instruction, builder_);
     if (!accesses || llvm::isa<llvm::IntToPtrInst>(instruction)) {
       CallHook(builder_, "simdgym_reference_other_memory", {});
+      for (Value* operand : instruction.operand_values()) {
+        if (operand->getType() != builder_.getPtrTy() || llvm::isa<llvm::Constant>(operand))
+          continue;
+        abi::Access facts{};
+        facts.escapes = true;
+        ReportAccess(kHook, next_site_++, {operand, builder_.getInt64(0), operand, facts},
+                     dominators, builder_);
+      }
       return;
     }
     // The baseline may count on an alignment that no access shows yet.
@@ -101,7 +113,7 @@ class Instrumenter {
     }
     for (MemoryAccess& access : *accesses) {
       roles_.Describe(instruction, *access.address, access.facts);
-      ReportAccess("simdgym_reference_access", next_site_++, access, dominators, builder_);
+      ReportAccess(kHook, next_site_++, access, dominators, builder_);
     }
   }
 
@@ -178,10 +190,12 @@ class Instrumenter {
     if (thresholds_.size() >= kMaxThresholds) return;
     if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(value)) {
       thresholds_.insert(integer->getValue().signedRoundToDouble());
-    } else if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(value);
-               real != nullptr && real->getValue().isFinite() &&
-               (real->getType()->isFloatTy() || real->getType()->isDoubleTy())) {
-      thresholds_.insert(real->getValue().convertToDouble());
+    } else if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(value); real != nullptr) {
+      llvm::APFloat number = real->getValue();
+      bool is_rounded = false;
+      number.convert(llvm::APFloat::IEEEdouble(), llvm::RoundingMode::NearestTiesToEven,
+                     &is_rounded);
+      if (number.isFinite()) thresholds_.insert(number.convertToDouble());
     }
   }
 
@@ -208,13 +222,16 @@ class Instrumenter {
 // Only if each parameter is passed as one value.
 void NameParameters(const llvm::Function& kernel, const internal::Definition& definition,
                     internal::Reference& reference) {
-  const int hidden = static_cast<int>(kernel.arg_size()) - definition.parameters_size();
+  const int first = kernel.hasStructRetAttr() ? 1 : 0;
+  const bool has_names =
+      static_cast<int>(kernel.arg_size()) == first + definition.parameters_size();
   const llvm::StructLayout* layout = kernel.getDataLayout().getStructLayout(
       llvm::StructType::get(kernel.getContext(), kernel.getFunctionType()->params()));
   for (int index = 0; index < static_cast<int>(kernel.arg_size()); ++index) {
-    (*reference.mutable_parameters())[static_cast<int64_t>(layout->getElementOffset(index))] =
-        hidden == 0 ? fmt::format("'{}'", definition.parameters(index))
-                    : fmt::format("argument {}", index + 1);
+    std::string name = index < first ? abi::kReturnedStruct : "an array among the arguments";
+    if (index >= first && has_names)
+      name = fmt::format("'{}'", definition.parameters(index - first));
+    (*reference.mutable_parameters())[static_cast<int64_t>(layout->getElementOffset(index))] = name;
   }
 }
 

@@ -30,8 +30,8 @@ absl::StatusOr<internal::Unit> Parse(const internal::Unit& unit, std::string_vie
   if (source.includes_intrinsics) options.intrinsics_directory = directory;
   ASSIGN_OR_RETURN(internal::Unit rebuilt, RebuildUnit(unit, {{"", source.edits}}, options));
   if (rebuilt.definition().signature() != unit.definition().signature()) {
-    return BadInput("the function must keep its type, {}, but has {}",
-                    unit.definition().signature(), rebuilt.definition().signature());
+    return BadInput("the original has {}, but the rewrite has {}", unit.definition().signature(),
+                    rebuilt.definition().signature());
   }
   for (v1::Loop& loop : *rebuilt.mutable_listing()->mutable_loops()) {
     if (!loop.file().empty() || loop.line() < source.first_line) continue;

@@ -71,6 +71,7 @@ void Roles::Describe(const llvm::Instruction& access, const llvm::Value& address
                      abi::Access& facts) const {
   facts.bounds = bounds_.contains(&access);
   facts.addresses = addresses_.contains(&access);
+  facts.is_argument = llvm::getUnderlyingObject(&address)->getName() == abi::kArguments;
   facts.is_signed = IsSigned(access);
   facts.varies = varying_.contains(&access) || llvm::isa<llvm::CallBase>(access);
   facts.has_fixed_offset =

@@ -76,11 +76,8 @@ bool IsMath(const llvm::Function& function, const Backend& backend) {
 
 bool IsListed(const llvm::Function& function, const Backend& backend) {
   const llvm::StringRef name = function.getName();
-  return function.isIntrinsic() || IsMath(function, backend) || ManagesHeap(name) ||
-         EndsTheCall(name) || name.starts_with("__cxa_guard_") ||
-         llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "bcmp", "memchr", "strlen",
-                             "sincos", "sincosf", "__gxx_personality_v0"},
-                            name);
+  return function.isIntrinsic() || IsMath(function, backend) || HasKnownAccesses(name) ||
+         EndsTheCall(name) || HandlesExceptions(name) || name == "__gxx_personality_v0";
 }
 
 absl::Status CheckFeatures(const llvm::Function& function, const llvm::Module& baseline) {
@@ -131,8 +128,9 @@ absl::StatusOr<llvm::StringSet<>> CheckFile(llvm::Function& rewrite, const llvm:
 absl::Status CheckCode(const llvm::Function& rewrite, const llvm::Function& baseline,
                        const Backend& backend) {
   const llvm::Module& theirs = *baseline.getParent();
-  if (rewrite.getCallingConv() != baseline.getCallingConv())
-    return Refused("it has another calling convention than the original");
+  if (rewrite.getCallingConv() != baseline.getCallingConv() ||
+      rewrite.getReturnType()->getTypeID() != baseline.getReturnType()->getTypeID())
+    return Refused("it is called or returns in another way than the original");
   for (const llvm::GlobalValue& value : rewrite.getParent()->global_values()) {
     const auto* function = llvm::dyn_cast<llvm::Function>(&value);
     if (function != nullptr && !function->isDeclaration())
@@ -152,7 +150,9 @@ absl::Status CheckCode(const llvm::Function& rewrite, const llvm::Function& base
         function != nullptr
             ? IsListed(*function, backend) ||
                   (llvm::isa_and_nonnull<llvm::Function>(known) && known->isDeclaration())
-            : same != nullptr && FormOf(*same) == FormOf(*variable);
+            : (value.getName() == "_ZSt7nothrow" && variable != nullptr &&
+               BytesOf(*variable) == 1) ||
+                  (same != nullptr && FormOf(*same) == FormOf(*variable));
     if (!is_allowed) {
       return Refused(
           "it uses '{}'. A rewrite may use only what the original does, math functions, and "
@@ -166,6 +166,10 @@ absl::Status CheckCode(const llvm::Function& rewrite, const llvm::Function& base
 bool EndsTheCall(llvm::StringRef function) {
   return (function.starts_with("_ZSt") && function.contains("__throw_")) ||
          llvm::is_contained({"abort", "__assert_fail", "_ZSt9terminatev"}, function);
+}
+
+bool HandlesExceptions(llvm::StringRef function) {
+  return llvm::is_contained({"__cxa_begin_catch", "__cxa_end_catch", "__cxa_rethrow"}, function);
 }
 
 bool HasRestrict(llvm::Function& kernel) {

@@ -20,6 +20,9 @@ absl::Status CheckCode(const llvm::Function& rewrite, const llvm::Function& base
 /// Whether this library function only reports an error, and never returns.
 bool EndsTheCall(llvm::StringRef function);
 
+/// Containers name these, but no call that is replayed may throw.
+bool HandlesExceptions(llvm::StringRef function);
+
 /// Whether the function or a callee promises that pointers do not overlap.
 bool HasRestrict(llvm::Function& kernel);
 

@@ -91,6 +91,7 @@ struct Request {
   /// For kFindInputs. A baseline that says `restrict` gets no overlapping ones.
   uint64_t seed = 0;
   bool may_overlap = false;
+  bool returns_struct = false;
 };
 
 enum class Problem : uint8_t {

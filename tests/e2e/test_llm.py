@@ -138,6 +138,8 @@ def test_a_coding_agent_gets_from_a_profile_to_a_patch_and_reads_nothing_outside
                 refusals.append(await call("show_kernel", True, kernel={"file": file}))
             flags = {"file": "slow.c", "function": "totals", "flags": ["-include", str(outside)]}
             refusals.append(await call("make_patch", True, kernel=flags))
+            skipped = f'#ifndef __clang__\n#include "../outside.h"\n#endif\n{QUICK}'
+            refusals.append(await call("make_patch", True, **kernel, code=skipped))
             assert all("lies outside" in text and "hidden_word" not in text for text in refusals), (
                 refusals
             )

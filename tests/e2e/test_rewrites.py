@@ -102,6 +102,8 @@ def test_a_nest_is_replaced_by_statements(client, tmp_path):
     nest = Rewriter(client, tmp_path, SCALE, line=9)
     nest.passes("#include <string.h>\nfor (int i = 255; i >= 0; i--) x[i] = i & 7;")
     nest.fails("for (int i = 0; i < 255; i++) x[i] = i % 8;", "WRONG_OUTPUT")
+    leaves = "for (int i = 0; i < 256; i++) x[i] = i % 8; return 0;"
+    assert "the jumps [return]" in nest.fails(leaves, "COMPILE_FAILED")
 
 
 def test_a_baseline_that_allocates_its_result(client, tmp_path):
@@ -142,7 +144,7 @@ def test_a_branch_that_no_input_takes_is_named(client, tmp_path):
         (" \n", "COMPILE_FAILED", "empty"),
         (b"\xff\0\x01", "COMPILE_FAILED", "error"),
         ("void other(void) {}", "COMPILE_FAILED", "scale"),
-        (scale_with("").replace("float gain", "double gain"), "COMPILE_FAILED", "keep its type"),
+        (scale_with("").replace("float gain", "double gain"), "COMPILE_FAILED", "has the type"),
         (scale_with(LOOP) + "//" + "x" * 300_000, "REFUSED", "limit of 256 kB"),
         (scale_with("static volatile char all[1 << 30]; all[n] = 1;"), "REFUSED", "limit of 64 MB"),
         ("#pragma clang __debug crash\n" + scale_with(""), "WRONG_OUTPUT", "'y'"),

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import tempfile
@@ -156,6 +157,7 @@ class Tools:
         no caller passes arrays that overlap.
         """
         self._load(kernel)
+        _check_includes(code)
         with tempfile.TemporaryDirectory() as folder:
             patch, rewrite = Path(folder, "change.patch"), Path(folder, "rewrite")
             rewrite.write_text(code, errors="replace")
@@ -231,6 +233,17 @@ def serve(root: Path, server: str | None, store: str | None) -> None:
         app.run()
     finally:
         tools.close()
+
+
+def _check_includes(code: str) -> None:
+    """The project's compiler may read what the server's clang skips, so this goes by the text."""
+    text = re.sub(r"/\*.*?\*/", " ", re.sub(r"(\\|\?\?/)\s*\n", "", code), flags=re.DOTALL)
+    rest = re.sub(r'#\s*include\s*[<"](?:[\w+-]+/)*[\w+-]+(?:\.\w+)?[>"]', "", text)
+    if re.search(r"(#|%:|\?\?=)\s*(include|import|embed)|\b_*asm_*\b|##", rest):
+        raise BadInputError(
+            "what the code includes lies outside the folder, or may: give each header by a plain "
+            "relative name, and use no assembly and no ##"
+        )
 
 
 def _fields_of(message: Message) -> _Answer:

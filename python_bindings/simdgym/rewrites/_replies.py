@@ -8,6 +8,7 @@ _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 # repeats itself.
 _FENCED = re.compile(r"(```|~~~) ?([\w+]{0,20})[^\n`]{0,80}\n(.*?)(?:\1|\Z)", re.DOTALL)
 _TAGGED = re.compile(r"<(code|answer|solution)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+_HELPER = re.compile(r"\s*(?://.*\n\s*)?(?:#\s*(?:include|define)|static|inline|template)\b")
 _C_LANGUAGES = {"", "c", "cc", "cpp", "c++", "cxx", "h", "hpp"}
 #: Longer than any rewrite that a server takes, and shorter than its largest message.
 MAX_CHARACTERS = 1 << 19
@@ -17,7 +18,7 @@ def extract_code(reply: str, function: str = "") -> str:
     """Finds the code in a reply.
 
     What comes before `</think>` is ignored. Of several code blocks, the last that defines
-    `function` is taken. A reply with no block is taken whole.
+    `function` is taken, with any blocks of includes and helpers right before it. A reply with no block is taken whole.
 
     Args:
         reply: What the model wrote.
@@ -35,6 +36,10 @@ def extract_code(reply: str, function: str = "") -> str:
     blocks = blocks or [code for _, code in _TAGGED.findall(answer)]
     if not blocks:
         return answer
-    head = re.compile(rf"\b{re.escape(function)} ?\([^;{{}}]{{0,1000}}\{{")
-    defining = [code for code in blocks if function and head.search(code)]
-    return textwrap.dedent((defining or blocks)[-1]).rstrip() + "\n"
+    start = r"^(?![ \t]*(?:if|for|while|switch|return)\b)[^\n=;{]{0,300}?"
+    head = re.compile(rf"{start}\b{re.escape(function)} ?\([^;{{}}]{{0,1000}}\{{", re.MULTILINE)
+    defining = [number for number, code in enumerate(blocks) if function and head.search(code)]
+    first = last = defining[-1] if defining else len(blocks) - 1
+    while defining and first > 0 and first - 1 not in defining and _HELPER.match(blocks[first - 1]):
+        first -= 1
+    return "".join(textwrap.dedent(code).rstrip() + "\n" for code in blocks[first : last + 1])

@@ -13,7 +13,7 @@ from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 # About 6,000 tokens.
 _MAX_CONTEXT_CHARACTERS = 20_000
 _MAX_REMARKS = 12
-_NAME = re.compile(r"\b(?!__attribute__\b)([A-Za-z_]\w*)\s*\((?!\()")
+_NOT_NAMES = {"__attribute__", "__declspec", "_Alignas", "_Pragma", "decltype", "requires"}
 
 _PROMPT = """\
 Make {subject} in this {language} file faster. It is compiled by clang at -O3 for {target}.
@@ -46,8 +46,7 @@ def task_of(client: Client, kernel: str, compile: kernel_pb2.CompileSettings) ->
         start = source.index(definition)
         source = "// ...\n" + source[max(0, start - _MAX_CONTEXT_CHARACTERS) : start] + definition
     is_nest, is_c = seen.bundle.HasField("nest"), seen.bundle.sources[0].endswith(".c")
-    name = None if is_nest else _NAME.search(definition)
-    function = name[1] if name else ""
+    function = "" if is_nest else name_in(definition)
     prompt = _PROMPT.format(
         subject=f"the function `{function}`" if function else "one part",
         language="C" if is_c else "C++",
@@ -63,6 +62,17 @@ def task_of(client: Client, kernel: str, compile: kernel_pb2.CompileSettings) ->
         else "the same results, apart from the order of floating-point operations,",
     )
     return Task(prompt, function, seen.definition)
+
+
+def name_in(definition: str) -> str:
+    """The first word before a parenthesis that lies in no other. Empty if there is none."""
+    depth, word = 0, ""
+    for token in re.findall(r"\w+|\S", definition):
+        if token == "(" and depth == 0 and word.isidentifier() and word not in _NOT_NAMES:
+            return word
+        depth += (token in "([") - (token in ")]")
+        word = token
+    return ""
 
 
 def request_for(

@@ -31,8 +31,15 @@ void Bounds::Begin(const HiddenInput& input, bool allows_program, uint64_t most_
   ++endings_;
   std::vector<Span> spans;
   for (const auto& [buffer, extent, kind] : input.allowed) {
-    spans.push_back(
-        {placement_.AddressOf({buffer, extent.begin}), placement_.AddressOf({buffer, extent.end})});
+    // A generous range must not reach the harness.
+    const std::byte* const begin = placement_.AddressOf({buffer, extent.begin});
+    std::span<const std::byte> mapping = memory_.RegionAround(begin);
+    if (mapping.empty()) mapping = memory_.ConstantsAround(begin);
+    if (!mapping.empty() && extent.size() > 0)
+      spans.push_back(
+          {begin, placement_.buffers()[buffer].is_variable
+                      ? begin + extent.size()
+                      : std::min(begin + extent.size(), mapping.data() + mapping.size())});
   }
   std::ranges::sort(spans, {}, &Span::begin);
   allowed_.clear();

@@ -23,6 +23,7 @@ class Fields {
 
   /// Its elements keep their addresses as it grows.
   std::deque<Field>& all() { return fields_; }
+  const std::deque<Field>& all() const { return fields_; }
 
  private:
   static constexpr size_t kNone = SIZE_MAX;

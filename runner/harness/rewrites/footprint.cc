@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace simdgym::harness {
 namespace {
@@ -10,6 +11,8 @@ using abi::Type;
 
 // Two pointers that walk towards each other leave at most one element between them.
 constexpr ptrdiff_t kMeetingBytes = 8;
+// A longer step is more likely a row.
+constexpr int64_t kMostRecordBytes = 64;
 
 // A variable, or one value of a pointer, with all that is reached from it.
 struct Anchor {
@@ -28,9 +31,8 @@ class Finder : public ReferenceWatcher {
   explicit Finder(const Memory& memory) : memory_(memory) {}
 
   void OnVariable(std::span<std::byte> variable) override {
-    if (!memory_.IsInProgram(variable.data())) {
-      footprint_.has_other_memory = true;
-    } else if (Anchor* anchor = Add({variable.data(), !variable.empty()})) {
+    if (!memory_.IsInProgram(variable.data())) return;
+    if (Anchor* anchor = Add({variable.data(), !variable.empty()})) {
       anchor->high = std::to_address(variable.end());
       anchor->use.is_pinned = true;
     }
@@ -51,8 +53,12 @@ class Finder : public ReferenceWatcher {
     if (site.first == nullptr) site = {touch.access, touch.address, from, site.anchor, site.anchor};
     site.varies |= touch.address != site.first || touch.size > touch.access.element_bytes;
     Anchor& anchor = anchors_[site.anchor];
+    const std::byte* const last = std::exchange(site.last, touch.address);
     anchor.use.Add({.is_written = touch.access.writes,
                     .has_array = site.varies || touch.access.varies,
+                    .is_pinned = touch.access.escapes,
+                    .is_searched = touch.access.bounds && touch.access.varies,
+                    .step_bytes = last == nullptr ? 0 : std::abs(touch.address - last),
                     .widest = touch.access,
                     .alignment_log = touch.access.alignment_log});
     if (touch.size == 0) return;
@@ -98,6 +104,7 @@ class Finder : public ReferenceWatcher {
     int32_t anchor = -1;
     int32_t first_anchor = -1;
     bool varies = false;
+    std::byte* last = nullptr;
   };
 
   static bool IsNumber(abi::Access access) {
@@ -138,8 +145,9 @@ class Finder : public ReferenceWatcher {
       const int32_t around = AnchorAt(target);
       if (around >= 0 && anchors_[around].is_variable && target < anchors_[around].high) continue;
       Add({target, false, holder, cell});
-      anchors_[by_origin_[target]].use.Add(
-          {.is_pinned = memory_.RegionAround(cell).empty(), .bounds = touch.access.bounds});
+      anchors_[by_origin_[target]].use.Add({.is_pinned = memory_.RegionAround(cell).empty(),
+                                            .bounds = touch.access.bounds,
+                                            .is_argument = touch.access.is_argument});
     }
   }
 
@@ -192,8 +200,17 @@ void BufferUse::Add(const BufferUse& other) {
   holds_pointers |= other.holds_pointers;
   is_pinned |= other.is_pinned;
   bounds |= other.bounds;
+  is_argument |= other.is_argument;
+  is_searched |= other.is_searched;
+  if (step_bytes == 0 || (other.step_bytes != 0 && other.step_bytes < step_bytes))
+    step_bytes = other.step_bytes;
   if (other.widest.element_bytes > widest.element_bytes) widest = other.widest;
   alignment_log = std::max(alignment_log, other.alignment_log);
+}
+
+int64_t BufferUse::RecordBytes() const {
+  const int64_t element = std::max<int64_t>(widest.element_bytes, 1);
+  return step_bytes > element && step_bytes <= kMostRecordBytes ? step_bytes : element;
 }
 
 Footprint FindFootprint(Kernel& kernel, Scratch& scratch, Placement& placement,

@@ -18,11 +18,20 @@ struct BufferUse {
   bool is_pinned = false;
   /// A pointer to it ends a loop.
   bool bounds = false;
+  /// The kernel gets it directly.
+  bool is_argument = false;
+  /// Its values decide how far a loop goes, so the loop may have stopped before its end.
+  bool is_searched = false;
+  /// The least distance between two accesses of one site, or 0. In an array of structs it is a
+  /// struct's size.
+  int64_t step_bytes = 0;
   /// Of its widest elements.
   abi::Access widest = {};
   unsigned alignment_log = 0;
 
   void Add(const BufferUse& other);
+  /// The size of an element, with all of a struct's members.
+  int64_t RecordBytes() const;
 };
 
 struct SiteUse {

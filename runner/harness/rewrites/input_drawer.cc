@@ -1,10 +1,13 @@
 #include "runner/harness/rewrites/input_drawer.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "runner/harness/guard.h"
+#include "runner/harness/shadow.h"
 
 namespace simdgym::harness {
 namespace {
@@ -83,7 +86,8 @@ DrawnInput InputDrawer::Draw(const Recipe& recipe, uint64_t most_work, double ti
 
 bool InputDrawer::CanMove(int32_t buffer) const {
   const BufferUse& use = footprint_.buffers[buffer];
-  return !footprint_.has_other_memory && !use.is_pinned && !use.holds_pointers;
+  // Other code may follow any pointer but an argument.
+  return (use.is_argument || !footprint_.has_other_memory) && !use.is_pinned && !use.holds_pointers;
 }
 
 void InputDrawer::Begin() {
@@ -196,20 +200,29 @@ void InputDrawer::DrawElement(const Touch& touch, Place place, size_t bytes) {
   }
   const bool is_word = bytes >= sizeof(int32_t) && place.offset % alignof(int32_t) == 0;
   if (touch.access.type == Type::kBytes) bytes = is_word ? sizeof(int32_t) : 1;
-  uint64_t bits = 0;
-  std::memcpy(&bits, address, bytes);
+  const bool is_long = touch.access.type == Type::kLongDouble;
+  std::array<std::byte, sizeof(long double)> value{};
+  std::memcpy(value.data(), address, bytes);
+  // A long double is drawn as a double.
+  uint64_t bits =
+      is_long ? std::bit_cast<uint64_t>(static_cast<double>(std::bit_cast<long double>(value)))
+              : std::bit_cast<std::array<uint64_t, 2>>(value).front();
   // As a float, a zero would become a denormal.
   const bool stays = state.is_constant ||
                      (touch.access.type == Type::kBytes && is_captured && (bits == 0 || !is_word));
   if (!stays) {
     const uint64_t old = std::exchange(bits, DrawNumber(touch, place, bits, is_captured));
-    drawn_.has_new_values |= std::memcmp(&old, &bits, bytes) != 0;
+    const bool is_new = std::memcmp(&old, &bits, std::min(bytes, sizeof bits)) != 0;
+    drawn_.has_new_values |= is_new;
+    const long double wide = is_long ? std::bit_cast<double>(bits) : 0;
+    if (is_new && is_long) std::memcpy(value.data(), &wide, SizeOf(abi::ValueKind::kLongDouble));
+    if (!is_long) std::memcpy(value.data(), &bits, bytes);
   }
   for (size_t at = 0; at < bytes; ++at) {
     if (marks[at] != 0) continue;
     marks[at] = kHasValue;
-    state.initial[place.offset - state.first + at] = static_cast<std::byte>(bits >> 8 * at);
-    if (!stays) address[at] = static_cast<std::byte>(bits >> 8 * at);
+    state.initial[place.offset - state.first + at] = value[at];
+    if (!stays) address[at] = value[at];
   }
   marks.front() |= FloatMark(touch.access);
 }
@@ -222,12 +235,15 @@ uint64_t InputDrawer::DrawNumber(const Touch& touch, Place place, uint64_t old, 
     field.last = old;
     return old;
   }
-  const uint64_t seed = Random(recipe_->seed + index).Next();
+  const uint64_t seed =
+      Random(recipe_->seed + (recipe_->shares_seed && field.is_array ? 0 : index)).Next();
   uint64_t bits = 0;
   if (field.IsSize() && recipe_->sizes != Sizes::kKept) {
     const int64_t size = IntegerOf(old, field.access);
     const Random random(recipe_->keeps_sizes_equal ? recipe_->seed + size : seed);
-    bits = (field.access.bounds ? Resize : ResizeStride)(size, recipe_->sizes, random);
+    const bool stays = field.access.bounds && recipe_->only_size.value_or(index) != index;
+    bits =
+        stays ? size : (field.access.bounds ? Resize : ResizeStride)(size, recipe_->sizes, random);
   } else {
     if (index >= sources_.size()) sources_.resize(index + 1);
     std::optional<ValueSource>& source = sources_[index];
@@ -263,11 +279,12 @@ void InputDrawer::FollowPointer(abi::Access access, Place place, std::byte* targ
                 .first;
   }
   Place to = known->second;
-  const Buffer& buffer = placement_.buffers()[to.buffer];
-  if (access.bounds && to.offset > 0 && to.offset == buffer.extent.end) {
-    const int64_t length = to.offset / buffer.element_bytes;
-    to.offset += buffer.element_bytes *
-                 (Resize(length, recipe_->sizes, Random(recipe_->seed + length)) - length);
+  const Extent extent = placement_.buffers()[to.buffer].extent;
+  if (access.bounds && extent.size() > 0 && to.offset == extent.end) {
+    const int64_t each = footprint_.buffers[to.buffer].RecordBytes();
+    const int64_t length = extent.size() / each;
+    const int64_t resized = Resize(length, recipe_->sizes, Random(recipe_->seed + length));
+    to.offset += each * (resized - length);
   }
   if (const auto& alias = recipe_->alias; alias && alias->buffer == to.buffer)
     to = {alias->target.buffer, alias->target.offset + to.offset};
@@ -286,7 +303,7 @@ void InputDrawer::MoveIfWanted(int32_t buffer) {
   const Extent extent = placement_.buffers()[buffer].extent;
   const int64_t room = (extent.size() == 0 ? largest_bytes_ : extent.size()) *
                            (recipe_->sizes == Sizes::kDoubled ? kGrowth : 1) +
-                       kRoomBytes;
+                       (footprint_.buffers[buffer].is_searched ? kSearchRoomBytes : kRoomBytes);
   // It keeps its place in a cache line, unless it is to be misaligned.
   const auto captured = reinterpret_cast<int64_t>(placement_.CapturedOrigin(buffer));
   const int64_t line = recipe_->kind == InputKind::kTimed ? kPageBytes : 64;
@@ -307,7 +324,7 @@ void InputDrawer::MoveIfWanted(int32_t buffer) {
 // For bytes whose values must not matter. As floats and as integers, these are moderate numbers.
 void InputDrawer::Scramble(Place place, size_t bytes) {
   State& state = states_[place.buffer];
-  const bool keeps = recipe_->kind <= InputKind::kTimed || footprint_.has_other_memory;
+  const bool keeps = recipe_->kind <= InputKind::kTimed;
   uint64_t bits = Random(recipe_->seed + place.offset).Next();
   for (size_t at = 0; at < bytes; ++at, bits >>= 3) {
     const size_t index = place.offset - state.first + at;
@@ -325,7 +342,7 @@ void InputDrawer::Finish(int32_t buffer) {
   if (state.is_constant) return;
   Extent extent = state.touched;
   const BufferUse& use = footprint_.buffers[buffer];
-  const bool scrambles = use.has_array && !use.holds_pointers;
+  const bool scrambles = use.has_array && !use.holds_pointers && !footprint_.has_other_memory;
   if (scrambles && placement_.buffers()[buffer].is_variable &&
       state.limits.size() <= kMaxScrambledBytes)
     Cover(state, extent = state.limits);

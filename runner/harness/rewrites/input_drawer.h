@@ -9,6 +9,9 @@
 
 namespace simdgym::harness {
 
+/// How far past the captured call's last access a search is taken to have room.
+inline constexpr int64_t kSearchRoomBytes = 64 << 10;
+
 struct Recipe {
   struct Alias {
     int32_t buffer;
@@ -24,6 +27,10 @@ struct Recipe {
   };
   Sizes sizes = Sizes::kKept;
   bool keeps_sizes_equal = true;
+  /// If set, no other field that ends a loop is resized.
+  std::optional<size_t> only_size = std::nullopt;
+  /// Arrays that held the same values then still do.
+  bool shares_seed = false;
   /// Buffers go to the spare area, where they have room to grow.
   bool moves = false;
   bool misaligns = false;
@@ -52,7 +59,7 @@ class InputDrawer : private ReferenceWatcher {
   /// is valid only if the report has no problem.
   DrawnInput Draw(const Recipe& recipe, uint64_t most_work, double time_limit_s);
 
-  const std::deque<Field>& fields() { return fields_.all(); }
+  const std::deque<Field>& fields() const { return fields_.all(); }
   bool CanMove(int32_t buffer) const;
 
  private:

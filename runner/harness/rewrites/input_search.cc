@@ -15,10 +15,10 @@ namespace {
 using abi::Counter;
 
 // The styles that find the most come first, for kernels that can afford only a few inputs.
-constexpr std::array kStyles = {Style::kSigned,        Style::kSmallIntegers, Style::kThresholds,
-                                Style::kWide,          Style::kRising,        Style::kFalling,
-                                Style::kEnds,          Style::kRuns,          Style::kPositive,
-                                Style::kCapturedRange, Style::kWide};
+constexpr std::array kStyles = {Style::kSigned,   Style::kSmallIntegers, Style::kThresholds,
+                                Style::kWide,     Style::kRising,        Style::kFalling,
+                                Style::kExtreme,  Style::kEnds,          Style::kRuns,
+                                Style::kPositive, Style::kCapturedRange};
 constexpr std::array kSizes = {Sizes::kSmall, Sizes::kTiny,    Sizes::kJustBelow, Sizes::kSmall,
                                Sizes::kKept,  Sizes::kZero,    Sizes::kJustAbove, Sizes::kSmall,
                                Sizes::kTiny,  Sizes::kDoubled, Sizes::kSmall,     Sizes::kKept};
@@ -42,6 +42,7 @@ constexpr size_t kMostFieldsTriedAlone = 12;
 constexpr double kTimedTolerance = 0.1;
 // The reference may take this many times as long as a call of the baseline may.
 constexpr double kReferenceTimeFactor = 4;
+constexpr int64_t kMemberBytes = 64;
 // An input must fit into one message.
 constexpr size_t kMaxInputBytes = size_t{48} << 20;
 
@@ -167,22 +168,17 @@ class Search {
     const auto choices_for = [](const Field& field) -> std::vector<Style> {
       if (field.IsSize()) return {};
       if (!field.is_array) return {Style::kNudged};
-      if (field.IsFloat()) return {Style::kNudged, Style::kRotated};
+      if (field.IsFloat() || field.access.addresses) return {Style::kNudged, Style::kRotated};
       return {Style::kRotatedAndNudged, Style::kNudged, Style::kRotated};
     };
-    // An index array says where the work is, so it stays unless nothing else can change.
     std::vector<size_t> order;
-    for (const bool with_indices : {false, true}) {
-      for (size_t index = 0; index < styles.size(); ++index) {
-        const Field& field = fields[index];
-        if (field.count > 0 && !field.IsSize() && (with_indices || !field.access.addresses))
-          order.push_back(index);
-      }
-      if (std::ranges::any_of(order, [&](size_t index) { return fields[index].is_array; })) break;
-      if (!with_indices) order.clear();
+    for (size_t index = 0; index < styles.size(); ++index) {
+      if (fields[index].count > 0 && !fields[index].IsSize()) order.push_back(index);
     }
     for (const size_t index : order) styles[index] = choices_for(fields[index]).front();
     std::optional<DrawnInput> best = Try(recipe);
+    recipe.shares_seed = !best;
+    if (!best) best = Try(recipe);
     if (!best) {
       std::ranges::fill(styles, Style::kKept);
       std::ranges::sort(order, std::greater(),
@@ -219,9 +215,19 @@ class Search {
     return true;
   }
 
-  bool HasSizes() {
+  bool HasSizes() const {
     return std::ranges::any_of(drawer_.fields(), &Field::IsSize) ||
            std::ranges::any_of(footprint_.buffers, &BufferUse::bounds);
+  }
+
+  // The fields that end loops, in turns.
+  size_t NextSize() {
+    const auto& fields = drawer_.fields();
+    for (size_t tries = 0; tries < fields.size(); ++tries) {
+      const Field& field = fields[last_size_ = (last_size_ + 1) % fields.size()];
+      if (field.IsSize() && field.access.bounds) break;
+    }
+    return last_size_;
   }
 
   // With each retry, more fields keep their captured values.
@@ -232,9 +238,12 @@ class Search {
         .seed = random_.Next(),
         .sizes = sizes,
         .keeps_sizes_equal = random_.OneIn(2),
+        .shares_seed = random_.OneIn(8),
         .moves = retry != kTriesPerInput - 1 || random_.OneIn(2),
         .misaligns = random_.OneIn(2)};
     if (sizes == Sizes::kKept) recipe.kind = InputKind::kOtherValues;
+    // One size may be unable to grow, as with an array of pointers.
+    if (retry > 0 && sizes > Sizes::kJustBelow) recipe.only_size = NextSize();
     recipe.style = [style, retry, mixes, seed = recipe.seed](size_t index, const Field& field) {
       Random random(~seed + index);
       const bool steers = field.access.addresses || (field.access.bounds && !field.IsFloat());
@@ -295,13 +304,18 @@ class Search {
   void AddOverlaps() {
     const std::vector<BufferUse>& uses = footprint_.buffers;
     std::vector<Recipe::Alias> aliases;
+    const auto is_result = [&](int32_t buffer) {
+      return request_.returns_struct && uses[buffer].is_argument &&
+             placement_.buffers()[buffer].root.offset == 0;
+    };
     const auto count = static_cast<int32_t>(std::min<size_t>(uses.size(), 32));
     for (int32_t moved = 0; moved < count; ++moved) {
       for (int32_t other = 0; other < count && drawer_.CanMove(moved); ++other) {
         const abi::Access a = uses[moved].widest;
         const abi::Access b = uses[other].widest;
-        // C lets only objects of one type overlap.
-        if (other != moved && uses[other].has_array && !uses[other].holds_pointers &&
+        // C lets only objects of one type overlap, and a struct that is returned overlaps nothing.
+        if (other != moved && a.type != abi::Type::kBytes && !is_result(moved) &&
+            !is_result(other) && uses[other].has_array && !uses[other].holds_pointers &&
             (uses[moved].is_written || uses[other].is_written) && a.type == b.type &&
             a.element_bytes == b.element_bytes)
           aliases.push_back({moved, {other, a.element_bytes}});
@@ -341,12 +355,23 @@ class Search {
     }
     for (DrawnInput& drawn : kept_) {
       for (auto& [buffer, extent, kind] : drawn.input.allowed) {
-        if (buffers[buffer].is_variable || extent.size() == 0) {
-          extent = extent.With(buffers[buffer].extent);
-        } else if (is_exact[buffer] && drawn.input.facts.kind != InputKind::kOverlapping) {
-          extent.begin = std::min<int64_t>(extent.begin, 0);
-        } else {
+        const BufferUse& use = footprint_.buffers[buffer];
+        const Extent captured = buffers[buffer].extent;
+        if (buffers[buffer].is_variable) {
+          extent = extent.With(captured);
+        } else if (!use.has_array || use.holds_pointers) {
+          // A struct, whose other members a rewrite may read, and at another time.
+          extent = extent.With(captured).With({0, captured.end + kMemberBytes});
+        } else if (use.is_searched) {
+          extent =
+              extent.With({std::min<int64_t>(captured.begin, 0), captured.end + kSearchRoomBytes});
+        } else if (!is_exact[buffer] || drawn.input.facts.kind == InputKind::kOverlapping) {
           extent = extent.With(widest[buffer]).With(drawn.limits[buffer]);
+        } else {
+          if (extent.size() == 0) extent = captured;
+          const int64_t record = use.RecordBytes();
+          extent = {std::min<int64_t>(extent.begin, 0),
+                    extent.end + (record - extent.end % record) % record};
         }
       }
     }
@@ -384,6 +409,7 @@ class Search {
   bool allows_non_finite_ = false;
   std::vector<DrawnInput> kept_;
   std::vector<uint8_t> covered_;
+  size_t last_size_ = 0;
   uint64_t spent_ = 0;
   uint64_t searched_ = 0;
 };

@@ -73,15 +73,15 @@ Reply RewriteChecker::Check(HiddenInput input, const Request& request) {
   request_ = &request;
   most_work_ = std::max({most_work_, kLeastWork, kWorkFactor * input.facts.work});
   Reply reply = Run(Slot::kChecked);
-  if (reply.problem == Problem::kNone) reply = Compare();
+  if (reply.problem == Problem::kNone) reply = Compare(/*with_heap=*/false);
   if (reply.problem != Problem::kNone || input.facts.kind == InputKind::kOverlapping) return reply;
 
   const uint32_t control = float_control_;
-  const std::string blocks = scratch_.LiveBlocks();
+  const bool baseline_keeps_blocks = !scratch_.blocks().empty();
   if (const Reply run = Run(Slot::kVariant); run.problem != Problem::kNone) return run;
   const uint64_t digest = input.facts.kind == InputKind::kTimed ? kernel_.memory().Digest() : 0;
-  if (!kernel_.memory().Equals(actual_) || float_control_ != control || !blocks.empty())
-    reply = Compare();
+  if (!kernel_.memory().Equals(actual_) || float_control_ != control || baseline_keeps_blocks)
+    reply = Compare(/*with_heap=*/true);
   if (input.facts.kind == InputKind::kTimed) timed_.push_back({std::move(input), digest, control});
   return reply;
 }
@@ -126,7 +126,7 @@ void RewriteChecker::Nudge(uint64_t seed) {
   }
 }
 
-Reply RewriteChecker::Compare() {
+Reply RewriteChecker::Compare(bool with_heap) {
   Memory& memory = kernel_.memory();
   memory.CopyTo(actual_);
   const uint32_t control = float_control_;
@@ -134,7 +134,7 @@ Reply RewriteChecker::Compare() {
   // The baseline ran cleanly when the input was drawn, so it is not the rewrite's fault.
   if (Run(Slot::kBaseline).problem != Problem::kNone) return {.problem = Problem::kUnrepeatable};
   if (control != float_control_) return {.problem = Problem::kFloatControl};
-  if (const std::string kept = scratch_.LiveBlocks(); !kept.empty() && kept != blocks)
+  if (const std::string kept = scratch_.LiveBlocks(); with_heap && !kept.empty() && kept != blocks)
     return {.problem = Problem::kOtherBlocks};
   if (memory.Equals(actual_)) return {};
 

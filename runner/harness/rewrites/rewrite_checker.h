@@ -36,8 +36,8 @@ class RewriteChecker {
  private:
   Reply Run(abi::Slot slot, int rounding = Kernel::kProgramRounding, uint64_t nudge_seed = 0);
   void Nudge(uint64_t seed);
-  /// Of the rewrite's run that has just ended.
-  Reply Compare();
+  /// Of the rewrite's run that has just ended. The checked copy's heap has a pattern in it.
+  Reply Compare(bool with_heap);
   std::vector<Dispute> FindDisputes() const;
   const Dispute* Arbitrate(std::vector<Dispute>& disputes);
   Reply Report(Problem problem, const Dispute& dispute) const;

@@ -20,7 +20,7 @@ constexpr int64_t kMostNearChange = 15;
 constexpr double kLargestInteger = 0x1p62;
 
 uint64_t BitsOf(double value, abi::Access access) {
-  if (access.type == Type::kDouble) return std::bit_cast<uint64_t>(value);
+  if (access.type != Type::kFloat) return std::bit_cast<uint64_t>(value);
   return std::bit_cast<uint32_t>(static_cast<float>(value));
 }
 
@@ -37,7 +37,8 @@ int64_t IntegerOf(uint64_t bits, abi::Access access) {
 }
 
 double NumberOf(uint64_t bits, abi::Access access) {
-  if (access.type == Type::kDouble) return std::bit_cast<double>(bits);
+  if (access.type == Type::kDouble || access.type == Type::kLongDouble)
+    return std::bit_cast<double>(bits);
   if (access.type == Type::kFloat) return std::bit_cast<float>(static_cast<uint32_t>(bits));
   return static_cast<double>(IntegerOf(bits, access));
 }
@@ -100,7 +101,8 @@ ValueSource::ValueSource(const Field& field, Style style, uint64_t seed,
   // Half of the time, values are as large as the captured ones.
   if (random_.OneIn(2)) scale_ = std::max({-low_, high_, 1.0});
   if (!samples_.empty()) background_ = samples_[random_.Below(samples_.size())];
-  if (style == Style::kRuns && random_.OneIn(2)) {
+  const bool is_number = field.IsFloat() || field.access.type == Type::kInteger;
+  if (style == Style::kRuns && is_number && random_.OneIn(2)) {
     const double threshold = NextThreshold();
     background_ = field.IsFloat() ? BitsOf(threshold, field.access) : Rounded(threshold);
   }
@@ -141,6 +143,7 @@ uint64_t ValueSource::Next(std::optional<uint64_t> captured) {
   switch (field_.access.type) {
     case Type::kFloat:
     case Type::kDouble:
+    case Type::kLongDouble:
       return BitsOf(NextFloat(style, NumberOf(old, field_.access)), field_.access);
     case Type::kInteger:
       return NextInteger(style, IntegerOf(old, field_.access));
@@ -165,7 +168,8 @@ double ValueSource::NextFloat(Style style, double old) {
       return scale_ * (0.25 + random_.Share());
     case Style::kSmallIntegers:
       return static_cast<double>(is_signed_ ? random_.Between(-3, 3) : random_.Between(1, 5));
-    case Style::kWide: {
+    case Style::kWide:
+    case Style::kExtreme: {
       const int64_t reach = kWideExponent >> rotation_ % 3;
       return std::ldexp(is_signed_ && random_.OneIn(2) ? -1 - random_.Share() : 1 + random_.Share(),
                         static_cast<int>(random_.Between(-reach, reach)));
@@ -206,11 +210,17 @@ int64_t ValueSource::NextInteger(Style style, int64_t old) {
       return is_signed_ ? random_.Between(-2, 3) : random_.Between(0, 2);
     case Style::kWide: {
       // Sums of the widest would overflow, so some inputs keep to fewer bits.
-      const int64_t most = std::max<int64_t>(8, bits - rotation_ % 4 * bits / 6);
+      const int64_t most = std::max<int64_t>(
+          8, bits - std::max<int64_t>(static_cast<int64_t>(rotation_ % 5) - 1, 0) * bits / 6);
       const int64_t width = rotation_ / 4 % 2 == 0 ? most : random_.Between(1, most);
       const auto value = static_cast<int64_t>(random_.Next());
       return is_signed_ ? value >> (64 - width)
                         : static_cast<int64_t>(static_cast<uint64_t>(value) >> (64 - width));
+    }
+    case Style::kExtreme: {
+      const int64_t most = INT64_MAX >> (64 - bits);
+      const int64_t value = most - random_.Between(0, random_.OneIn(4) ? 0 : most / 2);
+      return is_signed_ && random_.OneIn(2) ? ~value : value;
     }
     case Style::kRising:
       return (is_signed_ ? low : 0) + rise;
@@ -219,7 +229,11 @@ int64_t ValueSource::NextInteger(Style style, int64_t old) {
     case Style::kThresholds:
       return Rounded(NextThreshold()) + (random_.OneIn(2) ? 0 : random_.Between(-2, 2));
     default: {
-      const int64_t step = std::max<int64_t>(1, Rounded((high_ - low_) / kIntegerNudgeDivisor));
+      // An index stays near, since it says where the work is.
+      const int64_t step =
+          field_.access.addresses
+              ? 1
+              : std::max<int64_t>(1, Rounded((high_ - low_) / kIntegerNudgeDivisor));
       const int64_t nudged =
           Rounded(static_cast<double>(old / 2)) * 2 + random_.Between(-step, step + 1);
       return low == high ? nudged : std::clamp(nudged, low, high);

@@ -45,7 +45,8 @@ struct Field {
   uint64_t last = 0;
 
   bool IsFloat() const {
-    return access.type == abi::Type::kFloat || access.type == abi::Type::kDouble;
+    return access.type == abi::Type::kFloat || access.type == abi::Type::kDouble ||
+           access.type == abi::Type::kLongDouble;
   }
   /// An integer variable that ends a loop or is part of a subscript.
   bool IsSize() const {
@@ -66,6 +67,8 @@ enum class Style : uint8_t {
   kSmallIntegers,
   /// Of very different magnitudes.
   kWide,
+  /// Near the limits of an integer type. Floats are as for kWide.
+  kExtreme,
   /// These three put the extremes at the borders.
   kRising,
   kFalling,
