@@ -96,7 +96,7 @@ class Tools:
             raise BadInputError("the command is empty")
         program = self._root / command[0]
         named = [word.rpartition("=")[2] for word in command[1:]]
-        for path in (build, program, *filter(os.path.exists, named)):
+        for path in (build, str(program), *filter(os.path.exists, named)):
             check_is_under(path, self._root)
         for source in self._sources_of(Path(build)):
             check_is_under(source, self._root)

@@ -18,7 +18,8 @@ def extract_code(reply: str, function: str = "") -> str:
     """Finds the code in a reply.
 
     What comes before `</think>` is ignored. Of several code blocks, the last that defines
-    `function` is taken, with any blocks of includes and helpers right before it. A reply with no block is taken whole.
+    `function` is taken, with any blocks of includes and helpers right before it. A reply with no
+    block is taken whole.
 
     Args:
         reply: What the model wrote.

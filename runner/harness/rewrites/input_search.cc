@@ -35,6 +35,7 @@ constexpr size_t kMostForCoverage = 24;
 constexpr size_t kMostOverlaps = 6;
 constexpr size_t kTimedInputs = 2;
 constexpr size_t kTriesPerInput = 4;
+constexpr size_t kWaysToGrow = 3;
 constexpr size_t kMostTriesWithoutGain = 100;
 constexpr size_t kMostFieldsTriedAlone = 12;
 // The share of its branches that a timed input may take otherwise than the captured one. It
@@ -242,8 +243,6 @@ class Search {
         .moves = retry != kTriesPerInput - 1 || random_.OneIn(2),
         .misaligns = random_.OneIn(2)};
     if (sizes == Sizes::kKept) recipe.kind = InputKind::kOtherValues;
-    // One size may be unable to grow, as with an array of pointers.
-    if (retry > 0 && sizes > Sizes::kJustBelow) recipe.only_size = NextSize();
     recipe.style = [style, retry, mixes, seed = recipe.seed](size_t index, const Field& field) {
       Random random(~seed + index);
       const bool steers = field.access.addresses || (field.access.bounds && !field.IsFloat());
@@ -271,10 +270,13 @@ class Search {
       if (!is_needed && is_dear &&
           (!HasSizes() || searched_ > 4 * kSearchBudget + 16 * captured_.work))
         return;
-      for (size_t retry = 0; retry < kTriesPerInput; ++retry) {
-        std::optional<DrawnInput> drawn =
-            Try(RecipeFor(kStyles[turn % kStyles.size()], sizes, retry,
-                          /*mixes=*/turn >= 2 * kStyles.size()));
+      // One size may be unable to grow, as with an array of pointers. Then each is tried alone.
+      const size_t ways = sizes > Sizes::kJustBelow && HasSizes() ? kWaysToGrow : 1;
+      for (size_t tries = 0; tries < ways * kTriesPerInput; ++tries) {
+        Recipe recipe = RecipeFor(kStyles[turn % kStyles.size()], sizes, tries / ways,
+                                  /*mixes=*/turn >= 2 * kStyles.size());
+        if (tries % ways != 0) recipe.only_size = NextSize();
+        std::optional<DrawnInput> drawn = Try(recipe);
         if (!drawn) continue;
         const bool is_cheap = CostOf(drawn->input) * kMostSpread <= kCheckBudget;
         if (is_needed || !is_dear || is_cheap || sizes == Sizes::kJustAbove)
