@@ -26,7 +26,7 @@ absl::StatusOr<std::shared_ptr<const HiddenInputs>> HiddenInputCache::For(
                      FindHiddenInputs(*host, built.reference(), SeedFor(subject), cancelled));
     spdlog::debug("kernel {}: found {} hidden inputs, of {} bytes, in {:.1f} ms", subject.kernel_id,
                   found.inputs.size(), found.Bytes(), stopwatch.LapMs());
-    const auto inputs = std::make_shared<const HiddenInputs>(std::move(found));
+    auto inputs = std::make_shared<const HiddenInputs>(std::move(found));
     recent_.Put(subject.key, inputs, inputs->Bytes());
     return inputs;
   };

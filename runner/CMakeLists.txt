@@ -4,11 +4,21 @@ add_library(simdgym-harness SHARED
   harness/disputes.cc harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc
   harness/shadow.cc harness/survey.cc harness/system.cc harness/timer.cc harness/tolerance.cc
   harness/verifier.cc
-  harness/rewrites/bounds.cc harness/rewrites/fields.cc harness/rewrites/footprint.cc
-  harness/rewrites/input_drawer.cc harness/rewrites/input_search.cc harness/rewrites/placement.cc
-  harness/rewrites/reference.cc harness/rewrites/rewrite_checker.cc
-  harness/rewrites/rewrite_requests.cc harness/rewrites/rewrite_supervisor.cc
-  harness/rewrites/scratch.cc harness/rewrites/value_styles.cc
+  harness/rewrites/allowed_ranges.cc
+  harness/rewrites/bounds.cc
+  harness/rewrites/fields.cc
+  harness/rewrites/footprint.cc
+  harness/rewrites/input_drawer.cc
+  harness/rewrites/input_pool.cc
+  harness/rewrites/input_search.cc
+  harness/rewrites/placement.cc
+  harness/rewrites/reference.cc
+  harness/rewrites/rewrite_checker.cc
+  harness/rewrites/rewrite_requests.cc
+  harness/rewrites/rewrite_supervisor.cc
+  harness/rewrites/scratch.cc
+  harness/rewrites/timed_inputs.cc
+  harness/rewrites/value_styles.cc
   statistics.cc typical_call.cc)
 simdgym_expose_folder(simdgym-harness PRIVATE)
 # It skips megabytes of stack to call a rewrite, and must not touch them on the way.

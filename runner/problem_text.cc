@@ -24,7 +24,7 @@ const internal::Program::Variable* FindVariable(int64_t offset, const internal::
 }
 
 std::string PlaceAndByteOf(const Difference& difference, const internal::Program& program) {
-  const std::string place = PlaceOf(difference, program);
+  std::string place = PlaceOf(difference, program);
   const auto* variable = FindVariable(difference.offset, program);
   if (variable == nullptr || place == kResultName) return place;
   return fmt::format("{}, at byte {},", place, difference.offset - variable->offset());

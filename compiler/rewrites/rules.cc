@@ -80,6 +80,18 @@ bool IsListed(const llvm::Function& function, const Backend& backend) {
          EndsTheCall(name) || HandlesExceptions(name) || name == "__gxx_personality_v0";
 }
 
+bool MayImport(const llvm::GlobalValue& value, const llvm::Module& baseline,
+               const Backend& backend) {
+  if (const auto* function = llvm::dyn_cast<llvm::Function>(&value)) {
+    const llvm::Function* known = baseline.getFunction(value.getName());
+    return IsListed(*function, backend) || (known != nullptr && known->isDeclaration());
+  }
+  const auto& variable = llvm::cast<llvm::GlobalVariable>(value);
+  const llvm::GlobalVariable* known = baseline.getNamedGlobal(value.getName());
+  return (value.getName() == "_ZSt7nothrow" && BytesOf(variable) == 1) ||
+         (known != nullptr && FormOf(*known) == FormOf(variable));
+}
+
 absl::Status CheckFeatures(const llvm::Function& function, const llvm::Module& baseline) {
   llvm::StringSet<> allowed;
   const auto features_of = [](const llvm::Function& each) {
@@ -143,17 +155,7 @@ absl::Status CheckCode(const llvm::Function& rewrite, const llvm::Function& base
         return Refused("the name '{}' is reserved", NameOf(value));
       continue;
     }
-    const llvm::GlobalValue* known = theirs.getNamedValue(value.getName());
-    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
-    const auto* same = llvm::dyn_cast_or_null<llvm::GlobalVariable>(known);
-    const bool is_allowed =
-        function != nullptr
-            ? IsListed(*function, backend) ||
-                  (llvm::isa_and_nonnull<llvm::Function>(known) && known->isDeclaration())
-            : (value.getName() == "_ZSt7nothrow" && variable != nullptr &&
-               BytesOf(*variable) == 1) ||
-                  (same != nullptr && FormOf(*same) == FormOf(*variable));
-    if (!is_allowed) {
+    if (!MayImport(value, theirs, backend)) {
       return Refused(
           "it uses '{}'. A rewrite may use only what the original does, math functions, and "
           "functions that allocate, copy or compare memory",

@@ -76,9 +76,10 @@ Bounds::Span Bounds::Find(const std::byte* address, uint64_t size, bool writes) 
     if (span.Holds(address, size)) return span;
   }
   const auto& blocks = scratch_.blocks();
-  if (auto block = std::ranges::upper_bound(blocks, address, {}, &Scratch::Block::begin);
-      block != blocks.begin() && (--block)->is_live && scratch_.Holds(address)) {
-    return {block->begin, block->begin + block->size};
+  const auto later = std::ranges::upper_bound(blocks, address, {}, &Scratch::Block::begin);
+  if (later != blocks.begin() && scratch_.Holds(address)) {
+    const Scratch::Block& block = *std::prev(later);
+    return block.is_live ? Span{block.begin, block.begin + block.size} : Span{};
   }
   if (!allows_program_) return {};
   std::span<const std::byte> region = memory_.RegionAround(address);

@@ -48,6 +48,28 @@ bool IsFinite(const std::byte* address) {
   return std::isfinite(value);
 }
 
+using Bytes = std::array<std::byte, sizeof(long double)>;
+
+// A long double is drawn as a double.
+uint64_t BitsIn(const Bytes& value, abi::Access access) {
+  if (access.type != Type::kLongDouble)
+    return std::bit_cast<std::array<uint64_t, 2>>(value).front();
+  return std::bit_cast<uint64_t>(static_cast<double>(std::bit_cast<long double>(value)));
+}
+
+void SetBits(uint64_t bits, abi::Access access, Bytes& value) {
+  std::memcpy(value.data(), &bits, sizeof bits);
+  if (access.type != Type::kLongDouble) return;
+  const long double wide = std::bit_cast<double>(bits);
+  std::memcpy(value.data(), &wide, SizeOf(abi::ValueKind::kLongDouble));
+}
+
+int64_t NewSize(int64_t size, const Field& field, size_t index, const Recipe& recipe) {
+  const Random random(recipe.seed + (recipe.keeps_sizes_equal ? size : Random(index).Next()));
+  if (!field.access.bounds) return ResizeStride(size, recipe.sizes, random);
+  return recipe.only_size.value_or(index) == index ? Resize(size, recipe.sizes, random) : size;
+}
+
 void Extend(std::vector<HiddenInput::Range>& ranges, HiddenInput::Range next) {
   if (ranges.empty() || ranges.back().buffer != next.buffer || ranges.back().kind != next.kind ||
       ranges.back().extent.end != next.extent.begin) {
@@ -200,23 +222,16 @@ void InputDrawer::DrawElement(const Touch& touch, Place place, size_t bytes) {
   }
   const bool is_word = bytes >= sizeof(int32_t) && place.offset % alignof(int32_t) == 0;
   if (touch.access.type == Type::kBytes) bytes = is_word ? sizeof(int32_t) : 1;
-  const bool is_long = touch.access.type == Type::kLongDouble;
-  std::array<std::byte, sizeof(long double)> value{};
+  Bytes value{};
   std::memcpy(value.data(), address, bytes);
-  // A long double is drawn as a double.
-  uint64_t bits =
-      is_long ? std::bit_cast<uint64_t>(static_cast<double>(std::bit_cast<long double>(value)))
-              : std::bit_cast<std::array<uint64_t, 2>>(value).front();
+  const uint64_t old = BitsIn(value, touch.access);
   // As a float, a zero would become a denormal.
   const bool stays = state.is_constant ||
-                     (touch.access.type == Type::kBytes && is_captured && (bits == 0 || !is_word));
-  if (!stays) {
-    const uint64_t old = std::exchange(bits, DrawNumber(touch, place, bits, is_captured));
-    const bool is_new = std::memcmp(&old, &bits, std::min(bytes, sizeof bits)) != 0;
-    drawn_.has_new_values |= is_new;
-    const long double wide = is_long ? std::bit_cast<double>(bits) : 0;
-    if (is_new && is_long) std::memcpy(value.data(), &wide, SizeOf(abi::ValueKind::kLongDouble));
-    if (!is_long) std::memcpy(value.data(), &bits, bytes);
+                     (touch.access.type == Type::kBytes && is_captured && (old == 0 || !is_word));
+  const uint64_t bits = stays ? old : DrawNumber(touch, place, old, is_captured);
+  if (std::memcmp(&old, &bits, std::min(bytes, sizeof bits)) != 0) {
+    drawn_.has_new_values = true;
+    SetBits(bits, touch.access, value);
   }
   for (size_t at = 0; at < bytes; ++at) {
     if (marks[at] != 0) continue;
@@ -239,11 +254,7 @@ uint64_t InputDrawer::DrawNumber(const Touch& touch, Place place, uint64_t old, 
       Random(recipe_->seed + (recipe_->shares_seed && field.is_array ? 0 : index)).Next();
   uint64_t bits = 0;
   if (field.IsSize() && recipe_->sizes != Sizes::kKept) {
-    const int64_t size = IntegerOf(old, field.access);
-    const Random random(recipe_->keeps_sizes_equal ? recipe_->seed + size : seed);
-    const bool stays = field.access.bounds && recipe_->only_size.value_or(index) != index;
-    bits =
-        stays ? size : (field.access.bounds ? Resize : ResizeStride)(size, recipe_->sizes, random);
+    bits = NewSize(IntegerOf(old, field.access), field, index, *recipe_);
   } else {
     if (index >= sources_.size()) sources_.resize(index + 1);
     std::optional<ValueSource>& source = sources_[index];

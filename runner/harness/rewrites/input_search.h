@@ -2,19 +2,9 @@
 // and then whatever takes a branch that none has taken.
 #pragma once
 
-#include "runner/harness/kernel.h"
-#include "runner/harness/rewrites/placement.h"
-#include "runner/harness/rewrites/scratch.h"
+#include "runner/harness/rewrites/input_pool.h"
 
 namespace simdgym::harness {
-
-struct FoundInputs {
-  /// If it has a problem, the rest is empty.
-  Reply reply;
-  InputLayout layout = {};
-  /// In the order in which to check them.
-  std::vector<HiddenInput> inputs = {};
-};
 
 /// `request` gives the seed and the time limit for a call of the baseline.
 FoundInputs FindInputs(Kernel& kernel, Scratch& scratch, const Request& request,

@@ -6,7 +6,8 @@ void Placement::Add(const Buffer& buffer) {
   const auto [holder, offset] = buffer.root;
   std::byte* origin =
       (holder == Place::kProgram ? memory_.code_area() : captured_origins_[holder]) + offset;
-  if (holder != Place::kProgram) std::memcpy(&origin, memory_.InputAt(origin), sizeof origin);
+  if (holder != Place::kProgram)
+    std::memcpy(static_cast<void*>(&origin), memory_.InputAt(origin), sizeof origin);
   buffers_.push_back(buffer);
   captured_origins_.push_back(origin);
   origins_.push_back(origin);

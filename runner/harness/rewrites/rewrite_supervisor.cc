@@ -21,40 +21,46 @@ Reply RewriteSupervisor::Prepare(RewriteChecker& checker, double time_limit_s) {
   const std::vector<RewriteChecker::Passed> passed = checker.TakeTimedInputs();
   for (const RewriteChecker::Passed& each : passed) {
     checker.placement().Apply(each.input);
-    std::vector<Change>& changes = inputs_.emplace_back(Input{{}, each.float_control}).changes;
-    memory.ForEachChange([&](const std::byte* address, const std::byte* saved) {
-      const size_t before = reinterpret_cast<uintptr_t>(address) % kLineBytes;
-      auto* const line = const_cast<std::byte*>(address) - before;
-      if (changes.empty() || changes.back().address + changes.back().hidden.size() != line)
-        changes.push_back({line, {}, {}});
-      Change& change = changes.back();
-      change.captured.insert(change.captured.end(), saved - before, saved - before + kLineBytes);
-      change.hidden.insert(change.hidden.end(), line, line + kLineBytes);
-      return line + kLineBytes;
-    });
+    inputs_.push_back({ChangesIn(memory), each.float_control});
   }
   memory.RestoreAll();
   scratch_.set_poisons(false);
   scratch_.Clear();
   scratch_.SealStack();
   return Guarded(time_limit_s * 3 * static_cast<double>(passed.size()), [&] {
-    // The second round has all the lines that any call changes.
-    for (const bool notes : {true, false}) {
-      for (size_t turn = 0; turn < inputs_.size(); ++turn) {
-        UseInput(turn);
-        for (const Slot slot : {Slot::kBaseline, Slot::kVariant}) {
-          if (!notes && slot == Slot::kBaseline) continue;
-          Restore(slot);
-          Call(slot, 0);
-          if (notes) memory.NoteChanges();
-          if (notes) scratch_.NoteUse();
-        }
-        if (notes) continue;
-        if (memory.Digest() != passed[turn].digest) Fail();
-        inputs_[turn].digest = memory.DigestOfNoted();
-      }
+    for (size_t turn = 0; turn < inputs_.size(); ++turn) NoteChanges(turn);
+    // Only now are all the lines known that any call changes.
+    for (size_t turn = 0; turn < inputs_.size(); ++turn) {
+      UseInput(turn);
+      Repeat(Slot::kVariant, 1);
+      if (memory.Digest() != passed[turn].digest) Fail();
+      inputs_[turn].digest = memory.DigestOfNoted();
     }
   });
+}
+
+std::vector<RewriteSupervisor::Change> RewriteSupervisor::ChangesIn(const Memory& memory) {
+  std::vector<Change> changes;
+  memory.ForEachChange([&](const std::byte* address, const std::byte* saved) {
+    const size_t before = reinterpret_cast<uintptr_t>(address) % kLineBytes;
+    auto* const line = const_cast<std::byte*>(address) - before;
+    if (changes.empty() || changes.back().address + changes.back().hidden.size() != line)
+      changes.push_back({line, {}, {}});
+    Change& change = changes.back();
+    change.captured.insert(change.captured.end(), saved - before, saved - before + kLineBytes);
+    change.hidden.insert(change.hidden.end(), line, line + kLineBytes);
+    return line + kLineBytes;
+  });
+  return changes;
+}
+
+void RewriteSupervisor::NoteChanges(size_t turn) {
+  UseInput(turn);
+  for (const Slot slot : {Slot::kBaseline, Slot::kVariant}) {
+    Repeat(slot, 1);
+    kernel_.memory().NoteChanges();
+    scratch_.NoteUse();
+  }
 }
 
 void RewriteSupervisor::UseInput(size_t turn) {

@@ -33,6 +33,8 @@ class RewriteSupervisor : public Supervisor {
     uint64_t digest = 0;
   };
 
+  static std::vector<Change> ChangesIn(const Memory& memory);
+  void NoteChanges(size_t turn);
   void Restore(abi::Slot slot);
   void Call(abi::Slot slot, size_t copy) const;
 

@@ -185,6 +185,8 @@ double ValueSource::NextFloat(Style style, double old) {
       return threshold + static_cast<double>(random_.Between(-1, 1)) * step;
     }
     default:
+      // An array of zeros has no character to keep.
+      if (field_.is_array && low_ == 0 && high_ == 0) return 0.25 + random_.Share();
       return old * (1 + kFloatNudge * signed_share);
   }
 }
@@ -235,7 +237,7 @@ int64_t ValueSource::NextInteger(Style style, int64_t old) {
               ? 1
               : std::max<int64_t>(1, Rounded((high_ - low_) / kIntegerNudgeDivisor));
       const int64_t nudged =
-          Rounded(static_cast<double>(old / 2)) * 2 + random_.Between(-step, step + 1);
+          static_cast<int64_t>(static_cast<uint64_t>(old) + random_.Between(-step, step));
       return low == high ? nudged : std::clamp(nudged, low, high);
     }
   }
