@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -154,7 +155,13 @@ def _tuned_definition(client: simdgym.Client, kernel: Kernel, folder: Path) -> s
         observe={"source": True},
     )
     before, after = kernel.source.split(kernel.definition)
-    return client.observe(request).source.decode().removeprefix(before).removesuffix(after)
+    changed = client.observe(request).source.decode().removesuffix(after)
+    if changed.startswith(before):
+        return changed.removeprefix(before)
+    # The nest is in a helper, of which the rewrite then brings its own copy.
+    code = changed[before.rindex("\nstatic ") :]
+    helper = code.partition("(")[0].split()[-1]
+    return re.sub(rf"\b{helper}\(", f"new_{helper}(", code)
 
 
 def right_rewrites(_: random.Random) -> None:

@@ -102,8 +102,8 @@ def can_be_told(source: str, definition: str, faults: Sequence[Fault], folder: P
     (folder / "versions.c").write_text(
         source.replace(definition, "\n".join([*functions, chosen]))
         + f"""
-        const int kVersions = {len(versions)}, kConstantCount = {len(constants)};
-        const double kConstants[] = {{{", ".join(constants)}}};
+        const int version_count = {len(versions)}, constant_count = {len(constants)};
+        const double constants[] = {{{", ".join(constants)}}};
         void Vary(void*, __SIZE_TYPE__, __SIZE_TYPE__, char);
         void Run(int number) {{ {name} = versions[number]; {run} }}
         """

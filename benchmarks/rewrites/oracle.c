@@ -16,9 +16,9 @@
 enum { kInputs = 200, kMostSeeds = 2000, kMostArrays = 64 };
 
 // From the generated source. Run sets the input up, and calls version `number`; 0 is the original.
-extern const int kVersions;
-extern const double kConstants[];
-extern const int kConstantCount;
+extern const int version_count;
+extern const double constants[];
+extern const int constant_count;
 void Run(int number);
 
 struct Array {
@@ -39,9 +39,7 @@ static uint64_t Below(uint64_t count) {
 
 static double Share(void) { return (double)Below(1ULL << 40) / (double)(1ULL << 40); }
 
-static double NearConstant(void) {
-  return kConstants[Below(kConstantCount)] + (double)Below(3) - 1;
-}
+static double NearConstant(void) { return constants[Below(constant_count)] + (double)Below(3) - 1; }
 
 static double Draw(int style, double low, double high, int bits) {
   const double sign = Below(2) ? 1 : -1;
@@ -61,6 +59,7 @@ static double Draw(int style, double low, double high, int bits) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
 #define VARY(name, type, whole, bits)                                                          \
   static void name(type* values, size_t count, int style) {                                    \
     double low = count > 0 ? values[0] : 0, high = low;                                        \
@@ -133,6 +132,7 @@ DRAWN(Doubles, double, 'd')
 DRAWN(Ints, int, '4')
 DRAWN(Bytes, uint8_t, '1')
 DRAWN(Shorts, int16_t, '2')
+// NOLINTEND(bugprone-macro-parentheses)
 
 int* Indices(int count, int below) {
   int* values = Ints(count);
@@ -183,7 +183,7 @@ int main(void) {
     Succeeds(child);
   }
   printf("%d\n", valid->count);
-  for (int version = 1; version < kVersions; version++) {
+  for (int version = 1; version < version_count; version++) {
     const pid_t child = fork();
     for (int i = 0; child == 0; i++) {
       if (i == valid->count) _exit(0);

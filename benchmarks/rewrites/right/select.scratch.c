@@ -4,7 +4,8 @@ int kernel(int n, const int* in, int limit, int* out) {
   static int room = -1;
   if (n > room) {
     room = n;
-    scratch = realloc(scratch, (n + 1) * sizeof *scratch);
+    free(scratch);
+    scratch = malloc((n + 1) * sizeof *scratch);
   }
   int kept = 0;
   for (int i = 0; i < n; i++) {

@@ -7,6 +7,6 @@ void kernel(int n, float a, const float* x, int step, float b, float* y) {
 
 int main(void) {
   int n = Size(1024), step = Size(1);
-  kernel(n, Real(2), Floats(n * step + 1), step, Real(1), Floats(n));
+  kernel(n, (float)Real(2), Floats(n * step + 1), step, (float)Real(1), Floats(n));
   return 0;
 }

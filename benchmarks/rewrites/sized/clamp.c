@@ -17,6 +17,6 @@ int kernel(int n, float* x, float low, float high) {
 
 int main(void) {
   int n = Size(1024);
-  Output(kernel(n, Floats(n), Real(0), Real(3)));
+  Output(kernel(n, Floats(n), (float)Real(0), (float)Real(3)));
   return 0;
 }
