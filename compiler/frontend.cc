@@ -155,7 +155,6 @@ class Frontend::Compilation {
     invocation->getFrontendOpts().DisableFree = false;
     invocation->getCodeGenOpts().DisableFree = false;
     clang::PreprocessorOptions& preprocessor = invocation->getPreprocessorOpts();
-    preprocessor.DisablePragmaDebugCrash = true;
     if (frontend.options_.tracks_lines)
       invocation->getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     if (frontend.intrinsics_ != nullptr) {

@@ -140,7 +140,7 @@ def test_the_containers_health_check_tells_whether_a_server_is_up(keys, tmp_path
     ("flags", "message"),
     [
         ("--tls-cert server.pem", "--tls-key"),
-        ("--tls-cert server.key --tls-key server.key", "no certificate"),
+        ("--tls-cert server.key --tls-key server.key", "not a PEM certificate"),
         ("--tls-cert server.pem --tls-key stranger.key", "is not the key of"),
         ("--token-file nothing", "cannot read"),
         ("--token-file /dev/null", "holds no token"),

@@ -101,10 +101,10 @@ def test_a_caller_can_make_a_sum(cli, objection, others):
         (f"{CLANG} -cc1 -emit-obj -DT=int a.c", ""),
         (f"{CLANG} -O3 --coverage -fsave-optimization-record -DT=int -c a.c", ""),
         (f"{CLANG} -O2 -DT=float -include a.c -c unrelated.c", "reorders floats"),
-        (f"{CLANG} -Ofast -DT=float -fno-vectorize -c a.c", "may round as it likes"),
-        (f"{CLANG} -O3 -flto -DT=long -c a.c", "no telling"),
-        (f"{CLANG} -O3 -c needs_generated.c", "no telling whether"),
-        ("missing-cc -c unrelated.c", "no telling whether"),
+        (f"{CLANG} -Ofast -DT=float -fno-vectorize -c a.c", "free to round differently"),
+        (f"{CLANG} -O3 -flto -DT=long -c a.c", "cannot check"),
+        (f"{CLANG} -O3 -c needs_generated.c", "cannot check whether"),
+        ("missing-cc -c unrelated.c", "cannot check whether"),
         (f"{CLANG} -O3 -DT=none -c a.c", "fails even without a patch"),
         (f"{CLANG} -O3 '-DT=volatile int' -c a.c", "new warning"),
         (f"{CLANG} -O3 -Werror=pass-failed '-DT=volatile int' -c a.c", "it breaks"),
@@ -134,7 +134,7 @@ def test_a_table_that_the_compiler_works_out_stays_as_it_is(cli, objection, valu
     source = "#include <math.h>\nvoid fill(float* y) {\n"
     cli.write("a.c", source + f"  for (int i = 0; i < 24; i++) y[i] = {value};\n}}\n")
     write_commands(cli, f"{CLANG} -O3 -fno-math-errno -c a.c")
-    assert "works out while compiling" in objection(
+    assert "evaluates at compile time" in objection(
         "fill", project=".", pragma=b"#pragma nounroll\n"
     )
 

@@ -63,7 +63,7 @@ def test_a_full_queue_refuses_at_once_and_a_deadline_empties_it(tmp_path):
             request(start(client, add(client, tmp_path, HANGS)), 2, 1), timeout=3
         )
         wait_until(lambda: server.children("program"))
-        with pytest.raises(grpc.RpcError, match="--queue-limit of 1"):
+        with pytest.raises(grpc.RpcError, match="1 calls are running or waiting"):
             stub.GetServerInfo(gym_pb2.GetServerInfoRequest())
         # Both clients wait their turn.
         with ThreadPoolExecutor() as pool:

@@ -147,7 +147,7 @@ def test_a_branch_that_no_input_takes_is_named(client, tmp_path):
         (scale_with("").replace("float gain", "double gain"), "COMPILE_FAILED", "has the type"),
         (scale_with(LOOP) + "//" + "x" * 300_000, "REFUSED", "limit of 256 kB"),
         (scale_with("static volatile char all[1 << 30]; all[n] = 1;"), "REFUSED", "limit of 64 MB"),
-        ("#pragma clang __debug crash\n" + scale_with(""), "WRONG_OUTPUT", "'y'"),
+        ("#pragma clang __debug crash\n" + scale_with(""), "COMPILE_FAILED", "crashed"),
         (scale_with("for (;;);"), "TIMED_OUT", "does not end"),
         (scale_with("volatile char big[n]; scale(n + 1, step, gain, x, y); big[0] = 1;"),
          "CRASHED", "SIGSEGV"),

@@ -181,7 +181,7 @@ def test_a_loop_in_a_system_header_is_refused(cli, suggest):
         "#include <numeric>\nfloat f(float* x, int n) { return std::accumulate(x, x + n, 0.f); }"
     )
     log = suggest(cli.write("a.cc", source), "--function=std::accumulate", status=2)[1]
-    assert "which is the system's" in log
+    assert "in the system header" in log
 
 
 def test_it_warns_of_another_cpu_and_of_no_other(cli, suggest, client):

@@ -134,7 +134,7 @@ def test_a_pragma_that_helps_only_the_inlined_copy_is_found(cli):
         }"""
     report = tune(cli, cli.write("a.c", source), "--function", "work")
     assert (report["patch"], report["loops"][0]["factors"]["width"] > 1) == ("out.patch", True)
-    assert any("the whole program's time chose" in note for note in report["notes"])
+    assert any("chosen by timing the whole program" in note for note in report["notes"])
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_pragma_that_helps_only_the_inlined_copy_is_found(cli):
         ("return __LINE__;", "differs in its exit status"),
         ('printf("%d", __LINE__); fprintf(stderr, "%d", getpid());', "differs in standard output"),
         ('printf("%d", getpid()); fprintf(fopen("f", "w"), "%d", __LINE__);', "in the file f"),
-        ('printf("took %d us", getpid());', "no telling"),
+        ('printf("took %d us", getpid());', "cannot compare"),
         ("__builtin_trap();", "does not run to its end"),
         ("usleep(100000 * (__LINE__ - 9));", "is slower"),
     ],
@@ -220,7 +220,7 @@ def test_a_timer_switches_no_check_off(cli):
     source = PROGRAM.replace("x[77]);", 'x[77]);\n  fprintf(stderr, "%d us", getpid());')
     report = tune(cli, cli.write("a.c", "#include <unistd.h>\n" + source), "--function", "work")
     assert report["patch"] == "out.patch"
-    assert any("but for the words of standard error" in note for note in report["notes"])
+    assert any("except for words in standard error" in note for note in report["notes"])
 
 
 def test_a_timer_and_a_hint_that_reorders_let_no_sum_through(cli):

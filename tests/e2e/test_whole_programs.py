@@ -189,5 +189,5 @@ def test_a_program_may_write_into_a_folder_but_not_over_its_input(cli):
 def test_tune_says_at_once_what_gcc_cannot_be_given(cli):
     words = spinner(cli, "int main(void) { spin(50000000); }")
     done = cli.run("tune", *words, "--patch", "p")
-    assert b"only clang takes hints, and it cannot be transformed" in done.stdout
+    assert b"and the nest cannot be transformed" in done.stdout
     assert (done.returncode, b"cutting out" in done.stderr) == (0, False)

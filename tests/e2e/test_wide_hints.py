@@ -114,7 +114,7 @@ def test_a_short_loop_over_a_static_array_that_clang_splits_costs_no_penalty(cli
           for (int i = 0; i < 3; i++) out += state[i] += in * weights[i];
         }}"""
     loop = only_loop(cli, source, "--unroll", count, width=0, interleave=0)
-    assert ("'state' in another form" in loop["reason"]) == bool(storage)
+    assert ("'state' differently" in loop["reason"]) == bool(storage)
     assert ("unroll" in loop["applied"]) != bool(storage)
 
 
