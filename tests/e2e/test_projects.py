@@ -121,7 +121,9 @@ def test_faulty_commands(cli, content, message):
 
 
 def test_a_source_that_the_project_lacks(project):
-    assert "no compile command for" in project.refusal("loops", project.write("a.c", "int a;"), *AMPLIFY)
+    assert "no compile command for" in project.refusal(
+        "loops", project.write("a.c", "int a;"), *AMPLIFY
+    )
 
 
 def test_commands_as_a_makefile_has_them(cli):

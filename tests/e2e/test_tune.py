@@ -192,9 +192,9 @@ def test_a_strict_agent_offers_nothing_for_a_sum_and_tells_of_another_cpu(cli):
 
 
 def test_a_loop_that_cannot_gain_says_why(cli):
-    text = cli.output(
-        "tune", cli.write("a.c", CANNOT_GAIN), "--patch", "p", "--seconds", 2
-    ).decode()
+    # Unrolling it does gain on some CPUs.
+    flags = ["--grid=full", "--hints-only", "--patch", "p", "--seconds", 2]
+    text = cli.output("tune", cli.write("a.c", CANNOT_GAIN), *flags).decode()
     assert "No patch was written" in text
     assert "changes its code: " in text
 
@@ -205,8 +205,8 @@ def test_a_loop_that_cannot_gain_says_why(cli):
         (["--patch", "a.c"], "would overwrite a.c"),
         (["--patch", "util.c", "--", "util.c"], "would overwrite util.c"),
         (["--patch", "util.c"], "is not a patch"),
-        (["--patch", "p", "--cc", "gcc", "--hints-only"], "no clang"),
-        (["--patch", "p", "--cc", "/bin/false"], "no compiler"),
+        (["--patch", "p", "--cc", "gcc", "--hints-only"], "as the clang"),
+        (["--patch", "p", "--cc", "/bin/false"], "as the compiler"),
         (["--patch", "p", "--model", "a.c"], "holds no simdgym model"),
     ],
 )
