@@ -185,7 +185,7 @@ class Project {
         copies.insert(command.source);
       }
     }
-    if (copies.empty()) return BadInput("the compile commands have none for {}", first.string());
+    if (copies.empty()) return BadInput("there is no compile command for {}", first.string());
     if (copies.size() > 1) {
       return BadInput(
           "there is no compile command for {}, but there are some for identical files; name one of "

@@ -162,7 +162,7 @@ class Suggester:
         seen = self._client.observe(gym_pb2.ObserveRequest(kernel=request, observe=parts))
         file = os.path.normpath(listing.file)
         if file not in {each.path for each in seen.bundle.files}:
-            raise BadInputError(f"the loops lie in {file}, which is the system's")
+            raise BadInputError(f"the loops are in the system header {file}")
         if self._to_patch is None:
             server = self._client.server_info()
             self._to_patch = FileToPatch(kernel, seen.bundle, file, seen.source, server.compiler)

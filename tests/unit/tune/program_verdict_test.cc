@@ -16,7 +16,8 @@ std::string ObjectionWithNewLoops(double speedup, double saved_share) {
 TEST(ProgramVerdict, NewLoopsMustShowTheirGainWhereItIsLargeEnoughToSee) {
   EXPECT_EQ(ObjectionWithNewLoops(1.2, 0.3), "");
   EXPECT_EQ(ObjectionWithNewLoops(1.0, 0.02), "");
-  EXPECT_THAT(ObjectionWithNewLoops(1.0, 0.08), testing::HasSubstr("the plain build shows no gain"));
+  EXPECT_THAT(ObjectionWithNewLoops(1.0, 0.08),
+              testing::HasSubstr("the plain build shows no gain"));
   EXPECT_THAT(ObjectionWithNewLoops(0.95, 0.02), testing::HasSubstr("is slower"));
 }
 
