@@ -1,5 +1,6 @@
 #include "compiler/rewrites/rewrite.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Transforms/Utils/Cloning.h>

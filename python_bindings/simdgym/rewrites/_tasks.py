@@ -13,10 +13,11 @@ from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 # About 6,000 tokens.
 _MAX_CONTEXT_CHARACTERS = 20_000
 _MAX_REMARKS = 12
+_STANDARD = re.compile("-std=|-ansi")
 _NOT_NAMES = {"__attribute__", "__declspec", "_Alignas", "_Pragma", "decltype", "requires"}
 
 _PROMPT = """\
-Make {subject} in this {language} file faster. It is compiled by clang at -O3 for {target}.
+Make {subject} in this {language} file faster. It is compiled by clang with {flags} for {target}.
 
 ```{fence}
 {source}
@@ -51,6 +52,7 @@ def task_of(client: Client, kernel: str, compile: kernel_pb2.CompileSettings) ->
         subject=f"the function `{function}`" if function else "one part",
         language="C" if is_c else "C++",
         target=f"-march={compile.target}" if compile.target else client.server_info().cpu,
+        flags=" ".join(["-O3", *filter(_STANDARD.match, seen.bundle.compile_flags)]),
         fence="c" if is_c else "cpp",
         source=source.strip(),
         replaced="that function's definition, with the same signature"
