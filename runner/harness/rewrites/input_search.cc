@@ -124,7 +124,7 @@ class Search {
           (!HasSizes() || pool_.searched() > 4 * kSearchBudget + 16 * full_cost))
         return;
       const bool is_full = sizes == Sizes::kKept || sizes > Sizes::kSmall;
-      if (is_dear && is_full && !(is_needed && sizes == Sizes::kJustAbove)) sizes = Sizes::kSmall;
+      if (is_dear && is_full && (!is_needed || sizes != Sizes::kJustAbove)) sizes = Sizes::kSmall;
       std::optional<DrawnInput> drawn = DrawForSpread(turn, sizes);
       if (drawn &&
           (is_needed || !is_dear || pool_.CostOf(drawn->input) * kMostSpread <= kCheckBudget))
