@@ -1,10 +1,13 @@
 """What the benchmarks share."""
 
+import json
 import random
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +17,7 @@ from simdgym.v1 import episode_pb2, gym_pb2
 Result = episode_pb2.Result
 _Value = TypeVar("_Value")
 ACTIONS = 36
+SIMDGYM = Path(__file__).parent.parent / "build/bin/simdgym"
 
 
 class Case(NamedTuple):
@@ -70,13 +74,25 @@ def milliseconds(seconds: Sequence[float]) -> str:
 
 
 def spread(differences: Sequence[float]) -> str:
-    median, p90, largest = 100 * np.percentile(differences, [50, 90, 100])
-    figures = f"median {median:.2f}%, 90th percentile {p90:.2f}%, largest {largest:.0f}%"
-    return f"{figures} (n = {len(differences)})"
+    median, p90, p99, largest = 100 * np.percentile(differences, [50, 90, 99, 100])
+    figures = f"median {median:.2f}%, 90th percentile {p90:.2f}%, 99th {p99:.1f}%"
+    return f"{figures}, largest {largest:.0f}% (n = {len(differences)})"
 
 
 def difference(a: float, b: float) -> float:
     return max(a, b) / min(a, b) - 1
+
+
+def report_host() -> None:
+    """What `simdgym doctor` says of the noise now."""
+    with tempfile.TemporaryDirectory() as store:
+        command = [str(SIMDGYM), "doctor", "--json", "--store", store]
+        found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+    report(
+        "`simdgym doctor`",
+        f"the noise is {'high' if found['noisy'] else 'low'}: {found['quiet_share']:.0%} quiet, "
+        f"{found['median_difference']:.2%} and {found['p90_difference']:.2%}",
+    )
 
 
 def report(figure: str, value: str) -> None:

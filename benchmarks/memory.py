@@ -6,7 +6,7 @@ import random
 import psutil
 from common import ACTIONS, draw_cases, new_server, report, request_for
 
-CHECKPOINTS = (500, 5000)
+CHECKPOINTS = (500, 5000, 20_000, 50_000)
 
 
 def descendant_megabytes() -> float:
@@ -16,7 +16,7 @@ def descendant_megabytes() -> float:
 
 
 def run(rng: random.Random) -> None:
-    """Every step is fresh, so it compiles and is timed."""
+    """Every step is fresh, and comes long after its last time, so it compiles and is timed."""
     cases = itertools.cycle(draw_cases(ACTIONS, rng))
     sizes = []
     with new_server() as client:

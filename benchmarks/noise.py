@@ -5,7 +5,7 @@ import re
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,8 +25,7 @@ from common import (
 from simdgym.v1 import gym_pb2
 
 ENLARGED = ("dot", "polynomial", "saxpy", "table_lookup", "variance")
-PATIENT_CASES = 80
-CONFIRMING = {"processes": 7, "precision": 0.002}
+CONFIRMING = {"processes": 7, "precision": 0.002, "wait_seconds": 2}
 
 
 def measure_all(cases: list[Case], **settings: object) -> list[Result]:
@@ -44,19 +43,31 @@ def timed_cases(cases: list[Case]) -> tuple[list[Case], list[Result]]:
     return list(timed), list(timed.values())
 
 
-def slow_kernels(rng: random.Random) -> None:
-    """Built-in kernels take under a millisecond, so these are some with longer arrays."""
+def with_longer_arrays(source: bytes) -> bytes:
+    """They take 20 to 60 MB, so their speed depends on the cache that all cores share."""
+    return re.sub(rb"\bN = \d+", b"N = 5000000", source)
+
+
+def with_more_rounds(source: bytes) -> bytes:
+    """As much work, on data that stays in the core's own cache."""
+    source = re.sub(rb"\bN = \d+", b"N = 2500", source)
+    rounds = b"void loop(void) { for (int r = 0; r < 2000; r++) once(); }"
+    return source.replace(b"void loop(", b"__attribute__((noinline)) void once(") + rounds
+
+
+def slow_kernels(enlarge: Callable[[bytes], bytes], label: str, rng: random.Random) -> None:
+    """Built-in kernels take under a millisecond, so these are some with more work."""
     with tempfile.TemporaryDirectory() as folder, new_server() as client:
         drawn = []
         for name in ENLARGED:
             request = {"kernel": {"kernel": f"builtin/{name}"}, "observe": {"source": True}}
             source = client.observe(gym_pb2.ObserveRequest(**request)).source
             path = Path(folder, f"{name}.c")
-            path.write_bytes(re.sub(rb"\bN = \d+", b"N = 5000000", source))
+            path.write_bytes(enlarge(source))
             drawn += [Case(str(path), action) for action in rng.sample(range(ACTIONS), 8)]
         cases, first = timed_cases(drawn)
         calls = [result.baseline_ns / 1e6 for result in first]
-        figure = f"Two measurements of kernels of {min(calls):.1f} to {max(calls):.0f} ms a call"
+        figure = f"Kernels of {min(calls):.1f} to {max(calls):.1f} ms a call, {label}"
         report_repeats(figure, first, measure_all(cases))
 
 
@@ -105,8 +116,8 @@ def run(rng: random.Random) -> None:
     cases, first = timed_cases(drawn)
     report("Left out as `SAME_AS_BASELINE`", f"{1 - len(cases) / len(drawn):.0%} of {len(drawn)}")
     report_repeats("Two measurements in different processes", first, measure_all(cases))
-    patient = [measure_all(cases[:PATIENT_CASES], budget_ms=1000) for _ in range(2)]
-    report_repeats("The same with a budget of 1 s", *patient)
+    patient = [measure_all(cases, wait_seconds=2) for _ in range(2)]
+    report_repeats("The same with a wait of 2 s", *patient)
     with compiling():
         report_repeats(
             "Two measurements with the other core compiling", measure_all(cases), measure_all(cases)
@@ -120,4 +131,5 @@ def run(rng: random.Random) -> None:
         f"{within:.1%} (n = {len(copies)}); {not_quiet:.0%} not quiet",
     )
     report_intervals(first, measure_all(cases, **CONFIRMING))
-    slow_kernels(rng)
+    slow_kernels(with_longer_arrays, "on large arrays", rng)
+    slow_kernels(with_more_rounds, "on small arrays", rng)

@@ -10,7 +10,7 @@ import noise
 import replay
 import speed
 import suggest
-from common import new_server
+from common import new_server, report_host
 
 import nests
 
@@ -32,7 +32,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=PARTS, help="run one part")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="run these parts")
     parser.add_argument("--seed", type=int, default=0, help="for drawing the actions")
     arguments = parser.parse_args()
     with new_server() as client:
@@ -40,7 +40,8 @@ def main() -> None:
     print(f"{info.cpu}, {info.parallel_jobs} cores, {info.compiler}\n")
     print("| Figure | Measured |\n|---|---|")
     for name, part in PARTS.items():
-        if arguments.only in (None, name):
+        if name in arguments.only:
+            report_host()
             part(random.Random(arguments.seed))
 
 

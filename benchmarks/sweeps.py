@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import draw_cases, new_server, report, timed
+from common import SIMDGYM, draw_cases, new_server, report, report_host, spread, timed
+from simdgym import read_sweep
 from speed import baseline_step
 
-SIMDGYM = Path(__file__).parent.parent / "build/bin/simdgym"
-BASELINE_STEPS = 60
+BASELINE_STEPS = 100
 
 
 def simdgym(*words: object) -> Any:
@@ -42,6 +42,10 @@ def compare(fp: str, folder: Path, flags: list[str], rng: random.Random) -> None
         f"{np.mean(rates) * np.mean(baseline):.1f}x: {np.mean(rates):.1f} actions a second against "
         f"{1 / np.mean(baseline):.2f}; {noisy:.0%} not quiet",
     )
+    first, second = (read_sweep(path).drop_duplicates(["kernel", "code_id"]) for path in paths)
+    both = first[first.origin != "SAME_AS_BASELINE"].merge(second, on=["kernel", "code_id"])
+    differences = np.expm1(np.abs(np.log(both.speedup_x / both.speedup_y)))
+    report(f"The same code in two sweeps, in `{fp}` mode", spread([*differences]))
     shares = []
     for chooser, judge in (paths, paths[::-1]):
         simdgym("export", chooser, "--best", "--out", folder / "best.csv")
@@ -61,6 +65,7 @@ def main() -> None:
     print("| Figure | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for fp in [arguments.fp] if arguments.fp else ["pragma", "strict"]:
+            report_host()
             compare(fp, arguments.keep or Path(scratch), arguments.flags, random.Random(0))
 
 

@@ -61,8 +61,8 @@ void Advise(DoctorReport& report) {
   *report.mutable_advice() = report.server().timing_advice();
   report.add_advice("Stop other work on the machine.");
   report.add_advice(
-      "Wait longer for quiet moments with --budget-ms, and repeat the results that "
-      "matter in fresh processes with --confirm.");
+      "Wait for quiet moments with --wait, and repeat the results that matter in fresh "
+      "processes with --confirm.");
 }
 
 std::string ReportText(const DoctorReport& report) {

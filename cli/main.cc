@@ -354,10 +354,13 @@ class CommandLine {
 
   void AddMeasure(CLI::App& app, const char* confirm_help) {
     v1::MeasureSettings* measure = options_.settings.mutable_measure();
+    AddField<double>(
+        app, "--wait", measure, &v1::MeasureSettings::set_wait_seconds,
+        "Wait up to this many seconds for a quiet core, rather than give a noisy result");
     AddField<double>(app, "--precision", measure, &v1::MeasureSettings::set_precision,
-                     "Stop timing once the relative error is this small (0.003)");
+                     "Go on timing until the relative error is this small");
     AddField<double>(app, "--budget-ms", measure, &v1::MeasureSettings::set_budget_ms,
-                     "Stop timing after this many milliseconds (250)");
+                     "Stop timing after this many milliseconds in each process");
     AddField<uint32_t>(app, "--confirm", measure, &v1::MeasureSettings::set_processes,
                        confirm_help);
     AddServerFlag(app, "--time-limit", "Seconds to reach the function, and for one call (30)");

@@ -138,6 +138,35 @@ class Backend::Pipeline {
   llvm::ModuleAnalysisManager modules;
 };
 
+// Setting its passes up takes half a millisecond, so one serves many modules.
+class Backend::Emitter {
+ public:
+  Emitter(llvm::TargetMachine& machine, const llvm::TargetLibraryInfoImpl& library,
+          llvm::CodeGenFileType type) {
+    passes_.add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
+    passes_.add(new llvm::TargetLibraryInfoWrapperPass(library));
+    is_ready_ = !machine.addPassesToEmitFile(passes_, stream_, nullptr, type);
+  }
+
+  /// After an error it must not be used again.
+  absl::StatusOr<std::string> Run(llvm::Module& module) {
+    if (!is_ready_) return Fault("LLVM cannot generate code for this machine");
+    auto handler = std::make_unique<ErrorCollector>();
+    const std::string& errors = handler->errors;
+    module.getContext().setDiagnosticHandler(std::move(handler));
+    output_.clear();
+    passes_.run(module);
+    if (!errors.empty()) return BadInput("code generation failed: {}", errors);
+    return output_.str().str();
+  }
+
+ private:
+  llvm::SmallString<0> output_;
+  llvm::raw_svector_ostream stream_{output_};
+  llvm::legacy::PassManager passes_;
+  bool is_ready_;
+};
+
 std::string CompilerVersion() { return "clang " LLVM_VERSION_STRING; }
 
 std::string WriteBitcode(const llvm::Module& module) {
@@ -214,31 +243,16 @@ void Backend::Optimize(llvm::Module& module, const OptimizeOptions& options) {
 }
 
 absl::StatusOr<std::string> Backend::EmitObject(llvm::Module& module, Effort effort) {
-  return Emit(module, effort == Effort::kFull ? *full_ : *quick_,
-              llvm::CodeGenFileType::ObjectFile);
+  constexpr auto kType = llvm::CodeGenFileType::ObjectFile;
+  if (effort == Effort::kQuick) return Emitter(*quick_, *library_, kType).Run(module);
+  if (emitter_ == nullptr) emitter_ = std::make_unique<Emitter>(*full_, *library_, kType);
+  absl::StatusOr<std::string> object = emitter_->Run(module);
+  if (!object.ok()) emitter_.reset();
+  return object;
 }
 
 absl::StatusOr<std::string> Backend::EmitAssembly(llvm::Module& module) {
-  return Emit(module, *full_, llvm::CodeGenFileType::AssemblyFile);
-}
-
-absl::StatusOr<std::string> Backend::Emit(llvm::Module& module, llvm::TargetMachine& machine,
-                                          llvm::CodeGenFileType type) {
-  auto handler = std::make_unique<ErrorCollector>();
-  const std::string& errors = handler->errors;
-  module.getContext().setDiagnosticHandler(std::move(handler));
-
-  llvm::SmallString<0> object;
-  llvm::raw_svector_ostream stream(object);
-  llvm::legacy::PassManager passes;
-  passes.add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
-  passes.add(new llvm::TargetLibraryInfoWrapperPass(*library_));
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
-    return Fault("LLVM cannot generate code for {}", options_.triple());
-  }
-  passes.run(module);
-  if (!errors.empty()) return BadInput("code generation failed: {}", errors);
-  return object.str().str();
+  return Emitter(*full_, *library_, llvm::CodeGenFileType::AssemblyFile).Run(module);
 }
 
 bool Backend::IsLeafLibraryFunction(const llvm::Function& function) const {

@@ -5,7 +5,6 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
-#include <llvm/Support/CodeGen.h>
 
 #include <functional>
 #include <memory>
@@ -63,16 +62,15 @@ class Backend {
 
  private:
   class Pipeline;
+  class Emitter;
   Backend(internal::BackendOptions options, std::unique_ptr<llvm::TargetMachine> full,
           std::unique_ptr<llvm::TargetMachine> quick);
-
-  absl::StatusOr<std::string> Emit(llvm::Module& module, llvm::TargetMachine& machine,
-                                   llvm::CodeGenFileType type);
 
   internal::BackendOptions options_;
   std::unique_ptr<llvm::TargetMachine> full_;
   std::unique_ptr<llvm::TargetMachine> quick_;
   std::unique_ptr<llvm::TargetLibraryInfoImpl> library_;
+  std::unique_ptr<Emitter> emitter_;
 };
 
 }  // namespace simdgym

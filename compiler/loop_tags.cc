@@ -204,4 +204,18 @@ void SetLoopHints(llvm::Module& module, const std::map<int, v1::Factors>& factor
   });
 }
 
+void DropVectorizerHints(llvm::Module& module) {
+  RewriteLoopIds(module, [&](llvm::MDNode& id) {
+    Properties properties = PropertiesOf(id);
+    llvm::erase_if(properties, [](const llvm::Metadata* each) {
+      const auto* property = llvm::dyn_cast_or_null<llvm::MDNode>(each);
+      if (property == nullptr || property->getNumOperands() == 0) return false;
+      const auto* name = llvm::dyn_cast_or_null<llvm::MDString>(property->getOperand(0).get());
+      return name != nullptr && (name->getString().starts_with("llvm.loop.vectorize.") ||
+                                 name->getString() == "llvm.loop.interleave.count");
+    });
+    return MakeLoopId(module.getContext(), properties);
+  });
+}
+
 }  // namespace simdgym

@@ -47,4 +47,7 @@ std::optional<int> LoopIndexOf(const llvm::Loop& loop);
 /// other hints.
 void SetLoopHints(llvm::Module& module, const std::map<int, v1::Factors>& factors_of_loop);
 
+/// Removes what only the vectorizer reads, once it has run.
+void DropVectorizerHints(llvm::Module& module);
+
 }  // namespace simdgym

@@ -10,9 +10,11 @@
 #include <ctime>
 
 #include "compiler/loop_report.h"
+#include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
 #include "compiler/rounding.h"
 #include "support/hash.h"
+#include "support/lru_cache.h"
 
 namespace simdgym {
 namespace {
@@ -112,6 +114,26 @@ bool PrepareForProgram(HintedUnit& hinted) {
   return changes_rounding;
 }
 
+// Hints that the vectorizer refuses or cuts down leave the same IR as others, and so the same code.
+absl::StatusOr<CompiledVariant> EmitOnce(const internal::Unit& unit, const OpenUnit& open,
+                                         internal::VariantReport report, double start_ms) {
+  constexpr size_t kRecentBytes = size_t{2} << 20;
+  static LruCache<const CompiledVariant> recent(kRecentBytes);
+  DropVectorizerHints(*open.module);
+  const std::string key = HashOf({unit.backend().SerializeAsString(), WriteBitcode(*open.module)});
+  std::shared_ptr<const CompiledVariant> emitted = recent.Find(key);
+  const double optimizing_ms = ThreadCpuMs() - start_ms;
+  if (emitted == nullptr) {
+    ASSIGN_OR_RETURN(CompiledVariant fresh, EmitVariant(open, {}, ThreadCpuMs()));
+    emitted = std::make_shared<CompiledVariant>(std::move(fresh));
+    recent.Put(key, emitted, emitted->object.size());
+  }
+  report.MergeFrom(emitted->report);
+  // It says what the variant costs to compile, whatever came before.
+  report.set_compile_ms(optimizing_ms + emitted->report.compile_ms());
+  return CompiledVariant{emitted->object, std::move(report)};
+}
+
 }  // namespace
 
 double ThreadCpuMs() {
@@ -125,6 +147,10 @@ absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const
   const double start_ms = ThreadCpuMs();
   internal::VariantReport report = Optimize(unit, changes, hinted, {});
   if (PrepareForProgram(hinted)) report.set_may_round_differently(true);
+  // Other code seldom repeats, and finding that out takes time too.
+  const auto is_changed = [](const v1::LoopResult& loop) { return !loop.reason().empty(); };
+  if (changes.factors.empty() || llvm::any_of(report.loops(), is_changed))
+    return EmitOnce(unit, hinted.open, std::move(report), start_ms);
   return EmitVariant(hinted.open, std::move(report), start_ms);
 }
 

@@ -1,5 +1,6 @@
 #include "env/batch.h"
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -9,6 +10,8 @@ namespace {
 // A message goes out when it is this old or this large, whichever comes first.
 constexpr std::chrono::milliseconds kDeliveryInterval{10};
 constexpr size_t kDeliveryBytes = size_t{32} << 10;
+// Steps that wait for a quiet core leave the cores to the compiles of so many later ones.
+constexpr size_t kStepsAhead = 36;
 
 template <typename Response>
 class Batch {
@@ -75,6 +78,10 @@ class Batch {
   int remaining_;
 };
 
+size_t ThreadsFor(const Environment& environment, bool waits) {
+  return environment.StepsInParallel() + (waits ? kStepsAhead : 0);
+}
+
 template <typename Response>
 absl::Status RunBatch(int count, size_t thread_count, const auto& answer,
                       const std::function<bool(const Response&)>& deliver,
@@ -103,7 +110,9 @@ absl::Status EvaluateBatch(Environment& environment, const v1::EvaluateBatchRequ
   const auto evaluate = [&](int i, const Cancelled& stopped) {
     return environment.Evaluate(request.requests(i), stopped);
   };
-  return RunBatch(request.requests_size(), environment.StepsInParallel(), evaluate, deliver,
+  const bool waits = std::ranges::all_of(
+      request.requests(), [](const auto& each) { return each.measure().wait_seconds() > 0; });
+  return RunBatch(request.requests_size(), ThreadsFor(environment, waits), evaluate, deliver,
                   cancelled);
 }
 
@@ -113,7 +122,10 @@ absl::Status StepBatch(Environment& environment, const v1::StepBatchRequest& req
   const auto step = [&](int i, const Cancelled& stopped) {
     return environment.Step(request.steps(i), stopped);
   };
-  return RunBatch(request.steps_size(), environment.StepsInParallel(), step, deliver, cancelled);
+  const bool waits = std::ranges::all_of(request.steps(), [](const auto& each) {
+    return each.episode().settings().measure().wait_seconds() > 0;
+  });
+  return RunBatch(request.steps_size(), ThreadsFor(environment, waits), step, deliver, cancelled);
 }
 
 }  // namespace simdgym

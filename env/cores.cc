@@ -47,18 +47,34 @@ bool Cores::Lease::MoveOn() {
   return true;
 }
 
+absl::Status Cores::Lease::StepAside(const Cancelled& cancelled) {
+  Cores& owner = *owner_;
+  std::unique_lock lock(owner.mutex_);
+  if (owner.waiting_compiles_.empty()) return absl::OkStatus();
+  owner_ = nullptr;
+  --owner.running_measurements_;
+  owner.Release(core_);
+  lock.unlock();
+  ASSIGN_OR_RETURN(core_, owner.Await(/*timing=*/true, kMaxOvertaking, cancelled));
+  owner_ = &owner;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Cores::Lease> Cores::LeaseForTiming(const Cancelled& cancelled) {
-  return Await(/*timing=*/true, cancelled);
+  ASSIGN_OR_RETURN(const int core, Await(/*timing=*/true, /*delay=*/0, cancelled));
+  return Lease(*this, core, /*timing=*/true);
 }
 
 absl::StatusOr<Cores::Lease> Cores::LeaseForCompiling(const Cancelled& cancelled) {
-  return Await(/*timing=*/false, cancelled);
+  ASSIGN_OR_RETURN(const int core, Await(/*timing=*/false, /*delay=*/0, cancelled));
+  return Lease(*this, core, /*timing=*/false);
 }
 
-absl::StatusOr<Cores::Lease> Cores::Await(bool timing, const Cancelled& cancelled) {
+absl::StatusOr<int> Cores::Await(bool timing, uint64_t delay, const Cancelled& cancelled) {
   std::unique_lock lock(mutex_);
   std::set<uint64_t>& queue = timing ? waiting_measurements_ : waiting_compiles_;
-  const uint64_t number = next_number_++;
+  uint64_t number = next_number_++ + delay;
+  while (queue.contains(number)) ++number;
   queue.insert(number);
   const absl::Cleanup stop_waiting = [&] {
     queue.erase(number);
@@ -70,7 +86,7 @@ absl::StatusOr<Cores::Lease> Cores::Await(bool timing, const Cancelled& cancelle
     } else if (auto claim = timing ? ClaimFree(plan_.timing, last_timing_core_)
                                    : ClaimFree(plan_.compile, last_timing_core_ + 1)) {
       if (timing) ++running_measurements_;
-      return Lease(*this, *claim, timing);
+      return *claim;
     } else {
       changed_.wait_for(lock, kOtherServerPoll);
     }

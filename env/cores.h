@@ -29,6 +29,10 @@ class Cores {
     /// Trades a timing core for the next free one. False if there is none.
     bool MoveOn();
 
+    /// If compiles are waiting, lets them start first, and then takes a timing core again.
+    /// After an error the lease is empty.
+    absl::Status StepAside(const Cancelled& cancelled);
+
    private:
     friend class Cores;
     Lease(Cores& owner, int core, bool timing) : owner_(&owner), core_(core), timing_(timing) {}
@@ -40,12 +44,19 @@ class Cores {
 
   const CorePlan& plan() const { return plan_; }
 
+  /// The one that the next measurement gets, if it is free then.
+  int LikelyTimingCore() {
+    const std::scoped_lock lock(mutex_);
+    return last_timing_core_;
+  }
+
   /// Goes before a compile that waits, unless many have done so.
   absl::StatusOr<Lease> LeaseForTiming(const Cancelled& cancelled);
   absl::StatusOr<Lease> LeaseForCompiling(const Cancelled& cancelled);
 
  private:
-  absl::StatusOr<Lease> Await(bool timing, const Cancelled& cancelled);
+  /// Gives a core that is now busy. The job counts as having come `delay` jobs later.
+  absl::StatusOr<int> Await(bool timing, uint64_t delay, const Cancelled& cancelled);
   bool MayStart(bool timing) const;
   /// Takes the first free one of `cores`, going round from `first`.
   std::optional<int> ClaimFree(const std::vector<int>& cores, int first);

@@ -131,6 +131,13 @@ absl::StatusOr<LinkedVariant> Evaluator::Compile(const Evaluation& evaluation, W
   // An image fits only the program that it was linked for.
   const std::string key = spec.program.executable() + VariantKey(evaluation);
   if (const auto recent = variants_.Find(key)) return *recent;
+  Turns::Turn turn;
+  if (evaluation.settings.wait_seconds() > 0) {
+    ASSIGN_OR_RETURN(turn, compiling_turns_.Take(cancelled));
+  }
+  // Only then is that core idle meanwhile.
+  if (computing_ == 1 && cores_.plan().jobs > 1) lifter_.Start(cores_.LikelyTimingCore());
+  const absl::Cleanup compiled = [this] { lifter_.Stop(); };
   ASSIGN_OR_RETURN(LinkedVariant variant, kernel.Compile(evaluation.variant, cancelled));
   variants_.Put(key, std::make_shared<LinkedVariant>(variant), variant.ByteSizeLong());
   return variant;
@@ -156,6 +163,14 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Evaluation& evaluation
       job.hidden_inputs = inputs.get();
     }
     ASSIGN_OR_RETURN(Measured measured, measurer_.Measure(job, cancelled));
+    if (IsFromSlowProcess(store_, evaluation, report, measured.timing)) {
+      spdlog::debug("kernel {}: its process is slow, so another measures",
+                    evaluation.subject.kernel_id);
+      job.replaces_host = true;
+      ASSIGN_OR_RETURN(measured, measurer_.Measure(job, cancelled));
+      measured.timing.set_slow_twice(
+          IsFromSlowProcess(store_, evaluation, report, measured.timing));
+    }
     if (const internal::Verdict& verdict = measured.verdict; verdict.outcome() != v1::Result::OK) {
       if (job.variant == nullptr)
         return Unusable("the function cannot be replayed: {}", verdict.detail());
@@ -165,8 +180,9 @@ absl::StatusOr<Evaluator::Found> Evaluator::Measure(const Evaluation& evaluation
     KeepMeasured(store_, evaluation, report, measured);
     return Found{std::move(measured), false};
   };
-  const std::string flight = fmt::format("{} {} {}", MeasurementKey(evaluation, report),
-                                         evaluation.fresh, evaluation.samples);
+  const std::string flight =
+      fmt::format("{} {} {} {}", MeasurementKey(evaluation, report), evaluation.fresh,
+                  evaluation.samples, job.settings.wait_seconds());
   return measurements_.Run(flight, cancelled, measure);
 }
 

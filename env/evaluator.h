@@ -7,6 +7,7 @@
 
 #include "env/hidden_input_cache.h"
 #include "env/results.h"
+#include "env/throttle_lifter.h"
 
 namespace simdgym {
 
@@ -14,7 +15,12 @@ namespace simdgym {
 class Evaluator {
  public:
   Evaluator(Store& store, Catalog& catalog, Cores& cores, Measurer& measurer)
-      : store_(store), catalog_(catalog), measurer_(measurer), hidden_inputs_(store, cores) {}
+      : store_(store),
+        catalog_(catalog),
+        cores_(cores),
+        measurer_(measurer),
+        hidden_inputs_(store, cores),
+        compiling_turns_(cores.plan().jobs + 1) {}
 
   /// Sets all of the result but the reward.
   absl::StatusOr<v1::Result> Evaluate(const Evaluation& evaluation, const Cancelled& cancelled);
@@ -34,11 +40,15 @@ class Evaluator {
 
   Store& store_;
   Catalog& catalog_;
+  Cores& cores_;
   Measurer& measurer_;
+  ThrottleLifter lifter_;
   HiddenInputCache hidden_inputs_;
   // So that confirming a result does not compile it again.
   static constexpr size_t kRecentVariantBytes = size_t{48} << 20;
   LruCache<const internal::LinkedVariant> variants_{kRecentVariantBytes};
+  // Many steps that may wait are under way at once. They must not fill the queue for the cores.
+  Turns compiling_turns_;
   std::atomic<int> computing_ = 0;
   SingleFlight<v1::Result> evaluations_;
   SingleFlight<Found> measurements_;

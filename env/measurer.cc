@@ -18,9 +18,10 @@ constexpr size_t kPushesPerTurn = 400;
 
 constexpr double kSlowCallNs = 1e6;
 
-// Whoever asks for a precision, a budget or a confirmation wants the wait.
+// Whoever gives a setting accepts the time that it takes.
 bool UsesPatience(const v1::MeasureSettings& settings) {
-  return settings.precision() == 0 && settings.budget_ms() == 0 && settings.processes() == 0;
+  return settings.wait_seconds() == 0 && settings.precision() == 0 && settings.budget_ms() == 0 &&
+         settings.processes() == 0;
 }
 
 bool SharesHosts(const Measurer::Job& job) {
@@ -67,17 +68,29 @@ void Measurer::Calibrate() {
 }
 
 absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& cancelled) {
+  // The time in the queue counts, or a core that is never quiet would cost each its whole wait.
+  const Clock::time_point wait_until = SecondsFromNow(job.settings.wait_seconds());
+  Turns::Turn turn;
+  if (job.settings.wait_seconds() > 0) {
+    ASSIGN_OR_RETURN(turn, waiting_turns_.Take(cancelled));
+  }
   Measured measured;
   std::vector<Estimate> estimates;
   size_t used_samples = 0;
   while (estimates.size() < std::max(job.settings.processes(), 1U)) {
-    auto estimate = MeasureInProcess(job, measured, cancelled);
+    const size_t kept_samples = measured.samples.size();
+    auto estimate = MeasureInProcess(job, wait_until, measured, cancelled);
     if (measured.verdict.outcome() == v1::Result::TIMED_OUT && job.hidden_inputs == nullptr) {
       measured.verdict.Clear();  // It may have been the machine that stalled.
-      estimate = MeasureInProcess(job, measured, cancelled);
+      estimate = MeasureInProcess(job, wait_until, measured, cancelled);
     }
     RETURN_IF_ERROR(job.kernel->JudgeRun(estimate.status()));
     if (!*estimate) return measured;
+    // A process has room for only so many samples.
+    if (!(*estimate)->quiet && Clock::now() < wait_until) {
+      measured.samples.resize(kept_samples);
+      continue;
+    }
     estimates.push_back(**estimate);
     used_samples += estimates.back().used.size();
   }
@@ -88,6 +101,7 @@ absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& canc
 }
 
 absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& job,
+                                                                   Clock::time_point wait_until,
                                                                    Measured& measured,
                                                                    const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(Cores::Lease lease, cores_.LeaseForTiming(cancelled));
@@ -108,10 +122,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   times.set_verify_ms(times.verify_ms() + stopwatch.LapMs());
   std::vector<Sample> samples;
   if (verdict.ok() && verdict->outcome == v1::Result::OK) {
-    const auto move = [&] {
-      if (lease.MoveOn()) PinToCore(host->pid(), lease.core());
-    };
-    verdict = host->Measure(RequestFor(job), move, samples, cancelled);
+    verdict = TakeSamples(job, wait_until, *host, lease, samples, cancelled);
   }
   RETURN_IF_ERROR(verdict.status());
   if (verdict->outcome != v1::Result::OK) {
@@ -119,6 +130,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
     measured.verdict.set_detail(verdict->detail);
     return std::nullopt;
   }
+  measured.timing.set_process(host->id());
   if (SharesHosts(job)) hosts_.Keep({job.kernel, std::exchange(host, nullptr)});
   const double elapsed_ms = stopwatch.LapMs();
   Estimate estimate = Conclude(job, samples, elapsed_ms);
@@ -139,9 +151,24 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
 absl::StatusOr<std::unique_ptr<Host>> Measurer::HostFor(const Job& job, int core,
                                                         const Cancelled& cancelled) {
   std::unique_ptr<Host> host = SharesHosts(job) ? hosts_.Take(*job.kernel) : nullptr;
-  if (host != nullptr && !host->HasEnded()) return host;
+  if (host != nullptr && !host->HasEnded() && !job.replaces_host) return host;
   return job.kernel->StartHost(job.hidden_inputs != nullptr ? Host::Capture : Host::Start, core,
                                cancelled);
+}
+
+absl::StatusOr<Verdict> Measurer::TakeSamples(const Job& job, Clock::time_point wait_until,
+                                              Host& host, Cores::Lease& lease,
+                                              std::vector<Sample>& samples,
+                                              const Cancelled& cancelled) {
+  harness::Request request = RequestFor(job);
+  request.goal.waits = Clock::now() < wait_until;
+  const auto pause = [&]() -> absl::StatusOr<bool> {
+    const bool waits = Clock::now() < wait_until;
+    if (!lease.MoveOn() && waits) RETURN_IF_ERROR(lease.StepAside(cancelled));
+    PinToCore(host.pid(), lease.core());
+    return waits;
+  };
+  return host.Measure(request, pause, samples, cancelled);
 }
 
 harness::Request Measurer::RequestFor(const Job& job) {
@@ -152,8 +179,9 @@ harness::Request Measurer::RequestFor(const Job& job) {
   if (UsesPatience(settings)) budget_ms = patience_.BudgetMs(job.crowded);
   return {.operation = harness::Operation::kMeasure,
           .baseline_only = job.variant == nullptr,
-          .precision = settings.precision() > 0 ? settings.precision() : kDefaultPrecision,
-          .budget_ns = budget_ms * 1e6,
+          .goal = {.precision = settings.precision() > 0 ? settings.precision() : kDefaultPrecision,
+                   .insists = settings.precision() > 0,
+                   .budget_ns = budget_ms * 1e6},
           .quiet_level = quiet_level_};
 }
 

@@ -8,6 +8,7 @@ namespace simdgym {
 namespace {
 
 constexpr double kMaxBudgetMs = 600'000;
+constexpr double kMaxWaitSeconds = 600;
 constexpr uint32_t kMaxProcesses = 100;
 
 }  // namespace
@@ -31,6 +32,10 @@ absl::Status CheckMeasureSettings(const v1::MeasureSettings& settings) {
   }
   if (!Within(settings.budget_ms(), 0, kMaxBudgetMs)) {
     return BadInput("the budget {} is not between 0 and {} ms", settings.budget_ms(), kMaxBudgetMs);
+  }
+  if (!Within(settings.wait_seconds(), 0, kMaxWaitSeconds)) {
+    return BadInput("the wait {} is not between 0 and {} s", settings.wait_seconds(),
+                    kMaxWaitSeconds);
   }
   if (settings.processes() > kMaxProcesses) {
     return BadInput("{} processes are over the limit of {}", settings.processes(), kMaxProcesses);

@@ -13,6 +13,8 @@ using internal::VariantReport;
 
 // A timing that was not quiet is tried again once it is this old.
 constexpr int64_t kRetryNoisyAfterSeconds = 600;
+// A baseline that takes this many times as long as in another process marks a slow process.
+constexpr double kSlowProcess = 1.25;
 
 // A rewrite is checked and timed in another way, so it shares neither with a hint.
 std::string CodeKey(const VariantReport& report) {
@@ -47,9 +49,35 @@ std::optional<internal::Verdict> Version1Verdict(const Timing& timing) {
   return verdict;
 }
 
-bool IsUsable(const Timing& timing) {
-  return timing.speedup() > 0 &&
-         (timing.quiet() || std::time(nullptr) - timing.measured_at() <= kRetryNoisyAfterSeconds);
+// The timing whose baseline the kernel's others are held against.
+std::string ReferenceKey(const Evaluation& evaluation, const VariantReport& report) {
+  return evaluation.subject.key + report.baseline_code_id() + " reference";
+}
+
+// Beside a rewrite the baseline has other inputs. Alone it is timed briefly, and for no reward.
+bool IsComparable(const Evaluation& evaluation, const VariantReport& report, const Timing& timing) {
+  return timing.quiet() && !evaluation.variant.has_rewrite() && !IsBaseline(evaluation, report);
+}
+
+bool IsUsable(Store& store, const Evaluation& evaluation, const VariantReport& report,
+              const Timing& timing) {
+  if (timing.speedup() <= 0) return false;
+  if (timing.quiet()) return !IsFromSlowProcess(store, evaluation, report, timing);
+  if (evaluation.settings.wait_seconds() > 0 && !IsBaseline(evaluation, report)) return false;
+  return std::time(nullptr) - timing.measured_at() <= kRetryNoisyAfterSeconds;
+}
+
+// It follows the fastest, unless two processes show that the machine itself has become slower.
+void KeepReference(Store& store, const Evaluation& evaluation, const VariantReport& report,
+                   const Timing& timing) {
+  constexpr double kWorthWriting = 1.05;
+  if (!IsComparable(evaluation, report, timing)) return;
+  const std::string key = ReferenceKey(evaluation, report);
+  const auto reference = store.Find<Timing>(key);
+  if (reference == nullptr || timing.slow_twice() ||
+      timing.baseline_ns() * kWorthWriting < reference->baseline_ns()) {
+    store.Put(key, timing);
+  }
 }
 
 }  // namespace
@@ -76,6 +104,14 @@ std::string MeasurementKey(const Evaluation& evaluation, const VariantReport& re
          TimingKey(evaluation, report, evaluation.settings.processes());
 }
 
+bool IsFromSlowProcess(Store& store, const Evaluation& evaluation, const VariantReport& report,
+                       const Timing& timing) {
+  if (!IsComparable(evaluation, report, timing) || timing.slow_twice()) return false;
+  const auto reference = store.Find<Timing>(ReferenceKey(evaluation, report));
+  return reference != nullptr && reference->process() != timing.process() &&
+         timing.baseline_ns() > kSlowProcess * reference->baseline_ns();
+}
+
 std::optional<Measured> FindMeasured(Store& store, const Evaluation& evaluation,
                                      const VariantReport& report) {
   const auto timing =
@@ -88,7 +124,7 @@ std::optional<Measured> FindMeasured(Store& store, const Evaluation& evaluation,
   }
   if (!verdict) return std::nullopt;
   if (verdict->outcome() != v1::Result::OK) return Measured{*verdict, {}, {}, {}};
-  if (timing == nullptr || !IsUsable(*timing)) return std::nullopt;
+  if (timing == nullptr || !IsUsable(store, evaluation, report, *timing)) return std::nullopt;
   return Measured{*verdict, *timing, {}, {}};
 }
 
@@ -103,7 +139,9 @@ void KeepMeasured(Store& store, const Evaluation& evaluation, const VariantRepor
   const uint32_t processes = evaluation.settings.processes();
   const std::string key = TimingKey(evaluation, report, processes);
   const auto earlier = store.Find<Timing>(key);
-  store.Put(key, measured.timing, /*outranks=*/earlier != nullptr && !IsUsable(*earlier));
+  store.Put(key, measured.timing,
+            /*outranks=*/earlier != nullptr && !IsUsable(store, evaluation, report, *earlier));
+  KeepReference(store, evaluation, report, measured.timing);
   if (processes == 0 || IsBaseline(evaluation, report)) return;
   // A confirmation says more than the single measurement that led to it.
   store.Put(TimingKey(evaluation, report, 0), measured.timing, /*outranks=*/true);

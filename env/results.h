@@ -29,6 +29,10 @@ bool IsBaseline(const Evaluation& evaluation, const internal::VariantReport& rep
 /// Equal for evaluations that one measurement answers.
 std::string MeasurementKey(const Evaluation& evaluation, const internal::VariantReport& report);
 
+/// Whether the timing is quiet, and yet the kernel's baseline was much faster in another process.
+bool IsFromSlowProcess(Store& store, const Evaluation& evaluation,
+                       const internal::VariantReport& report, const internal::Timing& timing);
+
 std::optional<Measured> FindMeasured(Store& store, const Evaluation& evaluation,
                                      const internal::VariantReport& report);
 

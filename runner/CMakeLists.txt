@@ -1,6 +1,7 @@
 # Linked into every kernel's program. It carries its own C++ runtime and exports almost nothing,
 # so that neither side's operator new or symbols reach the other.
 add_library(simdgym-harness SHARED
+  harness/data_pages.cc
   harness/disputes.cc harness/guard.cc harness/kernel.cc harness/main.cc harness/memory.cc
   harness/shadow.cc harness/survey.cc harness/system.cc harness/timer.cc harness/tolerance.cc
   harness/verifier.cc

@@ -128,11 +128,11 @@ absl::StatusOr<Verdict> Host::Verify(const internal::LinkedVariant& variant,
                         {}, variant_limit_s_ * kCallsPerRequest, cancelled));
 }
 
-absl::StatusOr<Verdict> Host::Measure(Request request, const std::function<void()>& move,
+absl::StatusOr<Verdict> Host::Measure(Request request, const Pause& pause,
                                       std::vector<Sample>& samples, const Cancelled& cancelled) {
   request.time_limit_s = variant_limit_s_;
-  const double seconds = request.budget_ns / 1e9 + variant_limit_s_ * kCallsPerRequest;
-  const Clock::time_point deadline = SecondsFromNow(seconds);
+  const double seconds = request.goal.budget_ns / 1e9 + variant_limit_s_ * kCallsPerRequest;
+  Clock::time_point deadline = SecondsFromNow(seconds);
   for (; !cancelled(); request.operation = Operation::kResume) {
     if (Clock::now() > deadline) return Judge(Reply{.problem = Problem::kTimeLimit});
     absl::StatusOr<Verdict> verdict = Judge(Exchange(request, {}, seconds, cancelled));
@@ -144,7 +144,9 @@ absl::StatusOr<Verdict> Host::Measure(Request request, const std::function<void(
       if (std::ranges::all_of(samples, IsPossible)) return verdict;
       return Unusable("the program has overwritten its own measurements");
     }
-    move();
+    ASSIGN_OR_RETURN(const bool may_wait, pause());
+    if (request.goal.waits) deadline = SecondsFromNow(seconds);
+    request.goal.waits &= may_wait;
   }
   return CancelledError();
 }

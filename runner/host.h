@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ class Host {
 
   const HostSpec& spec() const { return spec_; }
   pid_t pid() const { return program_.process().pid(); }
+  /// A random number, since pids are used again.
+  uint64_t id() const { return id_; }
   bool HasEnded() const { return program_.process().HasEnded(); }
 
   /// In memory and in files.
@@ -53,9 +56,11 @@ class Host {
   absl::StatusOr<Verdict> Verify(const internal::LinkedVariant& variant,
                                  const Cancelled& cancelled);
 
-  /// Times the variant that was last verified. `request` has the settings. `move` is called while
-  /// the process waits, whenever its core has not been quiet.
-  absl::StatusOr<Verdict> Measure(harness::Request request, const std::function<void()>& move,
+  /// Called while the process pauses, whenever its core has not been quiet. It says whether a
+  /// measurement that waits for quiet should go on waiting.
+  using Pause = std::function<absl::StatusOr<bool>()>;
+  /// Times the variant that was last verified. `request` has the settings.
+  absl::StatusOr<Verdict> Measure(harness::Request request, const Pause& pause,
                                   std::vector<Sample>& samples, const Cancelled& cancelled);
 
   /// With its tracer.
@@ -82,6 +87,7 @@ class Host {
 
   const HostSpec& spec_;
   ProgramProcess program_;
+  const uint64_t id_ = std::random_device()();
   double variant_limit_s_ = 0;
   std::string reply_payload_;
 };

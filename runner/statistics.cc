@@ -13,17 +13,25 @@ constexpr size_t kSteadyProbes = 12;
 constexpr size_t kSteadyThrottles = 3;
 constexpr double kTolerance = 1.05;
 
-// Three give a median that one disturbed call cannot move.
+// Of three, one disturbed call can be left out.
 constexpr size_t kMinSamples = 3;
-// Quiet time for an estimate to count as quiet, and for it to have seen every layout.
+// Quiet time for an estimate to count as quiet, and for it to have seen enough layouts.
 constexpr double kMinQuietNs = 12 * 2 * kSliceNs;
-constexpr double kFullQuietNs = 64 * 2 * kSliceNs;
+constexpr double kFullQuietNs = 36 * 2 * kSliceNs;
+// A slow kernel's layouts last one sample each.
+constexpr size_t kMinFullSamples = 12;
+// Past this many times the full count, more samples gain less than the machine drifts.
+constexpr size_t kMostTimesFull = 4;
 // Where quiet moments are rare, the first is enough after this time.
 constexpr double kPatienceNs = 20e6;
 
-// What samples from one process cannot show. benchmarks/ checks the intervals that these give.
-constexpr double kProcessError = 0.011;
-constexpr double kSpreadWeight = 0.6;
+// What the samples of one measurement cannot show. benchmarks/ checks the intervals that these
+// give.
+constexpr double kDriftError = 0.009;
+constexpr double kSpreadWeight = 0.5;
+// Long calls mostly wait for memory, which other cores contend for unseen, and for seconds on end.
+constexpr double kLongSampleNs = 1e6;
+constexpr double kLongSpreadWeight = 1.5;
 constexpr double kBarelyQuietError = 0.035;
 constexpr double kNoisyError = 0.2;
 
@@ -59,12 +67,39 @@ double MedianError(const std::vector<double>& sorted) {
   return std::max(Quantile(sorted, 0.5 + reach) - median, median - Quantile(sorted, 0.5 - reach));
 }
 
-// The highest of the last `count` readings if they agree, else infinity.
-double SteadyLevel(std::span<const Sample> samples, double Sample::* reading, size_t count) {
-  constexpr double kNone = std::numeric_limits<double>::infinity();
-  if (samples.size() < count) return kNone;
-  const auto [low, high] = std::ranges::minmax(samples.last(count), {}, reading);
-  return low.*reading > 0 && high.*reading <= low.*reading * kTolerance ? high.*reading : kNone;
+struct SideTime {
+  double log_ns;
+  /// At 95%.
+  double error;
+  /// In ascending order.
+  std::vector<size_t> used;
+};
+
+// What the probes miss makes a slice slower, and so do unlucky pages. So the slowest two thirds are
+// left out. So is the fastest twelfth, which a lucky state of the predictors can give.
+SideTime TimeOf(std::span<const Sample> samples, std::vector<size_t> used, double Sample::* side) {
+  const auto log_at = [&](size_t i) { return std::log(samples[i].*side); };
+  std::ranges::sort(used, {}, [&](size_t i) { return samples[i].*side; });
+  const auto count = std::ssize(used);
+  used.resize(count < static_cast<ptrdiff_t>(kMinSamples) ? 1 : std::max<ptrdiff_t>(count / 3, 2));
+  used.erase(used.begin(), used.begin() + count / 12);
+  const auto kept = static_cast<double>(used.size());
+  const double mean =
+      std::transform_reduce(used.begin(), used.end(), 0.0, std::plus(), log_at) / kept;
+  // The error of a quantile, with the density that the kept samples show.
+  const double error = 1.4 * (log_at(used.back()) - log_at(used.front())) / std::sqrt(kept);
+  std::ranges::sort(used);
+  return {mean, error, std::move(used)};
+}
+
+// The lowest level at which `count` readings in a row agree, or else infinity.
+double SteadyLevel(std::span<const double> readings, size_t count) {
+  double level = std::numeric_limits<double>::infinity();
+  for (size_t end = count; end <= readings.size(); ++end) {
+    const auto [low, high] = std::ranges::minmax(readings.subspan(end - count, count));
+    if (low > 0 && high <= low * kTolerance) level = std::min(level, high);
+  }
+  return level;
 }
 
 double DurationOf(const Sample& sample) {
@@ -79,12 +114,15 @@ size_t CountToFill(double total_ns, double shortest_ns) {
 }  // namespace
 
 void QuietLevel::Learn(std::span<const Sample> samples) {
-  for (size_t end = 1; end <= samples.size(); ++end) {
-    const std::span<const Sample> seen = samples.first(end);
-    probe_ = std::min(probe_, SteadyLevel(seen, &Sample::probe, kSteadyProbes));
-    if (seen.back().probe > probe_ * kTolerance) continue;
-    throttle_ = std::min(throttle_, SteadyLevel(seen, &Sample::throttle, kSteadyThrottles));
+  std::vector<double> readings(samples.size());
+  std::ranges::transform(samples, readings.begin(), &Sample::probe);
+  probe_ = std::min(probe_, SteadyLevel(readings, kSteadyProbes));
+  readings.clear();
+  for (const Sample& sample : samples) {
+    if (sample.throttle > 0 && sample.probe <= probe_ * kTolerance)
+      readings.push_back(sample.throttle);
   }
+  throttle_ = std::min(throttle_, SteadyLevel(readings, kSteadyThrottles));
 }
 
 bool QuietLevel::IsQuiet(const Sample& sample) const {
@@ -101,29 +139,24 @@ Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& leve
   const size_t quiet_count = used.size();
   const double shortest_ns = DurationOf(std::ranges::min(samples, {}, DurationOf));
   estimate.quiet = quiet_count >= CountToFill(kMinQuietNs, shortest_ns);
-  double unseen_error = estimate.quiet ? kProcessError : kBarelyQuietError;
+  double unseen_error = estimate.quiet ? kDriftError : kBarelyQuietError;
   if (quiet_count < kMinSamples) {
     unseen_error = kNoisyError;
     used.resize(samples.size());
     std::iota(used.begin(), used.end(), 0);
   }
-  const auto ratio_at = [&](size_t i) { return LogRatio(samples[i]); };
-  const std::vector<double> all_ratios = Sorted(used, ratio_at);
-
-  // Whatever the probe misses makes a slice slower, never faster.
-  std::ranges::sort(used, {},
-                    [&](size_t i) { return samples[i].baseline_ns * samples[i].variant_ns; });
-  used.resize(std::min(used.size(), std::max(used.size() / 4, kMinSamples)));
-
-  const std::vector<double> ratios = Sorted(used, ratio_at);
-  estimate.speedup = std::exp(Quantile(ratios, 0.5));
-  estimate.baseline_ns =
-      Quantile(Sorted(used, [&](size_t i) { return samples[i].baseline_ns; }), 0.5);
-  estimate.sampling_error = MedianError(ratios);
-  // Code that is sensitive to its layout in one process is so between processes too.
-  const double spread = Quantile(all_ratios, 0.75) - Quantile(all_ratios, 0.25);
-  estimate.error =
-      std::expm1(std::hypot(estimate.sampling_error, kSpreadWeight * spread, unseen_error));
+  const std::vector<double> ratios = Sorted(used, [&](size_t i) { return LogRatio(samples[i]); });
+  const SideTime baseline = TimeOf(samples, used, &Sample::baseline_ns);
+  const SideTime variant = TimeOf(samples, used, &Sample::variant_ns);
+  used.clear();
+  std::ranges::set_union(baseline.used, variant.used, std::back_inserter(used));
+  estimate.speedup = std::exp(baseline.log_ns - variant.log_ns);
+  estimate.baseline_ns = std::exp(baseline.log_ns);
+  estimate.sampling_error = std::hypot(baseline.error, variant.error);
+  // Code whose speed wanders within a measurement does so between measurements too.
+  const double spread = Quantile(ratios, 0.75) - Quantile(ratios, 0.25);
+  const double weight = shortest_ns > kLongSampleNs ? kLongSpreadWeight : kSpreadWeight;
+  estimate.error = std::expm1(std::hypot(estimate.sampling_error, weight * spread, unseen_error));
   return estimate;
 }
 
@@ -164,17 +197,21 @@ StoppingRule::Next StoppingRule::After(std::span<const Sample> samples, double e
 bool StoppingRule::HasEnough(std::span<const Sample> samples, double elapsed_ns) {
   always_far_slower_ &= samples.back().baseline_ns < kFarSlower * samples.back().variant_ns;
   if (samples.size() == 1) return false;  // One stall can make any variant look far slower.
-  if (always_far_slower_ && (elapsed_ns > std::min(kFarSlowerBudgetNs, budget_ns_) ||
+  const size_t least = CountToFill(kMinQuietNs, shortest_ns_);
+  if (goal_.waits && quiet_count_ < least) return false;
+  if (always_far_slower_ && (elapsed_ns > std::min(kFarSlowerBudgetNs, goal_.budget_ns) ||
                              quiet_count_ >= CountToFill(kFullQuietNs / 2, shortest_ns_))) {
     return true;
   }
-  if (samples.size() < CountToFill(kMinQuietNs, shortest_ns_)) return false;
-  if (elapsed_ns > budget_ns_) return true;
-  const double wanted_ns = elapsed_ns < kPatienceNs ? kFullQuietNs : kMinQuietNs;
-  if (quiet_count_ < std::max(next_check_, CountToFill(wanted_ns, shortest_ns_))) return false;
-  next_check_ = quiet_count_ + quiet_count_ / 2;
+  if (samples.size() < least) return false;
+  if (elapsed_ns > goal_.budget_ns) return true;
+  const size_t full = std::max(kMinFullSamples, CountToFill(kFullQuietNs, shortest_ns_));
+  const bool is_mostly_noisy = elapsed_ns > kPatienceNs && 2 * quiet_count_ < samples.size();
+  if (quiet_count_ < std::max(next_check_, is_mostly_noisy ? least : full)) return false;
+  if (!goal_.insists && quiet_count_ >= kMostTimesFull * full) return true;
+  next_check_ = quiet_count_ + quiet_count_ / 4;
   const Estimate estimate = EstimateSpeedup(samples, level_);
-  return estimate.quiet && estimate.sampling_error <= precision_;
+  return estimate.quiet && estimate.sampling_error <= goal_.precision;
 }
 
 }  // namespace simdgym

@@ -20,7 +20,7 @@ struct Sample {
 };
 
 /// The time of a slice, unless one call takes longer.
-inline constexpr double kSliceNs = 20'000;
+inline constexpr double kSliceNs = 10'000;
 
 /// What the probe and the throttle read on a quiet core: the lowest levels at which they have been
 /// steady.
@@ -49,18 +49,30 @@ struct Estimate {
   std::vector<size_t> used = {};
 };
 
-/// The median ratio of the fastest quiet samples or, if too few are quiet, of the fastest of all.
+/// Compares each side's faster quiet slices or, if too few are quiet, its faster ones of all.
 /// `samples` is not empty.
 Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& level);
 
 /// The median of several processes' estimates. Its `used` is empty.
 Estimate CombineProcesses(std::span<const Estimate> estimates);
 
+/// When a measurement has enough samples.
+struct Goal {
+  double precision = 0;
+  /// Otherwise it samples for a precision only as long as that still pays.
+  bool insists = false;
+  double budget_ns = 0;
+  /// The budget ends it only once its estimate is quiet.
+  bool waits = false;
+};
+
 /// Decides, after each sample, what comes next.
 class StoppingRule {
  public:
-  StoppingRule(double precision, double budget_ns, QuietLevel level)
-      : precision_(precision), budget_ns_(budget_ns), level_(level) {}
+  StoppingRule(const Goal& goal, QuietLevel level) : goal_(goal), level_(level) {}
+
+  bool IsQuiet(const Sample& sample) const { return level_.IsQuiet(sample); }
+  void StopWaiting() { goal_.waits = false; }
 
   enum class Next : char { kSample, kStop, kTryAnotherCore };
   /// Cheap on average.
@@ -69,8 +81,7 @@ class StoppingRule {
  private:
   bool HasEnough(std::span<const Sample> samples, double elapsed_ns);
 
-  double precision_;
-  double budget_ns_;
+  Goal goal_;
   QuietLevel level_;
   size_t quiet_count_ = 0;
   size_t next_check_ = 0;

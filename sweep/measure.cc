@@ -8,26 +8,12 @@ namespace {
 // A smaller lead is within the error of a confirmed result.
 constexpr double kLead = 1.01;
 constexpr int kMaxConfirmations = 4;
-// An interval this wide comes of a core that was never quiet, and such results err by as much.
-constexpr double kVague = 1.1;
-constexpr int kMaxSecondLooks = 3;
+// How long each measurement waits for a quiet core, unless the user says. The short wait is for
+// while the machine has shown no quiet moment at all.
+constexpr double kWaitSeconds = 10;
+constexpr double kShortWaitSeconds = 0.25;
 
-bool IsVague(const v1::Result& result) { return result.speedup_high() > kVague * result.speedup(); }
-
-// The vague actions that may yet be the best, one for each code.
-std::vector<int> Contenders(const Task& task) {
-  double lead = 0;
-  for (const Row& row : task.rows) lead = std::max(lead, row.result.speedup_low());
-  std::set<std::string> codes;
-  std::vector<int> actions;
-  for (int action = 1; action < std::ssize(task.rows); ++action) {
-    const v1::Result& result = task.rows[action].result;
-    if (IsVague(result) && result.speedup_high() > lead && codes.insert(result.code_id()).second) {
-      actions.push_back(action);
-    }
-  }
-  return actions;
-}
+bool IsTimed(const v1::Result& result) { return result.sample_count() > 0; }
 
 // To the action, and to all that have the same code.
 void Assign(const v1::Result& measured, int action, bool confirmed, Task& task) {
@@ -85,6 +71,7 @@ absl::StatusOr<TaskMeasurer::Requests> TaskMeasurer::RequestsFor(const std::stri
     v1::EvaluateRequest& request = requests.emplace_back(model_);
     request.set_kernel(kernel_id);
     *request.mutable_variant() = WithHints(loops, action.factors());
+    *request.mutable_measure() = Settings();
     request.mutable_measure()->clear_processes();
   }
   return requests;
@@ -105,7 +92,10 @@ absl::Status TaskMeasurer::Measure(const std::string& kernel_id, Task& task,
   };
   status.Update(client_.EvaluateBatch(batch, receive));
   RETURN_IF_ERROR(status);
-  RETURN_IF_ERROR(LookAgain(requests, task));
+  const auto is_noisy = [](const Row& row) { return IsTimed(row.result) && !row.result.quiet(); };
+  const auto is_quiet = [](const Row& row) { return IsTimed(row.result) && row.result.quiet(); };
+  waiting_helps_ =
+      std::ranges::any_of(task.rows, is_quiet) || std::ranges::none_of(task.rows, is_noisy);
 
   // A leader may only have been lucky. It keeps its second result, and the next one is tried.
   for (const bool may_reorder : {true, false}) {
@@ -132,31 +122,17 @@ absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std:
 
 absl::Status TaskMeasurer::Confirm(const Requests& requests, int action, Task& task) const {
   v1::EvaluateRequest request = requests[action];
-  *request.mutable_measure() = model_.measure();
+  *request.mutable_measure() = Settings();
   ASSIGN_OR_RETURN(const v1::Result result, client_.Evaluate(request));
   Assign(result, action, /*confirmed=*/true, task);
   return absl::OkStatus();
 }
 
-absl::Status TaskMeasurer::LookAgain(const Requests& requests, Task& task) const {
-  absl::Status status;
-  // On a machine that is never quiet, one round shows that more would not help.
-  bool helps = true;
-  for (int round = 0; round < kMaxSecondLooks && helps && status.ok(); ++round) {
-    const std::vector<int> actions = Contenders(task);
-    if (actions.empty()) break;
-    v1::EvaluateBatchRequest batch;
-    for (const int action : actions) (*batch.add_requests() = requests[action]).set_fresh(true);
-    helps = false;
-    const auto receive = [&](size_t i, const absl::StatusOr<v1::Result>& result) {
-      status.Update(result.status());
-      if (!result.ok()) return;
-      helps |= !IsVague(*result);
-      Assign(*result, actions[i], /*confirmed=*/false, task);
-    };
-    status.Update(client_.EvaluateBatch(batch, receive));
-  }
-  return status;
+v1::MeasureSettings TaskMeasurer::Settings() const {
+  v1::MeasureSettings settings = model_.measure();
+  if (settings.wait_seconds() == 0 && settings.budget_ms() == 0)
+    settings.set_wait_seconds(waiting_helps_ ? kWaitSeconds : kShortWaitSeconds);
+  return settings;
 }
 
 }  // namespace simdgym::sweep

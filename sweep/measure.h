@@ -1,6 +1,7 @@
 // Measures a task: every action once, and then the leaders again.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <set>
 
@@ -32,14 +33,14 @@ class TaskMeasurer {
   using Requests = std::vector<v1::EvaluateRequest>;
 
   absl::StatusOr<Requests> RequestsFor(const std::string& kernel_id, int loop) const;
-  /// A neighbour's burst of work passes, so what it blurred is measured once more.
-  absl::Status LookAgain(const Requests& requests, Task& task) const;
+  v1::MeasureSettings Settings() const;
   /// Measures one action in fresh processes. The result goes to all that have the same code.
   absl::Status Confirm(const Requests& requests, int action, Task& task) const;
 
   Client& client_;
   const v1::ActionSpace& space_;
   const v1::EvaluateRequest model_;
+  mutable std::atomic<bool> waiting_helps_ = true;
 };
 
 }  // namespace simdgym::sweep

@@ -16,6 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint32_t kDefaultConfirmations = 3;
+// While some kernels are confirmed, or wait for a quiet core, the cores compile the next ones.
+constexpr size_t kKernelsAhead = 5;
 
 // The same whatever the working directory, unless its flags depend on that.
 std::string DatasetFact(const v1::KernelSource& named) {
@@ -242,9 +244,9 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
   RETURN_IF_ERROR(file->Announce(kernels));
   const size_t total = kernels.size();
   listener.start(total, std::erase_if(kernels, [&](const Kernel& k) { return sweeper.IsDone(k); }));
-  // One kernel's confirmations leave the cores to the next one's compiles.
-  const absl::Status status = ForEachInParallel(kernels.size(), 1 + info.parallel_measurements(),
-                                                [&](size_t i) { return sweeper.Run(kernels[i]); });
+  const absl::Status status =
+      ForEachInParallel(kernels.size(), kKernelsAhead + info.parallel_measurements(),
+                        [&](size_t i) { return sweeper.Run(kernels[i]); });
   if (status.ok()) return file->Read();
   return absl::Status(
       status.code(),

@@ -3,6 +3,7 @@ find_package(GTest CONFIG REQUIRED)
 add_executable(simdgym_tests
   unit/api/actions_test.cc unit/client/client_test.cc unit/client/vectors_test.cc
   unit/compiler/same_code_test.cc unit/corpus/gems_test.cc
+  unit/runner/recordings_test.cc
   unit/runner/statistics_test.cc unit/runner/tolerance_test.cc unit/runner/typical_call_test.cc
   unit/tune/gate_test.cc unit/tune/program_verdict_test.cc unit/tune/search_test.cc
   ../runner/harness/tolerance.cc)
@@ -10,6 +11,8 @@ target_link_libraries(simdgym_tests PRIVATE
   simdgym_client simdgym_compiler simdgym_env simdgym_tune GTest::gmock_main)
 set_source_files_properties(unit/client/vectors_test.cc PROPERTIES
   COMPILE_DEFINITIONS SIMDGYM_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/vectors")
+set_source_files_properties(unit/runner/recordings_test.cc PROPERTIES
+  COMPILE_DEFINITIONS SIMDGYM_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/data/samples.txt")
 add_dependencies(simdgym_tests simdgym-server)
 add_test(NAME simdgym_tests COMMAND simdgym_tests)
 
@@ -19,7 +22,8 @@ add_test(NAME simdgym_nest_tests COMMAND simdgym_nest_tests)
 
 # Without gRPC, whose threads ThreadSanitizer cannot follow.
 add_executable(simdgym_env_tests
-  unit/env/cores_test.cc unit/env/environment_test.cc unit/env/store_test.cc)
+  unit/env/cores_test.cc unit/env/environment_test.cc unit/env/results_test.cc
+  unit/env/store_test.cc)
 target_link_libraries(simdgym_env_tests PRIVATE simdgym_env GTest::gmock_main)
 add_test(NAME simdgym_env_tests COMMAND simdgym_env_tests)
 

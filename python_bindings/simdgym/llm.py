@@ -205,7 +205,7 @@ def _last_reply(messages: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _settings_of(fp: str, target: str, penalty: float) -> episode_pb2.Settings:
-    return live_settings("full", fp, target, precision=0, budget_ms=0, penalty=penalty)
+    return live_settings("full", fp, target, penalty)
 
 
 def _client_for(server: str | None, store: StrPath | None) -> Client:

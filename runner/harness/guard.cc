@@ -17,6 +17,7 @@ sigjmp_buf escape;
 volatile sig_atomic_t guarding = 0;
 Reply interruption;
 fenv_t program_float_environment;
+bool (*fault_handler)(const std::byte*) = nullptr;
 
 Reply Classify(int signal, const siginfo_t& info) {
   if (signal == SIGALRM) return {.problem = Problem::kTimeLimit};
@@ -26,6 +27,8 @@ Reply Classify(int signal, const siginfo_t& info) {
 }
 
 void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
+  const auto* const address = static_cast<const std::byte*>(info->si_addr);
+  if (signal == SIGSEGV && fault_handler != nullptr && fault_handler(address)) return;
   interruption = Classify(signal, *info);
   if (guarding != 0) siglongjmp(escape, 1);
   // An alarm may come just too late. Anything else means that the kernel damaged the harness.
@@ -50,6 +53,8 @@ void InstallGuard() {
   }
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
 }
+
+void SetFaultHandler(bool (*handler)(const std::byte*)) { fault_handler = handler; }
 
 void Interrupt(const Reply& reply) {
   interruption = reply;

@@ -90,13 +90,22 @@ Memory::Memory(std::string_view maps, std::byte* stack_pointer, std::byte* code_
     const bool global = program.begin <= mapping.begin && mapping.begin < program.end;
     const Area area = global ? Area::kGlobal : Area::kHeap;
     // Linux may have merged the harness's variables with a neighbouring mapping.
-    AddRegion(mapping.begin, std::min(mapping.end, harness.begin), area);
-    AddRegion(std::max(mapping.begin, harness.end), mapping.end, area);
+    const bool is_private = line.starts_with("rw-p");
+    AddRegion(mapping.begin, std::min(mapping.end, harness.begin), area, is_private);
+    AddRegion(std::max(mapping.begin, harness.end), mapping.end, area, is_private);
   }
 }
 
-void Memory::AddRegion(std::byte* begin, std::byte* end, Area area) {
-  if (begin < end) regions_.push_back({begin, static_cast<size_t>(end - begin), area});
+void Memory::AddRegion(std::byte* begin, std::byte* end, Area area, bool is_private) {
+  if (begin < end) regions_.push_back({begin, static_cast<size_t>(end - begin), area, is_private});
+}
+
+std::vector<std::span<std::byte>> Memory::PrivateRegions() const {
+  std::vector<std::span<std::byte>> spans;
+  for (const Region& region : regions_) {
+    if (region.is_private) spans.emplace_back(region.begin, region.size);
+  }
+  return spans;
 }
 
 void Memory::CaptureInput() {

@@ -26,7 +26,9 @@ class Memory {
   void CopyTo(Snapshot& snapshot) const;
 
   /// More memory, from the next CaptureInput on.
-  void AddRegion(std::byte* begin, std::byte* end, Difference::Area area);
+  void AddRegion(std::byte* begin, std::byte* end, Difference::Area area, bool is_private = true);
+  /// The regions that are neither shared nor executable.
+  std::vector<std::span<std::byte>> PrivateRegions() const;
   size_t total_bytes() const { return total_bytes_; }
   std::byte* code_area() const { return code_area_; }
 
@@ -74,6 +76,7 @@ class Memory {
     std::byte* begin;
     size_t size;
     Difference::Area area;
+    bool is_private;
     size_t snapshot_offset = 0;
   };
   struct Run {

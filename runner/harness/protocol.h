@@ -84,8 +84,7 @@ struct Request {
   bool may_round_differently = false;
   /// The variant's slot is not used; the baseline is timed alone.
   bool baseline_only = false;
-  double precision = 0;
-  double budget_ns = 0;
+  Goal goal = {};
   QuietLevel quiet_level = {};
   uint64_t count = 0;
   /// For kFindInputs. A baseline that says `restrict` gets no overlapping ones.

@@ -18,20 +18,22 @@
 namespace simdgym::harness {
 namespace {
 
-// In the fifth argument, this tells the harness's system calls from the kernel's. It is no secret:
-// the filter finds out what cannot be replayed, and does not confine.
-constexpr uint64_t kOwnCall = 0x51d6'7b3a;
-constexpr unsigned kOwnCallArgument = 4;
+// In the sixth argument, this tells the harness's system calls from the kernel's. It is no secret:
+// the filter finds out what cannot be replayed, and does not confine. There mmap wants
+// a multiple of the page size.
+constexpr uint64_t kOwnCall = 0x51d6'7b3a'0000;
+constexpr unsigned kOwnCallArgument = 5;
 
 // A program's memory is copied twice, and shadowed once.
 constexpr uint64_t kHarnessMemoryFactor = 5;
 
 // Going through syscall() also avoids names, such as `read`, that a kernel may give its globals.
 // The registers are cleared so that a kernel's own call cannot inherit the mark.
-template <typename A = long, typename B = long, typename C = long, typename D = long>
+template <typename A = long, typename B = long, typename C = long, typename D = long,
+          typename E = long>
 [[gnu::noinline, gnu::zero_call_used_regs("all-gpr")]] long OwnCall(long number, A a = 0, B b = 0,
-                                                                    C c = 0, D d = 0) {
-  return syscall(number, a, b, c, d, kOwnCall, 0L);
+                                                                    C c = 0, D d = 0, E e = 0) {
+  return syscall(number, a, b, c, d, e, kOwnCall);
 }
 
 [[noreturn]] void Exit() {
@@ -53,7 +55,7 @@ void Transfer(long number, const void* buffer, size_t size) {
 class PageResource : public std::pmr::memory_resource {
   void* do_allocate(size_t bytes, size_t /*alignment*/) override { return MapPages(bytes); }
   void do_deallocate(void* pages, size_t bytes, size_t /*alignment*/) override {
-    OwnCall(SYS_munmap, pages, bytes);
+    UnmapPages(static_cast<std::byte*>(pages), bytes);
   }
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
@@ -77,11 +79,19 @@ void SetLimit(int resource, uint64_t soft, uint64_t hard) {
 
 }  // namespace
 
-std::byte* MapPages(size_t bytes) {
-  const long address = OwnCall(SYS_mmap, 0L, bytes, long{PROT_READ | PROT_WRITE},
-                               long{MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE});
+std::byte* MapPages(size_t bytes, bool at_once) {
+  const long flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at_once ? MAP_POPULATE : 0);
+  const long address = OwnCall(SYS_mmap, 0L, bytes, long{PROT_READ | PROT_WRITE}, flags);
   if (address == -1) SendAndExit({.problem = Problem::kOutOfMemory});
   return reinterpret_cast<std::byte*>(address);
+}
+
+void UnmapPages(std::byte* pages, size_t bytes) { OwnCall(SYS_munmap, pages, bytes); }
+
+void MovePages(std::byte* pages, size_t bytes, std::byte* destination) {
+  if (OwnCall(SYS_mremap, pages, bytes, bytes, long{MREMAP_MAYMOVE | MREMAP_FIXED}, destination) ==
+      -1)
+    SendAndExit({.problem = Problem::kOutOfMemory});
 }
 
 void Protect(std::byte* pages, size_t bytes, int protection) {
@@ -123,7 +133,7 @@ void SendAndExit(const Reply& reply) {
 void LimitProgram(uint64_t memory_limit_bytes) {
   std::signal(SIGXFSZ, SIG_IGN);
   SetLimit(RLIMIT_DATA, memory_limit_bytes, memory_limit_bytes * kHarnessMemoryFactor);
-  OwnCall(SYS_munmap, MapPages(1), 1L);  // Fails if the globals alone are over the limit.
+  UnmapPages(MapPages(1), 1);  // Fails if the globals alone are over the limit.
 
   const Filter filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
   for (const int call : {SCMP_SYS(fork), SCMP_SYS(vfork), SCMP_SYS(execve), SCMP_SYS(execveat)}) {
@@ -139,8 +149,9 @@ void LimitProgram(uint64_t memory_limit_bytes) {
 void ForbidSystemCalls() {
   SetLimit(RLIMIT_DATA, RLIM_INFINITY, RLIM_INFINITY);
   const Filter filter(seccomp_init(SCMP_ACT_TRAP), seccomp_release);
-  for (const int call : {SCMP_SYS(read), SCMP_SYS(write), SCMP_SYS(mmap), SCMP_SYS(munmap),
-                         SCMP_SYS(mprotect), SCMP_SYS(setitimer), SCMP_SYS(exit_group)}) {
+  for (const int call :
+       {SCMP_SYS(read), SCMP_SYS(write), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(mremap),
+        SCMP_SYS(mprotect), SCMP_SYS(setitimer), SCMP_SYS(exit_group)}) {
     seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 1,
                      scmp_arg_cmp{kOwnCallArgument, SCMP_CMP_EQ, kOwnCall, 0});
   }
@@ -149,9 +160,9 @@ void ForbidSystemCalls() {
     seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0);
   }
   // A kernel may free or grow a large block of its input, but the block has to stay mapped.
-  seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(0), SCMP_SYS(munmap), 1,
-                   scmp_arg_cmp{kOwnCallArgument, SCMP_CMP_NE, kOwnCall, 0});
-  seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOMEM), SCMP_SYS(mremap), 0);
+  const scmp_arg_cmp is_kernels{kOwnCallArgument, SCMP_CMP_NE, kOwnCall, 0};
+  seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(0), SCMP_SYS(munmap), 1, is_kernels);
+  seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOMEM), SCMP_SYS(mremap), 1, is_kernels);
   // abort() and pthread_create() begin with these. What they call next tells which it was.
   for (const int call : {SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigprocmask)}) {
     seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(0), call, 0);

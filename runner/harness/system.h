@@ -14,7 +14,11 @@
 namespace simdgym::harness {
 
 /// Zeroed pages that no snapshot covers. Running out is reported to the server and is fatal.
-std::byte* MapPages(size_t bytes);
+/// Unless `at_once`, a page gets its memory when it is first used.
+std::byte* MapPages(size_t bytes, bool at_once = false);
+void UnmapPages(std::byte* pages, size_t bytes);
+/// Frees the pages at `destination`, and puts these in their place.
+void MovePages(std::byte* pages, size_t bytes, std::byte* destination);
 void Protect(std::byte* pages, size_t bytes, int protection);
 
 /// Fills `buffer` with the next message, which must be of exactly that size.

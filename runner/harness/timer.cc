@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "runner/harness/guard.h"
 #include "runner/harness/system.h"
@@ -21,32 +22,27 @@ constexpr uint64_t kMaxCallsInSlice = 4096;
 // A variant up to this many times faster still fills its slice with one batch.
 constexpr uint64_t kPlannedSpeedup = 8;
 constexpr size_t kMaxSamples = size_t{1} << 17;
-constexpr int kWarmUpSlices = 8;
+constexpr int kEstimatingSlices = 8;
+constexpr int kWarmUpSamples = 2;
 // The throttle is set anew each millisecond, so during longer slices it follows the kernel itself.
-constexpr double kMaxThrottledSampleNs = 1e6;
-constexpr double kPushShare = 1.2;
+constexpr double kMaxThrottledCallNs = 500'000;
+// A core that is never quiet must still give samples. Each wait may last this many samples' time.
+constexpr double kWaitInSamples = 8;
+constexpr double kMaxWaitNs = 2.5e6;
 
-// A layout is a copy of the code and a place on the stack. It lasts long enough for the predictors
-// to learn it. The stack's step reaches other pages, and every eighth of a page.
-constexpr size_t kSamplesPerLayout = 8;
+// A layout is a copy of the code, a place on the stack and a set of pages. Its first sample trains
+// the predictors. It lasts longer while the core is not quiet.
+constexpr int kSamplesPerLayout = 3;
+constexpr int kQuietSampleWeight = 4;
+// From here on a call trains the predictors by itself, and from the second it fills the caches too.
+constexpr double kTrainingCallNs = 100'000;
+constexpr double kFillingCallNs = 2e6;
+// It reaches other pages, and every eighth of a page.
 constexpr size_t kStackStepBytes = size_t{3} * 4096 + 4096 / abi::kCopies;
 
 uint64_t CountToFillSlice(double each_ns) {
   return static_cast<uint64_t>(
       std::clamp(kSliceNs / std::max(each_ns, 1.0) + 0.5, 1.0, double{kMaxCallsInSlice}));
-}
-
-// Pushes for a little longer than a sample takes, and returns the mean reading.
-double LiftThrottle(double sample_ns) {
-  if (!arch::HasThrottle() || sample_ns > kMaxThrottledSampleNs) return 0;
-  const double end = NowNs() + kPushShare * sample_ns;
-  double sum = 0;
-  int count = 0;
-  do {
-    sum += arch::PushThrottle();
-    ++count;
-  } while (NowNs() < end);
-  return sum / count;
 }
 
 }  // namespace
@@ -95,8 +91,9 @@ Reply Timer::EstimateCall(double rough_ns, double time_limit_s) {
   Calibrate();
   rough_ns_ = rough_ns;
   kernel_.memory().RestoreAll();
+  pages_.Find(kernel_.memory(), [&] { TimeSlice(baseline_, 0); });
   Reply reply;
-  for (int i = 0; i < kWarmUpSlices && rough_ns_ < kSurelyLongCallNs / (i + 1); ++i) {
+  for (int i = 0; i < kEstimatingSlices && rough_ns_ < kSurelyLongCallNs / (i + 1); ++i) {
     reply =
         Guarded(time_limit_s, [&] { rough_ns_ = std::min(rough_ns_, TimeSlice(baseline_, 0)); });
   }
@@ -150,44 +147,72 @@ void Timer::WarmUp() {
   }
   memory.RestoreAll();
   if (rough_ns_ > kMaxTracedCallNs) return;  // Verifying was warm-up enough.
-  for (int i = 0; i < kWarmUpSlices; ++i) TakeSample(i % abi::kCopies);
+  for (int i = 0; i < kWarmUpSamples; ++i) TakeSample(0, AwaitQuiet());
 }
 
-[[gnu::noinline]] Sample Timer::TakeSample(size_t layout) {
+void Timer::UseNextLayout() {
+  ++layout_;
+  layout_wear_ = 0;
+  if (supervisor_ != nullptr) supervisor_->UseInput(layout_);
+  // Or the baseline would pay for the cold pages alone.
+  if (pages_.Move() && kTrainingCallNs < rough_ns_ && rough_ns_ < kFillingCallNs)
+    TimeSlice(baseline_, layout_ % abi::kCopies);
+}
+
+// Waiting is vector work, which lifts the throttle within 2 ms. It then stays lifted for longer
+// than most measurements take.
+double Timer::AwaitQuiet() const {
+  const bool pushes = arch::HasThrottle() && rough_ns_ < kMaxThrottledCallNs;
+  const double sample_ns = 2 * std::max(kSliceNs, rough_ns_);
+  const double end_ns = NowNs() + std::min(kMaxWaitNs, kWaitInSamples * sample_ns);
+  Sample reading{};
+  do {
+    reading.throttle = pushes ? arch::PushThrottle() : 0;
+    reading.probe = arch::ReadQuietProbe();
+  } while (!rule_->IsQuiet(reading) && NowNs() < end_ns);
+  return reading.throttle;
+}
+
+[[gnu::noinline]] Sample Timer::TakeSample(size_t layout, double throttle) {
   void* volatile padding = alloca(layout * kStackStepBytes + 1);
   static_cast<void>(padding);
   Sample sample{};
-  sample.throttle = LiftThrottle(sample_ns_);
-  const uint64_t start = arch::Ticks();
+  sample.throttle = throttle;
   const double before = arch::ReadQuietProbe();
   sample.baseline_ns = TimeSlice(baseline_, layout);
   const double between = arch::ReadQuietProbe();
   sample.variant_ns = TimeSlice(variant_, layout);
   sample.probe = std::max({before, between, arch::ReadQuietProbe()});
-  // An interrupt must not lengthen the next push.
-  sample_ns_ = std::min(2 * sample_ns_, static_cast<double>(arch::Ticks() - start) * ns_per_tick_);
   FitSlice(baseline_, sample.baseline_ns);
   FitSlice(variant_, sample.variant_ns);
   return sample;
 }
 
 void Timer::TakeSamples(double time_limit_s) {
-  const size_t per_layout = rough_ns_ > kMaxTracedCallNs ? 1 : kSamplesPerLayout;
-  double alarm_set = NowNs();
+  const int full_wear = rough_ns_ > kTrainingCallNs ? 1 : kSamplesPerLayout * kQuietSampleWeight;
+  double last_ns = NowNs();
+  double alarm_set_ns = last_ns;
+  bool was_quiet = false;
   while (samples_.size() < kMaxSamples) {
-    const size_t turn = samples_.size() / per_layout;
-    if (supervisor_ != nullptr) supervisor_->UseInput(turn);
-    samples_.push_back(TakeSample(turn % abi::kCopies));
-    const double now = NowNs();
-    const StoppingRule::Next next = rule_->After(samples_, now - start_ns_);
+    const bool is_new = samples_.empty() || layout_wear_ >= full_wear;
+    if (is_new) UseNextLayout();
+    // A layout is over long before the throttle is set anew.
+    const double throttle = is_new || !was_quiet ? AwaitQuiet() : 0;
+    samples_.push_back(TakeSample(layout_ % abi::kCopies, throttle));
+    was_quiet = rule_->IsQuiet(samples_.back());
+    layout_wear_ += was_quiet ? kQuietSampleWeight : 1;
+    const double now_ns = NowNs();
+    elapsed_ns_ += now_ns - std::exchange(last_ns, now_ns);
+    const StoppingRule::Next next = rule_->After(samples_, elapsed_ns_);
     if (next == StoppingRule::Next::kTryAnotherCore) return;
     if (next == StoppingRule::Next::kStop) break;
-    if (now - alarm_set > time_limit_s * 1e9 / 4) {
+    if (now_ns - alarm_set_ns > time_limit_s * 1e9 / 4) {
       SetAlarm(2 * time_limit_s);
-      alarm_set = now;
+      alarm_set_ns = now_ns;
     }
   }
   rule_.reset();
+  pages_.Finish();
   if (supervisor_ != nullptr) supervisor_->Finish();
 }
 
@@ -196,12 +221,13 @@ Reply Timer::Measure(const Request& request) {
     if (request.operation == Operation::kMeasure) {
       baseline_ = {Slot::kBaseline};
       variant_ = {request.baseline_only ? Slot::kBaseline : Slot::kVariant};
-      rule_.emplace(request.precision, request.budget_ns, request.quiet_level);
-      sample_ns_ = 2 * std::max(kSliceNs, rough_ns_);
+      rule_.emplace(request.goal, request.quiet_level);
       samples_.clear();
       samples_.reserve(kMaxSamples);
+      elapsed_ns_ = 0;
       WarmUp();
-      start_ns_ = NowNs();
+    } else if (!request.goal.waits) {
+      rule_->StopWaiting();
     }
     TakeSamples(request.time_limit_s);
   });

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "runner/harness/data_pages.h"
 #include "runner/harness/kernel.h"
 #include "runner/statistics.h"
 
@@ -57,10 +58,14 @@ class Timer {
   double TimeSlice(const Side& side, size_t copy);
   void FitSlice(Side& side, double call_ns) const;
   void WarmUp();
-  Sample TakeSample(size_t layout);
+  void UseNextLayout();
+  /// For a short while at most. Gives the last reading of the throttle.
+  double AwaitQuiet() const;
+  Sample TakeSample(size_t layout, double throttle);
   void TakeSamples(double time_limit_s);
 
   Kernel& kernel_;
+  DataPages pages_;
   Supervisor* supervisor_ = nullptr;
   double ns_per_tick_ = 1;
   double clock_overhead_ticks_ = 0;
@@ -72,8 +77,10 @@ class Timer {
   Side baseline_{abi::Slot::kBaseline};
   Side variant_{abi::Slot::kVariant};
   std::optional<StoppingRule> rule_;
-  double start_ns_ = 0;
-  double sample_ns_ = 0;
+  /// Without the time between a pause and its kResume.
+  double elapsed_ns_ = 0;
+  size_t layout_ = 0;
+  int layout_wear_ = 0;
   std::vector<Sample> samples_;
 };
 

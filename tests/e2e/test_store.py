@@ -1,7 +1,6 @@
 """Results are stored, shared and told apart from new ones."""
 
 import sqlite3
-import statistics
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -80,10 +79,10 @@ def test_identical_requests_in_flight_are_measured_once(tmp_path):
 def test_the_estimate_rests_on_the_raw_samples(client):
     result = step(client, start(client, "builtin/dot"), samples=True).result
     used = [sample for sample in result.samples if sample.used]
-    ratios = [sample.baseline_ns / sample.variant_ns for sample in used]
     assert (result.origin, result.sample_count) == (Result.MEASURED, len(used))
-    assert min(ratios) <= result.speedup <= max(ratios)
-    assert result.baseline_ns == pytest.approx(statistics.median(s.baseline_ns for s in used))
+    for side in ("baseline_ns", "variant_ns"):
+        times = [getattr(sample, side) for sample in used]
+        assert min(times) * 0.9999 <= getattr(result, side) <= max(times) * 1.0001
 
 
 def test_confirming_uses_fresh_processes_and_its_result_is_served(server, cli):

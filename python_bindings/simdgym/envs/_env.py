@@ -63,12 +63,21 @@ def _forms_for(
 
 
 def live_settings(
-    grid: str, fp: str, target: str, precision: float, budget_ms: float, penalty: float
+    grid: str,
+    fp: str,
+    target: str,
+    penalty: float,
+    *,
+    wait_seconds: float = 0,
+    precision: float = 0,
+    budget_ms: float = 0,
 ) -> _Settings:
     return _Settings(
         grid=grid_number(grid),  # type: ignore[arg-type]
         compile=kernel_pb2.CompileSettings(fp=choose("fp", fp, _FLOAT_MODES), target=target),
-        measure=episode_pb2.MeasureSettings(precision=precision, budget_ms=budget_ms),
+        measure=episode_pb2.MeasureSettings(
+            wait_seconds=wait_seconds, precision=precision, budget_ms=budget_ms
+        ),
         penalty=penalty,
     )
 
@@ -216,8 +225,9 @@ class VectorizeEnv(Env):
         grid: "full" (36 actions), "paper" (26), or "wide", which adds hints such as unrolling.
         multi_discrete: Make the action space a MultiDiscrete of the grid's parts.
         penalty: The return of an episode that fails, and the floor for slow ones.
-        precision: The relative error at which sampling stops. By default 0.003.
-        budget_ms: The time after which it stops anyway. By default at most 250.
+        wait_seconds: How long a step may wait for a quiet core, rather than give a noisy reward.
+        precision: Sample until the relative error is this small.
+        budget_ms: The time after which sampling stops anyway. By default at most 250.
         store: The private server's folder for kernels and results.
         tokens: Give each node of a graph its bag of tokens.
         decisions: Show the episode's decisions so far in "graph", "padded" and "features".
@@ -250,6 +260,7 @@ class VectorizeEnv(Env):
         grid: str = "full",
         multi_discrete: bool = False,
         penalty: float = -9,
+        wait_seconds: float = 0,
         precision: float = 0,
         budget_ms: float = 0,
         store: StrPath | None = None,
@@ -264,7 +275,15 @@ class VectorizeEnv(Env):
         observation_options = ObservationOptions(
             observation, tokens, max_nodes, max_edges, render_mode, decisions
         )
-        settings = live_settings(grid, fp, target, precision, budget_ms, penalty)
+        settings = live_settings(
+            grid,
+            fp,
+            target,
+            penalty,
+            wait_seconds=wait_seconds,
+            precision=precision,
+            budget_ms=budget_ms,
+        )
         settings.mode = choose("episodes", episodes, _MODES)
         sources = sources_of(dataset)
         parts, texts = observation_options.parts(), _text_names(assembly, remarks)

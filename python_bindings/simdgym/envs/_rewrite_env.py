@@ -49,6 +49,7 @@ class RewriteEnv(gymnasium.Env[str, str]):
         fp: str = "strict",
         target: str = "",
         penalty: float = -9,
+        wait_seconds: float = 0,
         precision: float = 0,
         budget_ms: float = 0,
         store: StrPath | None = None,
@@ -59,7 +60,15 @@ class RewriteEnv(gymnasium.Env[str, str]):
         self.observation_space = SharableText(2 * MAX_CHARACTERS, charset=CHARACTERS)
         self.action_space = SharableText(MAX_CHARACTERS, min_length=0, charset=CHARACTERS)
         self._turns, self._turns_left = turns, 0
-        self._settings = live_settings("full", fp, target, precision, budget_ms, penalty)
+        self._settings = live_settings(
+            "full",
+            fp,
+            target,
+            penalty,
+            wait_seconds=wait_seconds,
+            precision=precision,
+            budget_ms=budget_ms,
+        )
         # A later call connects again. This copy may never be used, so it keeps no server.
         with Client(server, store) as self._client:
             try_out = partial(_tasks.try_out, self._client, self._settings)

@@ -55,6 +55,7 @@ class TransformEnv(Env):
         target: str = "",
         grid: str = "full",
         penalty: float = -9,
+        wait_seconds: float = 0,
         precision: float = 0,
         budget_ms: float = 0,
         store: StrPath | None = None,
@@ -65,7 +66,15 @@ class TransformEnv(Env):
         options = ObservationOptions(
             observation, tokens, DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, render_mode
         )
-        settings = live_settings(grid, fp, target, precision, budget_ms, penalty)
+        settings = live_settings(
+            grid,
+            fp,
+            target,
+            penalty,
+            wait_seconds=wait_seconds,
+            precision=precision,
+            budget_ms=budget_ms,
+        )
         settings.mode = settings.TRANSFORM
         settings.reward_at_end = choose("reward", reward, {"step": False, "end": True})
         # The actions need a server. This copy may never be used, so it keeps none.

@@ -65,7 +65,7 @@ class Kernel(BaseModel):
         )
 
     def settings(self) -> episode_pb2.Settings:
-        return live_settings("full", self.fp, "", precision=0, budget_ms=0, penalty=-9)
+        return live_settings("full", self.fp, "", penalty=-9)
 
     def words(self) -> list[str]:
         """For the command `simdgym`. They end with its `--`."""

@@ -183,16 +183,18 @@ class LoopResult(_message.Message):
     def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., requested: _Optional[_Union[Factors, _Mapping]] = ..., applied: _Optional[_Union[Factors, _Mapping]] = ..., reason: _Optional[str] = ..., reorders_fp: bool = ..., warning: _Optional[str] = ..., replaced: bool = ...) -> None: ...
 
 class MeasureSettings(_message.Message):
-    __slots__ = ["budget_ms", "precision", "processes", "time_identical_code"]
+    __slots__ = ["budget_ms", "precision", "processes", "time_identical_code", "wait_seconds"]
     BUDGET_MS_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     PROCESSES_FIELD_NUMBER: _ClassVar[int]
     TIME_IDENTICAL_CODE_FIELD_NUMBER: _ClassVar[int]
+    WAIT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     budget_ms: float
     precision: float
     processes: int
     time_identical_code: bool
-    def __init__(self, precision: _Optional[float] = ..., budget_ms: _Optional[float] = ..., processes: _Optional[int] = ..., time_identical_code: bool = ...) -> None: ...
+    wait_seconds: float
+    def __init__(self, wait_seconds: _Optional[float] = ..., precision: _Optional[float] = ..., budget_ms: _Optional[float] = ..., processes: _Optional[int] = ..., time_identical_code: bool = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ["cursor", "steps_left", "transformations"]

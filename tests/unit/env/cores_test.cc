@@ -7,6 +7,8 @@
 #include <random>
 #include <thread>
 
+#include "support/turns.h"
+
 namespace simdgym {
 namespace {
 
@@ -127,6 +129,42 @@ TEST(Cores, AMeasurementMovesOnlyToAFreeCore) {
   const Cores::Lease compiling = cores.LeaseForCompiling(NeverCancelled).value();
   EXPECT_EQ(compiling.core(), first);
   EXPECT_FALSE(timing.MoveOn());
+}
+
+TEST(Cores, AMeasurementStepsAsideOnlyForACompileThatWaits) {
+  Cores cores(PlanCores(Machine(1, 1, 900), SIZE_MAX));
+  Cores::Lease timing = cores.LeaseForTiming(NeverCancelled).value();
+  EXPECT_TRUE(timing.StepAside([] { return true; }).ok());
+  std::atomic<bool> waits = false;
+  std::atomic<bool> compiled = false;
+  const std::jthread compiler([&] {
+    const auto lease = cores.LeaseForCompiling([&] { return !(waits = true); });
+    compiled = true;
+  });
+  while (!waits) std::this_thread::yield();
+  EXPECT_TRUE(timing.StepAside(NeverCancelled).ok());
+  EXPECT_TRUE(compiled);
+  EXPECT_TRUE(absl::IsCancelled(cores.LeaseForCompiling(AfterAFewTries()).status()));
+}
+
+TEST(Turns, AreBoundedAndOutliveAWaiterThatGivesUp) {
+  Turns turns(2);
+  Turns::Turn first = turns.Take(NeverCancelled).value();
+  const Turns::Turn second = turns.Take(NeverCancelled).value();
+  EXPECT_TRUE(absl::IsCancelled(turns.Take([] { return true; }).status()));
+  first.reset();
+  std::atomic<int> users = 0;
+  std::vector<std::jthread> threads;
+  while (threads.size() < 8) {
+    threads.emplace_back([&] {
+      for (int i = 0; i < 100; ++i) {
+        const Turns::Turn turn = turns.Take(NeverCancelled).value();
+        EXPECT_EQ(++users, 1);
+        std::this_thread::yield();
+        --users;
+      }
+    });
+  }
 }
 
 TEST(Cores, AreSharedWithOtherServers) {

@@ -47,9 +47,11 @@ struct Sampled {
   int moves = 0;
 };
 
-Sampled SampleUntilDone(const std::function<Sample()>& draw, double precision = 0.003,
+constexpr Goal kGoal{.precision = 0.003, .budget_ns = 100e6};
+
+Sampled SampleUntilDone(const std::function<Sample()>& draw, const Goal& goal = kGoal,
                         double sample_ns = kSampleNs) {
-  StoppingRule rule(precision, 100e6, KnownLevel());
+  StoppingRule rule(goal, KnownLevel());
   Sampled run;
   for (Next next = Next::kSample; next != Next::kStop;) {
     run.samples.push_back(draw());
@@ -73,6 +75,15 @@ TEST(QuietLevel, IsTheLowestSteadyReading) {
   EXPECT_FALSE(level.IsQuiet({0, 0, kQuiet, 14}));
 }
 
+TEST(QuietLevel, LearnsTheThrottleFromSamplesThatLieApart) {
+  QuietLevel level;
+  std::vector<Sample> readings(30, {0, 0, kQuiet});
+  for (size_t i = 0; i < readings.size(); i += 3) readings[i].throttle = i == 9 ? 2 : 12;
+  level.Learn(readings);
+  EXPECT_TRUE(level.IsQuiet({0, 0, kQuiet, 12.2}));
+  EXPECT_FALSE(level.IsQuiet({0, 0, kQuiet, 14}));
+}
+
 TEST(QuietLevel, ASteadyNeighbourThatSlowsVectorWorkIsNotQuiet) {
   QuietLevel level;
   const Sample throttled{0, 0, kBusy, 25};
@@ -89,6 +100,19 @@ TEST(Estimate, FindsTheQuietRatioAmongBusySamples) {
     EXPECT_NEAR(estimate.speedup / speedup, 1, 0.005);
     EXPECT_NEAR(estimate.baseline_ns, 1000, 5);
     EXPECT_LT(estimate.error, 0.015);
+  }
+}
+
+// Layouts take turns, and on a Zen 3 one set of pages in seven doubles a stencil's time.
+TEST(Estimate, UnluckyPagesDoNotMoveIt) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<Sample> samples;
+    for (int layout = 0; layout < 12; ++layout) {
+      const double penalty_ns = layout % 2 == 0 && random() % 2 == 0 ? 280 : 0;
+      samples.insert(samples.end(), 3, {305 + penalty_ns, 430 + 2 * penalty_ns, kQuiet});
+    }
+    EXPECT_NEAR(EstimateSpeedup(samples, KnownLevel()).speedup, 305.0 / 430, 1e-9);
   }
 }
 
@@ -110,11 +134,28 @@ TEST(Estimate, WithoutAQuietWindowItSaysSoAndWidens) {
   EXPECT_GT(estimate.speedup * (1 + estimate.error), 2);
 }
 
-TEST(StoppingRule, SamplesLongerForMorePrecision) {
-  const Sampled loose = SampleUntilDone(Simulation(1, 2, 0, 0.01), 0.02);
-  EXPECT_EQ(loose.moves, 0);
-  EXPECT_GT(SampleUntilDone(Simulation(1, 2, 0, 0.01), 0.002).samples.size(),
-            2 * loose.samples.size());
+TEST(StoppingRule, SamplesLongerForMorePrecisionAndLongestIfItInsists) {
+  const auto count = [](double precision, bool insists) {
+    const Sampled run = SampleUntilDone(Simulation(1, 2, 0, 0.03), {precision, insists, 100e6});
+    EXPECT_EQ(run.moves, 0);
+    return run.samples.size();
+  };
+  EXPECT_GT(count(0.001, false), 2 * count(0.1, false));
+  EXPECT_GT(count(0.001, true), 2 * count(0.001, false));
+}
+
+TEST(StoppingRule, WaitsPastItsBudgetForAQuietEstimate) {
+  for (const double speedup : {2.0, 0.05}) {
+    int drawn = 0;
+    Simulation busy(1, speedup, 1);
+    Simulation quiet(1, speedup, 0);
+    const auto draw = [&] { return ++drawn <= 1000 ? busy() : quiet(); };
+    const Sampled run =
+        SampleUntilDone(draw, {.precision = 0.003, .budget_ns = 1e6, .waits = true});
+    const Estimate estimate = EstimateSpeedup(run.samples, KnownLevel());
+    EXPECT_TRUE(estimate.quiet);
+    EXPECT_NEAR(estimate.speedup / speedup, 1, 0.005);
+  }
 }
 
 TEST(StoppingRule, GivesUpEarlyOnAFarSlowerVariant) {
@@ -123,8 +164,8 @@ TEST(StoppingRule, GivesUpEarlyOnAFarSlowerVariant) {
 }
 
 TEST(StoppingRule, CallsThatTakeSecondsGetThreeSamples) {
-  EXPECT_EQ(SampleUntilDone([] { return Sample{2e9, 1e9, kQuiet}; }, 0.003, 3e9).samples.size(), 3);
-  EXPECT_EQ(SampleUntilDone([] { return Sample{1e9, 2e10, kQuiet}; }, 0.003, 2e10).samples.size(),
+  EXPECT_EQ(SampleUntilDone([] { return Sample{2e9, 1e9, kQuiet}; }, kGoal, 3e9).samples.size(), 3);
+  EXPECT_EQ(SampleUntilDone([] { return Sample{1e9, 2e10, kQuiet}; }, kGoal, 2e10).samples.size(),
             2);
 }
 
@@ -134,7 +175,7 @@ TEST(StoppingRule, StallsDecideNothing) {
     ++drawn;
     return Sample{1000, drawn == 1 || drawn == 3 ? 5e8 : 500, kQuiet};
   };
-  const Sampled run = SampleUntilDone(draw, 0.003, 5e8);
+  const Sampled run = SampleUntilDone(draw, kGoal, 5e8);
   EXPECT_NEAR(EstimateSpeedup(run.samples, KnownLevel()).speedup, 2, 1e-9);
 }
 
