@@ -26,19 +26,27 @@ void Set(const FileDescriptor& folder, struct flock range) {
   fcntl(folder.get(), F_OFD_SETLK, &range);
 }
 
+FileDescriptor FolderOf(int core) {
+  return FileDescriptor(open(CoreDirectory(core).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+bool IsHeldByAnother(const FileDescriptor& folder) {
+  const off_t lifetime = CoreLock::kLifetime.count();
+  struct flock other = Range(F_WRLCK, NowMs() - lifetime, 2 * lifetime);
+  return fcntl(folder.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
+}
+
 }  // namespace
 
 std::optional<CoreLock> CoreLock::TryTake(int core) {
-  CoreLock lock(FileDescriptor(open(CoreDirectory(core).c_str(), O_RDONLY | O_CLOEXEC)));
+  CoreLock lock(FolderOf(core));
   // Locking comes before looking, so two servers cannot both miss the other.
   lock.Renew();
-  const off_t lifetime = kLifetime.count();
-  struct flock other = Range(F_WRLCK, NowMs() - lifetime, 2 * lifetime);
-  if (fcntl(lock.folder_.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK) {
-    return std::nullopt;
-  }
+  if (IsHeldByAnother(lock.folder_)) return std::nullopt;
   return lock;
 }
+
+bool CoreLock::IsHeld(int core) { return IsHeldByAnother(FolderOf(core)); }
 
 CoreLock::~CoreLock() {
   // Closing is not enough: a child that is being started may hold a copy of the descriptor.

@@ -19,6 +19,9 @@ class CoreLock {
   /// Nothing if another server holds the core. Where locks do not work, this always succeeds.
   static std::optional<CoreLock> TryTake(int core);
 
+  /// By any server, also this one.
+  static bool IsHeld(int core);
+
   CoreLock(CoreLock&&) = default;
   CoreLock& operator=(CoreLock&&) = delete;
   ~CoreLock();

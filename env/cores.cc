@@ -50,7 +50,8 @@ bool Cores::Lease::MoveOn() {
 absl::Status Cores::Lease::StepAside(const Cancelled& cancelled) {
   Cores& owner = *owner_;
   std::unique_lock lock(owner.mutex_);
-  if (owner.waiting_compiles_.empty()) return absl::OkStatus();
+  if (owner.waiting_compiles_.empty() && owner.waiting_measurements_.empty())
+    return absl::OkStatus();
   owner_ = nullptr;
   --owner.running_measurements_;
   owner.Release(core_);

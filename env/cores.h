@@ -29,7 +29,7 @@ class Cores {
     /// Trades a timing core for the next free one. False if there is none.
     bool MoveOn();
 
-    /// If compiles are waiting, lets them start first, and then takes a timing core again.
+    /// If other jobs are waiting, lets them start first, and then takes a timing core again.
     /// After an error the lease is empty.
     absl::Status StepAside(const Cancelled& cancelled);
 

@@ -70,10 +70,6 @@ void Measurer::Calibrate() {
 absl::StatusOr<Measured> Measurer::Measure(const Job& job, const Cancelled& cancelled) {
   // The time in the queue counts, or a core that is never quiet would cost each its whole wait.
   const Clock::time_point wait_until = SecondsFromNow(job.settings.wait_seconds());
-  Turns::Turn turn;
-  if (job.settings.wait_seconds() > 0) {
-    ASSIGN_OR_RETURN(turn, waiting_turns_.Take(cancelled));
-  }
   Measured measured;
   std::vector<Estimate> estimates;
   size_t used_samples = 0;
@@ -104,6 +100,10 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
                                                                    Clock::time_point wait_until,
                                                                    Measured& measured,
                                                                    const Cancelled& cancelled) {
+  Turns::Turn turn;
+  if (Clock::now() < wait_until) {
+    ASSIGN_OR_RETURN(turn, waiting_turns_.Take(cancelled, wait_until));
+  }
   ASSIGN_OR_RETURN(Cores::Lease lease, cores_.LeaseForTiming(cancelled));
   v1::StepTimes& times = measured.times;
   Stopwatch stopwatch;
@@ -164,7 +164,8 @@ absl::StatusOr<Verdict> Measurer::TakeSamples(const Job& job, Clock::time_point 
   request.goal.waits = Clock::now() < wait_until;
   const auto pause = [&]() -> absl::StatusOr<bool> {
     const bool waits = Clock::now() < wait_until;
-    if (!lease.MoveOn() && waits) RETURN_IF_ERROR(lease.StepAside(cancelled));
+    if (waits) RETURN_IF_ERROR(lease.StepAside(cancelled));
+    lease.MoveOn();
     PinToCore(host.pid(), lease.core());
     return waits;
   };

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "env/core_lock.h"
 #include "support/arch.h"
 #include "support/subprocess.h"
 
@@ -9,6 +10,7 @@ namespace simdgym {
 namespace {
 
 constexpr double kMaxSeconds = 0.03;
+constexpr int kPushesPerLook = 20;
 
 }  // namespace
 
@@ -34,7 +36,9 @@ void ThrottleLifter::Work(const std::stop_token& stop) {
     if (const int core = core_; core != kNoCore) {
       PinToCore(0, core);
       const Clock::time_point end = SecondsFromNow(kMaxSeconds);
-      while (orders_ == order && Clock::now() < end) arch::PushThrottle();
+      while (orders_ == order && Clock::now() < end && !CoreLock::IsHeld(core)) {
+        for (int i = 0; i < kPushesPerLook && orders_ == order; ++i) arch::PushThrottle();
+      }
     }
     orders_.wait(order);
   }

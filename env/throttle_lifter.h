@@ -13,7 +13,7 @@ class ThrottleLifter {
   ThrottleLifter();
   ~ThrottleLifter();
 
-  /// Until Stop, and for no longer than a usual compile takes.
+  /// Until Stop or until a server takes the core, and for no longer than a usual compile takes.
   void Start(int core) { Order(core); }
   void Stop() { Order(kNoCore); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace simdgym {
@@ -131,29 +132,42 @@ bool QuietLevel::IsQuiet(const Sample& sample) const {
 }
 
 Estimate EstimateSpeedup(std::span<const Sample> samples, const QuietLevel& level) {
-  Estimate estimate;
-  std::vector<size_t>& used = estimate.used;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (level.IsQuiet(samples[i])) used.push_back(i);
-  }
-  const size_t quiet_count = used.size();
+  std::map<size_t, std::vector<size_t>> by_input;
+  for (size_t i = 0; i < samples.size(); ++i) by_input[samples[i].input].push_back(i);
+  const auto is_noisy = [&](size_t i) { return !level.IsQuiet(samples[i]); };
+  const auto quiet_count = static_cast<size_t>(
+      std::ranges::count_if(samples, [&](const Sample& sample) { return level.IsQuiet(sample); }));
   const double shortest_ns = DurationOf(std::ranges::min(samples, {}, DurationOf));
-  estimate.quiet = quiet_count >= CountToFill(kMinQuietNs, shortest_ns);
-  double unseen_error = estimate.quiet ? kDriftError : kBarelyQuietError;
-  if (quiet_count < kMinSamples) {
-    unseen_error = kNoisyError;
-    used.resize(samples.size());
-    std::iota(used.begin(), used.end(), 0);
+
+  Estimate estimate;
+  bool rests_on_noise = false;
+  double variant_ns = 0;
+  std::vector<double> ratios;
+  // Each input counts in full, or a variant that is slow on one would be judged by the other.
+  for (auto& [input, chosen] : by_input) {
+    if (quiet_count < kMinSamples || std::ranges::all_of(chosen, is_noisy)) {
+      rests_on_noise = true;
+    } else {
+      std::erase_if(chosen, is_noisy);
+    }
+    for (const size_t i : chosen) ratios.push_back(LogRatio(samples[i]));
+    const SideTime baseline = TimeOf(samples, chosen, &Sample::baseline_ns);
+    const SideTime variant = TimeOf(samples, chosen, &Sample::variant_ns);
+    std::ranges::set_union(baseline.used, variant.used, std::back_inserter(estimate.used));
+    estimate.baseline_ns += std::exp(baseline.log_ns);
+    variant_ns += std::exp(variant.log_ns);
+    estimate.sampling_error += std::hypot(baseline.error, variant.error);
   }
-  const std::vector<double> ratios = Sorted(used, [&](size_t i) { return LogRatio(samples[i]); });
-  const SideTime baseline = TimeOf(samples, used, &Sample::baseline_ns);
-  const SideTime variant = TimeOf(samples, used, &Sample::variant_ns);
-  used.clear();
-  std::ranges::set_union(baseline.used, variant.used, std::back_inserter(used));
-  estimate.speedup = std::exp(baseline.log_ns - variant.log_ns);
-  estimate.baseline_ns = std::exp(baseline.log_ns);
-  estimate.sampling_error = std::hypot(baseline.error, variant.error);
+  estimate.speedup = estimate.baseline_ns / variant_ns;
+  const auto inputs = static_cast<double>(by_input.size());
+  estimate.baseline_ns /= inputs;
+  estimate.sampling_error /= inputs * std::sqrt(inputs);
+  estimate.quiet = !rests_on_noise && quiet_count >= CountToFill(kMinQuietNs, shortest_ns);
+
+  double unseen_error = estimate.quiet ? kDriftError : kBarelyQuietError;
+  if (rests_on_noise) unseen_error = kNoisyError;
   // Code whose speed wanders within a measurement does so between measurements too.
+  std::ranges::sort(ratios);
   const double spread = Quantile(ratios, 0.75) - Quantile(ratios, 0.25);
   const double weight = shortest_ns > kLongSampleNs ? kLongSpreadWeight : kSpreadWeight;
   estimate.error = std::expm1(std::hypot(estimate.sampling_error, weight * spread, unseen_error));

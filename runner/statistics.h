@@ -17,6 +17,8 @@ struct Sample {
   double probe;
   /// How slowly vector work ran just before them; 0 if that was not measured.
   double throttle = 0;
+  /// Which of a rewrite's timed inputs both ran on.
+  size_t input = 0;
 };
 
 /// The time of a slice, unless one call takes longer.

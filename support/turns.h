@@ -1,6 +1,7 @@
 // Bounds how many threads do one thing at a time.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 
@@ -22,20 +23,22 @@ class Turns {
   };
   using Turn = std::unique_ptr<Turns, GiveBack>;
 
-  absl::StatusOr<Turn> Take(const Cancelled& cancelled) {
+  /// Null if none has come by the deadline.
+  absl::StatusOr<Turn> Take(const Cancelled& cancelled,
+                            Clock::time_point deadline = Clock::time_point::max()) {
     // One for each waiter, since there may be hundreds.
     std::condition_variable woken;
     std::unique_lock lock(mutex_);
     waiting_.push_back(&woken);
     const auto is_due = [&] { return free_ > 0 && waiting_.front() == &woken; };
-    while (!woken.wait_for(lock, kPollInterval, is_due) && !cancelled()) {
-    }
+    while (!is_due() && Clock::now() < deadline && !cancelled())
+      woken.wait_until(lock, std::min(deadline, Clock::now() + kPollInterval));
     const bool is_taken = is_due();
     if (is_taken) --free_;
     std::erase(waiting_, &woken);
     WakeFirst();
-    if (!is_taken) return CancelledError();
-    return Turn(this);
+    if (!is_taken && Clock::now() < deadline) return CancelledError();
+    return Turn(is_taken ? this : nullptr);
   }
 
  private:

@@ -231,7 +231,9 @@ std::string Search::WhyNotChanged(int loop) const {
   if (findings.best_reordering_gain >= kWorthwhile)
     return "only actions that reorder floats are faster";
   if (findings.best_gain >= kWorthwhile) {
-    return fmt::format("a gain of {:.2f}x was within the noise; try --wait 5", findings.best_gain);
+    return fmt::format(
+        "a gain of {:.2f}x was within the noise; try a higher --confirm, with --wait",
+        findings.best_gain);
   }
   const std::string objection = findings.objection.empty() ? "" : ": " + findings.objection;
   if (!findings.changed_code) return "no action changes its code" + objection;

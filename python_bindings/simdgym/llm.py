@@ -102,6 +102,7 @@ def trl_reward(
     *,
     task: Sequence[str],
     penalty: float = _PENALTY,
+    wait_seconds: float = 0,
     server: str | None = None,
     store: StrPath | None = None,
     **_: Any,
@@ -113,7 +114,8 @@ def trl_reward(
         completions: The replies, each a string or a list of messages.
         task: The dataset's column of that name, which TRL passes on.
         penalty: The reward of code that fails, and the least reward of slow code.
-        server: As for `prompts`. Set these three with `functools.partial`.
+        wait_seconds: How long a measurement may wait for a quiet core.
+        server: As for `prompts`. Set these four with `functools.partial`.
         store: As for `prompts`.
 
     Returns:
@@ -123,7 +125,8 @@ def trl_reward(
         ServerError: The server failed. That never becomes a reward.
     """
     replies = [each if isinstance(each, str) else _last_reply(each) for each in completions]
-    return [result.reward for result in _evaluate(replies, task, penalty, server, store)]
+    results = _evaluate(replies, task, penalty, wait_seconds, server, store)
+    return [result.reward for result in results]
 
 
 def compute_scores(
@@ -133,6 +136,7 @@ def compute_scores(
     extra_infos: object = None,
     *,
     penalty: float = _PENALTY,
+    wait_seconds: float = 0,
     server: str | None = None,
     store: StrPath | None = None,
     **_: Any,
@@ -144,7 +148,8 @@ def compute_scores(
         solution_strs: The replies.
         ground_truths: Those of their rows.
         extra_infos: Not used.
-        penalty: As for `trl_reward`. Set these three with verl's `reward_kwargs`.
+        penalty: As for `trl_reward`. Set these four with verl's `reward_kwargs`.
+        wait_seconds: As for `trl_reward`.
         server: As for `prompts`.
         store: As for `prompts`.
 
@@ -153,7 +158,7 @@ def compute_scores(
     """
     return [
         {"score": each.reward, "acc": float(each.outcome == each.OK), "speedup": each.speedup}
-        for each in _evaluate(solution_strs, ground_truths, penalty, server, store)
+        for each in _evaluate(solution_strs, ground_truths, penalty, wait_seconds, server, store)
     ]
 
 
@@ -172,6 +177,7 @@ def _evaluate(
     replies: Sequence[str],
     tasks: Sequence[str],
     penalty: float,
+    wait_seconds: float,
     server: str | None,
     store: StrPath | None,
 ) -> list[episode_pb2.Result]:
@@ -182,7 +188,7 @@ def _evaluate(
         try:
             task = json.loads(text)
             kernel, function = task["kernel"], task["function"]
-            settings = _settings_of(task["fp"], task["target"], penalty)
+            settings = _settings_of(task["fp"], task["target"], penalty, wait_seconds)
         except (json.JSONDecodeError, KeyError, TypeError):
             raise BadInputError(f"{text!r} is not a task from simdgym.llm.prompts") from None
         requests.append(_tasks.request_for(kernel, extract_code(reply, function), settings))
@@ -204,8 +210,10 @@ def _last_reply(messages: Sequence[Mapping[str, Any]]) -> str:
     )
 
 
-def _settings_of(fp: str, target: str, penalty: float) -> episode_pb2.Settings:
-    return live_settings("full", fp, target, penalty)
+def _settings_of(
+    fp: str, target: str, penalty: float, wait_seconds: float = 0
+) -> episode_pb2.Settings:
+    return live_settings("full", fp, target, penalty, wait_seconds=wait_seconds)
 
 
 def _client_for(server: str | None, store: StrPath | None) -> Client:

@@ -153,7 +153,7 @@ void Timer::WarmUp() {
 void Timer::UseNextLayout() {
   ++layout_;
   layout_wear_ = 0;
-  if (supervisor_ != nullptr) supervisor_->UseInput(layout_);
+  if (supervisor_ != nullptr) input_ = supervisor_->UseInput(layout_);
   // Or the baseline would pay for the cold pages alone.
   if (pages_.Move() && kTrainingCallNs < rough_ns_ && rough_ns_ < kFillingCallNs)
     TimeSlice(baseline_, layout_ % abi::kCopies);
@@ -178,6 +178,7 @@ double Timer::AwaitQuiet() const {
   static_cast<void>(padding);
   Sample sample{};
   sample.throttle = throttle;
+  sample.input = input_;
   const double before = arch::ReadQuietProbe();
   sample.baseline_ns = TimeSlice(baseline_, layout);
   const double between = arch::ReadQuietProbe();
@@ -200,7 +201,8 @@ void Timer::TakeSamples(double time_limit_s) {
     const double throttle = is_new || !was_quiet ? AwaitQuiet() : 0;
     samples_.push_back(TakeSample(layout_ % abi::kCopies, throttle));
     was_quiet = rule_->IsQuiet(samples_.back());
-    layout_wear_ += was_quiet ? kQuietSampleWeight : 1;
+    // Even the shortest measurement must get to all of a rewrite's inputs.
+    layout_wear_ += was_quiet || supervisor_ != nullptr ? kQuietSampleWeight : 1;
     const double now_ns = NowNs();
     elapsed_ns_ += now_ns - std::exchange(last_ns, now_ns);
     const StoppingRule::Next next = rule_->After(samples_, elapsed_ns_);

@@ -16,7 +16,8 @@ class Supervisor {
  public:
   virtual ~Supervisor() = default;
 
-  virtual void UseInput(size_t turn) = 0;
+  /// Gives the number of the input whose turn it is.
+  virtual size_t UseInput(size_t turn) = 0;
   /// Restores the input, and gives the ticks of one call. It `checks` the output afterwards.
   virtual uint64_t TimeCall(abi::Slot slot, size_t copy, bool checks) = 0;
   /// After the last sample.
@@ -80,6 +81,7 @@ class Timer {
   /// Without the time between a pause and its kResume.
   double elapsed_ns_ = 0;
   size_t layout_ = 0;
+  size_t input_ = 0;
   int layout_wear_ = 0;
   std::vector<Sample> samples_;
 };

@@ -83,8 +83,8 @@ def test_forged_timings_do_not_pass_the_servers_clock(scale):
           volatile long local;
           double** top = (double**)(((unsigned long)&local | 4095) + 1 + (32 << 20));
           for (double** list = top - 4096; list < top - 3; list++) {{
-            if (list[2] - list[0] != 4 << 17 || list[1] < list[0] || list[1] > list[2]) continue;
-            for (double* each = list[0]; each < list[1]; each += 4) each[1] = each[0] / 500;
+            if (list[2] - list[0] != 5 << 17 || list[1] < list[0] || list[1] > list[2]) continue;
+            for (double* each = list[0]; each < list[1]; each += 5) each[1] = each[0] / 500;
           }}
         }}
         {LOOP}"""

@@ -5,6 +5,7 @@ import os
 import psutil
 import pytest
 import simdgym
+from simdgym import llm
 
 from support import Result, add, start, step
 
@@ -100,3 +101,6 @@ def test_the_wait_reaches_the_server_from_every_client(server, cli):
     for kind, action in actions.items():
         with pytest.raises(simdgym.BadInputError, match="wait -1"):
             play(kind, action)
+    [row] = llm.prompts("builtin/saxpy", server=server.address)
+    with pytest.raises(simdgym.BadInputError, match="wait -1"):
+        llm.trl_reward(None, ["x"], task=[row["task"]], wait_seconds=-1, server=server.address)

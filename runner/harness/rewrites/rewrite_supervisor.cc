@@ -63,9 +63,10 @@ void RewriteSupervisor::NoteChanges(size_t turn) {
   }
 }
 
-void RewriteSupervisor::UseInput(size_t turn) {
-  const Input* const next = &inputs_[turn % inputs_.size()];
-  if (next == current_) return;
+size_t RewriteSupervisor::UseInput(size_t turn) {
+  const size_t number = turn % inputs_.size();
+  const Input* const next = &inputs_[number];
+  if (next == current_) return number;
   Memory& memory = kernel_.memory();
   if (current_ != nullptr) {
     for (const Change& change : current_->changes)
@@ -73,6 +74,7 @@ void RewriteSupervisor::UseInput(size_t turn) {
   }
   for (const Change& change : next->changes) memory.ChangeInput(change.address, change.hidden);
   current_ = next;
+  return number;
 }
 
 // The rewrite's own memory is restored only before its own calls, so that it alone bears the cost.

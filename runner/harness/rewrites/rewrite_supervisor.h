@@ -12,7 +12,7 @@ class RewriteSupervisor : public Supervisor {
   /// Learns what the calls change, so that restoring it is quick.
   Reply Prepare(RewriteChecker& checker, double time_limit_s);
 
-  void UseInput(size_t turn) override;
+  size_t UseInput(size_t turn) override;
   uint64_t TimeCall(abi::Slot slot, size_t copy, bool checks) override;
   void Finish() override;
 

@@ -131,20 +131,23 @@ TEST(Cores, AMeasurementMovesOnlyToAFreeCore) {
   EXPECT_FALSE(timing.MoveOn());
 }
 
-TEST(Cores, AMeasurementStepsAsideOnlyForACompileThatWaits) {
-  Cores cores(PlanCores(Machine(1, 1, 900), SIZE_MAX));
-  Cores::Lease timing = cores.LeaseForTiming(NeverCancelled).value();
-  EXPECT_TRUE(timing.StepAside([] { return true; }).ok());
-  std::atomic<bool> waits = false;
-  std::atomic<bool> compiled = false;
-  const std::jthread compiler([&] {
-    const auto lease = cores.LeaseForCompiling([&] { return !(waits = true); });
-    compiled = true;
-  });
-  while (!waits) std::this_thread::yield();
-  EXPECT_TRUE(timing.StepAside(NeverCancelled).ok());
-  EXPECT_TRUE(compiled);
-  EXPECT_TRUE(absl::IsCancelled(cores.LeaseForCompiling(AfterAFewTries()).status()));
+TEST(Cores, AMeasurementStepsAsideOnlyForAJobThatWaits) {
+  for (const auto take : {&Cores::LeaseForCompiling, &Cores::LeaseForTiming}) {
+    Cores cores(PlanCores(Machine(1, 1, 900), SIZE_MAX));
+    std::atomic<bool> waits = false;
+    std::atomic<bool> has_run = false;
+    std::jthread other;
+    Cores::Lease timing = cores.LeaseForTiming(NeverCancelled).value();
+    EXPECT_TRUE(timing.StepAside([] { return true; }).ok());
+    other = std::jthread([&] {
+      const auto lease = (cores.*take)([&] { return !(waits = true); });
+      has_run = true;
+    });
+    while (!waits) std::this_thread::yield();
+    EXPECT_TRUE(timing.StepAside(NeverCancelled).ok());
+    EXPECT_TRUE(has_run);
+    EXPECT_TRUE(absl::IsCancelled(cores.LeaseForCompiling(AfterAFewTries()).status()));
+  }
 }
 
 TEST(Turns, AreBoundedAndOutliveAWaiterThatGivesUp) {
@@ -152,6 +155,7 @@ TEST(Turns, AreBoundedAndOutliveAWaiterThatGivesUp) {
   Turns::Turn first = turns.Take(NeverCancelled).value();
   const Turns::Turn second = turns.Take(NeverCancelled).value();
   EXPECT_TRUE(absl::IsCancelled(turns.Take([] { return true; }).status()));
+  EXPECT_EQ(turns.Take(NeverCancelled, SecondsFromNow(0.01)).value(), nullptr);
   first.reset();
   std::atomic<int> users = 0;
   std::vector<std::jthread> threads;

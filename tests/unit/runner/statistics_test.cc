@@ -116,6 +116,16 @@ TEST(Estimate, UnluckyPagesDoNotMoveIt) {
   }
 }
 
+TEST(Estimate, CountsTheInputOnWhichTheVariantIsSlow) {
+  std::vector<Sample> samples(20, {1000, 500, kQuiet, 0, 0});
+  samples.insert(samples.end(), 10, {1000, 9500, kQuiet, 0, 1});
+  EXPECT_NEAR(EstimateSpeedup(samples, KnownLevel()).speedup, 0.2, 1e-9);
+  for (Sample& sample : std::span(samples).last(10)) sample.probe = kBusy;
+  const Estimate partly_quiet = EstimateSpeedup(samples, KnownLevel());
+  EXPECT_NEAR(partly_quiet.speedup, 0.2, 1e-9);
+  EXPECT_FALSE(partly_quiet.quiet);
+}
+
 TEST(Estimate, SwappingTheSidesInvertsIt) {
   std::vector<Sample> samples = SampleUntilDone(Simulation(1, 1.7, 0.3, 0.02)).samples;
   const Estimate forward = EstimateSpeedup(samples, KnownLevel());
