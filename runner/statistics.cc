@@ -28,8 +28,8 @@ constexpr double kPatienceNs = 20e6;
 
 // What the samples of one measurement cannot show. benchmarks/ checks the intervals that these
 // give.
-constexpr double kDriftError = 0.009;
-constexpr double kSpreadWeight = 0.5;
+constexpr double kDriftError = 0.0075;
+constexpr double kSpreadWeight = 0.6;
 // Long calls mostly wait for memory, which other cores contend for unseen, and for seconds on end.
 constexpr double kLongSampleNs = 1e6;
 constexpr double kLongSpreadWeight = 1.5;
