@@ -1,5 +1,7 @@
 """The shipped agent, scored by `simdgym eval` and trained again."""
 
+import shutil
+
 import pytest
 import simdgym
 from simdgym.agents import Agent
@@ -7,7 +9,7 @@ from simdgym.agents.predictor import _retraining as retraining
 from simdgym.agents.predictor import _training
 from sweep_support import scores
 
-from support import Cli
+from support import ROOT, Cli
 
 
 @pytest.fixture
@@ -16,17 +18,35 @@ def _few_networks(monkeypatch):
     monkeypatch.setattr(_training, "_TREES", 150)
 
 
-def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(command, tmp_path):
-    assert command("predict", "--split", "test", "--out", "one.csv") == (0, "", "")
-    command("predict", "--split", "test", "--top", 3, "--out", "three.csv")
+def scores_on(sweep, command, folder):
+    """Those of all kernels and of those without reordering, and what predicting warned of."""
+    words = ["predict", "--sweep", sweep, "--split", "test"]
+    status, _, warning = command(*words, "--out", "one.csv")
+    assert (status, command(*words, "--top", 3, "--out", "three.csv")[0]) == (0, 0)
     words = ["--split", "test", "--actions", "one.csv", "--actions", "three.csv"]
-    evaluation = Cli(tmp_path).json("eval", simdgym.BUILTIN_SWEEP, *words)
-    for group in ("all", "without reordering"):
-        found = scores(evaluation, group)
+    evaluation = Cli(folder).json("eval", sweep, *words)
+    groups = [scores(evaluation, group) for group in ("all", "without reordering")]
+    return groups, warning
+
+
+def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(command, tmp_path):
+    # The built-in test split, on the CPU on which the agent learned.
+    sweep = shutil.copy(ROOT / "tests/data/zen5.sweep", tmp_path)
+    groups, warning = scores_on(sweep, command, tmp_path)
+    assert warning == ""
+    for found in groups:
         assert (
             found["constant"]["speedup"] < 1 < found["one"]["speedup"] < found["three"]["speedup"]
         )
         assert found["one"]["slower_share"] <= 0.05
+
+
+def test_on_another_cpu_it_warns_and_still_beats_the_constant(command, tmp_path):
+    groups, warning = scores_on(simdgym.BUILTIN_SWEEP, command, tmp_path)
+    assert "cpu_identity" in warning
+    for found in groups:
+        assert found["constant"]["speedup"] < found["one"]["speedup"] < found["three"]["speedup"]
+        assert found["three"]["speedup"] > 1
 
 
 @pytest.mark.usefixtures("_few_networks")
