@@ -25,7 +25,7 @@ class Kernel {
   Reply Load(abi::Slot slot, std::string_view image);
 
   /// Calls a slot's function `count` times on the memory as it is. Use it under Guarded.
-  void Call(abi::Slot slot, uint64_t count, size_t copy = 0) const {
+  [[gnu::always_inline]] void Call(abi::Slot slot, uint64_t count, size_t copy = 0) const {
     const Loaded& loaded = loaded_[static_cast<size_t>(slot)];
     replay_(loaded.entry + copy * loaded.copy_bytes, count);
   }

@@ -112,7 +112,11 @@ void Timer::Plan(double rough_ns, double time_limit_s) {
       std::min(kMaxCallsInSlice, kPlannedSpeedup * CountToFillSlice(rough_ns_)), time_limit_s);
 }
 
-double Timer::TimeSlice(const Side& side, size_t copy) {
+[[gnu::noinline]] double Timer::TimeSlice(const Side& side, size_t copy) {
+  // Vector spills can take twice as long if they cross cache lines. Where they lie must not depend
+  // on how this library was compiled.
+  alignas(64) volatile char aligns_the_stack = 0;
+  static_cast<void>(aligns_the_stack);
   double ticks = 0;
   for (uint64_t i = 0; i < side.repeats; ++i) {
     if (supervisor_ != nullptr) {
