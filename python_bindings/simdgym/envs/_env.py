@@ -67,7 +67,6 @@ def live_settings(
     fp: str,
     target: str,
     penalty: float,
-    *,
     wait_seconds: float = 0,
     precision: float = 0,
     budget_ms: float = 0,
@@ -275,15 +274,7 @@ class VectorizeEnv(Env):
         observation_options = ObservationOptions(
             observation, tokens, max_nodes, max_edges, render_mode, decisions
         )
-        settings = live_settings(
-            grid,
-            fp,
-            target,
-            penalty,
-            wait_seconds=wait_seconds,
-            precision=precision,
-            budget_ms=budget_ms,
-        )
+        settings = live_settings(grid, fp, target, penalty, wait_seconds, precision, budget_ms)
         settings.mode = choose("episodes", episodes, _MODES)
         sources = sources_of(dataset)
         parts, texts = observation_options.parts(), _text_names(assembly, remarks)

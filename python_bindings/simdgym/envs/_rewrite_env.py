@@ -61,13 +61,7 @@ class RewriteEnv(gymnasium.Env[str, str]):
         self.action_space = SharableText(MAX_CHARACTERS, min_length=0, charset=CHARACTERS)
         self._turns, self._turns_left = turns, 0
         self._settings = live_settings(
-            "full",
-            fp,
-            target,
-            penalty,
-            wait_seconds=wait_seconds,
-            precision=precision,
-            budget_ms=budget_ms,
+            "full", fp, target, penalty, wait_seconds, precision, budget_ms
         )
         # A later call connects again. This copy may never be used, so it keeps no server.
         with Client(server, store) as self._client:

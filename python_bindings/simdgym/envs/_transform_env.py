@@ -66,15 +66,7 @@ class TransformEnv(Env):
         options = ObservationOptions(
             observation, tokens, DEFAULT_MAX_NODES, DEFAULT_MAX_EDGES, render_mode
         )
-        settings = live_settings(
-            grid,
-            fp,
-            target,
-            penalty,
-            wait_seconds=wait_seconds,
-            precision=precision,
-            budget_ms=budget_ms,
-        )
+        settings = live_settings(grid, fp, target, penalty, wait_seconds, precision, budget_ms)
         settings.mode = settings.TRANSFORM
         settings.reward_at_end = choose("reward", reward, {"step": False, "end": True})
         # The actions need a server. This copy may never be used, so it keeps none.
