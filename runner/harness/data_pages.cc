@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <memory>
 
 #include "runner/harness/guard.h"
 #include "runner/harness/system.h"
@@ -41,7 +42,9 @@ std::byte* PageOf(const void* address) {
 }
 
 bool NoteUse(const std::byte* address) {
-  const auto holds = [&](Run run) { return run.data() <= address && address < &*run.end(); };
+  const auto holds = [&](Run run) {
+    return run.data() <= address && address < std::to_address(run.end());
+  };
   if (std::ranges::none_of(watch.watched, holds)) return false;
   Protect(PageOf(address), watch.page_bytes, PROT_READ | PROT_WRITE);
   if (watch.count == kMaxPages) Interrupt({.problem = Problem::kOutOfMemory});
@@ -59,8 +62,8 @@ std::vector<Run> Watchable(const Memory& memory) {
   };
   for (const Run region : memory.PrivateRegions()) {
     std::byte* const begin = PageOf(region.data());
-    add(begin, std::min(&*region.end(), first));
-    add(std::max(begin, last + 2 * watch.page_bytes), &*region.end());
+    add(begin, std::min(std::to_address(region.end()), first));
+    add(std::max(begin, last + 2 * watch.page_bytes), std::to_address(region.end()));
   }
   return runs;
 }
@@ -73,7 +76,7 @@ std::vector<Run> LongestRuns(std::span<std::byte*> pages) {
   std::ranges::sort(pages);
   std::vector<Run> runs;
   for (std::byte* page : pages) {
-    if (runs.empty() || &*runs.back().end() != page) runs.emplace_back(page, page);
+    if (runs.empty() || std::to_address(runs.back().end()) != page) runs.emplace_back(page, page);
     runs.back() = {runs.back().data(), page + watch.page_bytes};
   }
   std::ranges::sort(runs, std::greater(), &Run::size);
