@@ -2,17 +2,23 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
+#include "cli/progress.h"
 #include "cli/text.h"
 #include "client/client.h"
 #include "profile/profile.h"
+#include "sweep/splits.h"
+#include "sweep/sweeper.h"
 
 namespace simdgym::cli {
 
 /// The command line. A command reads the fields for which it has flags.
 struct Options {
   bool json = false;
+  /// For the commands that need a server only at times.
+  std::function<absl::StatusOr<std::unique_ptr<Client>>()> connect;
   /// KERNEL or DATASET is its `path`.
   v1::KernelSource source;
   /// Of the one kernel that is meant, where KERNEL is a dataset.
@@ -37,10 +43,18 @@ struct Options {
   int shard_count = 1;
   std::vector<std::string> observations = {"graph"};
   double schedule_seconds = 0;
+  /// The flags that the user gave, such as "--fp".
+  std::set<std::string> given;
+  sweep::Splitting splitting;
 
   /// For the commands that read sweeps.
   std::vector<std::string> sweeps;
   std::vector<std::string> actions;
+  /// Each has a name, and then an actions file for each seed.
+  std::vector<std::vector<std::string>> policies;
+  std::vector<std::pair<std::string, std::string>> pairs;
+  std::string constant_from;
+  bool live = false;
   std::string scored_mode;
   std::string split;
   bool best = false;
@@ -60,7 +74,6 @@ struct Options {
 absl::Status Actions(Client& client, const Options& options);
 absl::Status Demo(Client& client, const Options& options);
 absl::Status Doctor(Client& client, const Options& options);
-absl::Status EvalLive(Client& client, const Options& options);
 absl::Status Generate(Client& client, const Options& options);
 absl::Status Graph(Client& client, const Options& options);
 absl::Status Harvest(Client& client, const Options& options);
@@ -73,12 +86,15 @@ absl::Status Step(Client& client, const Options& options);
 absl::Status Sweep(Client& client, const Options& options);
 absl::Status Tune(Client& client, const Options& options);
 
-/// These need no server.
+/// These start no server, unless they find that they need one.
 absl::Status Eval(const Options& options);
 absl::Status Export(const Options& options);
 absl::Status Gate(const Options& options);
 absl::Status Merge(const Options& options);
 absl::Status Report(const Options& options);
+absl::Status Split(const Options& options);
+
+sweep::Listener ListenerFor(std::optional<Progress>& progress);
 
 profile::ProfileOptions ProfilingOf(const Options& options);
 

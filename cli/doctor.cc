@@ -73,7 +73,9 @@ std::string ReportText(const DoctorReport& report) {
   std::string text = Table({
       {"server", "simdgym " + server.version()},
       {"compiler", server.compiler()},
-      {"CPU", server.cpu()},
+      {"CPU", server.cpu_name() == server.cpu()
+                  ? server.cpu()
+                  : fmt::format("{} ({})", server.cpu_name(), server.cpu())},
       {"compiles on cores",
        fmt::format("{} ({} at a time)", list(server.compile_cores()), server.parallel_jobs())},
       {"times on cores", fmt::format("{} ({} at a time)", list(server.timing_cores()),

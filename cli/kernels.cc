@@ -11,6 +11,7 @@
 #include "support/json.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "sweep/as_dataset.h"
 
 namespace simdgym::cli {
 namespace {
@@ -19,6 +20,7 @@ constexpr int kMaxNamesInMessage = 5;
 
 void SetAsideUnusable(v1::ListKernelsResponse& list) {
   for (v1::Kernel& kernel : std::exchange(*list.mutable_kernels(), {})) {
+    kernel.clear_bundle();
     (kernel.reason().empty() ? list.mutable_kernels() : list.mutable_unusable())
         ->Add(std::move(kernel));
   }
@@ -73,6 +75,7 @@ bool IsAsGenerated(Client& client, const std::string& text) {
 
 absl::StatusOr<v1::ListKernelsResponse> DatasetOf(Client& client, const Options& options,
                                                   const NoteTaker& take_note) {
+  if (sweep::IsSweepFile(options.source.path())) return sweep::KernelsOfSweep(options.source);
   ASSIGN_OR_RETURN(v1::ListKernelsResponse list, client.ListKernels(options.source));
   std::ranges::for_each(list.notes(), take_note);
   if (list.kernels().empty() && list.unusable().empty()) {

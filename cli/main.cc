@@ -24,7 +24,8 @@ using Command = absl::Status (*)(Client&, const Options&);
 using LocalCommand = absl::Status (*)(const Options&);
 
 constexpr const char* kDatasetHelp =
-    "A dataset: builtin, builtin/nests, gems:SEED (generated), a folder, a manifest, or one kernel";
+    "A dataset: builtin, builtin/nests, gems:SEED (generated), a folder, a manifest, a sweep, or "
+    "one kernel";
 
 std::filesystem::path ServerProgram() { return ProgramDirectory() / "simdgym-server"; }
 
@@ -80,14 +81,21 @@ class CommandLine {
 
  private:
   absl::Status RunCommand() {
+    for (const CLI::Option* option : app_.get_subcommands().front()->parse_order())
+      options_.given.insert(option->get_name());
+    options_.connect = [this] { return Connect(); };
     if (local_command_ != nullptr) return local_command_(options_);
-    if (!server_.empty() && !server_flags_.empty()) {
+    const auto client = Connect();
+    return client.ok() ? command_(**client, options_) : client.status();
+  }
+
+  absl::StatusOr<std::unique_ptr<Client>> Connect() const {
+    if (server_.empty()) return Client::StartPrivateServer(ServerProgram(), server_flags_);
+    if (!server_flags_.empty()) {
       fmt::print(stderr, "simdgym: note: the store, the limits and the log are those of {}\n",
                  server_);
     }
-    const auto client = server_.empty() ? Client::StartPrivateServer(ServerProgram(), server_flags_)
-                                        : Client::Connect(server_);
-    return client.ok() ? command_(**client, options_) : client.status();
+    return Client::Connect(server_);
   }
 
   // Adds an option that is handed to a message's setter.
@@ -126,9 +134,15 @@ class CommandLine {
     return app;
   }
 
-  CLI::App& AddLocalCommand(const char* name, const char* help, LocalCommand command) {
+  // It starts a server only if it needs one.
+  CLI::App& AddLazyCommand(const char* name, const char* help, LocalCommand command) {
     CLI::App& app = AddCommand(name, help, nullptr);
     app.callback([this, command] { local_command_ = command; });
+    return app;
+  }
+
+  CLI::App& AddLocalCommand(const char* name, const char* help, LocalCommand command) {
+    CLI::App& app = AddLazyCommand(name, help, command);
     // Taken, so that a script can give every command the same flags.
     for (const char* unused : {"--server", "--store", "--verbose"})
       app.get_option(unused)->group("");
@@ -430,6 +444,12 @@ class CommandLine {
     app.add_option("--actions", options_.actions,
                    "A CSV file of an agent's choices; repeat it for more")
         ->allow_extra_args(false);
+    app.add_option("--policy", options_.policies,
+                   "A policy's name, and an actions file for each of its seeds; repeat it for more")
+        ->type_name("NAME FILE...");
+    app.add_option("--constant-from", options_.constant_from,
+                   "Choose the constant action on this other sweep")
+        ->type_name("SWEEP");
     app.add_option("--mode", options_.scored_mode,
                    "Which mode to score, if the sweep has both (kernel)")
         ->check(CLI::IsMember({"kernel", "loop"}));
@@ -438,16 +458,51 @@ class CommandLine {
     return AddSweepFile(app);
   }
 
+  void AddEval(CLI::App& app) {
+    AddScoring(app)
+        .get_option("SWEEP")
+        ->description("A file that `simdgym sweep` wrote, or two to compare")
+        ->allow_extra_args()
+        ->expected(1, 2);
+    app.add_flag("--live", options_.live,
+                 "Measure the chosen actions again, instead of looking them up");
+    app.add_option("--compare", options_.pairs,
+                   "Test one policy against another; repeat it for more")
+        ->allow_extra_args(false)
+        ->type_name("NAME NAME");
+    app.add_option("--out", options_.out,
+                   "A folder for tables, as CSV and LaTeX, and for a figure");
+  }
+
+  void AddSplit(CLI::App& app) {
+    sweep::Splitting& splitting = options_.splitting;
+    AddSource(app, "DATASET", kDatasetHelp)->required();
+    app.add_option("--out", options_.out, "The sweep to write. The file must not exist")
+        ->required();
+    const std::vector<CLI::Option*> by_folds = {
+        app.add_option("--folds", splitting.folds, "Deal the families into this many folds (5)")
+            ->check(CLI::Range(2, 1'000'000)),
+        app.add_option("--fold", splitting.fold,
+                       "The fold for testing, from 0. The next one is for validation (0)")
+            ->check(CLI::NonNegativeNumber),
+        app.add_option("--shuffle", splitting.seed, "Deal them in another order (0)")
+            ->check(CLI::NonNegativeNumber)};
+    for (const auto& [name, families] :
+         {std::pair("--test", &splitting.test), {"--validation", &splitting.validation}}) {
+      CLI::Option* by_name =
+          app.add_option(name, *families, "In place of folds: this split's families, with commas")
+              ->delimiter(',')
+              ->allow_extra_args(false);
+      for (CLI::Option* other : by_folds) by_name->excludes(other);
+    }
+  }
+
   void AddSweepCommands() {
     AddSweep(AddCommand("sweep", "Measure every action for every kernel of a dataset", Sweep));
-    CLI::App& eval = AddScoring(AddCommand("eval", "Score policies on a sweep", nullptr));
-    const CLI::Option* live = eval.add_flag("--live")->description(
-        "Measure the chosen actions again, instead of looking them up");
-    eval.callback([this, live] {
-      command_ = EvalLive;
-      if (!*live) local_command_ = Eval;
-    });
-    AddScoring(AddLocalCommand("report", "Write a sweep as one HTML page", Report))
+    AddSplit(AddLazyCommand("split", "Divide a dataset's families into train, validation and test",
+                            Split));
+    AddEval(AddLazyCommand("eval", "Score policies on a sweep", Eval));
+    AddScoring(AddLazyCommand("report", "Write a sweep as one HTML page", Report))
         .add_option("--out", options_.out, "The HTML file to write")
         ->required();
     CLI::App& csv = AddSweepFile(AddLocalCommand("export", "Write a sweep as CSV", Export));
@@ -479,11 +534,12 @@ class CommandLine {
     app.add_option("--cc", options_.compiler,
                    "The compiler of your build (default: the project's with -p, or else clang)");
     app.add_flag("--hints-only", options_.hints_only, "Transform no nest, and only add pragmas");
-    app.add_option("--top", options_.top,
-                   "Skip the search, and measure an agent's N best actions for each loop")
+    app.add_option(
+           "--top", options_.top,
+           "Skip the search, and measure the agents' N best schedules and hints for each loop")
         ->check(CLI::Range(1, 35));
     app.add_option("--model", options_.model,
-                   "The agent for --top (default: the shipped one). Implies --top 3");
+                   "For --top: a model in place of the shipped one of its kind. Implies --top 3");
     CLI::Option* schedule = AddSchedule(app, "In place of a search: these transformations");
     CLI::Option* rewrite = AddRewrite(app, "In place of a search")->excludes(schedule);
     for (const char* name : {"--run", "--hints-only", "--top", "--model", "--seconds"}) {

@@ -201,7 +201,12 @@ absl::StatusOr<std::vector<std::string>> Client::Load(const v1::KernelSource& na
                                                       v1::Kernel& kernel) {
   if (!kernel.id().empty()) return std::vector<std::string>();
   v1::AddKernelRequest request;
-  *request.mutable_source() = kernel.source();
+  if (kernel.has_bundle()) {
+    request.mutable_bundle()->Swap(kernel.mutable_bundle());
+    kernel.clear_bundle();
+  } else {
+    *request.mutable_source() = kernel.source();
+  }
   ASSIGN_OR_RETURN(const auto response,
                    Uploader(named, /*trusted=*/server_.has_value()).Repeat(request, [&] {
                      return Call(&v1::Gym::Stub::AddKernel, request);

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ProfileSummaryInfo.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Frontend/Driver/CodeGenOptions.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -114,6 +115,35 @@ struct ErrorCollector : llvm::DiagnosticHandler {
   std::string errors;
 };
 
+class InspectionPass : public llvm::MachineFunctionPass {
+ public:
+  explicit InspectionPass(const Backend::CodeInspector& inspect)
+      : MachineFunctionPass(id_), inspect_(inspect) {}
+
+ private:
+  void getAnalysisUsage(llvm::AnalysisUsage& usage) const override {
+    usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+  bool runOnMachineFunction(llvm::MachineFunction& function) override {
+    if (inspect_) inspect_(function);
+    return false;
+  }
+
+  static inline char id_ = 0;
+  const Backend::CodeInspector& inspect_;
+};
+
+// The target adds all its passes in one call, and the last of them frees the code.
+struct InspectingPasses : llvm::legacy::PassManager {
+  void add(llvm::Pass* pass) override {
+    if (pass->getPassName() == "Free MachineFunction")
+      PassManager::add(new InspectionPass(inspect));
+    PassManager::add(pass);
+  }
+  Backend::CodeInspector inspect;
+};
+
 }  // namespace
 
 class Backend::Pipeline {
@@ -149,12 +179,13 @@ class Backend::Emitter {
   }
 
   /// After an error it must not be used again.
-  absl::StatusOr<std::string> Run(llvm::Module& module) {
+  absl::StatusOr<std::string> Run(llvm::Module& module, const CodeInspector& inspect = nullptr) {
     if (!is_ready_) return Fault("LLVM cannot generate code for this machine");
     auto handler = std::make_unique<ErrorCollector>();
     const std::string& errors = handler->errors;
     module.getContext().setDiagnosticHandler(std::move(handler));
     output_.clear();
+    passes_.inspect = inspect;
     passes_.run(module);
     if (!errors.empty()) return BadInput("code generation failed: {}", errors);
     return output_.str().str();
@@ -163,7 +194,7 @@ class Backend::Emitter {
  private:
   llvm::SmallString<0> output_;
   llvm::raw_svector_ostream stream_{output_};
-  llvm::legacy::PassManager passes_;
+  InspectingPasses passes_;
   bool is_ready_;
 };
 
@@ -242,11 +273,12 @@ void Backend::Optimize(llvm::Module& module, const OptimizeOptions& options) {
       .run(module, pipeline.modules);
 }
 
-absl::StatusOr<std::string> Backend::EmitObject(llvm::Module& module, Effort effort) {
+absl::StatusOr<std::string> Backend::EmitObject(llvm::Module& module, Effort effort,
+                                                const CodeInspector& inspect) {
   constexpr auto kType = llvm::CodeGenFileType::ObjectFile;
-  if (effort == Effort::kQuick) return Emitter(*quick_, *library_, kType).Run(module);
+  if (effort == Effort::kQuick) return Emitter(*quick_, *library_, kType).Run(module, inspect);
   if (emitter_ == nullptr) emitter_ = std::make_unique<Emitter>(*full_, *library_, kType);
-  absl::StatusOr<std::string> object = emitter_->Run(module);
+  absl::StatusOr<std::string> object = emitter_->Run(module, inspect);
   if (!object.ok()) emitter_.reset();
   return object;
 }

@@ -14,6 +14,7 @@
 #include "support/errors.h"
 
 namespace llvm {
+class MachineFunction;
 class PassInstrumentationCallbacks;
 class TargetMachine;
 }  // namespace llvm
@@ -54,7 +55,10 @@ class Backend {
 
   /// kQuick is for code that is never timed.
   enum class Effort : uint8_t { kFull, kQuick };
-  absl::StatusOr<std::string> EmitObject(llvm::Module& module, Effort effort);
+  using CodeInspector = std::function<void(const llvm::MachineFunction&)>;
+  /// `inspect` sees each function's final code.
+  absl::StatusOr<std::string> EmitObject(llvm::Module& module, Effort effort,
+                                         const CodeInspector& inspect = nullptr);
   absl::StatusOr<std::string> EmitAssembly(llvm::Module& module);
 
   /// Whether this is a C library function that calls none of the program's.

@@ -9,6 +9,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "compiler/loop_steps.h"
 #include "compiler/loop_tags.h"
 
 namespace simdgym {
@@ -153,7 +154,11 @@ void LoopWatcher::FindLoops(const llvm::Function& function) {
       if (vectorizing_) copy_of_block_[block] = copies_.size();
     }
     if (!vectorizing_) continue;
-    FindFloatRecurrences(*loop, copies_.emplace_back(LoopCopy{.loop = index.value_or(kUntagged)}));
+    copies_.push_back({.loop = index.value_or(kUntagged),
+                       .function = &function,
+                       .depth = loop->getLoopDepth(),
+                       .step = ExitStepOf(*loop)});
+    FindFloatRecurrences(*loop, copies_.back());
     if (in_detail_) copies_.back().tail.emplace(*loop);
   }
 }

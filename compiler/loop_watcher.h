@@ -30,6 +30,10 @@ struct LoopCopy {
   int loop = 0;
   int width = 1;
   int interleave = 1;
+  /// Where the vectorizer found it, and its ExitStepOf then. The function may be gone since.
+  const llvm::Function* function = nullptr;
+  unsigned depth = 1;
+  uint64_t step = 0;
   /// A chain of floating-point sums or products runs from one iteration to the next.
   bool has_float_recurrence = false;
   /// The chain's operations may be reassociated, whatever the hints say.

@@ -3,6 +3,8 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include "api/hints.h"
+#include "api/variants.h"
 #include "compiler/features.h"
 #include "compiler/frontend.h"
 #include "compiler/loop_tags.h"
@@ -68,6 +70,21 @@ absl::Status AddStructure(const internal::Unit& unit, const v1::ObservationReque
   return absl::OkStatus();
 }
 
+absl::Status AddCandidates(const internal::Unit& unit, const v1::ObservationRequest& parts,
+                           v1::Observation& observation) {
+  for (const v1::Factors& factors : parts.candidates()) {
+    Changes changes;
+    for (const int loop : TunableLoops(unit.listing())) {
+      if (!IsLeftToCompiler(factors)) changes.factors[loop] = factors;
+    }
+    ASSIGN_OR_RETURN(const CompiledVariant compiled, CompileVariant(unit, changes));
+    v1::Candidate& candidate = *observation.add_candidates();
+    *candidate.mutable_factors() = factors;
+    *candidate.mutable_loops() = compiled.report.loop_code();
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
@@ -84,6 +101,10 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     observation.set_assembly(std::move(texts.assembly));
     if (parts.remarks())
       observation.mutable_remarks()->Add(texts.remarks.begin(), texts.remarks.end());
+  }
+  if (!parts.candidates().empty()) {
+    if (unit.symbol().empty()) return BadInput("LLVM IR has a graph, but no candidates");
+    RETURN_IF_ERROR(AddCandidates(unit, parts, observation));
   }
   if (parts.data_flow()) {
     if (!changes.new_loops.empty())

@@ -35,4 +35,17 @@ absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const Lo
   return edits;
 }
 
+void NameLoopsOfParts(const v1::ListLoopsResponse& listing, v1::ListNestsResponse& nests) {
+  for (v1::Nest& nest : *nests.mutable_nests()) {
+    for (v1::NestPart& part : *nest.mutable_parts()) {
+      int nearest = nest.line();
+      for (const v1::Loop& loop : listing.loops()) {
+        if (loop.line() > part.line() || loop.line() < nearest || !loop.file().empty()) continue;
+        nearest = loop.line();
+        part.set_loop(loop.index());
+      }
+    }
+  }
+}
+
 }  // namespace simdgym

@@ -15,4 +15,7 @@ absl::StatusOr<std::vector<Edit>> EditsFor(const std::string& schedule, const Lo
                                            const internal::Unit& unit,
                                            nests::Transformer& transformer);
 
+/// Sets each part's `loop`.
+void NameLoopsOfParts(const v1::ListLoopsResponse& listing, v1::ListNestsResponse& nests);
+
 }  // namespace simdgym

@@ -9,6 +9,7 @@
 
 #include <ctime>
 
+#include "compiler/loop_code.h"
 #include "compiler/loop_report.h"
 #include "compiler/loop_tags.h"
 #include "compiler/reachability.h"
@@ -72,10 +73,14 @@ void ReportNewSource(const internal::Unit& original, const LoopFactors& factors,
   }
 }
 
+struct Optimized {
+  internal::VariantReport report;
+  std::vector<LoopCopy> copies;
+};
+
 // Fills in `remarks`, unless that is null.
-internal::VariantReport Optimize(const internal::Unit& original, const Changes& changes,
-                                 HintedUnit& hinted, Backend::OptimizeOptions options,
-                                 std::vector<std::string>* remarks = nullptr) {
+Optimized Optimize(const internal::Unit& original, const Changes& changes, HintedUnit& hinted,
+                   Backend::OptimizeOptions options, std::vector<std::string>* remarks = nullptr) {
   const internal::Unit& unit = hinted.rebuilt ? *hinted.rebuilt : original;
   const OpenUnit& open = hinted.open;
   bool loose = unit.backend().fuse_fp_freely() || unit.backend().vector_library() != 0;
@@ -103,7 +108,7 @@ internal::VariantReport Optimize(const internal::Unit& original, const Changes& 
   report.set_reorders_fp(llvm::any_of(
       watcher.copies(), [&](const LoopCopy& copy) { return ReordersFloats(copy, unit); }));
   report.set_may_round_differently(loose || report.reorders_fp());
-  return report;
+  return {std::move(report), watcher.copies()};
 }
 
 // Returns whether the code changes the rounding mode, across which the compiler may move
@@ -114,20 +119,34 @@ bool PrepareForProgram(HintedUnit& hinted) {
   return changes_rounding;
 }
 
+// Unlike new source, hints leave each loop its index, so that its code can be described.
+absl::StatusOr<CompiledVariant> EmitHinted(const internal::Unit& unit, const OpenUnit& open,
+                                           Optimized optimized, double start_ms) {
+  LoopCodeReader reader(*open.module, optimized.copies, unit.sites_size());
+  ASSIGN_OR_RETURN(CompiledVariant variant,
+                   EmitVariant(open, std::move(optimized.report), start_ms,
+                               std::bind_front(&LoopCodeReader::Read, &reader)));
+  variant.report.mutable_loop_code()->Add(reader.code().begin(), reader.code().end());
+  return variant;
+}
+
 // Hints that the vectorizer refuses or cuts down leave the same IR as others, and so the same code.
 absl::StatusOr<CompiledVariant> EmitOnce(const internal::Unit& unit, const OpenUnit& open,
-                                         internal::VariantReport report, double start_ms) {
+                                         Optimized optimized, double start_ms) {
   constexpr size_t kRecentBytes = size_t{2} << 20;
   static LruCache<const CompiledVariant> recent(kRecentBytes);
   DropVectorizerHints(*open.module);
-  const std::string key = HashOf({unit.backend().SerializeAsString(), WriteBitcode(*open.module)});
+  const std::string key = HashOf({unit.backend().SerializeAsString(),
+                                  std::to_string(unit.sites_size()), WriteBitcode(*open.module)});
   std::shared_ptr<const CompiledVariant> emitted = recent.Find(key);
   const double optimizing_ms = ThreadCpuMs() - start_ms;
   if (emitted == nullptr) {
-    ASSIGN_OR_RETURN(CompiledVariant fresh, EmitVariant(open, {}, ThreadCpuMs()));
+    ASSIGN_OR_RETURN(CompiledVariant fresh,
+                     EmitHinted(unit, open, {{}, std::move(optimized.copies)}, ThreadCpuMs()));
     emitted = std::make_shared<CompiledVariant>(std::move(fresh));
     recent.Put(key, emitted, emitted->object.size());
   }
+  internal::VariantReport& report = optimized.report;
   report.MergeFrom(emitted->report);
   // It says what the variant costs to compile, whatever came before.
   report.set_compile_ms(optimizing_ms + emitted->report.compile_ms());
@@ -145,19 +164,22 @@ double ThreadCpuMs() {
 absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const Changes& changes) {
   ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, changes));
   const double start_ms = ThreadCpuMs();
-  internal::VariantReport report = Optimize(unit, changes, hinted, {});
+  Optimized optimized = Optimize(unit, changes, hinted, {});
+  internal::VariantReport& report = optimized.report;
   if (PrepareForProgram(hinted)) report.set_may_round_differently(true);
+  if (!changes.new_loops.empty()) return EmitVariant(hinted.open, std::move(report), start_ms);
   // Other code seldom repeats, and finding that out takes time too.
   const auto is_changed = [](const v1::LoopResult& loop) { return !loop.reason().empty(); };
   if (changes.factors.empty() || llvm::any_of(report.loops(), is_changed))
-    return EmitOnce(unit, hinted.open, std::move(report), start_ms);
-  return EmitVariant(hinted.open, std::move(report), start_ms);
+    return EmitOnce(unit, hinted.open, std::move(optimized), start_ms);
+  return EmitHinted(unit, hinted.open, std::move(optimized), start_ms);
 }
 
 absl::StatusOr<CompiledVariant> EmitVariant(const OpenUnit& open, internal::VariantReport report,
-                                            double start_ms) {
+                                            double start_ms,
+                                            const Backend::CodeInspector& inspect) {
   ASSIGN_OR_RETURN(std::string object,
-                   open.backend->EmitObject(*open.module, Backend::Effort::kFull));
+                   open.backend->EmitObject(*open.module, Backend::Effort::kFull, inspect));
   report.set_compile_ms(ThreadCpuMs() - start_ms);
   ASSIGN_OR_RETURN(const uint32_t code_size, CodeSizeOf(object));
   report.set_code_size(code_size);
@@ -182,7 +204,8 @@ absl::StatusOr<internal::VariantReport> PredictVariant(const internal::Unit& uni
                                                        const Backend::Inspector& inspect) {
   ASSIGN_OR_RETURN(HintedUnit hinted, HintedUnit::Open(unit, {factors}));
   return Optimize(unit, {factors}, hinted,
-                  {.before_vectorizer = inspect, .stop_after_vectorizer = true});
+                  {.before_vectorizer = inspect, .stop_after_vectorizer = true})
+      .report;
 }
 
 void BindToProgram(llvm::Module& module, const llvm::StringSet<>& variables) {

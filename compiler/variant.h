@@ -22,7 +22,8 @@ absl::StatusOr<CompiledVariant> CompileVariant(const internal::Unit& unit, const
 
 /// The last step of that, for an optimized module. `start_ms` is what ThreadCpuMs gave before.
 absl::StatusOr<CompiledVariant> EmitVariant(const OpenUnit& open, internal::VariantReport report,
-                                            double start_ms);
+                                            double start_ms,
+                                            const Backend::CodeInspector& inspect = nullptr);
 double ThreadCpuMs();
 
 struct VariantTexts {

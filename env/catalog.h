@@ -12,7 +12,7 @@ namespace simdgym {
 
 /// Part of the keys of loop lists and variant reports. A change makes the compiler look at each
 /// kernel again, and so check that its id covers all that it reads. Measurements stay in use.
-inline constexpr const char* kCompilerRecordsVersion = "v4/";
+inline constexpr const char* kCompilerRecordsVersion = "v5/";
 
 /// A kernel under one set of compile settings.
 struct Subject {

@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "api/actions.h"
+#include "api/cpu_names.h"
 #include "api/variants.h"
 #include "env/episode.h"
 #include "env/machine.h"
@@ -14,6 +16,7 @@ namespace {
 // Part of every stored result's key. Raise it when a change to compiling, verifying or timing
 // makes earlier results incomparable.
 constexpr int kMethodVersion = 1;
+constexpr int kMaxCandidates = 64;
 
 template <typename Field, typename Values>
 void Assign(Field& field, const Values& values) {
@@ -25,6 +28,7 @@ v1::ServerInfo DescribeServer(const CorePlan& plan) {
   info.set_version(SIMDGYM_VERSION);
   info.set_cpu(CpuName());
   info.set_cpu_identity(CpuIdentity(plan.timing.front()));
+  info.set_cpu_name(CpuNameOf(info.cpu_identity(), info.cpu()));
   Assign(*info.mutable_timing_cores(), plan.timing);
   Assign(*info.mutable_compile_cores(), plan.compile);
   info.set_parallel_jobs(plan.jobs);
@@ -34,6 +38,16 @@ v1::ServerInfo DescribeServer(const CorePlan& plan) {
   Assign(*info.mutable_timing_advice(),
          TimingAdvice(plan.timing.front(), plan.compile.size() == 1));
   return info;
+}
+
+absl::Status CheckCandidates(const v1::ObservationRequest& parts, const v1::Variant& variant) {
+  if (parts.candidates_size() > kMaxCandidates)
+    return OverLimit("an observation may have at most {} candidates", kMaxCandidates);
+  if (!parts.candidates().empty() && (variant.has_rewrite() || !variant.schedule().empty()))
+    return BadInput("there are no candidates under a schedule or a rewrite");
+  for (const v1::Factors& factors : parts.candidates())
+    RETURN_IF_ERROR(CheckedFactors(factors, WidestActionSpace()).status());
+  return absl::OkStatus();
 }
 
 bool Transforms(const v1::Episode& episode) {
@@ -248,8 +262,10 @@ absl::StatusOr<v1::Observation> Environment::Observe(const Kernel& opened, const
   const bool needs_graph = parts.graph() || exports;
   if (variant.has_rewrite() && (needs_graph || parts.features()))
     return BadInput("a rewrite has no graph and no features");
-  const bool needs_worker = parts.source() || parts.ir() || parts.bundle() || parts.syntax_tree() ||
-                            parts.data_flow() || parts.assembly() || parts.remarks();
+  RETURN_IF_ERROR(CheckCandidates(parts, variant));
+  const bool needs_worker = !parts.candidates().empty() || parts.source() || parts.ir() ||
+                            parts.bundle() || parts.syntax_tree() || parts.data_flow() ||
+                            parts.assembly() || parts.remarks();
   v1::Observation observation;
   if (!needs_graph && !needs_worker && !parts.features()) return observation;
   ASSIGN_OR_RETURN(const auto kernel, catalog_->Warm(opened.subject, cancelled));

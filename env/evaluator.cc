@@ -20,6 +20,7 @@ v1::Result ResultOf(const Evaluation& evaluation, const VariantReport& report,
   *result.mutable_loops() = report.loops();
   result.set_code_id(report.code_id());
   *result.mutable_new_loops() = report.new_loops();
+  *result.mutable_loop_code() = report.loop_code();
   result.set_code_size(report.code_size());
   result.set_compile_ms(report.compile_ms());
   result.set_reorders_fp(report.reorders_fp() || measured.verdict.bits_differed());

@@ -1,6 +1,7 @@
 #include "nests/cost.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "nests/loop_tree.h"
 
@@ -16,6 +17,7 @@ constexpr double kLatencyCycles = 4;
 constexpr double kNewLineCycles = 1.5;
 // Each copy of a statement needs registers, and makes the rest at the ends longer.
 constexpr double kCopyCycles = 0.004;
+constexpr size_t kLevelsInFeatures = 3;
 
 // How the statement's counters change when one loop goes on and the others stay. Empty for a tile.
 std::vector<int64_t> StepOf(const isl::map& values, int loop) {
@@ -38,6 +40,20 @@ std::vector<int64_t> StepOf(const isl::map& values, int loop) {
   return step;
 }
 
+double CopiesOf(const std::vector<int>& jams) {
+  return std::reduce(jams.begin(), jams.end(), 1.0, std::multiplies());
+}
+
+// Whether the innermost loop's range is not the same for all values of an outer loop.
+bool BoundsFollow(const isl::map& values, unsigned outer) {
+  const unsigned inner = values.range_tuple_dim() - 1;
+  if (outer == inner) return false;
+  isl_set* pair =
+      isl_set_project_out(values.range().release(), isl_dim_set, outer + 1, inner - outer - 1);
+  const isl::set pairs = isl::manage(isl_set_project_out(pair, isl_dim_set, 0, outer));
+  return isl_set_is_box(pairs.get()) == isl_bool_false;
+}
+
 }  // namespace
 
 LoopShape::Stride LoopShape::StrideOf(const Access& access, const std::vector<int64_t>& step) {
@@ -58,12 +74,21 @@ LoopShape::Stride LoopShape::StrideOf(const Access& access, const std::vector<in
 LoopShape::LoopShape(size_t statement, const Node& root, const Analysis& analysis) {
   const std::vector<const Node*> loops = LoopsAround(statement, root);
   for (const Node* loop : loops) names_.push_back(loop->name);
+  fixed_.set_depth(loops.size());
+  fixed_.set_is_skewed(std::ranges::any_of(loops, &Node::is_skewed));
+  fixed_.set_is_tiled(
+      std::ranges::any_of(loops, [](const Node* loop) { return loop->stride > 1; }));
+  if (loops.size() > 1) fixed_.set_siblings(loops.rbegin()[1]->children.size());
   const int innermost = static_cast<int>(loops.size()) - 1;
   isl::union_map all_values = isl::union_map::empty(analysis.polyhedra().ctx());
   for (const Node& child : loops.back()->children) {
     if (!child.statement) continue;
     const isl::map values = ValuesOf(*child.statement, loops, analysis.polyhedra());
     all_values = all_values.unite(values);
+    fixed_.set_statements(fixed_.statements() + 1);
+    for (size_t level = fixed_.bounds_follow_size();
+         level < std::min(loops.size(), kLevelsInFeatures); ++level)
+      fixed_.add_bounds_follow(BoundsFollow(values, innermost - level));
     std::vector<std::vector<int64_t>> steps;
     for (int loop = 0; loop <= innermost; ++loop) steps.push_back(StepOf(values, loop));
     for (const Access& access : analysis.nest().statements[*child.statement].accesses) {
@@ -110,32 +135,68 @@ v1::Focus::Strides LoopShape::StridesAlong(size_t loop, bool of_writes) const {
   return strides;
 }
 
-double LoopShape::Cycles(const std::vector<int>& jams) const {
-  const auto jammed_along = [&](const Stream& stream, Stride stride) {
-    double copies = 1;
-    for (size_t loop = 0; loop + 1 < jams.size(); ++loop)
-      copies *= stream.strides[loop] == stride ? jams[loop] : 1;
-    return copies;
-  };
+double LoopShape::CopiesAlong(const Stream& stream, Stride stride, const std::vector<int>& jams) {
   double copies = 1;
-  for (const int jam : jams) copies *= jam;
-  const double lanes = carries_dependence_ ? 1 : kLanes;
-  double cycles = kCopyCycles * copies + kOperationCycles / lanes;
+  for (size_t loop = 0; loop + 1 < jams.size(); ++loop)
+    copies *= stream.strides[loop] == stride ? jams[loop] : 1;
+  return copies;
+}
+
+double LoopShape::Chains(const std::vector<int>& jams) const {
+  const double copies = CopiesOf(jams);
   double chains = copies;
   for (const Stream& stream : streams_) {
-    const double shared_by = jammed_along(stream, Stride::kNone);
     // Copies that add to one element wait for each other.
     if (stream.is_written && !stream.access->subscripts.empty() &&
         stream.strides.back() == Stride::kNone)
-      chains = std::min(chains, copies / shared_by);
+      chains = std::min(chains, copies / CopiesAlong(stream, Stride::kNone, jams));
+  }
+  return chains;
+}
+
+double LoopShape::Cycles(const std::vector<int>& jams) const {
+  const double lanes = carries_dependence_ ? 1 : kLanes;
+  double cycles = kCopyCycles * CopiesOf(jams) + kOperationCycles / lanes;
+  for (const Stream& stream : streams_) {
+    const double shared_by = CopiesAlong(stream, Stride::kNone, jams);
     const double own = (stream.is_read ? kLoadCycles : 0) + (stream.is_written ? kStoreCycles : 0);
     if (stream.strides.back() == Stride::kUnit) cycles += own / lanes / shared_by;
     if (stream.strides.back() == Stride::kOther)
       cycles += (own + kNewLineCycles * (stream.is_written ? 2 : 1) /
-                           jammed_along(stream, Stride::kUnit)) /
+                           CopiesAlong(stream, Stride::kUnit, jams)) /
                 shared_by;
   }
-  return cycles + (carries_dependence_ ? kLatencyCycles / chains : 0);
+  return cycles + (carries_dependence_ ? kLatencyCycles / Chains(jams) : 0);
+}
+
+v1::LoopShapeFeatures LoopShape::Features(const std::vector<int>& jams) const {
+  v1::LoopShapeFeatures features = fixed_;
+  features.set_carries_dependence(carries_dependence_);
+  features.set_chains(Chains(jams));
+  features.set_guessed_cycles(Cycles(jams));
+  for (size_t level = 0; level < std::min(names_.size(), kLevelsInFeatures); ++level) {
+    const size_t loop = names_.size() - 1 - level;
+    *features.add_reads() = StridesAlong(loop, /*of_writes=*/false);
+    *features.add_writes() = StridesAlong(loop, /*of_writes=*/true);
+    features.add_jams(jams[loop]);
+  }
+  std::set<int> arrays;
+  for (const Stream& stream : streams_) {
+    if (stream.access->subscripts.empty()) continue;
+    arrays.insert(stream.access->array);
+    features.set_references(features.references() + 1);
+    if (stream.is_read && stream.is_written) features.set_updates(features.updates() + 1);
+    if (!stream.access->is_certain)
+      features.set_conditional_references(features.conditional_references() + 1);
+    const double accesses =
+        (stream.is_read && stream.is_written ? 2 : 1) / CopiesAlong(stream, Stride::kNone, jams);
+    if (stream.strides.back() == Stride::kUnit)
+      features.set_unit_accesses(features.unit_accesses() + accesses);
+    if (stream.strides.back() == Stride::kOther)
+      features.set_strided_accesses(features.strided_accesses() + accesses);
+  }
+  features.set_arrays(arrays.size());
+  return features;
 }
 
 }  // namespace simdgym::nests

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nests/analysis.h"
+#include "simdgym/v1/gym.pb.h"
 
 namespace simdgym::nests {
 
@@ -24,6 +25,9 @@ class LoopShape {
   /// For one instance of `statement`, if the loops are jammed by these factors.
   double Cycles(const std::vector<int>& jams) const;
 
+  /// For a policy that chooses among plans.
+  v1::LoopShapeFeatures Features(const std::vector<int>& jams) const;
+
  private:
   enum class Stride : uint8_t { kNone, kUnit, kOther };
   struct Stream {
@@ -35,10 +39,15 @@ class LoopShape {
   };
 
   static Stride StrideOf(const Access& access, const std::vector<int64_t>& step);
+  /// How many jammed copies of the statement have this stride between them.
+  static double CopiesAlong(const Stream& stream, Stride stride, const std::vector<int>& jams);
+  double Chains(const std::vector<int>& jams) const;
 
   std::vector<std::string> names_;
   std::vector<Stream> streams_;
   bool carries_dependence_ = false;
+  /// Those that no jam changes, and that are not read from the streams.
+  v1::LoopShapeFeatures fixed_;
 };
 
 }  // namespace simdgym::nests

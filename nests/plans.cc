@@ -55,6 +55,7 @@ class Planner {
     original_cycles_ = original.Cycles(std::vector(names.size(), 1));
     part_.set_line(nest_.statements[statement_].line);
     part_.set_depth(static_cast<int>(names.size()));
+    *part_.mutable_features() = original.Features(std::vector(names.size(), 1));
     AddShape("");
     if (original.StreamsRows()) AddJamsWithGap(original);
     const std::string inner = Loop(names.back());
@@ -152,28 +153,31 @@ class Planner {
       jams.rbegin()[1] = count;
       const std::string steps =
           fmt::format("jam({}, {}, {})", Loop(shape.names().rbegin()[1]), count, kRowGap);
-      if (IsLegal(steps)) AddPlan(steps, shape, jams);
+      if (IsLegal(steps)) AddPlan(steps, shape, jams).mutable_features()->set_is_tiled(true);
     }
     ++shapes_;
   }
 
-  void AddPlan(const std::string& steps, const LoopShape& shape, const std::vector<int>& jams) {
+  v1::Plan& AddPlan(const std::string& steps, const LoopShape& shape,
+                    const std::vector<int>& jams) {
     v1::Plan& plan = *part_.add_plans();
     plan.set_steps(steps);
     plan.set_shape(shapes_);
     plan.set_guess(original_cycles_ / shape.Cycles(jams));
+    *plan.mutable_features() = shape.Features(jams);
     const std::vector<std::string>& names = shape.names();
     const std::string inner = Loop(names.back());
     if (!shape.CarriesDependence()) {
       for (const char* factors : {"", ", 4, 1", ", 8, 1", ", 4, 2", ", 16, 1"})
         plan.add_hints(fmt::format("vectorize({}{})", inner, factors));
     }
-    if (names.size() < 3) return;
+    if (names.size() < 3) return plan;
     // For arrays that exceed the cache.
     for (const auto& [rows, columns] : {std::pair(64, 256), {128, 1024}}) {
       plan.add_tilings(fmt::format("tile({}, {}, {}, {}, {}, {})", Loop(names[names.size() - 3]),
                                    rows, Loop(names[names.size() - 2]), rows, inner, columns));
     }
+    return plan;
   }
 
   const size_t statement_;

@@ -26,8 +26,10 @@ using Header = std::map<std::string, size_t>;
 
 Header HeaderIn(const Cells& cells) {
   static const std::map<std::string, std::string> names = {
-      {"kernel", "kernel"}, {"name", "kernel"}, {"loop", "loop"},     {"action", "action"},
-      {"width", "width"},   {"vf", "width"},    {"if", "interleave"}, {"interleave", "interleave"}};
+      {"kernel", "kernel"},  {"name", "kernel"},           {"loop", "loop"},
+      {"action", "action"},  {"width", "width"},           {"vf", "width"},
+      {"if", "interleave"},  {"interleave", "interleave"}, {"schedule", "schedule"},
+      {"rewrite", "rewrite"}};
   Header header;
   for (size_t i = 0; i < cells.size(); ++i) {
     const std::string title = absl::AsciiStrToLower(cells[i]);
@@ -38,8 +40,9 @@ Header HeaderIn(const Cells& cells) {
     if (name->first == name->second || !header.contains(name->second)) header[name->second] = i;
   }
   const bool has_factors = header.contains("width") && header.contains("interleave");
-  return header.contains("kernel") && (has_factors || header.contains("action")) ? header
-                                                                                 : Header();
+  const bool has_choices = has_factors || header.contains("action") ||
+                           header.contains("schedule") || header.contains("rewrite");
+  return header.contains("kernel") && has_choices ? header : Header();
 }
 
 // 8 may be written as "8,00" or "8E+00". But "1,000" has two readings.
@@ -56,22 +59,29 @@ absl::StatusOr<int> WholeNumber(const std::string& cell, const char* column) {
 
 class Reader {
  public:
-  Reader(const Sweep& sweep, Header header) : header_(std::move(header)), space_(sweep.space) {
-    for (const Kernel& swept : sweep.kernels) {
-      const std::string& name = swept.kernel.name();
-      kernels_[name] = &swept;
-      loose_names_[absl::AsciiStrToLower(name)].insert(name);
-      if (name.starts_with("builtin/")) loose_names_[name.substr(name.find('/') + 1)].insert(name);
+  Reader(const Sweep& sweep, const Sweep* other, Header header, std::filesystem::path folder)
+      : header_(std::move(header)), space_(sweep.space), folder_(std::move(folder)) {
+    for (const Sweep* each : {&sweep, other != nullptr ? other : &sweep}) {
+      for (const Kernel& swept : each->kernels) {
+        const std::string& name = swept.kernel.name();
+        kernels_.try_emplace(name, &swept);
+        loose_names_[absl::AsciiStrToLower(name)].insert(name);
+        if (name.starts_with("builtin/"))
+          loose_names_[name.substr(name.find('/') + 1)].insert(name);
+      }
     }
   }
 
-  absl::Status Add(const Cells& cells, Choices& choices) const {
+  absl::Status Add(const Cells& cells, const std::string& place, Choices& choices) const {
     ASSIGN_OR_RETURN(const Kernel* kernel, KernelNamed(Cell(cells, "kernel")));
     const std::string& name = kernel->kernel.name();
-    if (!kernel->kernel.reason().empty() && Cell(cells, "action").empty() &&
-        Cell(cells, "width").empty()) {
-      return absl::OkStatus();
+    const bool has_action = !Cell(cells, "action").empty() || !Cell(cells, "width").empty() ||
+                            !Cell(cells, "interleave").empty();
+    if (header_.contains("schedule") || header_.contains("rewrite")) {
+      RETURN_IF_ERROR(AddChange(cells, place, name, choices[name]));
+      if (!has_action) return absl::OkStatus();
     }
+    if (!kernel->kernel.reason().empty() && !has_action) return absl::OkStatus();
     const std::string loop_cell = Cell(cells, "loop");
     ASSIGN_OR_RETURN(const int loop,
                      loop_cell.empty() ? kAllLoops : WholeNumber(loop_cell, "loop"));
@@ -81,11 +91,35 @@ class Reader {
       return BadInput("'{}' has no tunable loop {}", name, loop);
     }
     ASSIGN_OR_RETURN(const int action, ActionIn(cells));
-    if (choices.try_emplace({name, loop}, action).first->second == action) return absl::OkStatus();
+    Choice& choice = choices[name];
+    if (choice.place.empty()) choice.place = place;
+    if (choice.actions.try_emplace(loop, action).first->second == action) return absl::OkStatus();
     return BadInput("an earlier line gives '{}' another action", name);
   }
 
  private:
+  absl::Status AddChange(const Cells& cells, const std::string& place, const std::string& name,
+                         Choice& choice) const {
+    v1::Variant change;
+    change.set_schedule(Cell(cells, "schedule"));
+    // A function's definition has a brace, and a file's name hardly ever has.
+    if (const std::string rewrite = Cell(cells, "rewrite");
+        rewrite.find('{') != std::string::npos) {
+      change.set_rewrite(rewrite);
+    } else if (!rewrite.empty()) {
+      ASSIGN_OR_RETURN(*change.mutable_rewrite(), ReadFile(folder_ / rewrite));
+    }
+    if (change.ByteSizeLong() == 0) return absl::OkStatus();
+    if (change.has_rewrite() && !change.schedule().empty())
+      return BadInput("'{}' can have a schedule or a rewrite, but not both", name);
+    const std::string earlier = choice.change.SerializeAsString();
+    if (!earlier.empty() && earlier != change.SerializeAsString())
+      return BadInput("an earlier line gives '{}' another schedule or rewrite", name);
+    choice.change = std::move(change);
+    choice.place = place;
+    return absl::OkStatus();
+  }
+
   std::string Cell(const Cells& cells, const char* column) const {
     const auto found = header_.find(column);
     return found == header_.end() || found->second >= cells.size() ? "" : cells[found->second];
@@ -136,6 +170,7 @@ class Reader {
 
   const Header header_;
   const v1::ActionSpace& space_;
+  const std::filesystem::path folder_;
   std::map<std::string, const Kernel*> kernels_;
   std::map<std::string, std::set<std::string>> loose_names_;
 };
@@ -173,7 +208,8 @@ std::string CellsOf(const Task& task, int action, int best) {
 
 }  // namespace
 
-absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Sweep& sweep) {
+absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Sweep& sweep,
+                                    const Sweep* other) {
   const absl::StatusOr<std::string> bytes = ReadFile(path);
   if (!bytes.ok()) return BadInput("{}", MessageOf(bytes.status()));
   const std::string text = DecodeText(*bytes);
@@ -182,19 +218,21 @@ absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Swe
     auto record = std::ranges::find_if(
         records, [](const CsvRecord& r) { return !HeaderIn(r.cells).empty(); });
     if (record == records.end()) continue;
-    const Reader reader(sweep, HeaderIn(record->cells));
+    const Reader reader(sweep, other, HeaderIn(record->cells), path.parent_path());
     const Cells& header = record->cells;
     Choices choices;
     while (++record != records.end()) {
       if (record->cells == header) continue;  // Files that were joined.
-      if (const absl::Status status = reader.Add(record->cells, choices); !status.ok()) {
-        return BadInput("{}, line {}: {}", path.string(), record->line, MessageOf(status));
-      }
+      const std::string place = fmt::format("{}, line {}", DecodeText(path.native()), record->line);
+      if (const absl::Status status = reader.Add(record->cells, place, choices); !status.ok())
+        return BadInput("{}: {}", place, MessageOf(status));
     }
     return choices;
   }
-  return BadInput("{} has no header row with the columns kernel and action, or kernel, vf and if",
-                  path.string());
+  return BadInput(
+      "{} has no header row with the column kernel and one of: vf and if, action, schedule, "
+      "rewrite",
+      path.string());
 }
 
 std::string ExportRows(const Sweep& sweep, bool only_best) {

@@ -120,6 +120,16 @@ absl::Status TaskMeasurer::MeasureAgain(const std::string& kernel_id, const std:
   return absl::OkStatus();
 }
 
+absl::Status TaskMeasurer::MeasureVariant(const std::string& kernel_id, Row& row) const {
+  v1::EvaluateRequest request = model_;
+  request.set_kernel(kernel_id);
+  *request.mutable_variant() = row.variant.value_or(v1::Variant());
+  *request.mutable_measure() = Settings();
+  ASSIGN_OR_RETURN(row.result, client_.Evaluate(request));
+  row.confirmed = true;
+  return absl::OkStatus();
+}
+
 absl::Status TaskMeasurer::Confirm(const Requests& requests, int action, Task& task) const {
   v1::EvaluateRequest request = requests[action];
   *request.mutable_measure() = Settings();

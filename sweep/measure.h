@@ -28,6 +28,9 @@ class TaskMeasurer {
   absl::Status MeasureAgain(const std::string& kernel_id, const std::set<int>& actions,
                             Task& task) const;
 
+  /// Confirms a row that has a variant.
+  absl::Status MeasureVariant(const std::string& kernel_id, Row& row) const;
+
  private:
   /// By action, for a single measurement.
   using Requests = std::vector<v1::EvaluateRequest>;

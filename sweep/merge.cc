@@ -32,7 +32,7 @@ absl::StatusOr<Sweep> MergeFiles(const std::vector<std::string>& parts, const st
     if (facts.empty()) whole = {part.facts, part.space, {}, {}};
     shards.merge(std::set<std::string>(absl::StrSplit(part.facts["shard"], ',')));
     const std::string difference =
-        Difference(part, whole, {"dataset", "shard", "fresh", "observe", "simdgym"});
+        Difference(part, whole, {"dataset", "shard", "fresh", "observe", "simdgym", "cpu_name"});
     if (!difference.empty()) return BadInput("cannot merge {}: {}", path, difference);
     if (part.facts["dataset"] != facts["dataset"]) facts["dataset"] = "several";
     for (const Kernel& swept : part.kernels) {

@@ -4,43 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "sweep/actions_file.h"
+#include "sweep/scoreboard.h"
 
 namespace simdgym::sweep {
 
 /// Within this factor two results tie. Beyond it a kernel is slower, or has a gain worth having.
 inline constexpr double kMargin = 1.02;
 
-struct Policy {
-  /// In place of an action: the mean over all, or the task's best.
-  static constexpr int kUniform = -1;
-  static constexpr int kBest = -2;
-  /// The agent did not say, which counts as -O3.
-  static constexpr int kMissing = -3;
+/// Two policies' names.
+using Pair = std::pair<std::string, std::string>;
 
-  std::string name;
-  /// By task.
-  std::vector<int> actions;
-};
+/// Refuses a name that the board lacks.
+absl::Status CheckPairs(const Scoreboard& board, const std::vector<Pair>& pairs);
 
-/// The tasks of one mode, and what is to be scored on them.
-struct Scoreboard {
-  std::vector<Task> tasks;
-  /// By task.
-  std::vector<const v1::Kernel*> kernels;
-  std::vector<Policy> policies;
-  /// All but the scores.
-  internal::Evaluation evaluation;
-};
+/// It tests each agent against -O3 and the constant, and then `pairs`.
+internal::Evaluation Evaluate(const Scoreboard& board, const std::vector<Pair>& pairs = {});
 
-/// With the policies that every sweep has. `mode` is "kernel", "loop", or empty for the first that
-/// the sweep holds; `split` may be empty too. `sweep` must outlive the result.
-absl::StatusOr<Scoreboard> ScoreboardOn(const Sweep& sweep, std::string mode,
-                                        const std::string& split);
-
-/// Refuses choices that are all for other tasks.
-absl::Status AddAgent(const std::string& name, const Choices& choices, Scoreboard& board);
-
-internal::Evaluation Evaluate(const Scoreboard& board);
+/// Pearson's, of the log speedups of all actions on two boards with the same tasks. Absent if one
+/// of them has only one value.
+std::optional<double> Correlation(const Scoreboard& first, const Scoreboard& second);
 
 }  // namespace simdgym::sweep

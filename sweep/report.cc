@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -24,11 +25,6 @@ constexpr size_t kWholeSourceLines = 80;
 constexpr int kLinesBeforeLoop = 4;
 constexpr int kLinesAfterLoop = 14;
 
-std::string Escape(const std::string& text) {
-  return absl::StrReplaceAll(
-      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
-}
-
 std::string Label(const v1::Factors& factors) {
   const std::string pair = fmt::format("{} × {}", factors.width(), factors.interleave());
   return (factors.width() == 0 ? "-O3" : pair) + FurtherHintsText(factors);
@@ -39,7 +35,7 @@ std::string Table(const Rows& rows) {
   for (const auto& row : rows) {
     html += "<tr>";
     for (const std::string& cell : row)
-      html += (&row == rows.data() ? "<th>" : "<td>") + Escape(cell);
+      html += (&row == rows.data() ? "<th>" : "<td>") + MarkupText(cell);
   }
   return html + "</table>\n";
 }
@@ -91,7 +87,7 @@ std::string HeatCell(const Task& task, const Kernel& kernel, int action, int bes
   const double strength =
       failed ? 0 : std::min(std::abs(std::log(result.speedup())) / std::log(3), 1.0);
   return fmt::format(R"(<td class="{}" style="--s:{:.2f}" title="{}">{}{})", marks, strength,
-                     Escape(Tooltip(task, kernel, action)),
+                     MarkupText(Tooltip(task, kernel, action)),
                      failed ? "fail" : fmt::format("{:.2f}", result.speedup()),
                      task.AddsReordering(action) ? "*" : "");
 }
@@ -135,7 +131,7 @@ std::string Reasons(const std::vector<const Task*>& tasks) {
   std::string html;
   for (const auto& [place, asked] : widths) {
     html += fmt::format("<li>Line {}, VF {}: {}", place.first, fmt::join(asked, ", "),
-                        Escape(place.second));
+                        MarkupText(place.second));
   }
   return html.empty() ? "" : "<ul class=reasons>" + html + "</ul>";
 }
@@ -162,7 +158,7 @@ std::string SourceView(const std::string& source, const v1::ListLoopsResponse& l
       const bool is_loop = std::ranges::count(listing.loops(), number, &v1::Loop::line) > 0;
       html +=
           fmt::format(fmt::runtime(is_loop ? "<i>{:4}</i> <mark>{}</mark>\n" : "<i>{:4}</i> {}\n"),
-                      number, Escape(lines[number - 1]));
+                      number, MarkupText(lines[number - 1]));
     } else if (!cut) {
       html += "<i>   ⋮</i>\n";
     }
@@ -171,7 +167,7 @@ std::string SourceView(const std::string& source, const v1::ListLoopsResponse& l
   return html + "</pre>";
 }
 
-std::string ScheduleView(const internal::SearchedSchedules& searched, const std::string& source) {
+std::string ScheduleView(const v1::SearchedSchedules& searched, const std::string& source) {
   if (searched.trials().empty()) return "";
   const v1::Result& result = searched.best().result();
   if (result.outcome() != v1::Result::OK)
@@ -187,16 +183,17 @@ std::string ScheduleView(const internal::SearchedSchedules& searched, const std:
       "<p>The best of {} schedules, at <b>{:.2f}x</b> ({:.2f} to {:.2f}): <code>{}</code>"
       "<details><summary>Its loops</summary><pre>{}</pre></details>",
       searched.trials_size(), result.speedup(), result.speedup_low(), result.speedup_high(),
-      Escape(searched.best().schedule()), Escape(fmt::format("{}", fmt::join(first, last, "\n"))));
+      MarkupText(searched.best().schedule()),
+      MarkupText(fmt::format("{}", fmt::join(first, last, "\n"))));
 }
 
 // The line of the kernels' table. With only loop tasks, it shows the one that gains most.
 std::string KernelCells(const Kernel& swept, const std::vector<const Task*>& tasks) {
   const v1::Kernel& kernel = swept.kernel;
   const std::string head = fmt::format("<td><button aria-expanded=false>{}</button>{}<td>{}<td>{}",
-                                       Escape(kernel.name()),
+                                       MarkupText(kernel.name()),
                                        kernel.synthetic_inputs() ? " <small>synthetic</small>" : "",
-                                       Escape(kernel.family()), Escape(kernel.split()));
+                                       MarkupText(kernel.family()), MarkupText(kernel.split()));
   if (tasks.empty()) {
     return head +
            fmt::format("<td colspan=6 class=absent>{}", swept.finished ? "failed" : "unfinished");
@@ -214,10 +211,10 @@ std::string KernelCells(const Kernel& swept, const std::vector<const Task*>& tas
 }
 
 std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& tasks,
-                          const std::string& source, const internal::SearchedSchedules& searched) {
+                          const std::string& source, const v1::SearchedSchedules& searched) {
   std::string html = "<div>";
   if (!kernel.kernel.reason().empty())
-    html += "<pre class=absent>" + Escape(kernel.kernel.reason()) + "</pre>";
+    html += "<pre class=absent>" + MarkupText(kernel.kernel.reason()) + "</pre>";
   for (const Task* task : tasks) {
     html += HeatMap(*task, kernel, {});
     const v1::Factors& best = task->rows[task->Best(/*may_reorder=*/true)].factors;
@@ -230,14 +227,16 @@ std::string KernelDetails(const Kernel& kernel, const std::vector<const Task*>& 
 std::string Summary(const Sweep& sweep, const Scoreboard& board) {
   const internal::Evaluation evaluation = Evaluate(board);
   std::string html = "<p class=facts>";
-  for (const char* name : {"cpu", "compiler", "target", "fp", "grid", "mode"}) {
+  for (const char* name : {"cpu_name", "compiler", "target", "fp", "grid", "mode"}) {
     const auto fact = sweep.facts.find(name);
     if (fact != sweep.facts.end())
-      html += fmt::format("<span>{} <b>{}</b></span> ", name, Escape(fact->second));
+      html += fmt::format("<span>{} <b>{}</b></span> ",
+                          std::string(absl::StripSuffix(name, "_name")), MarkupText(fact->second));
   }
   html += "<p>" + SummaryLine(evaluation.sweep()) + ".";
-  for (const std::string& note : evaluation.notes()) html += "<p>Note: " + Escape(note) + ".";
-  return html + Table(ScoreRows(evaluation, evaluation.groups(0))) +
+  for (const std::string& note : evaluation.notes()) html += "<p>Note: " + MarkupText(note) + ".";
+  return html + Table(ScoreRows(evaluation.groups(0))) +
+         (evaluation.tests().empty() ? "" : Table(TestRows(evaluation))) +
          "<details><summary>By subset, family and split</summary>" + Table(GroupRows(evaluation)) +
          "</details>";
 }
@@ -265,7 +264,7 @@ absl::StatusOr<std::string> ReportPage(const std::string& title, SweepFile& file
   }
   // In one pass, so that no user's text is taken for a placeholder.
   return absl::StrReplaceAll(
-      kPage, {{"{{title}}", Escape(DecodeText(title))},
+      kPage, {{"{{title}}", MarkupText(DecodeText(title))},
               {"{{summary}}", Summary(sweep, board)},
               {"{{schedules}}", has_schedules ? "<th><button>best schedule</button>" : ""},
               {"{{kernels}}", kernels}});

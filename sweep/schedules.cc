@@ -4,19 +4,15 @@
 
 namespace simdgym::sweep {
 
-absl::StatusOr<internal::SearchedSchedules> SearchSchedules(Client& client,
-                                                            v1::EvaluateRequest model,
-                                                            double seconds) {
+absl::StatusOr<v1::SearchedSchedules> SearchSchedules(Client& client, v1::EvaluateRequest model,
+                                                      double seconds) {
   v1::EvaluateRequest once = model;
   once.mutable_measure()->clear_processes();
   ASSIGN_OR_RETURN(auto search, tune::ScheduleSearch::Start(client, once, /*tries_hints=*/true));
   RETURN_IF_ERROR(search.Run(SecondsFromNow(seconds), [](double, const tune::Schedules&) {}));
-  internal::SearchedSchedules searched;
-  for (const auto& [schedule, result] : search.measured()) {
-    internal::SearchedSchedules::Trial& trial = *searched.add_trials();
-    trial.set_schedule(schedule);
-    *trial.mutable_result() = result;
-  }
+  v1::SearchedSchedules searched;
+  searched.mutable_trials()->Add(search.measured().begin(), search.measured().end());
+  *searched.mutable_nests() = search.nests().nests();
   const std::string best = tune::TextOf(search.Ranked(0));
   if (best.empty()) return searched;
 

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "client/client.h"
-#include "simdgym/internal/records.pb.h"
 
 namespace simdgym::sweep {
 
 /// Every request is like `model`, whose `measure.processes` is for the best schedule alone.
-absl::StatusOr<internal::SearchedSchedules> SearchSchedules(Client& client,
-                                                            v1::EvaluateRequest model,
-                                                            double seconds);
+absl::StatusOr<v1::SearchedSchedules> SearchSchedules(Client& client, v1::EvaluateRequest model,
+                                                      double seconds);
 
 }  // namespace simdgym::sweep

@@ -4,12 +4,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/actions.h"
 
 namespace simdgym::sweep {
 
+double Row::LogSpeedup() const {
+  // Where the default penalty puts a failure, and clips a slow variant.
+  constexpr double kLowestSpeedup = 0.1;
+  return std::log(std::max(result.speedup(), kLowestSpeedup));
+}
+
 bool Task::AddsReordering(int action) const {
+  if (const auto& variant = rows[action].variant; variant && variant->has_rewrite())
+    return rows[action].result.reorders_fp();
   const v1::Result& baseline = rows[0].result;
   return std::ranges::any_of(rows[action].result.loops(), [&](const v1::LoopResult& loop) {
     return loop.reorders_fp() &&
@@ -21,15 +30,27 @@ bool Task::IsTrusted(int action) const {
   return rows[action].confirmed || rows[action].result.origin() == v1::Result::SAME_AS_BASELINE;
 }
 
+int Task::ActionCount() const {
+  return static_cast<int>(std::ranges::count_if(rows, [](const Row& row) { return !row.variant; }));
+}
+
 int Task::Best(bool may_reorder) const {
   int best = 0;
-  for (int action = 1; action < std::ssize(rows); ++action) {
+  for (int action = 1, count = ActionCount(); action < count; ++action) {
     if (IsTrusted(action) && (may_reorder || !AddsReordering(action)) &&
         rows[action].result.speedup() > rows[best].result.speedup()) {
       best = action;
     }
   }
   return best;
+}
+
+std::vector<Kernel> KernelsOf(const v1::ListKernelsResponse& list) {
+  std::vector<Kernel> all;
+  for (const auto* kernels : {&list.kernels(), &list.unusable()}) {
+    for (const v1::Kernel& kernel : *kernels) all.push_back({kernel, std::ssize(all)});
+  }
+  return all;
 }
 
 internal::SweepSummary Sweep::Summary() const {
@@ -68,8 +89,7 @@ internal::SweepSummary Sweep::Summary() const {
 
 bool Sweep::AllKernelsFailed() const {
   const auto works = [](const Kernel& swept) { return swept.kernel.reason().empty(); };
-  return facts.contains("shard") && facts.at("shard") == "1/1" && !kernels.empty() &&
-         std::ranges::none_of(kernels, works);
+  return Fact("shard") == "1/1" && !kernels.empty() && std::ranges::none_of(kernels, works);
 }
 
 std::string Difference(Facts stored, const Facts& wanted, const std::set<std::string>& ignored) {
@@ -97,6 +117,11 @@ Facts FactsOf(const v1::Settings& settings) {
           {"precision", fmt::format("{}", settings.measure().precision())},
           {"budget_ms", fmt::format("{}", settings.measure().budget_ms())},
           {"confirm", fmt::format("{}", settings.measure().processes())}};
+}
+
+std::string Sweep::Fact(const std::string& name) const {
+  const auto found = facts.find(name);
+  return found == facts.end() ? "" : found->second;
 }
 
 v1::Settings Sweep::Settings() const {

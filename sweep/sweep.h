@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,10 +16,16 @@ namespace simdgym::sweep {
 inline constexpr int kAllLoops = -1;
 
 struct Row {
-  v1::Factors factors;
-  v1::Result result;
+  /// A failure, and a very slow result, count as a speedup of 0.1.
+  double LogSpeedup() const;
+
+  v1::Factors factors = {};
+  v1::Result result = {};
   /// It was measured again in fresh processes, and `result` is that second measurement.
   bool confirmed = false;
+  /// In place of `factors`, for a choice that is no action of the grid; and who asked for it.
+  std::optional<v1::Variant> variant = {};
+  std::string place = {};
 };
 
 /// One choice that an agent has to make: for a kernel, or for one of its loops.
@@ -27,12 +34,13 @@ struct Task {
   bool AddsReordering(int action) const;
   /// Whether its result is free of the luck of being the best of many: confirmed, or exact.
   bool IsTrusted(int action) const;
-  /// The fastest of those that are trusted, and the first of equals.
+  int ActionCount() const;
+  /// The fastest of the actions that are trusted, and the first of equals.
   int Best(bool may_reorder) const;
 
   std::string kernel;
   int loop = kAllLoops;
-  /// By action.
+  /// By action. On a scoreboard, the rows of other variants follow.
   std::vector<Row> rows = {};
 };
 
@@ -47,6 +55,9 @@ struct Kernel {
   std::vector<std::string> notes = {};
 };
 
+/// Those that are usable, and then the others.
+std::vector<Kernel> KernelsOf(const v1::ListKernelsResponse& list);
+
 /// The machine, the compiler and the settings, by name.
 using Facts = std::map<std::string, std::string>;
 
@@ -56,6 +67,8 @@ struct Sweep {
   bool AllKernelsFailed() const;
   /// Those of the facts that an episode needs, in kernel mode.
   v1::Settings Settings() const;
+  /// Empty if it has no such fact.
+  std::string Fact(const std::string& name) const;
 
   Facts facts;
   v1::ActionSpace space;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "api/actions.h"
+#include "api/cpu_names.h"
 
 namespace simdgym::sweep {
 namespace {
@@ -109,6 +110,7 @@ Row ReadRow(const Database::Row& stored) {
 std::string OtherFieldsOf(const v1::Result& result) {
   v1::Result others;
   *others.mutable_loops() = result.loops();
+  *others.mutable_loop_code() = result.loop_code();
   others.set_code_size(result.code_size());
   others.set_compile_ms(result.compile_ms());
   others.set_assembly(result.assembly());
@@ -200,6 +202,8 @@ absl::Status SweepFile::ReadInto(Sweep& sweep) {
   RETURN_IF_ERROR(database_.ForEachRow("SELECT * FROM facts", {}, add_fact));
   // The first sweeps could keep none of these.
   sweep.facts.insert({{"assembly", "off"}, {"remarks", "off"}, {"schedules", "0"}});
+  if (Facts& facts = sweep.facts; facts.contains("cpu_identity"))
+    facts.try_emplace("cpu_name", CpuNameOf(facts["cpu_identity"], facts["cpu"]));
   ASSIGN_OR_RETURN(
       const int64_t has_space,
       database_.Number("SELECT count(*) FROM sqlite_master WHERE name = 'action_space'"));
@@ -286,7 +290,7 @@ absl::Status SweepFile::PutTask(const Task& task) {
 }
 
 absl::Status SweepFile::PutSchedules(const std::string& kernel,
-                                     const internal::SearchedSchedules& searched) {
+                                     const v1::SearchedSchedules& searched) {
   return Write([&] {
     return Run("REPLACE INTO observations VALUES (?, 'schedules', ?)",
                {kernel, Blob{searched.SerializeAsString()}});
@@ -322,9 +326,9 @@ absl::StatusOr<std::string> SweepFile::SourceOf(const std::string& kernel) {
   return PartOf(kernel, "source");
 }
 
-absl::StatusOr<internal::SearchedSchedules> SweepFile::SchedulesOf(const std::string& kernel) {
+absl::StatusOr<v1::SearchedSchedules> SweepFile::SchedulesOf(const std::string& kernel) {
   ASSIGN_OR_RETURN(const std::string bytes, PartOf(kernel, "schedules"));
-  internal::SearchedSchedules searched;
+  v1::SearchedSchedules searched;
   if (!searched.ParseFromString(bytes)) return BadInput("the schedules of {} are damaged", kernel);
   return searched;
 }

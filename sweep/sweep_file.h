@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 
-#include "simdgym/internal/records.pb.h"
 #include "support/database.h"
 #include "sweep/sweep.h"
 
@@ -15,6 +14,7 @@ namespace simdgym::sweep {
 class SweepFile {
  public:
   static constexpr int kFormatVersion = 1;
+  static constexpr std::string_view kStart = "SQLite format 3";
 
   /// A file that is no sweep, or one of a later version, is refused and left as it is.
   static absl::StatusOr<std::unique_ptr<SweepFile>> Open(const std::filesystem::path& path);
@@ -37,7 +37,7 @@ class SweepFile {
   absl::Status PutObservation(const std::string& kernel, const v1::Observation& observation);
 
   absl::Status PutTask(const Task& task);
-  absl::Status PutSchedules(const std::string& kernel, const internal::SearchedSchedules& searched);
+  absl::Status PutSchedules(const std::string& kernel, const v1::SearchedSchedules& searched);
 
   /// A kernel with a reason has failed. The tasks that it had by then stay.
   absl::Status Finish(const v1::Kernel& kernel);
@@ -45,7 +45,7 @@ class SweepFile {
   absl::StatusOr<v1::Bundle> BundleOf(const std::string& kernel);
   absl::StatusOr<std::string> SourceOf(const std::string& kernel);
   /// Empty unless they were searched.
-  absl::StatusOr<internal::SearchedSchedules> SchedulesOf(const std::string& kernel);
+  absl::StatusOr<v1::SearchedSchedules> SchedulesOf(const std::string& kernel);
 
   /// Takes over the kernels that this file lacks or has not finished. `other` must open as a sweep.
   absl::Status Merge(const std::filesystem::path& other);

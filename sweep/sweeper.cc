@@ -174,14 +174,10 @@ class Sweeper {
 };
 
 std::vector<Kernel> ShardOf(const v1::ListKernelsResponse& list, const SweepOptions& options) {
-  std::vector<Kernel> shard;
-  int64_t position = 0;
-  for (const auto* kernels : {&list.kernels(), &list.unusable()}) {
-    for (const v1::Kernel& kernel : *kernels) {
-      if (position % options.shard_count == options.shard - 1) shard.push_back({kernel, position});
-      ++position;
-    }
-  }
+  std::vector<Kernel> shard = KernelsOf(list);
+  std::erase_if(shard, [&](const Kernel& kernel) {
+    return kernel.position % options.shard_count != options.shard - 1;
+  });
   return shard;
 }
 
@@ -228,11 +224,13 @@ absl::StatusOr<Sweep> MeasureDataset(Client& client, const v1::ListKernelsRespon
                        {"schedules", fmt::format("{:g}", options.schedule_seconds)},
                        {"cpu", info.cpu()},
                        {"cpu_identity", info.cpu_identity()},
+                       {"cpu_name", info.cpu_name()},
                        {"compiler", info.compiler()},
                        {"simdgym", info.version()}});
   ASSIGN_OR_RETURN(const auto file, SweepFile::OpenOrCreate(options.out, wanted));
   ASSIGN_OR_RETURN(const Sweep before, file->Read());
-  if (const std::string difference = Difference(before, wanted, {"simdgym"}); !difference.empty()) {
+  if (const std::string difference = Difference(before, wanted, {"simdgym", "cpu_name"});
+      !difference.empty()) {
     return BadInput("cannot resume {}: {}. Choose another file", options.out, difference);
   }
 

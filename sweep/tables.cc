@@ -1,29 +1,58 @@
 #include "sweep/tables.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include "api/hints.h"
+#include <algorithm>
 
 namespace simdgym::sweep {
 namespace {
 
 std::string Percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
+std::string Range(std::pair<double, double> ends) {
+  return fmt::format("{:.3f} to {:.3f}", ends.first, ends.second);
+}
+
 }  // namespace
 
-Rows ScoreRows(const internal::Evaluation& evaluation, const internal::Evaluation::Group& group) {
-  Rows rows = {{"policy", "speedup", "95% interval", "oracle share", "exact", "with ties", "slower",
-                "KL bits", "failures"}};
-  const v1::Factors& constant = evaluation.constant_action();
+Rows ScoreRows(const internal::Evaluation::Group& group) {
+  const bool has_seeds =
+      std::ranges::any_of(group.policies(), &internal::PolicyScore::seed_speedups_size);
+  Rows rows = {{"policy", "speedup", "95% interval", "oracle share", "accuracy", "with ties",
+                "slower", "KL bits", "failures"}};
+  if (has_seeds) rows[0].emplace_back("seeds");
   for (const internal::PolicyScore& score : group.policies()) {
-    const std::string factors = fmt::format(" ({})", ToText(constant));
-    rows.push_back({score.name() + (score.name() == "constant" ? factors : ""),
-                    fmt::format("{:.3f}", score.speedup()),
-                    fmt::format("{:.3f} to {:.3f}", score.speedup_low(), score.speedup_high()),
+    rows.push_back({score.label(), fmt::format("{:.3f}", score.speedup()),
+                    Range({score.speedup_low(), score.speedup_high()}),
                     Percent(score.oracle_share()), Percent(score.accuracy()),
                     Percent(score.accuracy_with_ties()), Percent(score.slower_share()),
                     fmt::format("{:.2f}", score.kl_bits()),
                     fmt::format("{:.4g}", score.failures())});
+    if (has_seeds)
+      rows.back().push_back(score.seed_speedups().empty() ? "" : Range(SeedRange(score)));
+  }
+  return rows;
+}
+
+Rows TestRows(const internal::Evaluation& evaluation) {
+  Rows rows = {{"paired test", "against", "ratio", "95% interval", "p", "faster on", "slower on"}};
+  for (const internal::PairedTest& test : evaluation.tests()) {
+    rows.push_back({test.policy(), test.against(), fmt::format("{:.3f}", test.ratio()),
+                    Range({test.ratio_low(), test.ratio_high()}),
+                    fmt::format("{:.4f}", test.p_value()), std::to_string(test.wins()),
+                    std::to_string(test.losses())});
+  }
+  return rows;
+}
+
+Rows MachineRows(const internal::Evaluation& evaluation) {
+  Rows rows = {{"speedup on", evaluation.machine(), evaluation.other().machine()}};
+  const auto& others = evaluation.other().policies();
+  for (const internal::PolicyScore& score : evaluation.policies()) {
+    const auto other = std::ranges::find(others, score.name(), &internal::PolicyScore::name);
+    rows.push_back({score.name(), fmt::format("{:.3f}", score.speedup()),
+                    other == others.end() ? "" : fmt::format("{:.3f}", other->speedup())});
   }
   return rows;
 }
@@ -46,6 +75,28 @@ std::string SummaryLine(const internal::SweepSummary& summary) {
       "and {} were not quiet",
       summary.kernels(), summary.failed_kernels_size(), summary.unfinished_kernels(),
       summary.measurements(), summary.failed_measurements(), summary.noisy_measurements());
+}
+
+std::string Title(const internal::Evaluation& evaluation) {
+  const uint32_t count = evaluation.groups(0).count();
+  return fmt::format("{}: {} {}{}", evaluation.machine(), count, evaluation.mode(),
+                     count == 1 ? "" : "s");
+}
+
+std::vector<const internal::Evaluation*> BothOf(const internal::Evaluation& evaluation) {
+  if (!evaluation.has_other()) return {&evaluation};
+  return {&evaluation, &evaluation.other()};
+}
+
+std::pair<double, double> SeedRange(const internal::PolicyScore& score) {
+  if (score.seed_speedups().empty()) return {score.speedup(), score.speedup()};
+  const auto [least, most] = std::ranges::minmax(score.seed_speedups());
+  return {least, most};
+}
+
+std::string MarkupText(const std::string& text) {
+  return absl::StrReplaceAll(
+      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
 }  // namespace simdgym::sweep

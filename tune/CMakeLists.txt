@@ -1,6 +1,6 @@
 simdgym_library(tune
-  SOURCES combine.cc comparison.cc compile_command.cc float_order.cc gate.cc given_change.cc
-          nest_timer.cc output_check.cc overlay.cc patch.cc process.cc program_search.cc
+  SOURCES agent.cc combine.cc comparison.cc compile_command.cc float_order.cc gate.cc
+          given_change.cc nest_timer.cc output_check.cc overlay.cc patch.cc process.cc program_search.cc
           program_verdict.cc schedule_choice.cc
           schedule_search.cc search.cc search_space.cc tune.cc user_build.cc
   USES simdgym_client)

@@ -16,18 +16,20 @@ constexpr double kBetter = 1.015;
 constexpr double kLeastShare = 0.002;
 constexpr double kFailed = -1e9;
 
-enum Round : uint8_t { kShapes, kJamsOfBest, kHints, kTilings, kOtherJams, kHintsAgain, kRounds };
+enum Round : uint8_t {
+  kOpening,
+  kShapes,
+  kJamsOfBest,
+  kHints,
+  kTilings,
+  kOtherJams,
+  kHintsAgain,
+  kRounds
+};
 
-// Of the innermost loop that holds the line.
-uint64_t IterationsAt(int line, const v1::ListLoopsResponse& listing) {
-  uint64_t iterations = 1;
-  int nearest = 0;
-  for (const v1::Loop& loop : listing.loops()) {
-    if (loop.line() > line || loop.line() < nearest || !loop.file().empty()) continue;
-    nearest = loop.line();
-    if (loop.has_iterations()) iterations = loop.iterations();
-  }
-  return iterations;
+double IterationsOf(const v1::NestPart& part, const v1::ListLoopsResponse& listing) {
+  const bool is_counted = part.has_loop() && listing.loops(part.loop()).has_iterations();
+  return is_counted ? static_cast<double>(listing.loops(part.loop()).iterations()) : 1;
 }
 
 void Append(const std::string& steps, std::string& text) {
@@ -65,18 +67,25 @@ absl::StatusOr<ScheduleSearch> ScheduleSearch::Start(Client& client, v1::Evaluat
   ASSIGN_OR_RETURN(search.nests_, client.ListNests(nests));
   if (std::ranges::none_of(search.nests_.nests(), &v1::Nest::parts_size)) return search;
   ASSIGN_OR_RETURN(const v1::ListLoopsResponse listing, client.ListLoops(loops));
-  uint64_t most = 1;
-  for (const v1::Loop& loop : listing.loops()) most = std::max(most, loop.iterations());
+  double most = 1;
+  double all = 1;
+  for (const v1::Loop& loop : listing.loops()) {
+    most = std::max(most, static_cast<double>(loop.iterations()));
+    all += static_cast<double>(loop.iterations());
+  }
   for (const v1::Nest& nest : search.nests_.nests()) {
-    for (const v1::NestPart& part : nest.parts()) {
-      const uint64_t iterations = IterationsAt(part.line(), listing);
-      if (!part.plans().empty() &&
-          static_cast<double>(iterations) >= kLeastShare * static_cast<double>(most))
-        search.parts_.push_back({nest.index(), part, iterations});
+    for (int position = 0; position < nest.parts_size(); ++position) {
+      const v1::NestPart& plans = nest.parts(position);
+      const double iterations = IterationsOf(plans, listing);
+      if (plans.plans().empty() || iterations < kLeastShare * most) continue;
+      Part& part =
+          search.parts_.emplace_back(Part{nest.index(), position, plans, iterations / all});
+      for (const v1::Plan& plan : part.plans.plans()) part.order.push_back(&plan);
     }
   }
-  std::ranges::sort(search.parts_, std::greater(),
-                    [](const Part& part) { return std::pair(part.iterations, part.plans.line()); });
+  search.parts_.sort([](const Part& a, const Part& b) {
+    return std::pair(a.share, a.plans.line()) > std::pair(b.share, b.plans.line());
+  });
   return search;
 }
 
@@ -91,12 +100,33 @@ void ScheduleSearch::LeaveOut(int nest, const std::string& reason) {
   nests_.mutable_nests(nest)->set_reason(reason);
 }
 
+void ScheduleSearch::OpenWith(const RankedPlans& ranked, int count, bool goes_on) {
+  ends_after_opening_ = !goes_on;
+  for (Part& part : parts_) {
+    const auto found = ranked.find({part.nest, part.position});
+    if (found == ranked.end()) continue;
+    auto placed = part.order.begin();
+    for (const RankedPlan& each : found->second) {
+      const v1::Plan& plan = part.plans.plans().at(each.plan);
+      const Trial trial{&plan, "",
+                        each.hint >= 0 && tries_hints_ ? plan.hints().at(each.hint) : ""};
+      if (std::ssize(part.opening) < count &&
+          std::ranges::count(part.opening, trial.Steps(), &Trial::Steps) == 0)
+        part.opening.push_back(trial);
+      if (const auto later = std::find(placed, part.order.end(), &plan); later != part.order.end())
+        std::iter_swap(placed++, later);
+    }
+  }
+}
+
 std::vector<ScheduleSearch::Trial> ScheduleSearch::TrialsOf(int round, const Part& part) const {
+  if (round == kOpening) return part.opening;
   std::vector<Trial> trials;
   std::set<int> shapes;
   const Trial* best =
       part.trials.empty() || part.trials.front().saving == kFailed ? nullptr : &part.trials.front();
-  for (const v1::Plan& plan : part.plans.plans()) {
+  for (const v1::Plan* next : part.order) {
+    const v1::Plan& plan = *next;
     const bool is_first_of_shape = shapes.insert(plan.shape()).second;
     const bool has_best_shape = best != nullptr && plan.shape() == best->plan->shape();
     // A shape that is guessed to be far slower is left to the end.
@@ -127,6 +157,18 @@ Schedules ScheduleSearch::With(const std::function<const Trial*(const Part&)>& t
   return schedules;
 }
 
+void ScheduleSearch::Record(const Part& part, const Trial& trial, const std::string& schedule,
+                            const v1::Result& result) {
+  v1::SearchedSchedules::Trial& record = measured_.emplace_back();
+  record.set_schedule(schedule);
+  *record.mutable_result() = result;
+  record.set_nest(part.nest);
+  record.set_part(part.position);
+  record.set_steps(trial.Steps());
+  if (trial.saving != kFailed) record.set_saving(trial.saving);
+  record.set_share(part.share);
+}
+
 absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
                                          Clock::time_point deadline) {
   v1::EvaluateBatchRequest batch;
@@ -144,9 +186,10 @@ absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
     // The server has checked neither every plan nor how they go together.
     if (!absl::IsInvalidArgument(result.status()) && !absl::IsFailedPrecondition(result.status()))
       status.Update(result.status());
-    if (result.ok()) measured_[batch.requests(static_cast<int>(i)).variant().schedule()] = *result;
     const bool is_ok = result.ok() && result->outcome() == v1::Result::OK;
     trials[i].saving = is_ok ? time_without - 1 / result->speedup() : kFailed;
+    if (result.ok())
+      Record(part, trials[i], batch.requests(static_cast<int>(i)).variant().schedule(), *result);
     part.trials.insert(
         std::ranges::upper_bound(part.trials, trials[i].saving, std::greater(), &Trial::saving),
         trials[i]);
@@ -163,7 +206,7 @@ absl::StatusOr<bool> ScheduleSearch::Try(Part& part, std::vector<Trial> trials,
 }
 
 absl::Status ScheduleSearch::Run(Clock::time_point deadline, const Progress& progress) {
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < (ends_after_opening_ ? kShapes : kRounds); ++round) {
     for (Part& part : parts_) {
       std::vector<Trial> trials = TrialsOf(round, part);
       if (trials.empty()) continue;

@@ -1,10 +1,11 @@
 // Measures the server's plans for a function's nests, the busiest loops first.
 #pragma once
 
+#include <list>
 #include <map>
 #include <set>
 
-#include "client/client.h"
+#include "tune/agent.h"
 
 namespace simdgym::tune {
 
@@ -24,16 +25,20 @@ class ScheduleSearch {
   static absl::StatusOr<ScheduleSearch> Start(Client& client, v1::EvaluateRequest request,
                                               bool tries_hints);
 
+  ScheduleSearch(ScheduleSearch&&) = default;
+
   const v1::ListNestsResponse& nests() const { return nests_; }
   bool ran_out_of_time() const { return ran_out_of_time_; }
   /// Of the best schedules together.
   double speedup() const { return speedup_; }
-  /// By the schedule's text.
-  const std::map<std::string, v1::Result>& measured() const { return measured_; }
+  const std::vector<v1::SearchedSchedules::Trial>& measured() const { return measured_; }
 
   /// The nests for which it has plans.
   std::set<int> Planned() const;
   void LeaveOut(int nest, const std::string& reason);
+
+  /// Has the search start with each part's first `count` plans, and go on in their order or not.
+  void OpenWith(const RankedPlans& ranked, int count, bool goes_on);
 
   absl::Status Run(Clock::time_point deadline, const Progress& progress);
 
@@ -57,8 +62,13 @@ class ScheduleSearch {
 
   struct Part {
     int nest;
+    int position;
     v1::NestPart plans;
-    uint64_t iterations;
+    /// Of the function's iterations.
+    double share;
+    std::vector<Trial> opening = {};
+    /// The order in which its plans are tried.
+    std::vector<const v1::Plan*> order = {};
     /// Best first. Those that failed have the lowest saving.
     std::vector<Trial> trials = {};
     std::optional<Trial> chosen = {};
@@ -69,6 +79,8 @@ class ScheduleSearch {
 
   std::vector<Trial> TrialsOf(int round, const Part& part) const;
   Schedules With(const std::function<const Trial*(const Part&)>& trial_of) const;
+  void Record(const Part& part, const Trial& trial, const std::string& schedule,
+              const v1::Result& result);
   /// Returns whether the part's choice changed.
   absl::StatusOr<bool> Try(Part& part, std::vector<Trial> trials, Clock::time_point deadline);
 
@@ -76,8 +88,10 @@ class ScheduleSearch {
   v1::EvaluateRequest request_;
   bool tries_hints_ = false;
   v1::ListNestsResponse nests_;
-  std::vector<Part> parts_;
-  std::map<std::string, v1::Result> measured_;
+  /// Trials point into them.
+  std::list<Part> parts_;
+  std::vector<v1::SearchedSchedules::Trial> measured_;
+  bool ends_after_opening_ = false;
   double speedup_ = 1;
   bool ran_out_of_time_ = false;
 };

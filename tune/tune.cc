@@ -27,6 +27,8 @@ constexpr double kScheduleSearchShare = 0.65;
 constexpr double kScheduleShare = 0.85;
 // The same where floats may be reordered, and so hints alone may win.
 constexpr double kShareBesideHints = 0.6;
+// So many of the schedule policy's plans for each loop open a full search.
+constexpr int kOpeningPlans = 4;
 
 // `file` is the function's, or another that holds some of its loops.
 std::string TextIn(const v1::Observation& observation, const std::string& file) {
@@ -37,10 +39,11 @@ std::string TextIn(const v1::Observation& observation, const std::string& file) 
 class Tuner {
  public:
   /// `matches_server` says that the server's times hold for the user's build.
-  Tuner(Client& client, const TuneOptions& options, Search search, UserBuild& build, Gate gate,
-        bool matches_server)
+  Tuner(Client& client, const TuneOptions& options, const Agent& agent, Search search,
+        UserBuild& build, Gate gate, bool matches_server)
       : client_(client),
         options_(options),
+        agent_(agent),
         strict_(options.settings.compile().fp() == v1::STRICT),
         matches_server_(matches_server),
         search_(std::move(search)),
@@ -105,6 +108,20 @@ class Tuner {
 
   bool HasChanges() const { return !pragmas_.empty() || !schedules_.empty(); }
 
+  absl::Status Order(ScheduleSearch& search) {
+    const absl::StatusOr<RankedPlans> ranked =
+        agent_.RankPlans(search_.subject().compile(), search.nests());
+    if (options_.agent) {
+      RETURN_IF_ERROR(ranked.status());
+      search.OpenWith(*ranked, options_.agent->count_per_loop, /*goes_on=*/false);
+    } else if (ranked.ok()) {
+      search.OpenWith(*ranked, kOpeningPlans, /*goes_on=*/true);
+    } else {
+      report_.add_notes("no policy ordered the search, because " + MessageOf(ranked.status()));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status FindSchedules() {
     const double seconds =
         options_.seconds * (strict_ || !build_.IsByClang() ? 1 : kShareBesideHints);
@@ -113,6 +130,7 @@ class Tuner {
     ASSIGN_OR_RETURN(ScheduleSearch search,
                      ScheduleSearch::Start(client_, search_.RequestFor({}), build_.IsByClang()));
     ASSIGN_OR_RETURN(why_no_schedule_, LeaveOutRefusedNests(search, build_, gate_));
+    if (!search.Planned().empty()) RETURN_IF_ERROR(Order(search));
     RETURN_IF_ERROR(search.Run(search_deadline, [&](double speedup, const Schedules& best) {
       options_.tell(fmt::format("{:.2f}x so far, with {}", speedup, TextOf(best)));
     }));
@@ -314,6 +332,7 @@ class Tuner {
 
   Client& client_;
   const TuneOptions& options_;
+  const Agent& agent_;
   const bool strict_;
   const bool matches_server_;
   Search search_;
@@ -355,7 +374,7 @@ absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
                  TextIn(seen, file),
                  server.compiler(),
                  options.compiler,
-                 !options.hints_only && !options.agent && other.empty(),
+                 !options.hints_only && other.empty(),
                  options.objects};
 }
 
@@ -399,16 +418,19 @@ absl::StatusOr<Tuned> TuneKernel(Client& client, const v1::Kernel& kernel,
   v1::Settings settings = options.settings;
   if (settings.compile().fp() == v1::STRICT) settings.mutable_compile()->set_fp(v1::PRAGMA);
   std::vector<std::string> notes;
+  const Agent agent(client, kernel.id(), options.agent ? options.agent->model : "", notes);
   ASSIGN_OR_RETURN(const v1::ActionSpace grid, client.DescribeActions(settings.grid()));
-  ASSIGN_OR_RETURN(
-      const SearchSpace space,
-      options.agent ? SearchSpace::OfAgent(client, kernel.id(), settings,
-                                           options.settings.compile().fp(), *options.agent, notes)
-                    : absl::StatusOr<SearchSpace>(SearchSpace(grid)));
+  SearchSpace space(grid);
+  if (options.agent && build->IsByClang()) {
+    ASSIGN_OR_RETURN(RankedActions ranked,
+                     agent.RankActions(settings, options.settings.compile().fp(),
+                                       options.agent->count_per_loop));
+    space = SearchSpace(std::move(ranked));
+  }
   ASSIGN_OR_RETURN(Search search, Search::Start(client, kernel.id(), settings, space));
-  ASSIGN_OR_RETURN(
-      Tuned tuned,
-      Tuner(client, options, std::move(search), *build, *std::move(gate), matches_server).Run());
+  ASSIGN_OR_RETURN(Tuned tuned, Tuner(client, options, agent, std::move(search), *build,
+                                      *std::move(gate), matches_server)
+                                    .Run());
   tuned.report.mutable_notes()->Add(notes.begin(), notes.end());
   tuned.build = std::move(build);
   return tuned;

@@ -12,15 +12,22 @@
 
 namespace simdgym::tune {
 
+struct AgentChoice {
+  /// Empty for the shipped ones.
+  std::string model;
+  /// Of its actions, and of its plans.
+  int count_per_loop;
+};
+
 struct TuneOptions {
   /// With STRICT, no pragma of the patch reorders floats in the user's build.
   v1::Settings settings;
   double seconds;
   std::string compiler;
   std::filesystem::path patch;
-  /// If set, only its actions are tried.
+  /// If set, only what the agents rank first is tried.
   std::optional<AgentChoice> agent;
-  /// No nest is transformed. An agent implies it.
+  /// No nest is transformed.
   bool hints_only;
   /// From loading the kernel. They are told once it is known that the build can gain.
   std::vector<std::string> kernel_notes;

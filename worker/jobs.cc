@@ -121,6 +121,7 @@ absl::Status Jobs::Dispatch(const WorkerRequest& request, internal::WorkerRespon
   if (request.has_list_nests()) {
     ASSIGN_OR_RETURN(const auto file, NestsIn(directory, *unit));
     *response.mutable_nests() = file->List(request.list_nests().plans());
+    NameLoopsOfParts(unit->listing(), *response.mutable_nests());
     return absl::OkStatus();
   }
   if (request.has_situate()) {

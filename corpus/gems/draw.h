@@ -12,7 +12,7 @@ namespace simdgym::gems {
 
 inline constexpr int kMaxStatements = 16;
 inline constexpr std::string_view kSizes[] = {"S", "M", "L", "XL"};
-inline constexpr std::string_view kStyles[] = {"labelled", "idiom"};
+inline constexpr std::string_view kStyles[] = {"labelled", "idiom", "program", "nest"};
 inline constexpr std::string_view kBounds[] = {"memory", "compute"};
 inline constexpr std::string_view kTypeWords[] = {"uint8", "int16",  "int32", "int64",
                                                   "float", "double", "mixed"};
@@ -24,7 +24,8 @@ struct Options {
   std::optional<int> depth, dimensions, size, statements, bound, type;
   std::optional<int> reductions, conditionals, distance, intensity, style;
 
-  bool IsIdiom() const { return kStyles[style.value_or(0)] == "idiom"; }
+  std::string_view Style() const { return kStyles[style.value_or(0)]; }
+  bool IsLabelled() const { return style.value_or(0) == 0; }
 };
 
 /// For options that ParseName accepts, the nest is either memory-bound or compute-bound.

@@ -31,9 +31,13 @@ void WriteLabelled(const gems::Name& name, uint64_t index, GeneratedKernel& kern
 }
 
 void WriteIdiom(const gems::Name& name, uint64_t index, GeneratedKernel& kernel) {
-  const gems::Idiom idiom = gems::DrawIdiom(name.seed, index);
-  kernel.file_name = fmt::format("gems_idiom_{}_{}.c", name.seed, index);
-  kernel.family = fmt::format("idiom_{}", idiom.family);
+  const std::string_view style = name.options.Style();
+  auto* draw = gems::DrawIdiom;
+  if (style == "program") draw = gems::DrawProgramLoop;
+  if (style == "nest") draw = gems::DrawScheduleNest;
+  const gems::Idiom idiom = draw(name.seed, index);
+  kernel.file_name = fmt::format("gems_{}_{}_{}.c", style, name.seed, index);
+  kernel.family = fmt::format("{}_{}", style, idiom.family);
   gems::AppendSource(idiom, kernel.source);
 }
 
@@ -55,7 +59,7 @@ GeneratedKernel GemsDataset::Generate(uint64_t position) const {
   kernel.id = fmt::format("{}/{}", name_->canonical, index);
   kernel.split = SplitOf(index);
   kernel.source = fmt::format("// {}\n", kernel.id);
-  (name_->options.IsIdiom() ? WriteIdiom : WriteLabelled)(*name_, index, kernel);
+  (name_->options.IsLabelled() ? WriteLabelled : WriteIdiom)(*name_, index, kernel);
   return kernel;
 }
 

@@ -31,7 +31,7 @@ struct GeneratedKernel {
   std::string id;
   /// Unique in a dataset: its shape, seed and index, then ".c".
   std::string file_name;
-  /// "memory_bound" or "compute_bound"; for an idiom, "idiom_" and what it does.
+  /// "memory_bound" or "compute_bound"; for another style, its name, "_" and what it does.
   std::string family;
   /// "train", "validation" or "test": 8, 1 and 1 of every 10 indices.
   std::string split;

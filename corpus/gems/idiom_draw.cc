@@ -4,18 +4,9 @@
 #include <utility>
 
 #include "corpus/gems/idiom.h"
-#include "corpus/gems/random.h"
 
 namespace simdgym::gems {
 namespace {
-
-enum TypeIndex : uint8_t { kUint8, kInt16, kUint32, kUint64, kFloat, kDouble };
-// Narrow integers compute as int, as in C, and their values are too small to overflow it.
-constexpr Type kTypes[] = {
-    {"unsigned char", "int", 1, false}, {"short", "int", 2, false},
-    {"unsigned", "unsigned", 4, false}, {"unsigned long", "unsigned long", 8, false},
-    {"float", "float", 4, true},        {"double", "double", 8, true},
-};
 
 constexpr int64_t kMaxIterations = 150'000;
 constexpr int64_t kMaxElements = 40'000;
@@ -45,43 +36,28 @@ class Drawing {
     using enum Storage;
     idiom_.storage = random_.Among({kConstants, kConstants, kConstants, kConstants, kGlobals,
                                     kRestrictRows, kRows, kRows, kRows, kFlat});
-    type_ = &kTypes[random_.Among({kUint8, kUint8, kInt16, kUint32, kUint32, kUint64, kFloat,
-                                   kFloat, kFloat, kDouble, kDouble, kDouble, kDouble, kDouble})];
+    type_ =
+        &kIdiomTypes[random_.Among({kUint8, kUint8, kInt16, kUint32, kUint32, kUint64, kFloat,
+                                    kFloat, kFloat, kDouble, kDouble, kDouble, kDouble, kDouble})];
     depth_ = random_.Among({1, 1, 2, 2, 2, 2, 3, 3});
     for (int nests = random_.OneIn(5) ? 2 : 1; nests > 0; nests--) DrawNest();
     return std::move(idiom_);
   }
 
  private:
-  // Evenly on a logarithmic scale, from 2^low to below 2^(high + 1), and often a round number.
-  int64_t DrawExtent(int low, int high) {
-    const int base = 1 << random_.Between(low, high);
-    const int extent = random_.Between(base, 2 * base - 1);
-    const int grain = std::min(random_.Among({1, 1, 1, 1, 10, 10, 8, 16, 64, base}), base);
-    return std::max(extent / grain * grain, 1 << low);
-  }
-
-  std::string AddBound(int64_t value) {
-    idiom_.bounds.push_back(value);
-    return fmt::format("n{}", idiom_.bounds.size() - 1);
-  }
-
-  void Line(size_t level, const std::string& text) {
-    idiom_.body += fmt::format("{:{}}{}\n", "", 2 * level + 2, text);
-  }
-
   void DrawExtents(bool triangular) {
     // -O3 unrolls a short loop away if it knows the bound.
     const int shortest = random_.Among({2, 3, 4, 4, 4});
     const int low =
         idiom_.storage == Storage::kConstants ? 5 : std::max(shortest, triangular ? 4 : 0);
     const int high = triangular ? 7 : random_.Among({6, 7, 8, 9});
-    inner_ = {"k", depth_ == 1 ? DrawExtent(low + 1, 14) : DrawExtent(low, high)};
+    inner_ = {"k", depth_ == 1 ? DrawExtent(random_, low + 1, 14) : DrawExtent(random_, low, high)};
     outer_.clear();
     int64_t iterations = inner_.extent;
     for (int level = depth_ - 2; level >= 0; level--) {
       const int64_t most = std::min(kMaxElements / inner_.extent, kMaxIterations / iterations);
-      const int64_t extent = std::clamp<int64_t>(DrawExtent(3, 6), 2, std::max<int64_t>(most, 2));
+      const int64_t extent =
+          std::clamp<int64_t>(DrawExtent(random_, 3, 6), 2, std::max<int64_t>(most, 2));
       const bool is_square = triangular && outer_.empty();
       outer_.insert(outer_.begin(), {level == 0 ? "i" : "j", is_square ? inner_.extent : extent});
       iterations *= outer_.front().extent;
@@ -99,21 +75,21 @@ class Drawing {
       DrawStatement(statements);
     }
     for (size_t level = 0; level < outer_.size(); level++) {
-      Line(level, fmt::format("for (int {0} = 0; {0} < {1}; {0}++) {{", outer_[level].text,
-                              AddBound(outer_[level].extent)));
+      idiom_.AddLine(level, fmt::format("for (int {0} = 0; {0} < {1}; {0}++) {{",
+                                        outer_[level].text, idiom_.AddBound(outer_[level].extent)));
     }
-    std::string range = fmt::format("k = 0; k < {}", AddBound(inner_.extent));
+    std::string range = fmt::format("k = 0; k < {}", idiom_.AddBound(inner_.extent));
     if (triangular) {
       const std::string& edge = outer_.back().text;
       range = random_.OneIn(3) ? fmt::format("k = {} + 1; k < n{}", edge, idiom_.bounds.size() - 1)
                                : fmt::format("k = 0; k {} {}", random_.Among({"<", "<="}), edge);
     }
-    for (const std::string& line : before_) Line(outer_.size(), line);
-    Line(outer_.size(), fmt::format("for (int {}; k++) {{", range));
-    for (const std::string& line : statements) Line(outer_.size() + 1, line);
-    Line(outer_.size(), "}");
-    for (const std::string& line : after_) Line(outer_.size(), line);
-    for (size_t level = outer_.size(); level > 0; level--) Line(level - 1, "}");
+    for (const std::string& line : before_) idiom_.AddLine(outer_.size(), line);
+    idiom_.AddLine(outer_.size(), fmt::format("for (int {}; k++) {{", range));
+    for (const std::string& line : statements) idiom_.AddLine(outer_.size() + 1, line);
+    idiom_.AddLine(outer_.size(), "}");
+    for (const std::string& line : after_) idiom_.AddLine(outer_.size(), line);
+    for (size_t level = outer_.size(); level > 0; level--) idiom_.AddLine(level - 1, "}");
   }
 
   Counter DrawOuter() {
@@ -142,10 +118,11 @@ class Drawing {
       return AddPlace(walk, type, outer, {fmt::format("{} * k", fields_), fields_ * inner_.extent});
     }
     if (walk == Walk::kReversed) {
-      return AddPlace(walk, type, none, {AddBound(inner_.extent) + " - 1 - k", inner_.extent});
+      return AddPlace(walk, type, none,
+                      {idiom_.AddBound(inner_.extent) + " - 1 - k", inner_.extent});
     }
     if (walk == Walk::kIndirect) {
-      const Place index = AddPlace(Walk::kRow, &kTypes[kUint32], outer, inner_);
+      const Place index = AddPlace(Walk::kRow, &kIdiomTypes[kUint32], outer, inner_);
       const int64_t length = idiom_.arrays[index.array].indexes = random_.Among({256, 4096});
       return AddPlace(walk, type, none, {Text(index), length});
     }
@@ -153,11 +130,7 @@ class Drawing {
   }
 
   std::string Text(const Place& place) const {
-    if (place.row.empty()) return fmt::format("a{}[{}]", place.array, place.column);
-    if (idiom_.storage != Storage::kFlat) {
-      return fmt::format("a{}[{}][{}]", place.array, place.row, place.column);
-    }
-    return fmt::format("a{0}[({1}) * w{0} + {2}]", place.array, place.row, place.column);
+    return idiom_.Element(place.array, place.row, place.column);
   }
 
   // Grows the array to make room.
@@ -190,7 +163,7 @@ class Drawing {
                        kRow,    kVector,    kVector,    kVector, kColumn,   strided,  strided,
                        strided, kInvariant, kInvariant, kFields, kReversed, kIndirect});
     const bool converts = random_.OneIn(12);
-    const Type* other = &kTypes[random_.Between(kUint8, type_->is_float ? kDouble : kInt16)];
+    const Type* other = &kIdiomTypes[random_.Between(kUint8, type_->is_float ? kDouble : kInt16)];
     const Place place = DrawPlace(walk, converts ? other : type_);
     std::vector<std::string> points = {Text(place)};
     if (walk == kFields && !random_.OneIn(4)) {
@@ -209,18 +182,12 @@ class Drawing {
     return points;
   }
 
-  std::string DrawConstant() {
-    const int odd = 2 * random_.Between(1, 7) + 1;
-    if (!type_->is_float) return std::to_string(odd);
-    return fmt::format("{}{}", odd / 16.0, type_->bytes == 4 ? "f" : "");
-  }
-
   std::string DrawTerm() {
     const std::vector<std::string> points = DrawInput();
     std::string term = points.front();
     const bool weighted = random_.OneIn(3);
     for (size_t point = 1; point < points.size(); point++) {
-      term += weighted ? fmt::format(" + {} * {}", DrawConstant(), points[point])
+      term += weighted ? fmt::format(" + {} * {}", DrawConstant(random_, *type_), points[point])
                        : " + " + points[point];
     }
     if (points.size() > 1) {
@@ -229,7 +196,7 @@ class Drawing {
       term += type_->is_float && random_.OneIn(8) ? " / " : " * ";
       term += DrawInput().front();
     }
-    return random_.OneIn(3) ? DrawConstant() + " * " + term : term;
+    return random_.OneIn(3) ? DrawConstant(random_, *type_) + " * " + term : term;
   }
 
   std::string DrawValue(const std::string& first_term) {
@@ -252,7 +219,7 @@ class Drawing {
       own.column = "k";
       idiom_.arrays[target.array].columns = std::max(array.columns, inner_.extent);
     }
-    own.row += " + " + AddBound(rows);
+    own.row += " + " + idiom_.AddBound(rows);
     idiom_.arrays[target.array].rows += rows;
     return Text(own) + " * " + DrawInput().front();
   }
@@ -269,7 +236,7 @@ class Drawing {
     const bool reduces = effect == kSum || effect == kSumInMemory || effect == kMaximum;
     const Walk walk = random_.Among({kRow, kRow, kRow, kRow, kRow, kRow, kRow, kRow, kVector,
                                      kColumn, kColumn, effect == kAssign ? kFields : kRow});
-    const Type* wide = type_->bytes < 4 ? &kTypes[kUint32] : type_;
+    const Type* wide = type_->bytes < 4 ? &kIdiomTypes[kUint32] : type_;
     const Place target = reduces ? DrawPlace(kInvariant, wide) : DrawPlace(walk, type_);
     const int fields = target.walk == kFields ? fields_ : 1;
     for (int field = 0; field < fields; field++) {

@@ -9,16 +9,18 @@ namespace simdgym::gems {
 namespace {
 
 std::string Extents(const Idiom::Array& array) {
-  return (array.rows > 0 ? fmt::format("[{}]", array.rows) : "") +
+  return (array.planes > 0 ? fmt::format("[{}]", array.planes) : "") +
+         (array.rows > 0 ? fmt::format("[{}]", array.rows) : "") +
          fmt::format("[{}]", array.columns);
 }
 
 std::string Filling(const Idiom::Array& array, size_t index, const std::string& name) {
   std::string value = NoiseValue(*array.type, index);
   if (array.indexes > 0) value = fmt::format("(noise(n) * 64 + noise(~n)) % {}", array.indexes);
-  return fmt::format("  for (int n = 0; n < {}; n++) (({}*){})[n] = {};\n",
-                     std::max<int64_t>(array.rows, 1) * array.columns, array.type->element, name,
-                     value);
+  return fmt::format(
+      "  for (int n = 0; n < {}; n++) (({}*){})[n] = {};\n",
+      std::max<int64_t>(array.planes, 1) * std::max<int64_t>(array.rows, 1) * array.columns,
+      array.type->element, name, value);
 }
 
 // The nest is a function of its own, and `loop` passes it everything.
@@ -38,9 +40,10 @@ void AppendCall(const Idiom& idiom, std::string& out) {
       arguments.push_back(fmt::format("({}*)data{}, {}", array.type->element, i, array.columns));
       continue;
     }
-    parameters.push_back(
-        array.rows > 0 ? fmt::format("{} ({})[{}]", array.type->element, pointer, array.columns)
-                       : fmt::format("{} {}", array.type->element, pointer));
+    const std::string extents = Extents(array);
+    parameters.push_back(array.rows > 0 ? fmt::format("{} ({}){}", array.type->element, pointer,
+                                                      extents.substr(extents.find(']') + 1))
+                                        : fmt::format("{} {}", array.type->element, pointer));
     arguments.push_back(fmt::format("data{}", i));
   }
   out += fmt::format("__attribute__((noinline)) void nest({}) {{\n{}}}\n\n",

@@ -108,8 +108,8 @@ absl::Status CheckTogether(const Options& options) {
                     kMaxCacheBytes >> 20, options.cache);
   }
   for (const Choice& choice : kChoices) {
-    if (options.IsIdiom() && choice.field != &Options::style && options.*choice.field) {
-      return BadInput("style=idiom draws everything, so it takes no {}", choice.key);
+    if (!options.IsLabelled() && choice.field != &Options::style && options.*choice.field) {
+      return BadInput("style={} draws everything, so it takes no {}", options.Style(), choice.key);
     }
   }
   if (options.dimensions.value_or(1) > options.depth.value_or(kMaxDepth)) {

@@ -162,6 +162,35 @@ class Focus(_message.Message):
     line: int
     def __init__(self, choices: _Optional[_Iterable[_Union[Focus.Choice, _Mapping]]] = ..., levels: _Optional[_Iterable[_Union[Focus.Level, _Mapping]]] = ..., carries_dependence: bool = ..., guessed_cycles: _Optional[float] = ..., line: _Optional[int] = ...) -> None: ...
 
+class LoopCode(_message.Message):
+    __slots__ = ["around", "main", "rest"]
+    class Pass(_message.Message):
+        __slots__ = ["branches", "chain_cycles", "instructions", "iterations", "loads", "spills", "stores", "unit_decicycles"]
+        BRANCHES_FIELD_NUMBER: _ClassVar[int]
+        CHAIN_CYCLES_FIELD_NUMBER: _ClassVar[int]
+        INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
+        ITERATIONS_FIELD_NUMBER: _ClassVar[int]
+        LOADS_FIELD_NUMBER: _ClassVar[int]
+        SPILLS_FIELD_NUMBER: _ClassVar[int]
+        STORES_FIELD_NUMBER: _ClassVar[int]
+        UNIT_DECICYCLES_FIELD_NUMBER: _ClassVar[int]
+        branches: int
+        chain_cycles: int
+        instructions: int
+        iterations: int
+        loads: int
+        spills: int
+        stores: int
+        unit_decicycles: int
+        def __init__(self, iterations: _Optional[int] = ..., instructions: _Optional[int] = ..., unit_decicycles: _Optional[int] = ..., chain_cycles: _Optional[int] = ..., loads: _Optional[int] = ..., stores: _Optional[int] = ..., spills: _Optional[int] = ..., branches: _Optional[int] = ...) -> None: ...
+    AROUND_FIELD_NUMBER: _ClassVar[int]
+    MAIN_FIELD_NUMBER: _ClassVar[int]
+    REST_FIELD_NUMBER: _ClassVar[int]
+    around: LoopCode.Pass
+    main: LoopCode.Pass
+    rest: LoopCode.Pass
+    def __init__(self, main: _Optional[_Union[LoopCode.Pass, _Mapping]] = ..., rest: _Optional[_Union[LoopCode.Pass, _Mapping]] = ..., around: _Optional[_Union[LoopCode.Pass, _Mapping]] = ...) -> None: ...
+
 class LoopResult(_message.Message):
     __slots__ = ["applied", "index", "line", "reason", "reorders_fp", "replaced", "requested", "warning"]
     APPLIED_FIELD_NUMBER: _ClassVar[int]
@@ -207,7 +236,7 @@ class Progress(_message.Message):
     def __init__(self, cursor: _Optional[_Union[Cursor, _Mapping]] = ..., steps_left: _Optional[int] = ..., transformations: _Optional[str] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ["assembly", "assumes_no_overlap", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "inputs_checked", "loops", "new_loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "unreached_branches", "variant_ns"]
+    __slots__ = ["assembly", "assumes_no_overlap", "baseline_ns", "code_id", "code_size", "compile_ms", "detail", "inputs_checked", "loop_code", "loops", "new_loops", "origin", "outcome", "quiet", "remarks", "reorders_fp", "reward", "sample_count", "samples", "speedup", "speedup_high", "speedup_low", "times", "unreached_branches", "variant_ns"]
     class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -223,6 +252,7 @@ class Result(_message.Message):
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     INPUTS_CHECKED_FIELD_NUMBER: _ClassVar[int]
     LOOPS_FIELD_NUMBER: _ClassVar[int]
+    LOOP_CODE_FIELD_NUMBER: _ClassVar[int]
     MEASURED: Result.Origin
     NEW_LOOPS_FIELD_NUMBER: _ClassVar[int]
     OK: Result.Outcome
@@ -255,6 +285,7 @@ class Result(_message.Message):
     compile_ms: float
     detail: str
     inputs_checked: int
+    loop_code: _containers.RepeatedCompositeFieldContainer[LoopCode]
     loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
     new_loops: _containers.RepeatedCompositeFieldContainer[LoopResult]
     origin: Result.Origin
@@ -271,7 +302,7 @@ class Result(_message.Message):
     times: StepTimes
     unreached_branches: _containers.RepeatedScalarFieldContainer[str]
     variant_ns: float
-    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., new_loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., inputs_checked: _Optional[int] = ..., assumes_no_overlap: bool = ..., unreached_branches: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., detail: _Optional[str] = ..., reward: _Optional[float] = ..., speedup: _Optional[float] = ..., speedup_low: _Optional[float] = ..., speedup_high: _Optional[float] = ..., baseline_ns: _Optional[float] = ..., variant_ns: _Optional[float] = ..., sample_count: _Optional[int] = ..., origin: _Optional[_Union[Result.Origin, str]] = ..., quiet: bool = ..., reorders_fp: bool = ..., loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., times: _Optional[_Union[StepTimes, _Mapping]] = ..., code_id: _Optional[str] = ..., code_size: _Optional[int] = ..., compile_ms: _Optional[float] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., new_loops: _Optional[_Iterable[_Union[LoopResult, _Mapping]]] = ..., inputs_checked: _Optional[int] = ..., assumes_no_overlap: bool = ..., unreached_branches: _Optional[_Iterable[str]] = ..., loop_code: _Optional[_Iterable[_Union[LoopCode, _Mapping]]] = ...) -> None: ...
 
 class Sample(_message.Message):
     __slots__ = ["baseline_ns", "probe", "throttle", "used", "variant_ns"]

@@ -33,6 +33,14 @@ class AddKernelResponse(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, kernel: _Optional[_Union[_kernel_pb2.Kernel, _Mapping]] = ..., needed_files: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ..., input_summary: _Optional[str] = ...) -> None: ...
 
+class Candidate(_message.Message):
+    __slots__ = ["factors", "loops"]
+    FACTORS_FIELD_NUMBER: _ClassVar[int]
+    LOOPS_FIELD_NUMBER: _ClassVar[int]
+    factors: _episode_pb2.Factors
+    loops: _containers.RepeatedCompositeFieldContainer[_episode_pb2.LoopCode]
+    def __init__(self, factors: _Optional[_Union[_episode_pb2.Factors, _Mapping]] = ..., loops: _Optional[_Iterable[_Union[_episode_pb2.LoopCode, _Mapping]]] = ...) -> None: ...
+
 class DescribeActionsRequest(_message.Message):
     __slots__ = ["grid", "mode"]
     GRID_FIELD_NUMBER: _ClassVar[int]
@@ -186,6 +194,46 @@ class ListNestsResponse(_message.Message):
     nests: _containers.RepeatedCompositeFieldContainer[Nest]
     def __init__(self, nests: _Optional[_Iterable[_Union[Nest, _Mapping]]] = ...) -> None: ...
 
+class LoopShapeFeatures(_message.Message):
+    __slots__ = ["arrays", "bounds_follow", "carries_dependence", "chains", "conditional_references", "depth", "guessed_cycles", "is_skewed", "is_tiled", "jams", "reads", "references", "siblings", "statements", "strided_accesses", "unit_accesses", "updates", "writes"]
+    ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    BOUNDS_FOLLOW_FIELD_NUMBER: _ClassVar[int]
+    CARRIES_DEPENDENCE_FIELD_NUMBER: _ClassVar[int]
+    CHAINS_FIELD_NUMBER: _ClassVar[int]
+    CONDITIONAL_REFERENCES_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    GUESSED_CYCLES_FIELD_NUMBER: _ClassVar[int]
+    IS_SKEWED_FIELD_NUMBER: _ClassVar[int]
+    IS_TILED_FIELD_NUMBER: _ClassVar[int]
+    JAMS_FIELD_NUMBER: _ClassVar[int]
+    READS_FIELD_NUMBER: _ClassVar[int]
+    REFERENCES_FIELD_NUMBER: _ClassVar[int]
+    SIBLINGS_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
+    STRIDED_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    UNIT_ACCESSES_FIELD_NUMBER: _ClassVar[int]
+    UPDATES_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    arrays: int
+    bounds_follow: _containers.RepeatedScalarFieldContainer[bool]
+    carries_dependence: bool
+    chains: float
+    conditional_references: int
+    depth: int
+    guessed_cycles: float
+    is_skewed: bool
+    is_tiled: bool
+    jams: _containers.RepeatedScalarFieldContainer[int]
+    reads: _containers.RepeatedCompositeFieldContainer[_episode_pb2.Focus.Strides]
+    references: int
+    siblings: int
+    statements: int
+    strided_accesses: float
+    unit_accesses: float
+    updates: int
+    writes: _containers.RepeatedCompositeFieldContainer[_episode_pb2.Focus.Strides]
+    def __init__(self, depth: _Optional[int] = ..., statements: _Optional[int] = ..., carries_dependence: bool = ..., references: _Optional[int] = ..., arrays: _Optional[int] = ..., updates: _Optional[int] = ..., conditional_references: _Optional[int] = ..., reads: _Optional[_Iterable[_Union[_episode_pb2.Focus.Strides, _Mapping]]] = ..., writes: _Optional[_Iterable[_Union[_episode_pb2.Focus.Strides, _Mapping]]] = ..., jams: _Optional[_Iterable[int]] = ..., bounds_follow: _Optional[_Iterable[bool]] = ..., is_skewed: bool = ..., is_tiled: bool = ..., unit_accesses: _Optional[float] = ..., strided_accesses: _Optional[float] = ..., chains: _Optional[float] = ..., guessed_cycles: _Optional[float] = ..., siblings: _Optional[int] = ...) -> None: ...
+
 class Nest(_message.Message):
     __slots__ = ["begin", "depth", "end", "function", "index", "line", "loops", "parts", "reason", "transformable"]
     BEGIN_FIELD_NUMBER: _ClassVar[int]
@@ -211,19 +259,24 @@ class Nest(_message.Message):
     def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., function: _Optional[str] = ..., depth: _Optional[int] = ..., transformable: bool = ..., reason: _Optional[str] = ..., loops: _Optional[str] = ..., parts: _Optional[_Iterable[_Union[NestPart, _Mapping]]] = ..., begin: _Optional[int] = ..., end: _Optional[int] = ...) -> None: ...
 
 class NestPart(_message.Message):
-    __slots__ = ["depth", "line", "plans"]
+    __slots__ = ["depth", "features", "line", "loop", "plans"]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
+    LOOP_FIELD_NUMBER: _ClassVar[int]
     PLANS_FIELD_NUMBER: _ClassVar[int]
     depth: int
+    features: LoopShapeFeatures
     line: int
+    loop: int
     plans: _containers.RepeatedCompositeFieldContainer[Plan]
-    def __init__(self, line: _Optional[int] = ..., depth: _Optional[int] = ..., plans: _Optional[_Iterable[_Union[Plan, _Mapping]]] = ...) -> None: ...
+    def __init__(self, line: _Optional[int] = ..., depth: _Optional[int] = ..., plans: _Optional[_Iterable[_Union[Plan, _Mapping]]] = ..., features: _Optional[_Union[LoopShapeFeatures, _Mapping]] = ..., loop: _Optional[int] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ["assembly", "bundle", "data_flow", "definition", "features", "graph", "graph_export", "ir", "other_sources", "remarks", "source", "syntax_tree"]
+    __slots__ = ["assembly", "bundle", "candidates", "data_flow", "definition", "features", "graph", "graph_export", "ir", "other_sources", "remarks", "source", "syntax_tree"]
     ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -236,6 +289,7 @@ class Observation(_message.Message):
     SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
     assembly: str
     bundle: _kernel_pb2.Bundle
+    candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
     data_flow: _graph_pb2.DataFlow
     definition: bytes
     features: _features_pb2.Features
@@ -246,14 +300,15 @@ class Observation(_message.Message):
     remarks: _containers.RepeatedScalarFieldContainer[str]
     source: bytes
     syntax_tree: _syntax_pb2.SyntaxTree
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., other_sources: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ..., definition: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.Graph, _Mapping]] = ..., graph_export: _Optional[bytes] = ..., source: _Optional[bytes] = ..., ir: _Optional[str] = ..., bundle: _Optional[_Union[_kernel_pb2.Bundle, _Mapping]] = ..., features: _Optional[_Union[_features_pb2.Features, _Mapping]] = ..., syntax_tree: _Optional[_Union[_syntax_pb2.SyntaxTree, _Mapping]] = ..., data_flow: _Optional[_Union[_graph_pb2.DataFlow, _Mapping]] = ..., assembly: _Optional[str] = ..., remarks: _Optional[_Iterable[str]] = ..., other_sources: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ..., definition: _Optional[bytes] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
 
 class ObservationRequest(_message.Message):
-    __slots__ = ["assembly", "bundle", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "remarks", "source", "syntax_tree"]
+    __slots__ = ["assembly", "bundle", "candidates", "data_flow", "features", "graph", "graph_export", "guard_pragmas", "ir", "no_types", "remarks", "source", "syntax_tree"]
     class Format(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     ASSEMBLY_FIELD_NUMBER: _ClassVar[int]
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     DATA_FLOW_FIELD_NUMBER: _ClassVar[int]
     DOT: ObservationRequest.Format
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -270,6 +325,7 @@ class ObservationRequest(_message.Message):
     SYNTAX_TREE_FIELD_NUMBER: _ClassVar[int]
     assembly: bool
     bundle: bool
+    candidates: _containers.RepeatedCompositeFieldContainer[_episode_pb2.Factors]
     data_flow: bool
     features: bool
     graph: bool
@@ -280,7 +336,7 @@ class ObservationRequest(_message.Message):
     remarks: bool
     source: bool
     syntax_tree: bool
-    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ..., guard_pragmas: bool = ..., assembly: bool = ..., remarks: bool = ...) -> None: ...
+    def __init__(self, graph: bool = ..., graph_export: _Optional[_Union[ObservationRequest.Format, str]] = ..., no_types: bool = ..., source: bool = ..., ir: bool = ..., bundle: bool = ..., features: bool = ..., syntax_tree: bool = ..., data_flow: bool = ..., guard_pragmas: bool = ..., assembly: bool = ..., remarks: bool = ..., candidates: _Optional[_Iterable[_Union[_episode_pb2.Factors, _Mapping]]] = ...) -> None: ...
 
 class ObserveRequest(_message.Message):
     __slots__ = ["episode", "kernel", "observe", "variant"]
@@ -295,18 +351,20 @@ class ObserveRequest(_message.Message):
     def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., kernel: _Optional[_Union[ListLoopsRequest, _Mapping]] = ..., observe: _Optional[_Union[ObservationRequest, _Mapping]] = ..., variant: _Optional[_Union[_episode_pb2.Variant, _Mapping]] = ...) -> None: ...
 
 class Plan(_message.Message):
-    __slots__ = ["guess", "hints", "shape", "steps", "tilings"]
+    __slots__ = ["features", "guess", "hints", "shape", "steps", "tilings"]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
     GUESS_FIELD_NUMBER: _ClassVar[int]
     HINTS_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TILINGS_FIELD_NUMBER: _ClassVar[int]
+    features: LoopShapeFeatures
     guess: float
     hints: _containers.RepeatedScalarFieldContainer[str]
     shape: int
     steps: str
     tilings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, steps: _Optional[str] = ..., shape: _Optional[int] = ..., guess: _Optional[float] = ..., tilings: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, steps: _Optional[str] = ..., shape: _Optional[int] = ..., guess: _Optional[float] = ..., tilings: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[str]] = ..., features: _Optional[_Union[LoopShapeFeatures, _Mapping]] = ...) -> None: ...
 
 class ResetRequest(_message.Message):
     __slots__ = ["kernel", "observe", "settings"]
@@ -330,6 +388,35 @@ class ResetResponse(_message.Message):
     observation: Observation
     def __init__(self, episode: _Optional[_Union[_episode_pb2.Episode, _Mapping]] = ..., loops: _Optional[_Iterable[_Union[_kernel_pb2.Loop, _Mapping]]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ..., focus: _Optional[_Union[_episode_pb2.Focus, _Mapping]] = ...) -> None: ...
 
+class SearchedSchedules(_message.Message):
+    __slots__ = ["best", "nests", "source", "trials"]
+    class Trial(_message.Message):
+        __slots__ = ["nest", "part", "result", "saving", "schedule", "share", "steps"]
+        NEST_FIELD_NUMBER: _ClassVar[int]
+        PART_FIELD_NUMBER: _ClassVar[int]
+        RESULT_FIELD_NUMBER: _ClassVar[int]
+        SAVING_FIELD_NUMBER: _ClassVar[int]
+        SCHEDULE_FIELD_NUMBER: _ClassVar[int]
+        SHARE_FIELD_NUMBER: _ClassVar[int]
+        STEPS_FIELD_NUMBER: _ClassVar[int]
+        nest: int
+        part: int
+        result: _episode_pb2.Result
+        saving: float
+        schedule: str
+        share: float
+        steps: str
+        def __init__(self, schedule: _Optional[str] = ..., result: _Optional[_Union[_episode_pb2.Result, _Mapping]] = ..., nest: _Optional[int] = ..., part: _Optional[int] = ..., steps: _Optional[str] = ..., saving: _Optional[float] = ..., share: _Optional[float] = ...) -> None: ...
+    BEST_FIELD_NUMBER: _ClassVar[int]
+    NESTS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TRIALS_FIELD_NUMBER: _ClassVar[int]
+    best: SearchedSchedules.Trial
+    nests: _containers.RepeatedCompositeFieldContainer[Nest]
+    source: bytes
+    trials: _containers.RepeatedCompositeFieldContainer[SearchedSchedules.Trial]
+    def __init__(self, trials: _Optional[_Iterable[_Union[SearchedSchedules.Trial, _Mapping]]] = ..., best: _Optional[_Union[SearchedSchedules.Trial, _Mapping]] = ..., source: _Optional[bytes] = ..., nests: _Optional[_Iterable[_Union[Nest, _Mapping]]] = ...) -> None: ...
+
 class SentFiles(_message.Message):
     __slots__ = ["absent", "files"]
     ABSENT_FIELD_NUMBER: _ClassVar[int]
@@ -339,13 +426,14 @@ class SentFiles(_message.Message):
     def __init__(self, files: _Optional[_Iterable[_Union[_kernel_pb2.File, _Mapping]]] = ..., absent: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ServerInfo(_message.Message):
-    __slots__ = ["compile_cores", "compiler", "confinement_available", "confinement_missing", "cpu", "cpu_identity", "parallel_jobs", "parallel_measurements", "timing_advice", "timing_cores", "version"]
+    __slots__ = ["compile_cores", "compiler", "confinement_available", "confinement_missing", "cpu", "cpu_identity", "cpu_name", "parallel_jobs", "parallel_measurements", "timing_advice", "timing_cores", "version"]
     COMPILER_FIELD_NUMBER: _ClassVar[int]
     COMPILE_CORES_FIELD_NUMBER: _ClassVar[int]
     CONFINEMENT_AVAILABLE_FIELD_NUMBER: _ClassVar[int]
     CONFINEMENT_MISSING_FIELD_NUMBER: _ClassVar[int]
     CPU_FIELD_NUMBER: _ClassVar[int]
     CPU_IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    CPU_NAME_FIELD_NUMBER: _ClassVar[int]
     PARALLEL_JOBS_FIELD_NUMBER: _ClassVar[int]
     PARALLEL_MEASUREMENTS_FIELD_NUMBER: _ClassVar[int]
     TIMING_ADVICE_FIELD_NUMBER: _ClassVar[int]
@@ -357,12 +445,13 @@ class ServerInfo(_message.Message):
     confinement_missing: _containers.RepeatedScalarFieldContainer[str]
     cpu: str
     cpu_identity: str
+    cpu_name: str
     parallel_jobs: int
     parallel_measurements: int
     timing_advice: _containers.RepeatedScalarFieldContainer[str]
     timing_cores: _containers.RepeatedScalarFieldContainer[int]
     version: str
-    def __init__(self, version: _Optional[str] = ..., compiler: _Optional[str] = ..., cpu: _Optional[str] = ..., cpu_identity: _Optional[str] = ..., timing_cores: _Optional[_Iterable[int]] = ..., compile_cores: _Optional[_Iterable[int]] = ..., confinement_available: _Optional[_Iterable[str]] = ..., confinement_missing: _Optional[_Iterable[str]] = ..., timing_advice: _Optional[_Iterable[str]] = ..., parallel_jobs: _Optional[int] = ..., parallel_measurements: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., compiler: _Optional[str] = ..., cpu: _Optional[str] = ..., cpu_identity: _Optional[str] = ..., cpu_name: _Optional[str] = ..., timing_cores: _Optional[_Iterable[int]] = ..., compile_cores: _Optional[_Iterable[int]] = ..., confinement_available: _Optional[_Iterable[str]] = ..., confinement_missing: _Optional[_Iterable[str]] = ..., timing_advice: _Optional[_Iterable[str]] = ..., parallel_jobs: _Optional[int] = ..., parallel_measurements: _Optional[int] = ...) -> None: ...
 
 class SourceLoop(_message.Message):
     __slots__ = ["file", "function", "in_template", "last_line", "line", "reason"]

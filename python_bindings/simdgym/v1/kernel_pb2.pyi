@@ -86,7 +86,8 @@ class File(_message.Message):
     def __init__(self, path: _Optional[str] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class Kernel(_message.Message):
-    __slots__ = ["call", "family", "id", "name", "project", "reason", "source", "split", "synthetic_inputs"]
+    __slots__ = ["bundle", "call", "family", "id", "name", "project", "reason", "source", "split", "synthetic_inputs"]
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
     FAMILY_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -96,6 +97,7 @@ class Kernel(_message.Message):
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     SYNTHETIC_INPUTS_FIELD_NUMBER: _ClassVar[int]
+    bundle: Bundle
     call: int
     family: str
     id: str
@@ -105,7 +107,7 @@ class Kernel(_message.Message):
     source: KernelSource
     split: str
     synthetic_inputs: bool
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., family: _Optional[str] = ..., split: _Optional[str] = ..., source: _Optional[_Union[KernelSource, _Mapping]] = ..., synthetic_inputs: bool = ..., reason: _Optional[str] = ..., call: _Optional[int] = ..., project: _Optional[_Union[ProjectBuild, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., family: _Optional[str] = ..., split: _Optional[str] = ..., source: _Optional[_Union[KernelSource, _Mapping]] = ..., synthetic_inputs: bool = ..., reason: _Optional[str] = ..., call: _Optional[int] = ..., project: _Optional[_Union[ProjectBuild, _Mapping]] = ..., bundle: _Optional[_Union[Bundle, _Mapping]] = ...) -> None: ...
 
 class KernelSource(_message.Message):
     __slots__ = ["build_arguments", "call", "compile_commands", "compile_only", "directory", "function", "input_files", "line", "line_file", "objects", "path", "project_target", "run_arguments", "seed", "standard_input", "synthetic"]
