@@ -40,26 +40,30 @@ uint64_t IterationsInPass(const llvm::Loop& loop, const LoopCopy& source) {
 }  // namespace
 
 LoopCodeReader::LoopCodeReader(llvm::Module& module, const std::vector<LoopCopy>& copies,
-                               int loop_count)
+                               const std::vector<VectorizedLoop>& before_unrolling, int loop_count)
     : code_(loop_count) {
   for (const LoopCopy& copy : copies) {
     if (copy.loop == kUntagged || copy.loop >= loop_count) continue;
     LoopCopy& widest = widest_.try_emplace(copy.loop, copy).first->second;
     if (LanesOf(copy) > LanesOf(widest)) widest = copy;
   }
+  llvm::DenseMap<const llvm::Value*, const VectorizedLoop*> by_header;
+  for (const VectorizedLoop& loop : before_unrolling) by_header[loop.header] = &loop;
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     const llvm::DominatorTree dominators(function);
     const llvm::LoopInfo loops(dominators);
     for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-      const auto source = widest_.find(LoopIndexOf(*loop).value_or(kUntagged));
+      const VectorizedLoop* earlier = by_header.lookup(loop->getHeader());
+      const auto source =
+          widest_.find(earlier != nullptr ? earlier->loop : LoopIndexOf(*loop).value_or(kUntagged));
       const bool is_tagged = source != widest_.end() && loop->isInnermost();
       const uint64_t iterations =
           is_tagged ? IterationsInPass(*loop, source->second) : ExitStepOf(*loop);
       // The scalar loop beside the vectorizer's may be unrolled further than that one.
-      const bool is_vectorizers =
-          is_tagged && LanesOf(source->second) > 1 && iterations >= LanesOf(source->second) &&
-          llvm::findOptionMDForLoop(loop, "llvm.loop.unroll.runtime.disable") != nullptr;
+      const bool is_vectorizers = is_tagged && LanesOf(source->second) > 1 &&
+                                  iterations >= LanesOf(source->second) && earlier != nullptr &&
+                                  earlier->is_never_unrolled_at_run_time;
       paces_[loop->getHeader()] = {is_tagged ? source->first : kUntagged,
                                    static_cast<uint32_t>(std::min(iterations, kMaxIterations)),
                                    is_vectorizers};

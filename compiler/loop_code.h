@@ -18,8 +18,9 @@ namespace simdgym {
 
 class LoopCodeReader {
  public:
-  /// The module is optimized, and `copies` say what the vectorizer found in it.
-  LoopCodeReader(llvm::Module& module, const std::vector<LoopCopy>& copies, int loop_count);
+  /// The module is optimized. The next two are what a LoopWatcher saw meanwhile.
+  LoopCodeReader(llvm::Module& module, const std::vector<LoopCopy>& copies,
+                 const std::vector<VectorizedLoop>& before_unrolling, int loop_count);
 
   /// For each function of that module, once its code is final.
   void Read(const llvm::MachineFunction& function);

@@ -34,12 +34,20 @@ bool Follows(const llvm::Value* value, const llvm::PHINode& phi) {
 
 uint64_t ExitStepOf(const llvm::Loop& loop) {
   const llvm::BasicBlock* latch = loop.getLoopLatch();
-  const llvm::ICmpInst* test = loop.getLatchCmpInst();
-  if (latch == nullptr || test == nullptr) return 0;
-  for (const llvm::PHINode& phi : loop.getHeader()->phis()) {
-    const uint64_t step = StepOf(phi, *latch);
-    if (step > 0 && (Follows(test->getOperand(0), phi) || Follows(test->getOperand(1), phi)))
-      return step;
+  if (latch == nullptr) return 0;
+  // A loop that was unrolled may leave in the middle.
+  llvm::SmallVector<llvm::BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  for (const llvm::BasicBlock* block : llvm::reverse(exiting)) {
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+    const auto* test =
+        branch == nullptr ? nullptr : llvm::dyn_cast<llvm::ICmpInst>(branch->getCondition());
+    if (test == nullptr) continue;
+    for (const llvm::PHINode& phi : loop.getHeader()->phis()) {
+      const uint64_t step = StepOf(phi, *latch);
+      if (step > 0 && (Follows(test->getOperand(0), phi) || Follows(test->getOperand(1), phi)))
+        return step;
+    }
   }
   return 0;
 }

@@ -127,6 +127,8 @@ void LoopWatcher::BeforePass(llvm::StringRef pass, const llvm::Any& subject) {
   vectorizing_ = pass == kVectorizerPass;
   loop_at_risk_.reset();
   recorded_pass_ = in_detail_ ? RecordedName(pass) : nullptr;
+  if (pass == "LoopUnrollPass")
+    NoteLoopsBeforeUnrolling(*llvm::any_cast<const llvm::Function*>(subject));
   if (vectorizing_ || recorded_pass_ != nullptr) {
     FindLoops(*llvm::any_cast<const llvm::Function*>(subject));
   } else if (pass == "LoopFullUnrollPass" || pass == "LoopIdiomRecognizePass" ||
@@ -160,6 +162,18 @@ void LoopWatcher::FindLoops(const llvm::Function& function) {
                        .step = ExitStepOf(*loop)});
     FindFloatRecurrences(*loop, copies_.back());
     if (in_detail_) copies_.back().tail.emplace(*loop);
+  }
+}
+
+void LoopWatcher::NoteLoopsBeforeUnrolling(const llvm::Function& function) {
+  const llvm::DominatorTree dominators(const_cast<llvm::Function&>(function));
+  const llvm::LoopInfo loops(dominators);
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (const std::optional<int> index = LoopIndexOf(*loop); index && loop->isInnermost()) {
+      before_unrolling_.push_back(
+          {loop->getHeader(), *index,
+           llvm::findOptionMDForLoop(loop, "llvm.loop.unroll.runtime.disable") != nullptr});
+    }
   }
 }
 

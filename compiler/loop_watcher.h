@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/ValueHandle.h>
 
 #include <map>
 #include <optional>
@@ -44,6 +45,14 @@ struct LoopCopy {
   bool has_scalar_tail = true;
 };
 
+/// A tagged innermost loop as the vectorizer left it. The unroller may take its tag.
+struct VectorizedLoop {
+  llvm::WeakVH header;
+  int loop;
+  /// The vectorizer made it, or else it needs no test for overlap and runs only the leftovers.
+  bool is_never_unrolled_at_run_time;
+};
+
 /// What a pass said.
 struct Remark {
   /// As clang's -Rpass names it, such as "loop-unroll".
@@ -72,6 +81,7 @@ class LoopWatcher {
   llvm::PassInstrumentationCallbacks* callbacks() { return &callbacks_; }
 
   const std::vector<LoopCopy>& copies() const { return copies_; }
+  const std::vector<VectorizedLoop>& before_unrolling() const { return before_unrolling_; }
   const std::vector<Remark>& remarks() const { return remarks_; }
 
   /// By loop index, what a pass that unrolls, replaces or deletes loops said about it.
@@ -82,6 +92,7 @@ class LoopWatcher {
   void BeforePass(llvm::StringRef pass, const llvm::Any& subject);
   void AfterPass();
   void FindLoops(const llvm::Function& function);
+  void NoteLoopsBeforeUnrolling(const llvm::Function& function);
   Remark Describe(const llvm::DiagnosticInfoIROptimization& remark) const;
   void OnRemark(const llvm::DiagnosticInfoIROptimization& remark);
 
@@ -96,6 +107,7 @@ class LoopWatcher {
   llvm::DenseMap<const llvm::BasicBlock*, int> loop_of_block_;
   std::vector<Remark> remarks_;
   std::vector<LoopCopy> copies_;
+  std::vector<VectorizedLoop> before_unrolling_;
   std::map<int, Remark> removals_;
 };
 

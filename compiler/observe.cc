@@ -71,11 +71,11 @@ absl::Status AddStructure(const internal::Unit& unit, const v1::ObservationReque
 }
 
 absl::Status AddCandidates(const internal::Unit& unit, const v1::ObservationRequest& parts,
-                           v1::Observation& observation) {
+                           const LoopFactors& decided, v1::Observation& observation) {
   for (const v1::Factors& factors : parts.candidates()) {
-    Changes changes;
+    Changes changes{decided};
     for (const int loop : TunableLoops(unit.listing())) {
-      if (!IsLeftToCompiler(factors)) changes.factors[loop] = factors;
+      if (!IsLeftToCompiler(factors)) changes.factors.emplace(loop, factors);
     }
     ASSIGN_OR_RETURN(const CompiledVariant compiled, CompileVariant(unit, changes));
     v1::Candidate& candidate = *observation.add_candidates();
@@ -104,7 +104,7 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
   }
   if (!parts.candidates().empty()) {
     if (unit.symbol().empty()) return BadInput("LLVM IR has a graph, but no candidates");
-    RETURN_IF_ERROR(AddCandidates(unit, parts, observation));
+    RETURN_IF_ERROR(AddCandidates(unit, parts, changes.factors, observation));
   }
   if (parts.data_flow()) {
     if (!changes.new_loops.empty())

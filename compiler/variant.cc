@@ -76,6 +76,7 @@ void ReportNewSource(const internal::Unit& original, const LoopFactors& factors,
 struct Optimized {
   internal::VariantReport report;
   std::vector<LoopCopy> copies;
+  std::vector<VectorizedLoop> before_unrolling;
 };
 
 // Fills in `remarks`, unless that is null.
@@ -108,7 +109,7 @@ Optimized Optimize(const internal::Unit& original, const Changes& changes, Hinte
   report.set_reorders_fp(llvm::any_of(
       watcher.copies(), [&](const LoopCopy& copy) { return ReordersFloats(copy, unit); }));
   report.set_may_round_differently(loose || report.reorders_fp());
-  return {std::move(report), watcher.copies()};
+  return {std::move(report), watcher.copies(), watcher.before_unrolling()};
 }
 
 // Returns whether the code changes the rounding mode, across which the compiler may move
@@ -122,7 +123,8 @@ bool PrepareForProgram(HintedUnit& hinted) {
 // Unlike new source, hints leave each loop its index, so that its code can be described.
 absl::StatusOr<CompiledVariant> EmitHinted(const internal::Unit& unit, const OpenUnit& open,
                                            Optimized optimized, double start_ms) {
-  LoopCodeReader reader(*open.module, optimized.copies, unit.sites_size());
+  LoopCodeReader reader(*open.module, optimized.copies, optimized.before_unrolling,
+                        unit.sites_size());
   ASSIGN_OR_RETURN(CompiledVariant variant,
                    EmitVariant(open, std::move(optimized.report), start_ms,
                                std::bind_front(&LoopCodeReader::Read, &reader)));
@@ -141,8 +143,9 @@ absl::StatusOr<CompiledVariant> EmitOnce(const internal::Unit& unit, const OpenU
   std::shared_ptr<const CompiledVariant> emitted = recent.Find(key);
   const double optimizing_ms = ThreadCpuMs() - start_ms;
   if (emitted == nullptr) {
-    ASSIGN_OR_RETURN(CompiledVariant fresh,
-                     EmitHinted(unit, open, {{}, std::move(optimized.copies)}, ThreadCpuMs()));
+    ASSIGN_OR_RETURN(
+        CompiledVariant fresh,
+        EmitHinted(unit, open, {{}, optimized.copies, optimized.before_unrolling}, ThreadCpuMs()));
     emitted = std::make_shared<CompiledVariant>(std::move(fresh));
     recent.Put(key, emitted, emitted->object.size());
   }

@@ -1,4 +1,4 @@
-// What compilers and kernels may touch. docs/confinement.md says what that promises.
+// What compilers and kernels may touch. docs/server.md says what that promises.
 #pragma once
 
 #include <filesystem>

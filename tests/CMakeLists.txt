@@ -1,7 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_executable(simdgym_tests
-  unit/api/actions_test.cc unit/client/client_test.cc unit/client/vectors_test.cc
+  unit/api/actions_test.cc unit/api/cpu_names_test.cc
+  unit/client/client_test.cc unit/client/vectors_test.cc
   unit/compiler/same_code_test.cc unit/corpus/gems_test.cc
   unit/runner/recordings_test.cc
   unit/runner/statistics_test.cc unit/runner/tolerance_test.cc unit/runner/typical_call_test.cc

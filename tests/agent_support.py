@@ -26,7 +26,7 @@ def altered(model, path, **changes):
 def planted_sweep(path, speedups_of):
     """The shipped sweep with other results: `speedups_of` gives a kernel's, from its loops."""
     shutil.copy(simdgym.BUILTIN_SWEEP, path)
-    tasks = read_tasks(path, "loops", "kernel", None)
+    tasks = read_tasks(path, "candidates", "kernel", None)
     with closing(sqlite3.connect(path)) as database, database:
         for kernel, rows in zip(tasks.kernels, tasks.observations, strict=True):
             speedups = speedups_of(rows, tasks.factors)

@@ -26,6 +26,7 @@ LOOPBACK_ONLY = ["unshare", "-nr", "sh", "-c", 'ip link set lo up; exec "$@"', "
 FORMS = [
     *({"observation": form} for form in ("graph", "padded", "features", "index", "source", "ir")),
     {"observation": "loops"},
+    {"observation": "candidates"},
     {"observation": "graph", "tokens": True},
     {"observation": "padded", "tokens": True},
 ]

@@ -16,6 +16,7 @@ from simdgym._errors import (
 )
 from simdgym._results import LoopInfo
 from simdgym._sweep import BUILTIN_SWEEP, read_sweep
+from simdgym._sweep_file import SweepFile
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.envs._env import ReplayEnv, VectorizeEnv
@@ -23,6 +24,7 @@ from simdgym.envs._rewrite_env import RewriteEnv
 from simdgym.envs._score import Score, score
 from simdgym.envs._transform_env import TransformEnv, TransformVectorEnv
 from simdgym.envs._vector_env import ReplayVectorEnv, VectorizeVectorEnv
+from simdgym.observations._candidates import CANDIDATES, CODE_NAMES, CPU_NAMES
 from simdgym.observations._converters import to_networkx, to_torch_geometric
 from simdgym.observations._features import FEATURE_NAMES
 from simdgym.observations._nests import TRANSFORM_FEATURE_NAMES
@@ -30,6 +32,9 @@ from simdgym.observations._vocabulary import NODE_TEXTS, TOKENS, VOCABULARY_VERS
 
 __all__ = [
     "BUILTIN_SWEEP",
+    "CANDIDATES",
+    "CODE_NAMES",
+    "CPU_NAMES",
     "FEATURE_NAMES",
     "NODE_TEXTS",
     "TOKENS",
@@ -46,6 +51,7 @@ __all__ = [
     "RewriteEnv",
     "Score",
     "ServerError",
+    "SweepFile",
     "TransformEnv",
     "TransformVectorEnv",
     "UnusableKernelError",

@@ -15,7 +15,7 @@ from simdgym._extras import import_extra
 from simdgym._grid import Grid, first_grids
 from simdgym._results import loops_of, texts_of
 from simdgym.client._program import StrPath
-from simdgym.v1 import episode_pb2
+from simdgym.v1 import episode_pb2, kernel_pb2
 
 if TYPE_CHECKING:
     import pandas
@@ -26,7 +26,7 @@ BUILTIN_SWEEP = Path(__file__).with_name("builtin.sweep")
 #: In place of a loop's index, for an action that goes to every tunable loop.
 ALL_LOOPS = -1
 
-_APPLICATION_ID = 0x53475357
+APPLICATION_ID = 0x53475357
 _FORMAT_VERSION = 1
 _ROWS = """
     SELECT kernel, family, split, synthetic_inputs, loop, action, width, interleave, outcome,
@@ -88,6 +88,11 @@ def read_sweep(path: StrPath = BUILTIN_SWEEP, *, each_loop: bool = False) -> "pa
     return frame
 
 
+def kernel_of(row: sqlite3.Row) -> kernel_pb2.Kernel:
+    fields = {name: row[name] for name in ("id", "name", "family", "split", "synthetic_inputs")}
+    return kernel_pb2.Kernel(reason=row["failure"], **fields)
+
+
 def grid_of(database: sqlite3.Connection) -> Grid:
     """The actions that the sweep measured. The first sweeps only name their grid."""
     if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'action_space'").fetchone():
@@ -128,7 +133,7 @@ def open_sweep(path: StrPath) -> Iterator[sqlite3.Connection]:
 
 
 def _check_format(database: sqlite3.Connection, name: str) -> None:
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+    if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise BadInputError(f"{name} holds no sweep")
     (version,) = database.execute("PRAGMA user_version").fetchone()
     if version != _FORMAT_VERSION:

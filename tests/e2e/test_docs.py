@@ -23,6 +23,10 @@ SMALLER = {
     r"--seconds \d+": "--seconds 1",
     r"(tune -p .*) --patch": r"\1 --seconds 1 --patch",
     r"ppo_features.py": "ppo_features.py --steps 64",
+    r"--count \d+": "--count 2",
+    r"(sweep \S+ --out \S+)$": r"\1 --budget-ms 1 --confirm 1",
+    r"train predictor": "train predictor --epochs 2",
+    r"seed in 0 1 2;": "seed in 0 1;",
     # So short a search may find no patch.
     r"^git apply (\S+).*": r"if [ -e \1 ]; then git apply \1; fi",
 }
@@ -58,6 +62,15 @@ def test_the_readmes_commands_run(tmp_path):
         (tmp_path / "faster.patch").unlink(missing_ok=True)
         assert run(language, code, tmp_path)
     assert len(blocks) >= 5
+
+
+def test_the_tutorial_leads_to_an_agent_a_table_and_a_figure(tmp_path):
+    for language, code in FENCED.findall((ROOT / "docs/tutorial.md").read_text()):
+        if language != "text":
+            run(language, code, tmp_path)
+    assert "trained (2 seeds) & $" in (tmp_path / "paper/scores.tex").read_text()
+    assert ">mine<" in (tmp_path / "paper/speedups.svg").read_text()
+    assert "transferred" in (tmp_path / "both/scores.csv").read_text()
 
 
 def anchors_of(page):

@@ -123,7 +123,9 @@ def test_no_policy_beats_the_oracle(swept, seed):
     set_speedups(swept.folder / "s", drawn)
     swept.output("export", "s", "--best", "--out", "best.csv")
     evaluation = swept.json("eval", "s", "--actions", "best.csv")
-    assert scores(evaluation)["best"] | {"name": "oracle"} == scores(evaluation)["oracle"]
+    assert scores(evaluation)["best"] | {"name": "", "label": ""} == scores(evaluation)[
+        "oracle"
+    ] | {"name": "", "label": ""}
     for group in evaluation["groups"]:
         for score in group["policies"]:
             assert score["oracle_share"] <= 1 + 1e-9

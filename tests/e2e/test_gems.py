@@ -78,7 +78,12 @@ def test_a_written_file_is_the_kernel_that_its_first_line_names(cli):
 
 
 @pytest.mark.parametrize(
-    ("count", "options"), [(8, ["cache=256K", "type=mixed"]), (30, ["style=idiom"])], ids=str
+    ("count", "options"),
+    [
+        (8, ["cache=256K", "type=mixed"]),
+        *((20, [f"style={style}"]) for style in ("idiom", "program", "nest")),
+    ],
+    ids=str,
 )
 def test_kernels_run_clean_under_the_sanitizers(cli, count, options):
     flags = ["-Wall", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

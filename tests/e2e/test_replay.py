@@ -114,7 +114,9 @@ def test_a_pickled_replay_needs_no_file(copy):
     ("arguments", "options", "message"),
     [
         ({"episodes": "loop"}, {}, "holds no loop episodes; `simdgym sweep --mode loop`"),
-        ({"episodes": "sequential"}, {}, "does not hold sequential"),
+        ({"episodes": "sequential", "remarks": True}, {}, "no remarks for sequential"),
+        ({"decisions": True, "observation": "features"}, {}, "only with episodes='sequential'"),
+        ({"kernels": ["nowhere"]}, {}, "has the name 'nowhere'"),
         ({"grid": "full"}, {}, "measured with grid='paper', not 'full'"),
         ({"grid": "huge"}, {}, "use one of full, paper"),
         ({"fp": "strict"}, {}, "measured with fp='pragma'"),

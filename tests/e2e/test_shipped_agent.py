@@ -5,9 +5,9 @@ import shutil
 import pytest
 import simdgym
 from simdgym.agents import Agent
-from simdgym.agents.predictor import _retraining as retraining
+from simdgym.agents import _retraining as retraining
 from simdgym.agents.predictor import _training
-from sweep_support import scores
+from sweep_support import query, scores
 
 from support import ROOT, Cli
 
@@ -29,33 +29,32 @@ def scores_on(sweep, command, folder):
     return groups, warning
 
 
-def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(command, tmp_path):
-    # The built-in test split, on the CPU on which the agent learned.
-    sweep = shutil.copy(ROOT / "tests/data/zen5.sweep", tmp_path)
-    groups, warning = scores_on(sweep, command, tmp_path)
+@pytest.mark.parametrize(
+    "sweep", [simdgym.BUILTIN_SWEEP, ROOT / "tests/data/zen5.sweep"], ids=["Zen 3", "Zen 5"]
+)
+def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(sweep, command, tmp_path):
+    groups, warning = scores_on(shutil.copy(sweep, tmp_path), command, tmp_path)
     assert warning == ""
     for found in groups:
-        assert (
-            found["constant"]["speedup"] < 1 < found["one"]["speedup"] < found["three"]["speedup"]
-        )
-        assert found["one"]["slower_share"] <= 0.05
-
-
-def test_on_another_cpu_it_warns_and_still_beats_the_constant(command, tmp_path):
-    groups, warning = scores_on(simdgym.BUILTIN_SWEEP, command, tmp_path)
-    assert "cpu_identity" in warning
-    for found in groups:
         assert found["constant"]["speedup"] < found["one"]["speedup"] < found["three"]["speedup"]
-        assert found["three"]["speedup"] > 1
+        assert (found["one"]["speedup"] > 1, found["one"]["slower_share"] <= 0.05) == (True, True)
+
+
+def test_on_another_cpu_it_warns(command, tmp_path):
+    sweep = shutil.copy(simdgym.BUILTIN_SWEEP, tmp_path)
+    query(sweep, "UPDATE facts SET value = 'Z80' WHERE name IN ('cpu_identity', 'cpu_name')")
+    assert "learned on Zen 3 and Zen 5, not on Z80" in scores_on(sweep, command, tmp_path)[1]
 
 
 @pytest.mark.usefixtures("_few_networks")
 def test_retraining_measures_and_gives_a_model_for_this_cpu(
     command, server, client, monkeypatch, tmp_path
 ):
-    assert sum(len(client.list_kernels(name)) for name in retraining.datasets(14).values()) == 212
-    few = {"first": "builtin/saxpy", "second": "builtin/dot"}
-    monkeypatch.setattr(retraining, "datasets", lambda _: few)
+    for agent, count in (("predictor", 197 + 14 + 1), ("schedules", 42 + 14)):
+        datasets = retraining.training_set(agent, 14).values()
+        assert sum(len(client.list_kernels(name)) for name, *_ in datasets) == count
+    few = {"first": ["builtin/saxpy"], "second": ["builtin/dot", "--grid=paper"]}
+    monkeypatch.setattr(retraining, "training_set", lambda *_: few)
     for _ in range(2):
         assert command("retrain", "--out", "my agent", "--server", server.address)[0] == 0
     assert (

@@ -186,15 +186,17 @@ def test_a_loop_in_a_system_header_is_refused(cli, suggest):
 
 def test_it_warns_of_another_cpu_and_of_no_other(cli, suggest, client):
     info = client.server_info()
-    facts = Agent.load().facts | {"cpu_identity": info.cpu_identity, "compiler": info.compiler}
+    facts = Agent.load().facts | {"cpu_identities": info.cpu_identity, "compiler": info.compiler}
     name = cli.write("a.c", HELD_BACK)
     ours = altered(SHIPPED_AGENT, cli.folder / "ours", facts=facts)
     assert "warning" not in suggest(name, "--model", ours)[1]
     log = suggest(name, "--model", ours, "--", "-march=x86-64", "-ffast-math")[1]
     assert ("not -march=x86-64" in log, "without -ffast-math" in log) == (True, True)
-    theirs = altered(ours, cli.folder / "theirs", facts=facts | {"cpu": "Z80", "cpu_identity": "8"})
+    theirs = altered(
+        ours, cli.folder / "theirs", facts=facts | {"cpu_names": "Z80", "cpu_identities": "8"}
+    )
     log = suggest(name, "--model", theirs)[1]
-    assert re.search(r"learned on Z80 .* `simdgym-agent retrain`", log)
+    assert re.search(r"learned on Z80, not on .* `simdgym-agent retrain`", log)
 
 
 @pytest.mark.parametrize(

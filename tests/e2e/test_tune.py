@@ -169,7 +169,7 @@ def test_an_agents_best_actions_take_the_place_of_the_search(cli):
     report = tune(cli, cli.write("sum.c", SUM), "--fp", "pragma", "--top", 2)
     factors = report["loops"][0]["factors"]
     program = simdgym.Program(cli.folder / "sum.c", "sum")
-    with simdgym.VectorizeEnv(program, cli.flags[1], "loops") as env:
+    with simdgym.VectorizeEnv(program, cli.flags[1], "candidates") as env:
         [scores] = Agent.load().scores([env.reset()[0]], cautious=False)
         ranked = [env.factors[action] for action in np.argsort(-scores, kind="stable") if action]
     # The second is the best of another width, since one width's actions win or lose together.
@@ -181,14 +181,14 @@ def test_an_agents_best_actions_take_the_place_of_the_search(cli):
 
 
 def test_a_strict_agent_offers_nothing_for_a_sum_and_tells_of_another_cpu(cli):
-    facts = Agent.load().facts | {"cpu": "Z80", "cpu_identity": "8 bits"}
+    facts = Agent.load().facts | {"cpu_names": "Z80", "cpu_identities": "8 bits"}
     altered(SHIPPED_AGENT, cli.folder / "my model", facts=facts)
     report = tune(cli, cli.write("sum.c", SUM), "--model", "my model")
     assert (report["patch"], report["loops"][0]["reason"]) == (
         "",
         "the agent has no other action for it",
     )
-    assert any(note.startswith("the model learned on Z80 (8 bits)") for note in report["notes"])
+    assert any(note.startswith("the model learned on Z80, not on") for note in report["notes"])
 
 
 def test_a_loop_that_cannot_gain_says_why(cli):

@@ -25,14 +25,18 @@ bool Holds(std::string_view bytes) {
   static const ScratchDirectory scratch = ScratchDirectory::Create().value();
   const std::filesystem::path path = scratch.path() / "actions.csv";
   if (!WriteFile(path, bytes).ok()) return false;
-  const absl::StatusOr<Choices> choices = ReadActions(path, sweep);
+  const absl::StatusOr<Choices> choices = ReadActions(path, sweep, nullptr);
   if (!choices.ok()) return absl::IsInvalidArgument(choices.status());
   return std::ranges::all_of(*choices, [](const auto& choice) {
-    const auto& [name, loop] = choice.first;
-    return choice.second >= 0 && choice.second < sweep.space.actions_size() &&
-           (loop == kAllLoops || loop == 0 || loop == 2) &&
-           std::ranges::any_of(
-               sweep.kernels, [&](const Kernel& known) { return known.kernel.name() == name; });
+    const std::string& name = choice.first;
+    const auto is_known = [](const auto& entry) {
+      const auto& [loop, action] = entry;
+      return action >= 0 && action < sweep.space.actions_size() &&
+             (loop == kAllLoops || loop == 0 || loop == 2);
+    };
+    return std::ranges::all_of(choice.second.actions, is_known) &&
+           std::ranges::any_of(sweep.kernels,
+                               [&](const Kernel& known) { return known.kernel.name() == name; });
   });
 }
 

@@ -11,9 +11,9 @@ from simdgym.agents import SHIPPED_AGENT, Agent, PredictorRecipe, train
 from simdgym.agents._agent import worth_measuring
 from simdgym.agents._loops import Loops
 from simdgym.agents._tasks import read_tasks
+from simdgym.agents._trees import sum_of_trees, tree_arrays
 from simdgym.agents.predictor import _training
 from simdgym.agents.predictor._inputs import inputs_of, table_of
-from simdgym.agents.predictor._model import sum_of_trees
 from simdgym.agents.predictor._trips import EPILOGUE, MAIN, REST, parts_of
 from sweep_support import query
 
@@ -80,7 +80,7 @@ def test_the_stored_trees_are_lightgbms(any_seed):
     table, unseen = random.integers(0, 50, (2, 2000, 5)).astype(np.float32)
     data = lightgbm.Dataset(table, np.sin(table[:, 0]) + table[:, 1] * (table[:, 2] > 9))
     booster = lightgbm.train({"num_leaves": 31, "verbose": -1}, data, 20)
-    arrays = _training.tree_arrays(booster)
+    arrays = tree_arrays(booster)
     assert sum_of_trees(arrays, unseen) == pytest.approx(booster.predict(unseen), abs=1e-4)
 
 
@@ -109,11 +109,72 @@ def test_the_inputs_are_those_of_their_version():
     """Stored models rest on them."""
     rows = np.random.RandomState(0).randint(0, 9, (20, len(simdgym.FEATURE_NAMES)))
     inputs = inputs_of(Loops(rows.astype(float)), GRID)
-    table = table_of(inputs)
+    table = table_of(inputs)[..., : inputs.loop.shape[-1] + 2 * inputs.action.shape[-1] + 2]
     means = [(table * np.arange(table.shape[-1])).mean(), inputs.parts.mean(), inputs.work.mean()]
     assert means == pytest.approx(
         {1: [37.89834, 0.2889653, 10.80708]}[simdgym.VOCABULARY_VERSION], rel=1e-5
     )
+
+
+def test_the_inputs_about_code_are_those_of_their_version():
+    columns = simdgym.ReplayEnv(observation="candidates", split="test").observation_space
+    rows = np.random.RandomState(0).randint(0, 9, (20, *columns.feature_space.shape))
+    table = table_of(inputs_of(Loops(rows.astype(float)), GRID))
+    mean = (table * np.arange(table.shape[-1])).mean()
+    assert mean == pytest.approx({1: 0}[simdgym.VOCABULARY_VERSION], rel=1e-5)
+
+
+def test_it_learns_a_rule_that_only_the_code_shows(tmp_path, any_seed):
+    def spills(rows):
+        return (Loops(rows).code("main.spills", len(GRID)) > 0).any(0)
+
+    def speedups_of(rows, _):
+        return [1, *np.where(spills(rows)[1:], 2, 0.7)]
+
+    sweep = planted_sweep(tmp_path / "s", speedups_of)
+    agent = train(PredictorRecipe(seed=any_seed), sweep)
+    tasks = read_tasks(sweep, "candidates", "kernel", "test")
+    seen = [tasks.observations[task] for task in free_loops(tasks)]
+    is_fast = np.array([spills(rows)[1:] for rows in seen])
+
+    def errors(observations):
+        return np.sum((agent.scores(observations, cautious=False)[:, 1:] > 0.15) != is_fast)
+
+    assert errors(seen) < errors([rows[:, : len(simdgym.FEATURE_NAMES)] for rows in seen]) / 2
+
+
+def test_it_learns_each_cpus_own_rule(tmp_path, any_seed):
+    identities = {
+        4: "AuthenticAMD-1-0-0-0-32K-32K-512K",
+        8: "GenuineIntel-2-0-65536-0-48K-32K-2048K",
+    }
+    sweeps = []
+    for best, identity in identities.items():
+        speedups = [1, *(2 if width == best else 0.7 for width, _ in GRID[1:])]
+        sweeps.append(planted_sweep(tmp_path / str(best), lambda *_, each=speedups: each))
+        for name, value in (("cpu_identity", identity), ("cpu_name", f"Width {best}")):
+            query(sweeps[-1], "REPLACE INTO facts VALUES (?, ?)", name, value)
+    agent = train(PredictorRecipe(seed=any_seed, epochs=20), sweeps)
+    for sweep in sweeps:
+        tasks = read_tasks(sweep, "candidates", "kernel", "test")
+        actions = agent.act(tasks.observations)
+        assert np.mean([tasks.speedups[task, actions[task]] for task in free_loops(tasks)]) > 1.8
+    assert [agent.cpu_mismatch(identities[8], "x"), agent.cpu_mismatch("y", "Width 4")] == ["", ""]
+    assert agent.cpu_mismatch("y", "Z80") == "the model learned on Width 4 and Width 8, not on Z80"
+
+
+def test_training_says_how_many_kernels_it_used(command, tmp_path):
+    sweep = shutil.copy(simdgym.BUILTIN_SWEEP, tmp_path)
+    query(sweep, "UPDATE kernels SET split = '' WHERE split = 'validation'")
+    with pytest.warns(UserWarning, match="leaving out 33 kernel"):
+        status, _, log = command(
+            "train", "predictor", "--epochs", 1, "--sweep", sweep, "--out", "m"
+        )
+    used = int(Agent.load(tmp_path / "m").facts["kernels"])
+    assert (status, 80 < used < 124) == (0, True)
+    assert f"learned from {used} of 197 kernels" in log
+    for reason in ("33 have no split", "40 are in the split test", f"{124 - used} have nothing"):
+        assert reason in log
 
 
 def test_each_width_is_measured_before_one_is_measured_twice():
@@ -125,4 +186,4 @@ def test_each_width_is_measured_before_one_is_measured_twice():
 def test_the_shipped_agent_is_small_and_names_its_cpu():
     agent = Agent.load()
     assert (agent.recipe, SHIPPED_AGENT.stat().st_size < 1e6) == (PredictorRecipe(), True)
-    assert agent.facts["cpu_identity"].startswith("AuthenticAMD-")
+    assert agent.facts["cpu_names"] == "Zen 3,Zen 5"

@@ -2,20 +2,23 @@
 
 import warnings
 
-from simdgym.agents._agent import SHIPPED_AGENT, Agent
+from simdgym.agents._agent import SHIPPED_AGENT, SHIPPED_SCHEDULE_AGENT, Agent
 from simdgym.agents._registry import RECIPES
 from simdgym.agents._training import train
 from simdgym.agents.cost_model._recipe import CostModelRecipe
 from simdgym.agents.networks._recipe import Recipe
 from simdgym.agents.predictor._recipe import PredictorRecipe
+from simdgym.agents.schedules._recipe import ScheduleRecipe
 
 __all__ = [
     "RECIPES",
     "SHIPPED_AGENT",
+    "SHIPPED_SCHEDULE_AGENT",
     "Agent",
     "CostModelRecipe",
     "PredictorRecipe",
     "Recipe",
+    "ScheduleRecipe",
     "train",
 ]
 

@@ -15,10 +15,12 @@ from simdgym.agents import _tensor_file
 from simdgym.agents._family import Policy
 from simdgym.agents._recipe import BaseRecipe
 from simdgym.agents._registry import FAMILIES, family_of
-from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks, replay_for_agents
+from simdgym.agents._tasks import Grid, StrPath, Tasks, cpu_name_in, read_tasks, replay_for_agents
+from simdgym.agents.schedules._proposals import propose_for_sweep
 
-#: The model that comes with the package.
+#: The models that come with the package: for hints, and for schedules.
 SHIPPED_AGENT = Path(__file__).with_name("shipped.agent")
+SHIPPED_SCHEDULE_AGENT = Path(__file__).with_name("schedules.agent")
 
 
 @dataclasses.dataclass(eq=False)
@@ -46,6 +48,28 @@ class Agent:
     facts: dict[str, str]
     curves: dict[str, list[float]]
     _policy: Policy = dataclasses.field(repr=False)
+
+    @property
+    def proposes_schedules(self) -> bool:
+        """Whether it chooses among a loop's plans, and not among hints."""
+        return self.recipe.observation == "plans"
+
+    def cpu_mismatch(self, identity: str, name: str) -> str:
+        """Tells whether it learned on a CPU like this one.
+
+        Args:
+            identity: A server's or a sweep's `cpu_identity`.
+            name: Its `cpu_name`, such as "Zen 3".
+
+        Returns:
+            A sentence that names both CPUs, or nothing if they are alike.
+        """
+        identities = self.facts.get("cpu_identities", self.facts["cpu_identity"]).split(",")
+        names = self.facts.get("cpu_names", cpu_name_in(self.facts)).split(",")
+        if identity in identities or ("cpu_name" in self.facts and name in names):
+            return ""
+        other = "another " if name in names else ""
+        return f"the model learned on {' and '.join(names)}, not on {other}{name}"
 
     def scores(self, observations: Sequence[Any], *, cautious: bool = True) -> NDArray[np.float64]:
         """Scores every action for each observation.
@@ -75,7 +99,7 @@ class Agent:
 
     def predict(
         self, sweep: StrPath, split: str | None = None, *, episodes: str | None = None, top: int = 0
-    ) -> list[tuple[str, int, int, int]]:
+    ) -> list[Any]:
         """Chooses an action for each kernel or loop of a sweep. It needs the extra [pandas].
 
         Args:
@@ -86,8 +110,13 @@ class Agent:
                 actions in the sweep, and take the fastest.
 
         Returns:
-            Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes.
+            Rows of kernel, loop, width and interleave. The loop is -1 in kernel episodes. The
+            schedule policy gives rows of kernel and schedule, and starts a server to analyze them.
         """
+        if self.proposes_schedules:
+            if top:
+                raise BadInputError("`simdgym tune --top` measures a policy's best schedules")
+            return [*propose_for_sweep(self.scores, sweep, split)]
         tasks = read_tasks(sweep, self.recipe.observation, episodes or self.episodes, split)
         return choices_of(self, tasks, top)
 
@@ -102,6 +131,10 @@ class Agent:
         Returns:
             The figures that `simdgym eval` gives for the choices of `predict`.
         """
+        if self.proposes_schedules:
+            raise BadInputError(
+                "schedules must be measured: use `predict`, and then `simdgym eval`"
+            )
         env = replay_for_agents(self.recipe.observation, sweep, episodes or self.episodes, split)
         check_same_actions(self, env.factors)
         count = len(env.factors)

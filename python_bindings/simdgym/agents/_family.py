@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdgym.agents._recipe import BaseRecipe
-from simdgym.agents._tasks import Grid, StrPath, Tasks
+from simdgym.agents._tasks import Grid, StrPath, Tasks, read_tasks
 from simdgym.agents._tensor_file import Arrays
 
 _Recipe = TypeVar("_Recipe", bound=BaseRecipe)
@@ -30,6 +30,8 @@ class Trained(NamedTuple):
     policy: Policy
     #: By stage: the loss of each epoch, or the mean reward of each batch.
     curves: dict[str, list[float]]
+    #: The positions of the tasks that it learned from, unless it used them all.
+    used: Sequence[int] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +47,8 @@ class Family(Generic[_Recipe]):
         recipes: Its agents, by the name that `simdgym-agent train` takes.
         load: Makes a policy from a recipe, the actions, and what `Policy.arrays` returned.
         train: Takes a recipe, the tasks, a checkpoint's path or None, and whether to show progress.
+        read: Makes the tasks, as `read_tasks` does.
+        joins_sweeps: Whether `train` can take the tasks of several sweeps.
         writes_checkpoints: Whether `train` uses the checkpoint's path.
         flags: Its own flags of `simdgym-agent train`: argparse's keywords, by the recipe's field.
     """
@@ -54,5 +58,7 @@ class Family(Generic[_Recipe]):
     recipes: Mapping[str, _Recipe]
     load: Callable[[_Recipe, Grid, Arrays], Policy]
     train: Callable[[_Recipe, Tasks, StrPath | None, bool], Trained]
+    read: Callable[[StrPath, str, str, str | None], Tasks] = read_tasks
+    joins_sweeps: bool = False
     writes_checkpoints: bool = False
     flags: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

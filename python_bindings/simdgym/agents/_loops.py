@@ -1,4 +1,4 @@
-"""The observation "loops", for the agents that judge each loop by its features."""
+"""The observations "loops" and "candidates", for the agents that judge each loop alone."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +9,35 @@ from simdgym.agents._tasks import Grid
 Floats = NDArray[np.float64]
 
 _LANES_FOR_EPILOGUE = 16
+_FIRST_OF_CPU = len(simdgym.FEATURE_NAMES)
+_FIRST_OF_CODE = _FIRST_OF_CPU + len(simdgym.CPU_NAMES)
+_COLUMNS = _FIRST_OF_CODE + simdgym.CANDIDATES * len(simdgym.CODE_NAMES)
 
 
 class Loops:
     """A feature is a column with a row for each loop, so that it broadcasts over the actions."""
 
     def __init__(self, rows: Floats) -> None:
-        self.rows = rows
+        self.rows = np.pad(rows, [(0, 0), (0, _COLUMNS - rows.shape[1])])
 
     def __getitem__(self, name: str) -> Floats:
         return self.rows[:, simdgym.FEATURE_NAMES.index(name), None]
+
+    def cpu(self) -> Floats:
+        return self.rows[:, _FIRST_OF_CPU:_FIRST_OF_CODE]
+
+    def code(self, name: str, actions: int) -> Floats:
+        """By loop and action: one of simdgym.CODE_NAMES."""
+        code = self.rows[:, _FIRST_OF_CODE:].reshape(len(self.rows), simdgym.CANDIDATES, -1)
+        return code[:, :actions, simdgym.CODE_NAMES.index(name)]
+
+    def are_compiled(self, grid: Grid) -> NDArray[np.bool_]:
+        """By loop and action: whether its code is known, and the baseline's too."""
+        known = sum(self.code(f"{part}.instructions", len(grid)) for part in ("main", "around"))
+        return np.asarray(np.minimum(known, np.asarray(known)[:, :1]) > 0)
+
+    def without_code(self) -> "Loops":
+        return Loops(self.rows[:, :_FIRST_OF_CODE])
 
     def applied(self, grid: Grid) -> tuple[Floats, Floats]:
         """By loop and action: the width and the interleave that the compiler is expected to use."""

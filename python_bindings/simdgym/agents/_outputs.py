@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from simdgym import BadInputError
+from simdgym import BadInputError, SweepFile
 from simdgym.agents import _tensor_file
 from simdgym.agents._tasks import StrPath
 
@@ -25,15 +25,10 @@ def head_of(path: Path) -> bytes:
         return file.read(256)
 
 
-def _is_sweep(path: Path) -> bool:
-    head = head_of(path)
-    return head.startswith(b"SQLite format 3\0") and head[68:72] == b"SGSW"  # Its application_id.
-
-
 def _is_actions(path: Path) -> bool:
     """With any other column it holds more than a command could write again."""
     header = head_of(path).removeprefix(b"\xef\xbb\xbf").splitlines()[:1]
-    return header in ([b"kernel,loop,vf,if"], [b"kernel,vf,if"])
+    return header in ([b"kernel,loop,vf,if"], [b"kernel,vf,if"], [b"kernel,schedule"])
 
 
 def _is_plot(path: Path) -> bool:
@@ -43,7 +38,7 @@ def _is_plot(path: Path) -> bool:
 
 MODEL = FileKind("model", lambda path: _tensor_file.kind_of(path) == "model")
 CHECKPOINT = FileKind("checkpoint", lambda path: _tensor_file.kind_of(path) == "checkpoint")
-SWEEP = FileKind("sweep", _is_sweep)
+SWEEP = FileKind("sweep", SweepFile.is_at)
 ACTIONS = FileKind("actions file", _is_actions, streams=True)
 PLOT = FileKind("plot", _is_plot, streams=True)
 

@@ -3,13 +3,14 @@
 from typing import Any
 
 from simdgym import BadInputError
-from simdgym.agents import cost_model, networks, predictor
+from simdgym.agents import cost_model, networks, predictor, schedules
 from simdgym.agents._family import Family
 from simdgym.agents._recipe import BaseRecipe
 
 #: By the name in a model's file.
 FAMILIES: dict[str, Family[Any]] = {
-    family.name: family for family in (predictor.FAMILY, cost_model.FAMILY, networks.FAMILY)
+    family.name: family
+    for family in (predictor.FAMILY, schedules.FAMILY, cost_model.FAMILY, networks.FAMILY)
 }
 
 #: The agents that `simdgym-agent train` offers, by name.

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import simdgym
@@ -16,13 +16,17 @@ _EXIT_BAD_INPUT = 2
 
 
 def write_actions(path: StrPath, rows: Iterable[tuple[str, int, int, int]]) -> None:
+    cells = ([kernel, loop if loop >= 0 else "", *factors] for kernel, loop, *factors in rows)
+    write_choices(path, ["kernel", "loop", "vf", "if"], cells)
+
+
+def write_choices(path: StrPath, header: list[str], rows: Iterable[Sequence[Any]]) -> None:
     with open(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(["kernel", "loop", "vf", "if"])
-        for kernel, loop, *factors in rows:
+        writer.writerow(header)
+        for kernel, *rest in rows:
             # A spreadsheet would take it for a formula. `eval` drops the quote.
-            text = f"'{kernel}" if kernel.startswith((*"=+-@\t\r",)) else kernel
-            writer.writerow([text, loop if loop >= 0 else "", *factors])
+            writer.writerow([f"'{kernel}" if kernel.startswith((*"=+-@\t\r",)) else kernel, *rest])
 
 
 def evaluate(sweep: StrPath, actions: Iterable[StrPath], split: str | None) -> dict[str, Any]:

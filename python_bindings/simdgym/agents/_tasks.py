@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,46 @@ class Tasks:
     @property
     def episodes(self) -> str:
         return str(self.replay_arguments["episodes"])
+
+    def count_kernels(self, tasks: Sequence[int] | None = None) -> int:
+        """Of those tasks, or of all."""
+        return len(
+            {self.kernels[i] for i in (range(len(self.kernels)) if tasks is None else tasks)}
+        )
+
+
+def join_tasks(each: Sequence[Tasks]) -> Tasks:
+    """The facts are the first sweep's, but `cpu_names` and `cpu_identities` list every CPU.
+
+    A smaller grid is the start of a larger one, and its other speedups become NaN.
+    """
+    if len(each) == 1:
+        return each[0]
+    cpus = {tasks.facts["cpu_identity"]: cpu_name_in(tasks.facts) for tasks in each}
+    facts = {"cpu_identities": ",".join(cpus), "cpu_names": ",".join(dict.fromkeys(cpus.values()))}
+    width = max(tasks.speedups.shape[1] for tasks in each)
+    speedups = [
+        np.pad(one.speedups, [(0, 0), (0, width - one.speedups.shape[1])], constant_values=np.nan)
+        for one in each
+    ]
+    return replace(
+        each[0],
+        factors=max((tasks.factors for tasks in each), key=len),
+        facts=each[0].facts | facts,
+        # A kernel counts once for each sweep.
+        kernels=[f"{i}/{name}" for i, tasks in enumerate(each) for name in tasks.kernels],
+        positions=[position for tasks in each for position in tasks.positions],
+        loops=[loop for tasks in each for loop in tasks.loops],
+        observations=[seen for tasks in each for seen in tasks.observations],
+        best_actions=np.concatenate([tasks.best_actions for tasks in each]),
+        speedups=np.vstack(speedups),
+        digest=",".join(tasks.digest for tasks in each),
+    )
+
+
+def cpu_name_in(facts: dict[str, str]) -> str:
+    """The first sweeps and models have only the processor's brand."""
+    return facts.get("cpu_name", facts["cpu"])
 
 
 def replay_for_agents(
@@ -84,7 +125,7 @@ def read_tasks(sweep: StrPath, observation: str, episodes: str, split: str | Non
 
 def training_split(sweep: StrPath) -> str | None:
     """None, for all kernels, if the sweep has no splits."""
-    return "train" if (simdgym.read_sweep(sweep).split != "").any() else None
+    return "train" if any(each.split for each in simdgym.SweepFile(sweep).kernels()) else None
 
 
 def _compact(observation: Any) -> Any:

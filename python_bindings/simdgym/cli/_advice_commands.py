@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-from simdgym.agents import SHIPPED_AGENT, Agent
+from simdgym import BadInputError
+from simdgym.agents import SHIPPED_AGENT, SHIPPED_SCHEDULE_AGENT, Agent
 from simdgym.agents._agent import worth_measuring
+from simdgym.agents.schedules._proposals import ranked_choices
 from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.suggest._advisor import Advisor
@@ -49,11 +51,15 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     suggest.add_argument("--server", help="the server's address (default: start a private server)")
     suggest.add_argument("--store", help="the private server's folder (~/.cache/simdgym)")
 
-    # It has no help, and is no public interface: `simdgym tune --top` calls it.
+    # These have no help, and are no public interface: `simdgym tune` calls them.
     rank = commands.add_parser("rank")
     rank.set_defaults(run=_rank)
     rank.add_argument("folder", type=Path)
     rank.add_argument("--top", type=int, required=True)
+    rank_plans = commands.add_parser("rank-plans")
+    rank_plans.set_defaults(run=_rank_plans)
+    rank_plans.add_argument("folder", type=Path)
+    rank_plans.add_argument("--model", default=SHIPPED_SCHEDULE_AGENT)
 
     for command in (suggest, rank):
         command.add_argument(
@@ -65,10 +71,6 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
             default="strict",
             help="with pragma, a hint may reorder floats (strict)",
         )
-
-
-def _advisor(flags: argparse.Namespace, cautious: bool) -> Advisor:
-    return Advisor(Agent.load(flags.model), flags.fp == "strict", cautious)
 
 
 def _warn(message: str) -> None:
@@ -98,7 +100,10 @@ def _suggest(flags: argparse.Namespace) -> None:
         objects=flags.object,
         project_target=True,
     )
-    advisor = _advisor(flags, cautious=True)
+    agent = Agent.load(flags.model)
+    if agent.proposes_schedules:
+        raise BadInputError(f"{flags.model} proposes schedules, and `suggest` writes only pragmas")
+    advisor = Advisor(agent, flags.fp == "strict", cautious=True)
     with Client(flags.server, flags.store) as client, warnings.catch_warnings(record=True) as notes:
         suggestion = Suggester(client, advisor, program, flags.target, flags.cc).suggest(
             _progress()
@@ -128,13 +133,26 @@ def _summary(suggestion: Suggestion) -> str:
 
 
 def _rank(flags: argparse.Namespace) -> None:
-    advisor = _advisor(flags, cautious=False)
+    agent = Agent.load(flags.model)
+    agent = Agent.load() if agent.proposes_schedules else agent
+    advisor = Advisor(agent, flags.fp == "strict", cautious=False)
     start = gym_pb2.ResetResponse.FromString((flags.folder / "start").read_bytes())
     server = gym_pb2.ServerInfo.FromString((flags.folder / "server").read_bytes())
     for mismatch in advisor.mismatches(
         server, start.episode.settings.compile, start.observation.bundle
     ):
         _warn(mismatch)
-    for loop, scores in advisor.score_loops(start.loops, start.observation).items():
+    for loop, scores in advisor.score_loops(start.loops, start.observation, server).items():
         for action in worth_measuring(scores, advisor.agent.factors, flags.top):
             print(loop, *advisor.agent.factors[action])
+
+
+def _rank_plans(flags: argparse.Namespace) -> None:
+    agent = Agent.load(flags.model)
+    agent = agent if agent.proposes_schedules else Agent.load(SHIPPED_SCHEDULE_AGENT)
+    nests = gym_pb2.ListNestsResponse.FromString((flags.folder / "nests").read_bytes()).nests
+    seen = gym_pb2.Observation.FromString((flags.folder / "observation").read_bytes())
+    for nest in nests:
+        for position, part in enumerate(nest.parts):
+            for choice, _ in ranked_choices(agent.scores, part, seen.features):
+                print(nest.index, position, choice.plan, choice.hint)

@@ -11,12 +11,20 @@ from typing import Any
 
 import simdgym
 from simdgym import BadInputError
-from simdgym.agents import RECIPES, SHIPPED_AGENT, Agent, Recipe, _outputs, train
+from simdgym.agents import (
+    RECIPES,
+    SHIPPED_AGENT,
+    SHIPPED_SCHEDULE_AGENT,
+    Agent,
+    Recipe,
+    _outputs,
+    _retraining,
+    train,
+)
 from simdgym.agents._outputs import check_outputs
 from simdgym.agents._registry import FAMILIES, family_of
-from simdgym.agents._scoring import write_actions
-from simdgym.agents._tasks import read_tasks, training_split
-from simdgym.agents.predictor import _retraining
+from simdgym.agents._scoring import write_actions, write_choices
+from simdgym.agents._tasks import cpu_name_in, read_tasks, training_split
 from simdgym.v1 import graph_pb2
 
 _FAMILY_FLAGS = {name: flag for each in FAMILIES.values() for name, flag in each.flags.items()}
@@ -61,12 +69,14 @@ def _retrain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", required=True, type=Path, help="the model's file; its sweeps go to OUT.sweeps/"
     )
-    count = _retraining.IDIOMS
     parser.add_argument(
-        "--count",
-        type=_positive,
-        default=count,
-        help=f"how many generated kernels to learn from ({count})",
+        "--schedules",
+        action="store_true",
+        help="train the schedule policy, not the agent for hints",
+    )
+    counts = "{predictor}, or {schedules} with --schedules".format_map(_retraining.COUNTS)
+    parser.add_argument(
+        "--count", type=_positive, help=f"how many generated kernels to measure ({counts})"
     )
     parser.add_argument("--target", help="a -march value (native)")
     parser.add_argument("--server", help="the server's address (default: start a private server)")
@@ -76,9 +86,10 @@ def _retrain(flags: argparse.Namespace) -> None:
     check_outputs({flags.out: _outputs.MODEL})
     _retraining.check_extras()
     words = [f"--{name}={value}" for name, value in _given(flags, "target", "server").items()]
-    datasets = _retraining.datasets(flags.count)
-    sweep = _retraining.measure(datasets, Path(f"{flags.out}.sweeps"), words)
-    train(RECIPES["predictor"], sweep, progress=True).save(flags.out)
+    name = "schedules" if flags.schedules else "predictor"
+    wanted = _retraining.training_set(name, flags.count or _retraining.COUNTS[name])
+    sweeps = _retraining.measure(wanted, Path(f"{flags.out}.sweeps"), words)
+    train(RECIPES[name], sweeps, progress=True).save(flags.out)
 
 
 def _train_flags(parser: argparse.ArgumentParser) -> None:
@@ -87,8 +98,8 @@ def _train_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--sweep",
-        default=simdgym.BUILTIN_SWEEP,
-        help="the sweep's file (default: the shipped sweep)",
+        action="append",
+        help="the sweep's file; repeat it for more (default: the shipped sweep)",
     )
     parser.add_argument("--out", required=True, type=Path, help="the model's file")
     parser.add_argument(
@@ -106,7 +117,8 @@ def _train_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(flags: argparse.Namespace) -> None:
-    check_outputs({flags.out: _outputs.MODEL}, [flags.sweep])
+    sweeps = flags.sweep or [simdgym.BUILTIN_SWEEP]
+    check_outputs({flags.out: _outputs.MODEL}, sweeps)
     changes = _given(flags, *_FAMILY_FLAGS, "seed", *_LENGTHS)
     if unknown := sorted({*changes} - {*dataclasses.asdict(RECIPES[flags.agent])}):
         raise BadInputError(f"{flags.agent} takes no --{unknown[0].replace('_', '-')}")
@@ -114,10 +126,8 @@ def _train(flags: argparse.Namespace) -> None:
     writes_checkpoints = family_of(recipe).writes_checkpoints
     checkpoint = Path(f"{flags.out}.checkpoint")
     if writes_checkpoints:
-        check_outputs({checkpoint: _outputs.CHECKPOINT}, [flags.sweep])
-    agent = train(
-        recipe, flags.sweep, episodes=flags.episodes, checkpoint=checkpoint, progress=True
-    )
+        check_outputs({checkpoint: _outputs.CHECKPOINT}, sweeps)
+    agent = train(recipe, sweeps, episodes=flags.episodes, checkpoint=checkpoint, progress=True)
     agent.save(flags.out)
     if writes_checkpoints:
         checkpoint.unlink()
@@ -156,21 +166,34 @@ def _predict_flags(parser: argparse.ArgumentParser) -> None:
         default=0,
         help="look up -O3 and the agent's N best actions in the sweep, and take the fastest",
     )
+    parser.add_argument(
+        "--schedules", action="store_true", help="use the shipped schedule policy as the model"
+    )
     parser.add_argument("--out", required=True, type=Path, help="the CSV file")
 
 
 def _predict(flags: argparse.Namespace) -> None:
     check_outputs({flags.out: _outputs.ACTIONS}, [flags.sweep, flags.model])
-    agent = Agent.load(flags.model)
+    if flags.schedules and flags.model != SHIPPED_AGENT:
+        raise BadInputError("give a model or --schedules, not both")
+    agent = Agent.load(SHIPPED_SCHEDULE_AGENT if flags.schedules else flags.model)
     rows = agent.predict(flags.sweep, flags.split, episodes=flags.episodes, top=flags.top)
-    write_actions(flags.out, rows)
-    facts = simdgym.read_sweep(flags.sweep).attrs
+    if agent.proposes_schedules:
+        write_choices(flags.out, ["kernel", "schedule"], rows)
+    else:
+        write_actions(flags.out, rows)
+    facts = simdgym.SweepFile(flags.sweep).facts
     # To the agents that read each loop's features, strict mode is a loop that takes no width.
-    serves_strict = agent.recipe.observation == "loops" and facts["fp"] == "strict"
-    for name in ("target", "cpu_identity", *([] if serves_strict else ["fp"])):
-        if facts[name] != agent.facts[name]:
-            note = f"the model learned with {name} {agent.facts[name]}, not {facts[name]}"
-            print(f"simdgym-agent: {note}", file=sys.stderr)
+    serves_strict = agent.recipe.observation in ("loops", "candidates") and facts["fp"] == "strict"
+    notes = [
+        f"the model learned with {name} {agent.facts[name]}, not {facts[name]}"
+        for name in ("target", *([] if serves_strict or agent.proposes_schedules else ["fp"]))
+        if facts[name] != agent.facts[name]
+    ]
+    if "cpu_identity" in facts:
+        notes.append(agent.cpu_mismatch(facts["cpu_identity"], cpu_name_in(facts)))
+    for note in filter(None, notes):
+        print(f"simdgym-agent: {note}", file=sys.stderr)
 
 
 def _cost_flags(parser: argparse.ArgumentParser) -> None:

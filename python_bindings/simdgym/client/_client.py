@@ -9,6 +9,7 @@ import grpc
 
 from simdgym import _errors
 from simdgym._grid import grid_number
+from simdgym._sweep_file import SweepFile
 from simdgym.client._backoff import Backoff
 from simdgym.client._connection import Connection, members_of
 from simdgym.client._program import Program, StrPath, listing_request, source_of
@@ -115,13 +116,15 @@ class Client:
         """Lists the kernels of a dataset, without compiling them.
 
         Args:
-            dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet or a
-                Program.
+            dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a sweep, a
+                codelet or a Program.
 
         Returns:
             The kernels. Files that give no kernel come last, each with its `reason`. A kernel with
             no `id` must go through `add_kernel` before it can be used.
         """
+        if not isinstance(dataset, Program) and SweepFile.is_at(dataset):
+            return SweepFile(dataset).as_dataset()
         request = listing_request(dataset if isinstance(dataset, Program) else Program(dataset))
         self._uploader.allow(request.source)
         response = self._uploader.repeat(
@@ -149,9 +152,12 @@ class Client:
         if kernel.id:
             return kernel
         request = gym_pb2.AddKernelRequest(source=kernel.source)
+        if kernel.HasField("bundle"):
+            request = gym_pb2.AddKernelRequest(bundle=kernel.bundle)
         response = self._uploader.repeat(request.sent, lambda: self._add(request))
         added = response.kernel
         added.MergeFrom(kernel)
+        added.ClearField("bundle")
         for note in response.notes:
             warnings.warn(f"{kernel.source.path}: {note}", stacklevel=2)
         self._uploads[added.id] = request

@@ -12,6 +12,9 @@ from simdgym._grid import Grid
 from simdgym.observations._state import State
 from simdgym.v1 import kernel_pb2
 
+#: By a kernel's field, "name" or "family": the values that it may have.
+Subset = Mapping[str, frozenset[str]]
+
 
 @dataclass(frozen=True)
 class Transition:
@@ -45,12 +48,19 @@ class Backend(Protocol):
 
 
 class KernelList:
-    """A dataset's kernels, and the positions of those in the split."""
+    """A dataset's kernels, and the positions of those in the split and in the subset."""
 
-    def __init__(self, kernels: Sequence[kernel_pb2.Kernel], split: str | None) -> None:
+    def __init__(
+        self, kernels: Sequence[kernel_pb2.Kernel], split: str | None, subset: Subset | None = None
+    ) -> None:
         self.kernels = [*kernels]
         self.positions = [i for i, kernel in enumerate(kernels) if split in (None, kernel.split)]
         self._where = f" in {split=}" if split is not None else ""
+        for field, wanted in (subset or {}).items():
+            if unknown := {*wanted} - {getattr(kernel, field) for kernel in kernels}:
+                raise BadInputError(f"no kernel of the dataset has the {field} {min(unknown)!r}")
+            self.positions = [i for i in self.positions if getattr(kernels[i], field) in wanted]
+            self._where = " in the subset" + (f" and in {split=}" if split is not None else "")
         if not self.positions:
             splits = sorted({kernel.split for kernel in kernels} - {""})
             known = f"; its splits are {', '.join(splits)}" if splits else ""

@@ -3,7 +3,7 @@
 import copy
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import gymnasium
@@ -21,6 +21,7 @@ from simdgym.envs._backend import Backend, read_options
 from simdgym.envs._dataset import Source
 from simdgym.envs._live import LiveBackend
 from simdgym.envs._replay import ReplayBackend
+from simdgym.envs._sequential_replay import SequentialReplayBackend
 from simdgym.observations._forms import (
     DEFAULT_MAX_EDGES,
     DEFAULT_MAX_NODES,
@@ -213,10 +214,11 @@ class VectorizeEnv(Env):
     """Choose each loop's vectorization and interleave factors; see docs/train.md.
 
     Args:
-        dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a codelet, a Program,
-            or a list of these.
+        dataset: "builtin", "builtin/NAME", "gems:SEED", a folder, a manifest, a sweep, a codelet,
+            a Program, or a list of these.
         server: [tls:]HOST:PORT[,HOST:PORT...] or unix:PATH. By default a private server starts.
-        observation: "graph", "padded", "features", "loops", "index", "paths", "source" or "ir".
+        observation: "graph", "padded", "features", "loops", "candidates", "index", "paths",
+            "source" or "ir".
         split: Draw only "train", "validation" or "test" kernels.
         episodes: "sequential", "kernel" or "loop".
         fp: "pragma", "strict" or "fast".
@@ -291,7 +293,10 @@ class ReplayEnv(Env):
 
     Args:
         sweep: A file that `simdgym sweep` wrote. By default the one that comes with the package.
-        episodes: "kernel" or "loop".
+        episodes: "kernel", "loop" or "sequential". Sequential episodes add up the time that each
+            loop's action saved alone, and `info["estimated"]` says when a reward rests on that.
+        kernels: Draw only the kernels with these names.
+        families: Draw only the kernels of these families.
         noise: Draw each speedup from its measurement's interval.
         fp: Refuse a sweep that was measured otherwise.
         target: Likewise.
@@ -314,6 +319,8 @@ class ReplayEnv(Env):
         observation: str = "graph",
         *,
         split: str | None = None,
+        kernels: str | Iterable[str] | None = None,
+        families: str | Iterable[str] | None = None,
         episodes: str = "kernel",
         noise: bool = False,
         fp: str | None = None,
@@ -322,6 +329,7 @@ class ReplayEnv(Env):
         multi_discrete: bool = False,
         penalty: float = -9,
         tokens: bool = False,
+        decisions: bool = False,
         assembly: bool = False,
         remarks: bool = False,
         max_nodes: int = DEFAULT_MAX_NODES,
@@ -329,27 +337,34 @@ class ReplayEnv(Env):
         render_mode: str | None = None,
     ) -> None:
         observation_options = ObservationOptions(
-            observation, tokens, max_nodes, max_edges, render_mode
+            observation, tokens, max_nodes, max_edges, render_mode, decisions
         )
-        if episodes == "sequential":
-            raise BadInputError(
-                "a sweep does not hold sequential episodes, which combine the loops' actions; "
-                "use episodes='kernel' or 'loop'"
-            )
+        self._is_sequential = episodes == "sequential"
+        if self._is_sequential and (assembly or remarks):
+            raise BadInputError("a sweep has no assembly and no remarks for sequential episodes")
+        if decisions and not self._is_sequential:
+            raise BadInputError("a replay shows decisions only with episodes='sequential'")
+        subset = {
+            field: frozenset([wanted] if isinstance(wanted, str) else wanted)
+            for field, wanted in (("name", kernels), ("family", families))
+            if wanted is not None
+        }
         self._replay = ReplayBackend(
             BUILTIN_SWEEP if sweep is None else sweep,
             split,
-            choose("episodes", episodes, {"kernel": False, "loop": True}),
+            subset,
+            choose("episodes", episodes, {"kernel": False, "loop": True, "sequential": True}),
             {"fp": fp, "target": target or None, "grid": grid},
             observation_options.parts(),
             _text_names(assembly, remarks),
             penalty,
             noise,
         )
+        backend: Backend = self._replay
+        if self._is_sequential:
+            backend = SequentialReplayBackend(self._replay, penalty)
         super().__init__(
-            self._replay,
-            *_forms_for(self._replay, observation_options, multi_discrete),
-            render_mode,
+            backend, *_forms_for(backend, observation_options, multi_discrete), render_mode
         )
 
     @property

@@ -12,6 +12,7 @@ from simdgym._results import result_info
 from simdgym.client._client import Client
 from simdgym.envs._backend import KernelList, Transition, draw_loop
 from simdgym.envs._dataset import Dataset, Source, first_step
+from simdgym.observations._candidates import CANDIDATES
 from simdgym.observations._state import ObservedKernel, State, decisions_of
 from simdgym.v1 import episode_pb2, gym_pb2
 
@@ -36,10 +37,10 @@ class LiveBackend:
         self._sources = sources
         self._split = split
         self._settings = settings
-        self._parts = request_for([*parts, *texts])
         self._texts = texts
         name = _Settings.Grid.Name(settings.grid).lower()
         self.grid = first_grids().get(name) or Grid(client.describe_actions(name))
+        self._parts = request_for([*parts, *texts], self.grid)
         # By position, then by loop; None stands for all loops.
         self._starts: dict[int, dict[int | None, State]] = {}
 
@@ -96,18 +97,23 @@ class LiveBackend:
         if request.settings.mode == _Settings.LOOP:
             request.settings.mode = _Settings.KERNEL  # Which loops there are is not yet known.
         response = self._client.reset(request)
+        cpu = self._client.server_info().cpu_identity if self._parts.candidates else ""
         observed = ObservedKernel(
-            kernel, position, [*response.loops], response.observation, self.grid, self._texts
+            kernel, position, [*response.loops], response.observation, self.grid, self._texts, cpu
         )
         if len(self._starts) >= _CACHED_KERNELS:
             del self._starts[next(iter(self._starts))]
         return self._starts.setdefault(position, {None: _start_of(observed, response.episode)})
 
 
-def request_for(parts: Iterable[str]) -> gym_pb2.ObservationRequest:
+def request_for(parts: Iterable[str], grid: Grid) -> gym_pb2.ObservationRequest:
     request = gym_pb2.ObservationRequest()
     for part in parts:
-        setattr(request, part, True)
+        if part != "candidates":
+            setattr(request, part, True)
+            continue
+        for width, interleave, *_ in grid.factors[:CANDIDATES]:
+            request.candidates.add(width=width, interleave=interleave)
     return request
 
 

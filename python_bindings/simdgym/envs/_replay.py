@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from simdgym._errors import BadInputError
 from simdgym._grid import Grid, first_grids, grid_number
 from simdgym._results import result_info
-from simdgym._sweep import ALL_LOOPS, facts_of, grid_of, open_sweep
+from simdgym._sweep import ALL_LOOPS, facts_of, grid_of, kernel_of, open_sweep
 from simdgym.client._program import StrPath
-from simdgym.envs._backend import KernelList, Transition, draw_loop
+from simdgym.envs._backend import KernelList, Subset, Transition, draw_loop
+from simdgym.observations._candidates import CANDIDATES
 from simdgym.observations._state import ObservedKernel, State, decisions_of
-from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
+from simdgym.v1 import episode_pb2, gym_pb2
 
 _Result = episode_pb2.Result
 _SIGMAS_IN_INTERVAL = 2 * 1.96
@@ -39,6 +40,7 @@ class ReplayBackend:
         self,
         path: StrPath,
         split: str | None,
+        subset: Subset,
         by_loop: bool,
         wanted: Mapping[str, str | None],
         parts: set[str],
@@ -67,7 +69,7 @@ class ReplayBackend:
             self._check(wanted)
             self.grid = self._choose_grid(grid_of(database), wanted["grid"])
             rows = database.execute("SELECT * FROM kernels ORDER BY position, name").fetchall()
-            self.kernel_list = KernelList([_kernel_of(row) for row in rows], split)
+            self.kernel_list = KernelList([kernel_of(row) for row in rows], split, subset)
             results = [
                 result
                 for position in self.kernel_list.positions
@@ -181,6 +183,7 @@ class ReplayBackend:
             observation,
             self.grid,
             self._texts,
+            self.facts.get("cpu_identity", ""),
         )
         results: list[dict[str, Any]] = []
         for loop, group in itertools.groupby(measurements, lambda each: int(each["loop"])):
@@ -209,7 +212,9 @@ class ReplayBackend:
         self, database: sqlite3.Connection, kernel: str, parts: set[str]
     ) -> gym_pb2.Observation:
         observation = gym_pb2.Observation()
-        for part in sorted(parts):
+        if "candidates" in parts:
+            observation.candidates.extend(_read_candidates(database, kernel))
+        for part in sorted(parts - {"candidates"}):
             query = "SELECT value FROM observations WHERE kernel = ? AND kind = ?"
             row = database.execute(query, (kernel, part)).fetchone()
             if row is None:
@@ -224,9 +229,19 @@ class ReplayBackend:
         return observation
 
 
-def _kernel_of(row: sqlite3.Row) -> kernel_pb2.Kernel:
-    fields = {name: row[name] for name in ("id", "name", "family", "split", "synthetic_inputs")}
-    return kernel_pb2.Kernel(reason=row["failure"], **fields)
+def _read_candidates(database: sqlite3.Connection, kernel: str) -> list[gym_pb2.Candidate]:
+    """From the rows for all loops at once, or else each loop's own. Early sweeps have no code."""
+    candidates = [gym_pb2.Candidate() for _ in range(CANDIDATES)]
+    query = """SELECT loop, action, loops FROM measurements WHERE kernel = ? AND action < ?
+               ORDER BY loop DESC"""
+    for loop, action, fields in database.execute(query, (kernel, CANDIDATES)):
+        code, loops = _Result.FromString(fields).loop_code, candidates[action].loops
+        if code and loops and loop != ALL_LOOPS:
+            loops[loop].CopyFrom(code[loop])
+        elif code:
+            del loops[:]
+            loops.extend(code)
+    return candidates
 
 
 def _result_of(row: sqlite3.Row) -> _Result:

@@ -62,6 +62,11 @@ def score(env: gymnasium.Env[Any, Any], policy: Callable[[Any, dict[str, Any]], 
         raise BadInputError(
             "only a replay knows each kernel's best action; sweep the dataset first"
         )
+    if inner._is_sequential:
+        raise BadInputError(
+            "the rewards of a sequential replay are estimates. Write each loop's action into an "
+            "actions file, and `simdgym eval` measures the kernels with them"
+        )
     replay = inner._replay
     if replay.grid.name != replay.facts["grid"]:
         raise BadInputError(

@@ -33,10 +33,10 @@ class TransformBackend:
         self._sources = sources
         self._split = split
         self._settings = settings
-        self._parts = request_for(parts)
         name = episode_pb2.Settings.Grid.Name(settings.grid).lower()
         description = client.describe_actions(name, transforms=True)
         self.grid = Grid(description)
+        self._parts = request_for(parts, self.grid)
         hints = (f"vectorize(L0, {vf}, {interleave})" for vf, interleave in self.grid.factors[1:])
         self.action_names = ("next", *hints, *description.transformations)
 

@@ -12,7 +12,7 @@ from simdgym.envs._action_forms import NamedForm
 from simdgym.envs._dataset import Source
 from simdgym.envs._env import Env, accepts_config_dict, live_settings, sources_of
 from simdgym.envs._transform import TransformBackend
-from simdgym.envs._vector_env import LiveVectorEnv
+from simdgym.envs._vector_env import StepwiseVectorEnv
 from simdgym.observations._forms import DEFAULT_MAX_EDGES, DEFAULT_MAX_NODES, ObservationOptions
 from simdgym.observations._nests import PARTS, form_for
 
@@ -77,7 +77,7 @@ class TransformEnv(Env):
         super().__init__(backend, form, NamedForm(backend.grid, self.actions), render_mode)
 
 
-class TransformVectorEnv(LiveVectorEnv):
+class TransformVectorEnv(StepwiseVectorEnv):
     """Many environments that transform nests, whose steps go to the server in one batch.
 
     Args:

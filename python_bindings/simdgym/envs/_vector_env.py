@@ -106,8 +106,8 @@ class _VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return gathered
 
 
-class LiveVectorEnv(_VectorEnv):
-    """The members' steps go to the server in one batch."""
+class StepwiseVectorEnv(_VectorEnv):
+    """Each member has an episode of its own length. Their steps go to the backend in one batch."""
 
     def __init__(self, single: Env, num_envs: int, autoreset_mode: AutoresetMode | str) -> None:
         super().__init__(single, num_envs, autoreset_mode)
@@ -179,7 +179,7 @@ class LiveVectorEnv(_VectorEnv):
         return self._members
 
 
-class VectorizeVectorEnv(LiveVectorEnv):
+class VectorizeVectorEnv(StepwiseVectorEnv):
     """Many live environments, whose steps go to the server in one batch.
 
     Args:
@@ -209,6 +209,8 @@ class VectorizeVectorEnv(LiveVectorEnv):
 class ReplayVectorEnv(_VectorEnv):
     """Many replays, stepped by table look-ups. Episodes have one step, so all end together.
 
+    Sequential episodes differ in length, so their members are stepped one by one.
+
     Args:
         num_envs: The number of members.
         autoreset_mode: As for VectorizeVectorEnv.
@@ -221,6 +223,18 @@ class ReplayVectorEnv(_VectorEnv):
         >>> info["final_info"]["speedup"].shape
         (256,)
     """
+
+    def __new__(  # type: ignore[misc]
+        cls,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **arguments: Any,
+    ) -> _VectorEnv:
+        """Chooses the class by the episodes."""
+        if arguments.get("episodes") == "sequential":
+            return StepwiseVectorEnv(ReplayEnv(**arguments), num_envs, autoreset_mode)
+        return super().__new__(cls)
 
     def __init__(
         self,

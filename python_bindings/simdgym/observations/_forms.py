@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simdgym._errors import BadInputError, ObservationTooLargeError, choose
 from simdgym._grid import Grid
-from simdgym.observations import _paths, _text
+from simdgym.observations import _candidates, _paths, _text
 from simdgym.observations._features import FEATURE_NAMES, pool_decisions, rows_of
 from simdgym.observations._graph import edge_bounds, node_bounds
 from simdgym.observations._state import State
@@ -29,6 +29,7 @@ _PARTS = {
     "features": set(),
     "index": set(),
     "loops": set(),
+    "candidates": {"candidates"},
     "paths": {"syntax_tree"},
     "source": {"source"},
     "ir": {"ir"},
@@ -85,6 +86,9 @@ class ObservationOptions:
         if self.observation == "loops":
             row = spaces.Box(0, np.inf, (len(FEATURE_NAMES),), np.float64)
             return ObservationForm(spaces.Sequence(row, stack=True), _loops)
+        if self.observation == "candidates":
+            row = spaces.Box(0, np.inf, (_candidates.COLUMNS,), np.float64)
+            return ObservationForm(spaces.Sequence(row, stack=True), _candidate_rows)
         if self.observation == "paths":
             return ObservationForm(_box(_paths.bounds(), np.int32), _path_contexts)
         if self.observation == "index" and by_loop:
@@ -170,6 +174,11 @@ def _features_and_decisions(state: State) -> NDArray[np.float32]:
 
 def _loops(state: State) -> NDArray[np.float64]:
     return rows_of(state.observed.observation.features, state.marked)
+
+
+def _candidate_rows(state: State) -> NDArray[np.float64]:
+    observed = state.observed
+    return _candidates.candidate_rows(observed.observation, state.marked, observed.cpu_identity)
 
 
 def _path_contexts(state: State) -> NDArray[np.int32]:

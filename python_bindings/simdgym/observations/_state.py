@@ -29,6 +29,7 @@ class ObservedKernel:
     grid: Grid
     #: Those of "assembly" and "remarks" that an info shows.
     text_names: Sequence[str] = ()
+    cpu_identity: str = ""
     _features: dict[LoopIndices, NDArray[np.float32]] = field(default_factory=dict)
     _paths: dict[LoopIndices, NDArray[np.int32]] = field(default_factory=dict)
     _masks: dict[LoopIndices, NDArray[np.int8]] = field(default_factory=dict)

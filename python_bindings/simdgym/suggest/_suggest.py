@@ -3,8 +3,9 @@
 import copy
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from simdgym.client._client import Client
 from simdgym.client._program import Program
 from simdgym.suggest._advisor import Advisor
 from simdgym.suggest._gate import Edit, FileToPatch, macros_in, pass_through_gate
-from simdgym.v1 import gym_pb2, kernel_pb2
+from simdgym.v1 import episode_pb2, gym_pb2, kernel_pb2
 
 
 @dataclass(frozen=True)
@@ -164,25 +165,45 @@ class Suggester:
         if file not in {each.path for each in seen.bundle.files}:
             raise BadInputError(f"the loops are in the system header {file}")
         if self._to_patch is None:
-            server = self._client.server_info()
+            server = self._server
             self._to_patch = FileToPatch(kernel, seen.bundle, file, seen.source, server.compiler)
             self._suggestion.warnings += self._advisor.mismatches(
                 server, self._settings, seen.bundle
             )
         if seen.source != self._to_patch.text:
             raise BadInputError(f"it lies in another file, {listing.file}")
-        for index, scores in self._advisor.score_loops(listing.loops, seen).items():
+        compile_with = partial(self._code_with, request)
+        scored = self._advisor.score_loops(listing.loops, seen, self._server, compile_with)
+        for index, scores in scored.items():
             loop, features = listing.loops[index], seen.features.loops[index]
             if loop.file:  # A header has other users, and the patch is for this file.
                 continue
             loop_copy = _LoopCopy(kernel.id, index, scores, features.vectorizing_reorders)
             self._copies[loop.line, loop.column].append(loop_copy)
 
+    @cached_property
+    def _server(self) -> gym_pb2.ServerInfo:
+        return self._client.server_info()
+
+    def _code_with(
+        self, kernel: gym_pb2.ListLoopsRequest, hints: Mapping[int, Factors]
+    ) -> Sequence[episode_pb2.LoopCode]:
+        request = gym_pb2.ObserveRequest(
+            kernel=kernel, variant=_variant_of(hints), observe={"candidates": [{}]}
+        )
+        return self._client.observe(request).candidates[0].loops
+
     def _source_with(self, loop_copy: _LoopCopy, factors: Factors) -> bytes:
-        hint = {"loop": loop_copy.loop, "factors": {"width": factors[0], "interleave": factors[1]}}
         request = gym_pb2.ObserveRequest(
             kernel=gym_pb2.ListLoopsRequest(kernel=loop_copy.kernel, compile=self._settings),
-            variant={"hints": [hint]},
+            variant=_variant_of({loop_copy.loop: factors}),
             observe={"source": True, "guard_pragmas": True},
         )
         return self._client.observe(request).source
+
+
+def _variant_of(hints: Mapping[int, Factors]) -> episode_pb2.Variant:
+    variant = episode_pb2.Variant()
+    for loop, (width, interleave) in hints.items():
+        variant.hints.add(loop=loop, factors={"width": width, "interleave": interleave})
+    return variant

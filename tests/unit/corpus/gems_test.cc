@@ -231,6 +231,8 @@ TEST(GemsTest, TheStreamNeverChanges) {
                            "gems:8,count=100,cache=32K,statements=16,reductions=3,intensity=7"}),
             15487057992897975168U);
   EXPECT_EQ(HashOfSources({"gems:1,style=idiom"}), 14388371234091757133U);
+  EXPECT_EQ(HashOfSources({"gems:1,style=program"}), 5830290526746650894U);
+  EXPECT_EQ(HashOfSources({"gems:1,style=nest"}), 4521137905755491393U);
 }
 
 TEST(GemsTest, IdiomsHaveWhatTheLabelsRuleOut) {

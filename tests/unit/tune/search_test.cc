@@ -36,9 +36,8 @@ class SearchTest : public testing::Test {
     settings.mutable_measure()->set_processes(2);
     const std::string kernel = client_->AddBundle(CodeletBundle("a.c", kSource)).value();
     const v1::Factors wide = PairOf(16, 1);
-    return Search::Start(
-               *client_, kernel, settings,
-               SearchSpace(SearchSpace::ActionsByLoop{{0, {wide}}, {1, {wide}}, {2, {wide}}}))
+    return Search::Start(*client_, kernel, settings,
+                         SearchSpace(RankedActions{{0, {wide}}, {1, {wide}}, {2, {wide}}}))
         .value();
   }
 

@@ -25,4 +25,5 @@ FAMILY = Family(
     recipes={"predictor": PredictorRecipe()},
     load=_load,
     train=_train,
+    joins_sweeps=True,
 )

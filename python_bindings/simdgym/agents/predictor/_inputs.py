@@ -1,5 +1,8 @@
-"""What the predictor is told of some loops. Stored models rest on every column, so a change here
-or in _trips.py needs a new simdgym.VOCABULARY_VERSION."""
+"""What the predictor is told of some loops. Stored models rest on every column, so a change here,
+in _trips.py or in _code.py needs a new simdgym.VOCABULARY_VERSION.
+
+A model of the first release has no weights for `cpu` and `code`, and no tree that reads them.
+"""
 
 from typing import Any, NamedTuple
 
@@ -8,6 +11,7 @@ import numpy as np
 import simdgym
 from simdgym.agents._loops import Floats, Loops
 from simdgym.agents._tasks import Grid
+from simdgym.agents.predictor._code import code_inputs
 from simdgym.agents.predictor._trips import EPILOGUE, MAIN, REST, parts_of
 
 # These describe the choice, or come in through the factors that each action gets.
@@ -30,6 +34,9 @@ class Inputs(NamedTuple):
     #: The logarithm of LLVM's cost of an element, over the scalar cost.
     cost: Any
     changes: Any
+    cpu: Any
+    #: By action too.
+    code: Any
 
 
 def inputs_of(loops: Loops, grid: Grid) -> Inputs:
@@ -41,7 +48,10 @@ def inputs_of(loops: Loops, grid: Grid) -> Inputs:
     work = np.maximum(loops["work"] / bound * _mean_trips(loops), 1)[:, 0]
     parts = parts_of(loops, grid)
     action = _of_actions(loops, grid, cost, parts.mean(1))
-    return Inputs(_of_loops(loops), work, parts, action, np.log(cost), loops.changes(grid))
+    return Inputs(
+        *(_of_loops(loops), work, parts, action, np.log(cost), loops.changes(grid)),
+        *(np.log1p(loops.cpu()), code_inputs(loops, grid, parts)),
+    )
 
 
 def table_of(inputs: Inputs) -> Floats:
@@ -49,8 +59,12 @@ def table_of(inputs: Inputs) -> Floats:
     parts = inputs.parts.mean(1)
     time = (parts[..., MAIN] + parts[..., EPILOGUE]) * np.exp(inputs.cost) + parts[..., REST]
     actions = np.concatenate([inputs.action, np.log(time)[..., None]], -1)
-    loop = np.repeat(inputs.loop[:, None], actions.shape[1], 1)
-    return np.concatenate([loop, actions, actions - actions[:, :1]], -1, dtype=np.float32)
+    loop, cpu = (
+        np.repeat(each[:, None], actions.shape[1], 1) for each in (inputs.loop, inputs.cpu)
+    )
+    code = inputs.code
+    columns = [loop, actions, actions - actions[:, :1], cpu, code, code - code[:, :1]]
+    return np.concatenate(columns, -1, dtype=np.float32)
 
 
 def _of_loops(loops: Loops) -> Floats:

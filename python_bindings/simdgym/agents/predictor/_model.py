@@ -9,13 +9,15 @@ import simdgym
 from simdgym.agents._loops import Floats, Loops
 from simdgym.agents._tasks import Grid
 from simdgym.agents._tensor_file import Arrays
+from simdgym.agents._trees import sum_of_trees
 from simdgym.agents.predictor._inputs import Inputs, inputs_of, table_of
 from simdgym.agents.predictor._time_network import forecast
 
-# A cautious score is the log speedup less so much of its spread, and less the price of a pragma.
-# These and the networks' even share with the trees were chosen on the validation split.
-_CAUTION = 0.5
-_PRICE = 0.02
+#: The networks' share in the mean with the trees. Then, for a cautious score, how much of the
+#: spread and what price for a pragma are taken off. They were chosen on validation kernels.
+SCORING = 0.4, 0.15, 0.06
+# Models of the first release do not store theirs.
+_FIRST_SCORING = 0.5, 0.5, 0.02
 # A guess that ends far below this would only inflate the spread.
 _LEAST_LOG_SPEEDUP = -1
 # Beyond what it has seen, a network is not to extrapolate.
@@ -25,24 +27,10 @@ _MOST_DEVIATIONS = 4
 def standardized(inputs: Inputs, arrays: Arrays) -> Inputs:
     loop = (inputs.loop - arrays["loop.mean"]) / arrays["loop.spread"]
     action = (inputs.action - arrays["action.mean"]) / arrays["action.spread"]
-    return inputs._replace(loop=loop.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS), action=action)
-
-
-def sum_of_trees(arrays: Arrays, table: Floats) -> Floats:
-    """By tree and node, `number` is a threshold for the `column`, or else a leaf's value.
-
-    A row goes on to `child`, or to the node after it if it is above. A leaf's child is 0.
-    """
-    columns, numbers, children = (arrays[f"trees.{key}"] for key in ("column", "number", "child"))
-    rows = table.reshape(-1, table.shape[-1])
-    trees = np.arange(len(numbers))
-    nodes = np.zeros((len(rows), len(trees)), np.int64)
-    for _ in range(numbers.shape[1]):
-        if not (child := children[trees, nodes]).any():
-            break
-        is_above = np.take_along_axis(rows, columns[trees, nodes], 1) > numbers[trees, nodes]
-        nodes = np.where(child > 0, child + is_above, nodes)
-    return np.asarray(numbers[trees, nodes].sum(1, np.float64).reshape(table.shape[:-1]))
+    # A CPU that is unlike all that it has seen counts as the nearest.
+    cpu = np.clip(inputs.cpu - arrays.get("cpu.least", 0), 0, arrays.get("cpu.range", 0))
+    loop = loop.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    return inputs._replace(loop=loop, action=action, cpu=cpu)
 
 
 class Predictor:
@@ -70,8 +58,12 @@ class Predictor:
         gains, errors = (np.hstack(each)[0] for each in zip(*forecasts, strict=True))
         gains = np.maximum(gains, _LEAST_LOG_SPEEDUP)
         times = np.exp(-sum_of_trees(self._arrays, table_of(inputs)) * inputs.changes)
-        scores = (gains.mean(0) - np.log(np.average(times, 0, inputs.work))) / 2
+        share, caution, price = self._arrays.get("scoring", _FIRST_SCORING)
+        scores = share * gains.mean(0) - (1 - share) * np.log(np.average(times, 0, inputs.work))
         if cautious:
-            scores -= _CAUTION * np.sqrt(gains.var(0) + np.square(errors).mean(0))
-            scores[1:] -= _PRICE
-        return np.where(loops.worth_asking(self._grid), scores, -np.inf)
+            scores -= caution * np.sqrt(gains.var(0) + np.square(errors).mean(0))
+            scores[1:] -= price
+        # Scores with and without the code do not compare.
+        compiled = loops.are_compiled(self._grid).any(0)
+        is_asked = loops.worth_asking(self._grid) & (compiled | ~compiled.any())
+        return np.where(is_asked, scores, -np.inf)

@@ -8,7 +8,7 @@ from simdgym.agents._recipe import BaseRecipe, check_counts
 
 @dataclass(frozen=True, kw_only=True)
 class PredictorRecipe(BaseRecipe):
-    """For the shipped agent, which predicts every action's speedup from each loop's features.
+    """For the shipped agent, which predicts every action's speedup from its code.
 
     Args:
         epochs: The passes over the training set, for each of its networks.
@@ -17,7 +17,7 @@ class PredictorRecipe(BaseRecipe):
 
     epochs: int = 40
     seed: int = 0
-    observation: ClassVar[str] = "loops"
+    observation: ClassVar[str] = "candidates"
 
     def __post_init__(self) -> None:
         check_counts(self, epochs=1, seed=0)

@@ -26,13 +26,17 @@ def forecast(
     `inputs` are standardized, and `owners` has a 1 for each kernel's loops.
     """
     hidden = (inputs.loop @ weights["loop"])[:, None] + inputs.action @ weights["action"]
+    prior = _TRUST_IN_LLVM * inputs.cost
+    if "code" in weights:
+        hidden = hidden + (inputs.cpu @ weights["cpu"])[:, None] + inputs.code @ weights["code"]
+        # The first column is 1 where the code is known. Its cycles then replace LLVM's estimate.
+        prior = prior * (1 - inputs.code[..., 0]) + (inputs.code @ weights["cycles"])[..., 0]
     for layer in range(HIDDEN_LAYERS + 1):
         hidden = hidden + weights[f"bias{layer}"]
         hidden = hidden * (1 + library.tanh(hidden / 2)) / 2 @ weights[f"layer{layer}"]
     main, epilogue, rest, entry, run, correction, error = library.moveaxis(
         hidden + weights["bias"], -1, 0
     )
-    prior = _TRUST_IN_LLVM * inputs.cost
     # No action changes what a run of the loop costs around it.
     logs = [main + prior, epilogue + prior, _FREEDOM_OF_REST * rest, entry, run[:, :1] + 0 * run]
     costs = library.exp(library.clip(library.stack(logs, -1), -6, 6))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import lightgbm
 import numpy as np
 import torch
 from tqdm import tqdm
@@ -14,12 +13,14 @@ from simdgym.agents._family import Trained
 from simdgym.agents._loops import Floats, Loops
 from simdgym.agents._tasks import Tasks
 from simdgym.agents._tensor_file import Arrays
+from simdgym.agents._trees import grow_trees
+from simdgym.agents.predictor._code import MAIN_CYCLES
 from simdgym.agents.predictor._inputs import Inputs, inputs_of, table_of
-from simdgym.agents.predictor._model import Predictor, standardized
+from simdgym.agents.predictor._model import SCORING, Predictor, standardized
 from simdgym.agents.predictor._recipe import PredictorRecipe
 from simdgym.agents.predictor._time_network import HIDDEN_LAYERS, HIDDEN_SIZE, OUTPUTS, forecast
 
-_NETWORKS = 8
+_NETWORKS = 6
 _BATCH_SIZE = 32
 _LEARNING_RATE = 6e-3
 _INPUT_NOISE = 0.2
@@ -29,8 +30,9 @@ _WEIGHT_OF_EVIDENCE = 0.3
 # Below this, it matters little how slow an action is.
 _CLEARLY_SLOWER = -0.15
 _LEAST_FOR_TREES = -0.4
-_TREES = 600
-_LEAVES = 31
+_TREES = 800
+# So that it also serves where nothing was compiled, it sees this share of its examples that way.
+_SHARE_WITHOUT_CODE = 0.2
 
 
 class _Examples(NamedTuple):
@@ -41,15 +43,19 @@ class _Examples(NamedTuple):
     #: By task and action.
     log_speedups: Floats
     are_asked: Any
+    #: Their positions among all tasks.
+    tasks: Any
 
 
 def train_predictor(recipe: PredictorRecipe, tasks: Tasks, progress: bool) -> Trained:
     examples = _examples_of(tasks)
-    arrays: Arrays = {}
+    arrays: Arrays = {"scoring": np.array(SCORING)}
     for name, axes in (("loop", 0), ("action", (0, 1))):
         values = getattr(examples.inputs, name)
         arrays[f"{name}.mean"] = values.mean(axes)
         arrays[f"{name}.spread"] = np.maximum(values.std(axes), 0.25)
+    arrays["cpu.least"] = examples.inputs.cpu.min(0)
+    arrays["cpu.range"] = np.ptp(examples.inputs.cpu, 0)
     scaled = examples._replace(inputs=standardized(examples.inputs, arrays))
     losses: list[float] = []
     with tqdm(desc="loss", total=_NETWORKS * recipe.epochs, disable=not progress) as bar:
@@ -63,15 +69,16 @@ def train_predictor(recipe: PredictorRecipe, tasks: Tasks, progress: bool) -> Tr
         networks = [_train_network(scaled, recipe.epochs, random, report) for random in members]
     for name in networks[0]:
         arrays[f"networks.{name}"] = np.stack([each[name] for each in networks])
-    arrays |= tree_arrays(_train_trees(examples, tasks, recipe.seed))
+    arrays |= _train_trees(examples, tasks, recipe.seed)
     curves = {"loss": np.reshape(losses, (_NETWORKS, -1)).mean(0).tolist()}
-    return Trained(Predictor(tasks.factors, arrays), curves)
+    return Trained(Predictor(tasks.factors, arrays), curves, examples.tasks)
 
 
 def _examples_of(tasks: Tasks) -> _Examples:
     """From the tasks whose loops have a choice, and do nearly all of their kernel's work."""
     each = [Loops(rows) for rows in tasks.observations]
     are_asked = np.array([loops.worth_asking(tasks.factors) for loops in each])
+    are_asked &= ~np.isnan(tasks.speedups)
     are_asked[:, 0] = False
     shares = np.array([loops["work_share"].sum() for loops in each])
     [kept] = np.nonzero(are_asked.any(1) & (shares > 0.9))
@@ -81,8 +88,9 @@ def _examples_of(tasks: Tasks) -> _Examples:
     owners = np.repeat(np.arange(len(kept)), [len(each[task].rows) for task in kept])
     # As in scoring, a result above the confirmed best is luck, and a failure counts as 0.1.
     best = np.take_along_axis(tasks.speedups, tasks.best_actions[:, None], 1)
-    logs = np.log(np.maximum(np.minimum(tasks.speedups, best), 0.1))
-    return _Examples(loops, inputs_of(loops, tasks.factors), owners, logs[kept], are_asked[kept])
+    logs = np.log(np.maximum(np.fmin(tasks.speedups, best), 0.1))
+    inputs = inputs_of(loops, tasks.factors)
+    return _Examples(loops, inputs, owners, logs[kept], are_asked[kept], kept)
 
 
 def _tensor(values: Any) -> torch.Tensor:
@@ -90,12 +98,15 @@ def _tensor(values: Any) -> torch.Tensor:
 
 
 def _first_weights(inputs: Inputs, random: np.random.Generator) -> dict[str, torch.Tensor]:
-    shapes = {name: (getattr(inputs, name).shape[-1], HIDDEN_SIZE) for name in ("loop", "action")}
+    read = ("loop", "action", "cpu", "code")
+    shapes = {name: (getattr(inputs, name).shape[-1], HIDDEN_SIZE) for name in read}
     for layer in range(HIDDEN_LAYERS + 1):
         shapes[f"layer{layer}"] = HIDDEN_SIZE, HIDDEN_SIZE if layer < HIDDEN_LAYERS else OUTPUTS
     weights = {name: random.uniform(-1, 1, s) / math.sqrt(s[0]) for name, s in shapes.items()}
     weights |= {f"bias{layer}": np.zeros(HIDDEN_SIZE) for layer in range(HIDDEN_LAYERS + 1)}
     weights["bias"] = np.zeros(OUTPUTS)
+    weights["code"] /= 2  # Its columns are logarithms, and are not standardized.
+    weights["cycles"] = 0.7 * np.eye(inputs.code.shape[-1])[:, [MAIN_CYCLES]]
     return {name: _tensor(values).requires_grad_() for name, values in weights.items()}
 
 
@@ -117,7 +128,9 @@ def _train_network(
             some = Inputs(*(each[rows] for each in inputs))
             noise = _tensor(random.normal(0, _INPUT_NOISE, some.loop.shape))
             owners = _tensor(batch[:, None] == examples.owners[rows])
-            gains, errors = forecast(weights, some._replace(loop=some.loop + noise), owners, torch)
+            sees_code = _tensor(random.random(len(batch)) >= _SHARE_WITHOUT_CODE) @ owners
+            some = some._replace(loop=some.loop + noise, code=some.code * sees_code[:, None, None])
+            gains, errors = forecast(weights, some, owners, torch)
             loss = _loss(gains, errors, targets[batch], are_asked[batch])
             optimizer.zero_grad()
             loss.backward()
@@ -145,35 +158,19 @@ def _loss(
     return (beliefs * surprises * errors.detach().sqrt()).sum(1).mean()
 
 
-def _train_trees(examples: _Examples, tasks: Tasks, seed: int) -> lightgbm.Booster:
+def _train_trees(examples: _Examples, tasks: Tasks, seed: int) -> Arrays:
     """A loop stands for its kernel, as far as it has most of the work."""
     inputs, owners = examples.inputs, examples.owners
     shares = (inputs.work / np.bincount(owners, inputs.work)[owners])[:, None]
-    counts = inputs.changes & examples.loops.follows(tasks.factors)
+    counts = inputs.changes & examples.loops.follows(tasks.factors) & examples.are_asked[owners]
     weights = np.broadcast_to(shares**3, counts.shape)
     counts &= weights > min(0.09, weights[counts].max() / 2)
     targets = np.maximum(examples.log_speedups[owners], _LEAST_FOR_TREES)
-    settings = {
-        **{"objective": "huber", "alpha": 0.1, "learning_rate": 0.1, "boost_from_average": False},
-        **{"num_leaves": _LEAVES, "min_data_in_leaf": 40, "feature_pre_filter": False},
-        **{"extra_trees": True, "feature_fraction": 0.3, "use_missing": False},
-        **{"seed": seed, "deterministic": True, "force_col_wise": True, "verbose": -1},
-    }
-    data = lightgbm.Dataset(table_of(inputs)[counts], targets[counts], weight=weights[counts])
-    return lightgbm.train(settings, data, _TREES)
-
-
-def tree_arrays(booster: lightgbm.Booster) -> Arrays:
-    """As `sum_of_trees` reads them."""
-    trees = booster.dump_model()["tree_info"]
-    shape = len(trees), 2 * _LEAVES - 1
-    columns, children = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
-    numbers = np.zeros(shape, np.float32)
-    for index, tree in enumerate(trees):
-        nodes = [tree["tree_structure"]]
-        for place, node in enumerate(nodes):
-            numbers[index, place] = node.get("threshold", node.get("leaf_value"))
-            if "threshold" in node:
-                columns[index, place], children[index, place] = node["split_feature"], len(nodes)
-                nodes += node["left_child"], node["right_child"]
-    return {"trees.column": columns, "trees.number": numbers, "trees.child": children}
+    tables = [table_of(inputs), table_of(inputs._replace(code=0 * inputs.code))]
+    return grow_trees(
+        np.vstack([table[counts] for table in tables]),
+        np.tile(targets[counts], 2),
+        np.outer([1, _SHARE_WITHOUT_CODE], weights[counts]).ravel(),
+        _TREES,
+        seed=seed,
+    )
