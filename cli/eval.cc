@@ -85,6 +85,23 @@ absl::StatusOr<internal::Evaluation> ScoreOne(const Options& options) {
   return sweep::Evaluate(board, options.pairs);
 }
 
+absl::Status CheckComparable(const Opened& first, const Opened& second,
+                             const sweep::Scoreboard& ours, const sweep::Scoreboard& theirs) {
+  for (const sweep::Task& task : ours.tasks) {
+    ASSIGN_OR_RETURN(const std::string source, first.file->SourceOf(task.kernel));
+    ASSIGN_OR_RETURN(const std::string other, second.file->SourceOf(task.kernel));
+    if (source != other)
+      return BadInput("the two sweeps have different sources for the kernel {}", task.kernel);
+  }
+  const bool must_measure =
+      sweep::HasUnmeasuredChoices(ours) || sweep::HasUnmeasuredChoices(theirs);
+  if (!must_measure || first.sweep.Fact("cpu_identity") == second.sweep.Fact("cpu_identity"))
+    return absl::OkStatus();
+  return BadInput(
+      "some choices are not in the sweeps, and must be measured on each one's CPU. Run `simdgym "
+      "eval` with one sweep on each machine");
+}
+
 absl::StatusOr<internal::Evaluation> ScoreTwo(Options options) {
   if (options.live) return BadInput("--live measures on one machine, so it takes one sweep");
   ASSIGN_OR_RETURN(const Opened first, Open(options.sweeps[0]));
@@ -92,6 +109,7 @@ absl::StatusOr<internal::Evaluation> ScoreTwo(Options options) {
   ASSIGN_OR_RETURN(sweep::Scoreboard ours, ScoreboardFor(first, options, &second.sweep));
   options.scored_mode = ours.evaluation.mode();
   ASSIGN_OR_RETURN(sweep::Scoreboard theirs, ScoreboardFor(second, options, &first.sweep));
+  RETURN_IF_ERROR(CheckComparable(first, second, ours, theirs));
   if (ours.evaluation.machine() == theirs.evaluation.machine()) {
     ours.evaluation.mutable_machine()->append(", " + StemOf(options.sweeps[0]));
     theirs.evaluation.mutable_machine()->append(", " + StemOf(options.sweeps[1]));

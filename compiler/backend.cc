@@ -118,7 +118,7 @@ struct ErrorCollector : llvm::DiagnosticHandler {
 class InspectionPass : public llvm::MachineFunctionPass {
  public:
   explicit InspectionPass(const Backend::CodeInspector& inspect)
-      : MachineFunctionPass(id_), inspect_(inspect) {}
+      : MachineFunctionPass(id), inspect_(inspect) {}
 
  private:
   void getAnalysisUsage(llvm::AnalysisUsage& usage) const override {
@@ -130,7 +130,7 @@ class InspectionPass : public llvm::MachineFunctionPass {
     return false;
   }
 
-  static inline char id_ = 0;
+  static inline char id = 0;
   const Backend::CodeInspector& inspect_;
 };
 

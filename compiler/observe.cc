@@ -73,6 +73,7 @@ absl::Status AddStructure(const internal::Unit& unit, const v1::ObservationReque
 absl::Status AddCandidates(const internal::Unit& unit, const v1::ObservationRequest& parts,
                            const LoopFactors& decided, v1::Observation& observation) {
   for (const v1::Factors& factors : parts.candidates()) {
+    if (unit.symbol().empty()) return BadInput("LLVM IR has a graph, but no candidates");
     Changes changes{decided};
     for (const int loop : TunableLoops(unit.listing())) {
       if (!IsLeftToCompiler(factors)) changes.factors.emplace(loop, factors);
@@ -102,10 +103,7 @@ absl::StatusOr<v1::Observation> ObserveUnit(const internal::Unit& unit,
     if (parts.remarks())
       observation.mutable_remarks()->Add(texts.remarks.begin(), texts.remarks.end());
   }
-  if (!parts.candidates().empty()) {
-    if (unit.symbol().empty()) return BadInput("LLVM IR has a graph, but no candidates");
-    RETURN_IF_ERROR(AddCandidates(unit, parts, changes.factors, observation));
-  }
+  RETURN_IF_ERROR(AddCandidates(unit, parts, changes.factors, observation));
   if (parts.data_flow()) {
     if (!changes.new_loops.empty())
       return BadInput("there are no data-flow questions under a schedule");

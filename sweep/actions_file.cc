@@ -24,6 +24,10 @@ using Cells = std::vector<std::string>;
 // Each column's position, by its first name.
 using Header = std::map<std::string, size_t>;
 
+bool HasSource(const Header& header) {
+  return header.contains("schedule") || header.contains("rewrite");
+}
+
 Header HeaderIn(const Cells& cells) {
   static const std::map<std::string, std::string> names = {
       {"kernel", "kernel"},  {"name", "kernel"},           {"loop", "loop"},
@@ -40,8 +44,7 @@ Header HeaderIn(const Cells& cells) {
     if (name->first == name->second || !header.contains(name->second)) header[name->second] = i;
   }
   const bool has_factors = header.contains("width") && header.contains("interleave");
-  const bool has_choices = has_factors || header.contains("action") ||
-                           header.contains("schedule") || header.contains("rewrite");
+  const bool has_choices = has_factors || header.contains("action") || HasSource(header);
   return header.contains("kernel") && has_choices ? header : Header();
 }
 
@@ -77,12 +80,12 @@ class Reader {
     const std::string& name = kernel->kernel.name();
     const bool has_action = !Cell(cells, "action").empty() || !Cell(cells, "width").empty() ||
                             !Cell(cells, "interleave").empty();
-    if (header_.contains("schedule") || header_.contains("rewrite")) {
+    const std::string loop_cell = Cell(cells, "loop");
+    if (HasSource(header_)) {
       RETURN_IF_ERROR(AddChange(cells, place, name, choices[name]));
-      if (!has_action) return absl::OkStatus();
+      if (!has_action && loop_cell.empty()) return absl::OkStatus();
     }
     if (!kernel->kernel.reason().empty() && !has_action) return absl::OkStatus();
-    const std::string loop_cell = Cell(cells, "loop");
     ASSIGN_OR_RETURN(const int loop,
                      loop_cell.empty() ? kAllLoops : WholeNumber(loop_cell, "loop"));
     const v1::ListLoopsResponse& listing = kernel->listing;
@@ -90,7 +93,7 @@ class Reader {
         (loop < 0 || loop >= listing.loops_size() || !listing.loops(loop).tunable())) {
       return BadInput("'{}' has no tunable loop {}", name, loop);
     }
-    ASSIGN_OR_RETURN(const int action, ActionIn(cells));
+    ASSIGN_OR_RETURN(const int action, !has_action && HasSource(header_) ? 0 : ActionIn(cells));
     Choice& choice = choices[name];
     if (choice.place.empty()) choice.place = place;
     if (choice.actions.try_emplace(loop, action).first->second == action) return absl::OkStatus();
@@ -224,6 +227,13 @@ absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Swe
     while (++record != records.end()) {
       if (record->cells == header) continue;  // Files that were joined.
       const std::string place = fmt::format("{}, line {}", DecodeText(path.native()), record->line);
+      // A schedule that lost its end would still be a schedule.
+      const auto beyond =
+          std::span(record->cells).subspan(std::min(header.size(), record->cells.size()));
+      if (HasSource(HeaderIn(header)) && !std::ranges::all_of(beyond, &std::string::empty)) {
+        return BadInput("{}: it has more cells than the header; put quotes around a cell with '{}'",
+                        place, separator);
+      }
       if (const absl::Status status = reader.Add(record->cells, place, choices); !status.ok())
         return BadInput("{}: {}", place, MessageOf(status));
     }

@@ -112,7 +112,8 @@ absl::Status Scoreboard::AddSearch(SweepFile& file) {
     ASSIGN_OR_RETURN(searched_.emplace_back(), file.SchedulesOf(tasks[i].kernel));
     v1::Variant variant;
     variant.set_schedule(searched_[i].best().schedule());
-    rows.push_back(searched_[i].has_best() ? RowFor(i, variant, "the sweep's best schedule") : 0);
+    const bool gains = searched_[i].best().result().speedup() > 1;
+    rows.push_back(gains ? RowFor(i, variant, "the sweep's best schedule") : 0);
   }
   policies.push_back({"search", {rows}, "best schedule found"});
   return absl::OkStatus();

@@ -48,11 +48,14 @@ Rows TestRows(const internal::Evaluation& evaluation) {
 
 Rows MachineRows(const internal::Evaluation& evaluation) {
   Rows rows = {{"speedup on", evaluation.machine(), evaluation.other().machine()}};
-  const auto& others = evaluation.other().policies();
-  for (const internal::PolicyScore& score : evaluation.policies()) {
-    const auto other = std::ranges::find(others, score.name(), &internal::PolicyScore::name);
-    rows.push_back({score.name(), fmt::format("{:.3f}", score.speedup()),
-                    other == others.end() ? "" : fmt::format("{:.3f}", other->speedup())});
+  for (size_t column = 1; const internal::Evaluation* each : BothOf(evaluation)) {
+    for (const internal::PolicyScore& score : each->policies()) {
+      auto row =
+          std::ranges::find_if(rows, [&](const auto& other) { return other[0] == score.name(); });
+      if (row == rows.end()) row = rows.insert(row, {score.name(), "", ""});
+      (*row)[column] = fmt::format("{:.3f}", score.speedup());
+    }
+    ++column;
   }
   return rows;
 }

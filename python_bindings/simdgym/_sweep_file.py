@@ -131,6 +131,7 @@ class SweepFile:
             for schedule, result in {each.schedule: each.result for each in trials}.items():
                 measured = map(measurement_info(result).get, _OF_RESULT)
                 head = kernel.name, kernel.family, kernel.split, schedule
-                rows.append((*head, *measured, schedule == searched.best.schedule))
+                is_best = schedule == searched.best.schedule and result.speedup > 1
+                rows.append((*head, *measured, is_best))
         columns = ["kernel", "family", "split", "schedule", *_OF_RESULT, "best"]
         return import_extra("pandas", "pandas").DataFrame(rows, columns=columns)

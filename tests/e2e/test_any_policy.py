@@ -58,6 +58,8 @@ def test_each_loop_gets_its_own_action_and_may_beat_the_oracle(swept):
 def test_a_kernels_action_serves_the_loops_that_have_none(swept):
     mine = choice_of(swept, "kernel,loop,vf,if\ntwo,,2,1\ntwo,0,8,4\n")
     assert mine["choice"] == "loop 0: 8 x 4; loop 1: 2 x 1"
+    blank = choice_of(swept, "kernel,loop,schedule,vf,if\ntwo,,,2,1\ntwo,1,,,\n")
+    assert blank["choice"] == "loop 0: 2 x 1"
 
 
 def test_one_action_for_each_loop_is_looked_up_with_no_server(swept):
@@ -90,6 +92,8 @@ def test_a_rewrite_in_a_file_or_in_its_cell(swept):
         ("kernel,schedule\ntwo,nonsense", "line 2: two: "),
         ("kernel,loop,vf,if\ntwo,0,2,1\ntwo,2,2,1", "line 3: 'two' has no tunable loop 2"),
         (f'kernel,loop,vf,if,schedule\ntwo,1,2,1,\ntwo,,,,"{SWAP}"', "line 3: two: "),
+        ("kernel;schedule\ntwo;nest 1: jam(j, 2); jam(i, 1)", "line 2: it has more cells"),
+        (f'kernel,loop,schedule\ntwo,7,"{SWAP}"', "line 2: 'two' has no tunable loop 7"),
         ("kernel,rewrite\ntwo,nowhere.c", "line 2: "),
         ("kernel,rewrite,schedule\ntwo,{},x", "line 2: 'two' can have a schedule or a rewrite"),
         ("kernel,schedule\ntwo,x\ntwo,y", "line 3: an earlier line"),
@@ -106,6 +110,15 @@ def test_times_of_two_machines_are_never_mixed(swept):
     assert "from another machine (Z80 with" in swept.refusal("eval", *words)
     assert swept.json("eval", *words, "--live")["machine"] != "Z80"
     assert swept.json("eval", *words, "--mode", "loop")["machine"] == "Z80"
+
+
+def test_two_sweeps_must_be_comparable(swept):
+    other = shutil.copy(swept.folder / "s", swept.folder / "other")
+    query(other, "UPDATE facts SET value = 'Z80' WHERE name LIKE 'cpu_%'")
+    words = ["s", "other", "--actions", swept.write("mine.csv", "kernel,loop,vf,if\ntwo,0,8,4\n")]
+    assert "one sweep on each machine" in swept.refusal("eval", *words)
+    query(other, "UPDATE observations SET value = 'int x;' WHERE kind = 'source'")
+    assert "different sources for the kernel two" in swept.refusal("eval", "s", "other")
 
 
 def test_a_sweeps_schedules_are_scored_and_serve_as_training_data(cli, command):

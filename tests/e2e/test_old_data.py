@@ -60,7 +60,8 @@ def test_a_sweep_gives_the_same_scores(cli):
     assert now["constant_action"] == then["constant_action"]
     for old, new in zip(then["groups"], now["groups"], strict=True):
         assert (new["name"], new["count"]) == (old["name"], old["count"])
-        assert new["policies"] == [pytest.approx(policy) for policy in old["policies"]]
+        for before, after in zip(old["policies"], new["policies"], strict=True):
+            assert {name: after[name] for name in before} == pytest.approx(before)
 
 
 def test_a_sweep_merges_into_a_new_one_whole(cli):

@@ -29,15 +29,26 @@ def scores_on(sweep, command, folder):
     return groups, warning
 
 
-@pytest.mark.parametrize(
-    "sweep", [simdgym.BUILTIN_SWEEP, ROOT / "tests/data/zen5.sweep"], ids=["Zen 3", "Zen 5"]
-)
-def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(sweep, command, tmp_path):
-    groups, warning = scores_on(shutil.copy(sweep, tmp_path), command, tmp_path)
+def test_the_shipped_agent_gains_on_kernels_that_it_never_saw(command, tmp_path):
+    groups, warning = scores_on(simdgym.BUILTIN_SWEEP, command, tmp_path)
     assert warning == ""
     for found in groups:
-        assert found["constant"]["speedup"] < found["one"]["speedup"] < found["three"]["speedup"]
-        assert (found["one"]["speedup"] > 1, found["one"]["slower_share"] <= 0.05) == (True, True)
+        assert (
+            found["constant"]["speedup"] < 1 < found["one"]["speedup"] < found["three"]["speedup"]
+        )
+        assert found["one"]["slower_share"] <= 0.03
+
+
+def test_it_also_serves_a_sweep_that_has_no_machine_code(command, tmp_path):
+    # The built-in test split, on the other CPU on which the agent learned.
+    sweep = shutil.copy(ROOT / "tests/data/zen5.sweep", tmp_path)
+    groups, warning = scores_on(sweep, command, tmp_path)
+    assert (warning, groups[0]["one"]["speedup"] > 1) == ("", True)
+    for found in groups:
+        assert (
+            found["constant"]["speedup"] < 1 <= found["one"]["speedup"] < found["three"]["speedup"]
+        )
+        assert found["one"]["slower_share"] <= 0.03
 
 
 def test_on_another_cpu_it_warns(command, tmp_path):

@@ -10,10 +10,9 @@ import simdgym
 from agent_support import REPRODUCE, altered, assert_refused
 from basics import CODELET
 from matplotlib.figure import Figure
-from simdgym.agents import SHIPPED_AGENT, Agent
+from simdgym.agents import SHIPPED_AGENT, Agent, _retraining
 from simdgym.agents.cost_model import _report
 from simdgym.agents.networks import _reproduce
-from simdgym.agents.predictor import _retraining
 from simdgym.cli import _training_commands
 from sweep_support import query
 
@@ -40,7 +39,7 @@ OUTPUTS = [
     (["retrain"], "out", "model"),
     (["retrain"], "out.sweeps", None),
     (["retrain"], "out.sweeps/idiom.sweep", "sweep"),
-    (["retrain"], "out.sweeps/training.sweep", "sweep"),
+    (["retrain"], "out.sweeps/program.sweep", "sweep"),
     (REPRODUCE, "out", None),
     (REPRODUCE, "out/actions", None),
     (REPRODUCE, "out/tables.md", None),

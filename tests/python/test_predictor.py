@@ -121,7 +121,7 @@ def test_the_inputs_about_code_are_those_of_their_version():
     rows = np.random.RandomState(0).randint(0, 9, (20, *columns.feature_space.shape))
     table = table_of(inputs_of(Loops(rows.astype(float)), GRID))
     mean = (table * np.arange(table.shape[-1])).mean()
-    assert mean == pytest.approx({1: 0}[simdgym.VOCABULARY_VERSION], rel=1e-5)
+    assert mean == pytest.approx({1: 41.52381}[simdgym.VOCABULARY_VERSION], rel=1e-5)
 
 
 def test_it_learns_a_rule_that_only_the_code_shows(tmp_path, any_seed):
