@@ -177,10 +177,17 @@ absl::Status Resolve(const v1::KernelSource& named, bool trusted, ClientFiles& f
   return SupplyMain(named, recording, files, resolution);
 }
 
-absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& words,
+absl::Status CheckFlags(const google::protobuf::RepeatedPtrField<std::string>& given,
                         const v1::Bundle& bundle, bool trusted) {
+  // Parsing makes two words of a definition, but the one that hides `main` is added as one.
+  std::vector<std::string> words;
+  for (const std::string& word : given) {
+    const bool hides_main = word.starts_with("-Dmain=");
+    if (hides_main) words.emplace_back("-D");
+    words.push_back(word.substr(hides_main ? 2 : 0));
+  }
   const fs::path root(BundleFileSystem::kRoot);
-  ASSIGN_OR_RETURN(const auto parsed, ParseBuildArguments({words.begin(), words.end()}, root));
+  ASSIGN_OR_RETURN(const auto parsed, ParseBuildArguments(words, root));
   const Build build{parsed};
   // What parsing would drop or rewrite has not been judged, and a bundle's words are used as they
   // are.

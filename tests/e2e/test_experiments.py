@@ -98,6 +98,14 @@ def test_a_sweep_repeats_without_its_sources(cli, private_cli):
         assert (env.reset()[1]["kernel"], env.step(0)[4]["outcome"]) == ("sum", "OK")
 
 
+def test_a_kernel_whose_main_was_set_aside_repeats_too(cli):
+    source = "void add(int n, int* x) { for (int i = 0; i < n; i++) x[i] += n; } int main(void) {}"
+    cli.output(
+        "sweep", cli.write("a.c", source), "--function", "add", "--synthetic", "--out", "s", *QUICK
+    )
+    assert cli.step("s")["outcome"] == "OK"
+
+
 def test_two_cpus_side_by_side(shipped):
     other = shutil.copy(shipped.folder / "s", shipped.folder / "other")
     query(other, "UPDATE facts SET value = 'GenuineIntel-394918' WHERE name = 'cpu_identity'")
