@@ -221,7 +221,8 @@ absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Swe
     auto record = std::ranges::find_if(
         records, [](const CsvRecord& r) { return !HeaderIn(r.cells).empty(); });
     if (record == records.end()) continue;
-    const Reader reader(sweep, other, HeaderIn(record->cells), path.parent_path());
+    const Header columns = HeaderIn(record->cells);
+    const Reader reader(sweep, other, columns, path.parent_path());
     const Cells& header = record->cells;
     Choices choices;
     while (++record != records.end()) {
@@ -230,7 +231,7 @@ absl::StatusOr<Choices> ReadActions(const std::filesystem::path& path, const Swe
       // A schedule that lost its end would still be a schedule.
       const auto beyond =
           std::span(record->cells).subspan(std::min(header.size(), record->cells.size()));
-      if (HasSource(HeaderIn(header)) && !std::ranges::all_of(beyond, &std::string::empty)) {
+      if (HasSource(columns) && !std::ranges::all_of(beyond, &std::string::empty)) {
         return BadInput("{}: it has more cells than the header; put quotes around a cell with '{}'",
                         place, separator);
       }

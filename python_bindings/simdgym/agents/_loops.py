@@ -36,9 +36,6 @@ class Loops:
         known = sum(self.code(f"{part}.instructions", len(grid)) for part in ("main", "around"))
         return np.asarray(np.minimum(known, np.asarray(known)[:, :1]) > 0)
 
-    def without_code(self) -> "Loops":
-        return Loops(self.rows[:, :_FIRST_OF_CODE])
-
     def applied(self, grid: Grid) -> tuple[Floats, Floats]:
         """By loop and action: the width and the interleave that the compiler is expected to use."""
         asked_widths, asked_interleaves = np.array(grid, np.float64).T
