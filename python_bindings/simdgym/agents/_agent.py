@@ -13,6 +13,7 @@ import simdgym
 from simdgym import BadInputError
 from simdgym.agents import _tensor_file
 from simdgym.agents._family import Policy
+from simdgym.agents._ranking import each_groups_best_first
 from simdgym.agents._recipe import BaseRecipe
 from simdgym.agents._registry import FAMILIES, family_of
 from simdgym.agents._tasks import Grid, StrPath, Tasks, cpu_name_in, read_tasks, replay_for_agents
@@ -207,9 +208,7 @@ def worth_measuring(scores: NDArray[np.float64], grid: Grid, count: int) -> list
     Actions of one width tend to win or lose together, so each width's best come first.
     """
     ranked = [int(a) for a in np.argsort(-scores, kind="stable") if a > 0 and scores[a] > -np.inf]
-    widths = [grid[action][0] for action in ranked]
-    places = {action: widths[:i].count(widths[i]) for i, action in enumerate(ranked)}
-    return sorted(ranked, key=places.__getitem__)[:count]
+    return each_groups_best_first(ranked, lambda action: grid[action][0])[:count]
 
 
 def choices_of(agent: Agent, tasks: Tasks, top: int = 0) -> list[tuple[str, int, int, int]]:

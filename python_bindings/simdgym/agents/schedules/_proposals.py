@@ -6,6 +6,7 @@ from typing import Any
 import simdgym
 from simdgym import BadInputError
 from simdgym.agents._loops import Floats
+from simdgym.agents._ranking import each_groups_best_first
 from simdgym.agents._tasks import StrPath
 from simdgym.agents.schedules._inputs import Choice, choices_of, table_of
 from simdgym.v1 import features_pb2, gym_pb2, kernel_pb2
@@ -27,9 +28,7 @@ def ranked_choices(
         return []
     scored = zip(choices_of(part), scores([table_of(part, features)])[0, 1:].tolist(), strict=True)
     ranked = sorted(scored, key=lambda each: -each[1])
-    plans = [choice.plan for choice, _ in ranked]
-    places = {choice: plans[:i].count(choice.plan) for i, (choice, _) in enumerate(ranked)}
-    return sorted(ranked, key=lambda each: places[each[0]])
+    return each_groups_best_first(ranked, lambda each: each[0].plan)
 
 
 def propose(scores: Scores, client: simdgym.Client, kernel: gym_pb2.ListLoopsRequest) -> str:
