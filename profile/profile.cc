@@ -234,6 +234,7 @@ class Profiler {
       loop.ignores_hints = origins_[frame].ignores_hints;
       loop.process = process;
       loop.program = DecodeText(program.executable.filename().native());
+      loop.environment = program.environment;
     }
   }
 

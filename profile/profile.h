@@ -26,9 +26,11 @@ struct ProfiledLoop {
   bool ignores_hints = false;
   /// How to load it as a kernel, with the input on which it took the most time; or why not.
   absl::StatusOr<v1::KernelSource> source = absl::UnknownError("");
-  /// Which of the command's processes that was, and its program's name.
+  /// Which of the command's processes that was, its program's name, and the variables that the
+  /// command set for it.
   size_t process = 0;
   std::string program = {};
+  std::map<std::string, std::string> environment = {};
 };
 
 struct Profile {

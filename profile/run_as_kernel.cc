@@ -1,6 +1,7 @@
 #include "profile/run_as_kernel.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "support/files.h"
 #include "support/text.h"
@@ -58,6 +59,13 @@ std::string NoteOnRun(const TracedProgram& program) {
     return name +
            " reads a pipe, which cannot be read again. To tune or harvest it, give it a "
            "file with <";
+  }
+  if (!program.environment.empty()) {
+    return DecodeText(
+        fmt::format("the command sets {} for {}. A patch is timed and checked with that, but a "
+                    "kernel's input is "
+                    "captured without it",
+                    fmt::join(std::views::keys(program.environment), ", "), name));
   }
   return "";
 }

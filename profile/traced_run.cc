@@ -67,6 +67,21 @@ fs::path LinkOf(pid_t task, const char* name) {
   return fs::read_symlink(ProcFile(task, name), ignored);
 }
 
+// Without those that any shell sets.
+std::map<std::string, std::string> ChangedVariablesOf(pid_t process) {
+  const std::string entries = ReadFile(ProcFile(process, "environ")).value_or("");
+  std::map<std::string, std::string> changed;
+  for (const absl::string_view entry : absl::StrSplit(entries, '\0', absl::SkipEmpty()))
+    changed.insert(
+        std::pair<std::string, std::string>(absl::StrSplit(entry, absl::MaxSplits('=', 1))));
+  for (const char* name : {"PWD", "OLDPWD", "SHLVL", "_"}) changed.erase(name);
+  std::erase_if(changed, [](const auto& variable) {
+    const char* own = std::getenv(variable.first.c_str());
+    return own != nullptr && own == variable.second;
+  });
+  return changed;
+}
+
 // The number after `label` in the task's status.
 pid_t StatusField(pid_t task, std::string_view label) {
   const std::string status = ReadFile(ProcFile(task, "status")).value_or("");
@@ -142,6 +157,7 @@ class Tracer {
         absl::StrSplit(ReadFile(ProcFile(process, "cmdline")).value_or(""), '\0');
     if (words.size() > 2) program.arguments.assign(words.begin() + 1, words.end() - 1);
     program.directory = LinkOf(process, "cwd");
+    program.environment = ChangedVariablesOf(process);
     program.standard_input = LinkOf(process, "fd/0");
     if (std::error_code ignored; fs::is_regular_file(program.standard_input, ignored))
       program.standard_input_stamp = StampOf(program.standard_input);

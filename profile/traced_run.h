@@ -19,6 +19,8 @@ struct TracedProgram {
   /// Without its own name.
   std::vector<std::string> arguments = {};
   std::filesystem::path directory = {};
+  /// The environment variables that the command sets or changes for it.
+  std::map<std::string, std::string> environment = {};
   /// As /proc names it: a path, or such as "pipe:[123]".
   std::string standard_input = {};
   /// Empty unless that is a file.

@@ -119,6 +119,7 @@ class ProgramTuner {
     const double seconds = SecondsFor(hot->loop);
     tune::TuneOptions options = options_;
     options.objects = objects_;
+    options.environment = profile_.loops[loop].environment;
     options.check_seconds = std::min(options.check_seconds, seconds * kCheckShare);
     options.seconds =
         std::max(kLeastSearchSeconds,
@@ -191,8 +192,8 @@ absl::StatusOr<internal::TuneReport> TuneProgram(Client& client, const ProfileOp
   if (!profile.has_ended) {
     return Unusable(
         "the command does not end within {:g} s, and checking a patch takes some twenty whole "
-        "runs. "
-        "Give it a smaller input. `simdgym hot` and `simdgym harvest` work on it as it is",
+        "runs. Give it a smaller input, or raise --seconds and --run-limit. `simdgym hot` and "
+        "`simdgym harvest` work on it as it is",
         limited.limit_seconds);
   }
   return ProgramTuner(client, profile, options, deadline).Run();

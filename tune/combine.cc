@@ -77,8 +77,8 @@ absl::StatusOr<std::string> ObjectionToAll(const FileChanges& files, const Tuned
     may_reorder = may_reorder || gate.MayReorderFloats(file.Text());
   }
   ASSIGN_OR_RETURN(const fs::path patched, build.Build("patched", own.Text()));
-  ASSIGN_OR_RETURN(const Comparison comparison, Compare(original, patched, build.subject().bundle,
-                                                        CheckingFor(seconds), build.scratch()));
+  ASSIGN_OR_RETURN(const Comparison comparison,
+                   Compare(original, patched, build, CheckingFor(seconds)));
   const Remark output = JudgeOutput(comparison, [&] { return may_reorder; });
   if (output.is_objection) return output.text;
   if (comparison.speedup.speedup() < best.report.program().speedup() * kSlower)

@@ -61,8 +61,10 @@ double TypicalTime(Times times) {
 
 std::string NameOfWrittenFile(const std::string& path) { return "the file " + DecodeText(path); }
 
-absl::StatusOr<ProgramRun> RunProgram(const fs::path& program, const v1::Bundle& bundle,
-                                      double limit_seconds, const ScratchDirectory& scratch) {
+absl::StatusOr<ProgramRun> RunProgram(const fs::path& program, const UserBuild& build,
+                                      double limit_seconds) {
+  const v1::Bundle& bundle = build.subject().bundle;
+  const ScratchDirectory& scratch = build.scratch();
   const fs::path folder = scratch.path() / "run";
   std::error_code error;
   fs::remove_all(folder, error);
@@ -73,6 +75,7 @@ absl::StatusOr<ProgramRun> RunProgram(const fs::path& program, const v1::Bundle&
     RETURN_IF_ERROR(WriteFile(folder / input.path(), input.content()));
   const std::vector<fs::path> named = NewFilesNamedBy(bundle);
   Invocation invocation{{fs::path(".") / kProgramName}, folder, limit_seconds};
+  invocation.environment = build.subject().environment;
   if (!bundle.standard_input().empty()) {
     invocation.input = scratch.path() / "standard-input";
     RETURN_IF_ERROR(WriteFile(invocation.input, bundle.standard_input()));
@@ -114,8 +117,7 @@ internal::Speedup SpeedupOf(const Times& original, const Times& patched) {
 }
 
 absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& patched,
-                                   const v1::Bundle& bundle, const Effort& effort,
-                                   const ScratchDirectory& scratch) {
+                                   const UserBuild& build, const Effort& effort) {
   const std::array programs = {original, patched};
   std::array<Times, 2> times;
   std::array<std::vector<Outputs>, 2> outputs;
@@ -124,8 +126,7 @@ absl::StatusOr<Comparison> Compare(const fs::path& original, const fs::path& pat
   for (size_t round = 0; round < effort.min_runs || (round < kMaxRuns && Clock::now() < deadline);
        ++round) {
     for (const size_t side : {round % 2, 1 - round % 2}) {
-      ASSIGN_OR_RETURN(ProgramRun run,
-                       RunProgram(programs[side], bundle, effort.limit_seconds, scratch));
+      ASSIGN_OR_RETURN(ProgramRun run, RunProgram(programs[side], build, effort.limit_seconds));
       times[side].push_back(run.seconds);
       ends.push_back(run.wait_status);
       if (round < effort.min_runs) outputs[side].push_back(std::move(run.outputs));

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "simdgym/internal/reports.pb.h"
-#include "support/files.h"
 #include "tune/output_check.h"
+#include "tune/user_build.h"
 
 namespace simdgym::tune {
 
@@ -38,12 +38,11 @@ struct ProgramRun {
   Outputs outputs;
 };
 
-/// The run starts in a new folder with the bundle's inputs. Its outputs are what it prints, the
+/// The run starts in a new folder with the build's inputs. Its outputs are what it prints, the
 /// files that it leaves there, and those that its arguments name. Past the limit, the result is
 /// kResourceExhausted.
-absl::StatusOr<ProgramRun> RunProgram(const std::filesystem::path& program,
-                                      const v1::Bundle& bundle, double limit_seconds,
-                                      const ScratchDirectory& scratch);
+absl::StatusOr<ProgramRun> RunProgram(const std::filesystem::path& program, const UserBuild& build,
+                                      double limit_seconds);
 
 /// Among a run's outputs.
 std::string NameOfWrittenFile(const std::string& path);
@@ -53,7 +52,7 @@ internal::Speedup SpeedupOf(const std::vector<double>& original,
                             const std::vector<double>& patched);
 
 absl::StatusOr<Comparison> Compare(const std::filesystem::path& original,
-                                   const std::filesystem::path& patched, const v1::Bundle& bundle,
-                                   const Effort& effort, const ScratchDirectory& scratch);
+                                   const std::filesystem::path& patched, const UserBuild& build,
+                                   const Effort& effort);
 
 }  // namespace simdgym::tune

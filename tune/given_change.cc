@@ -84,8 +84,7 @@ class Check {
     if (absl::IsFailedPrecondition(patched.status())) return MessageOf(patched.status());
     RETURN_IF_ERROR(patched.status());
     const absl::StatusOr<Comparison> comparison =
-        Compare(original, *patched, build_.subject().bundle, CheckingFor(options_.check_seconds),
-                build_.scratch());
+        Compare(original, *patched, build_, CheckingFor(options_.check_seconds));
     if (absl::IsResourceExhausted(comparison.status())) return TooLongToCheck();
     RETURN_IF_ERROR(comparison.status());
     *report_.mutable_program() = comparison->speedup;

@@ -48,8 +48,7 @@ struct Contestant {
 };
 
 absl::Status RunOnce(UserBuild& build, Contestant& contestant) {
-  ASSIGN_OR_RETURN(ProgramRun run, RunProgram(contestant.program, build.subject().bundle,
-                                              kMaxRunSeconds, build.scratch()));
+  ASSIGN_OR_RETURN(ProgramRun run, RunProgram(contestant.program, build, kMaxRunSeconds));
   contestant.run_ns = run.seconds * 1e9;
   std::istringstream lines(run.outputs[NameOfWrittenFile(kTimesFile)]);
   int nest = 0;

@@ -69,8 +69,8 @@ absl::StatusOr<CompilerFacts> Overlay::Probe(const std::string& compiler) const 
   const size_t marker = ended.output.find(kMarker);
   if (marker == std::string::npos) {
     return Unusable(
-        "{} cannot be shown a patched file; a compiler that is linked statically, or runs "
-        "elsewhere, cannot",
+        "{} cannot be shown a patched file, because it is linked statically or runs on another "
+        "machine",
         compiler);
   }
   const char* version = ended.output.c_str() + marker + std::string_view(kMarker).size();

@@ -85,8 +85,7 @@ absl::StatusOr<bool> ProgramSearch::IsFaster(const fs::path& program, bool confi
   const double left = std::chrono::duration<double>(deadline_ - Clock::now()).count();
   effort.limit_seconds =
       std::max(left / static_cast<double>(2 * kConfirming.min_runs), kMinRunLimitSeconds);
-  const auto comparison =
-      Compare(best_program_, program, build_.subject().bundle, effort, build_.scratch());
+  const auto comparison = Compare(best_program_, program, build_, effort);
   if (absl::IsResourceExhausted(comparison.status())) {
     ran_out_of_time_ = true;
     return false;

@@ -293,8 +293,7 @@ class Tuner {
       return absl::OkStatus();
     }
     const absl::StatusOr<Comparison> comparison =
-        Compare(original_program_, patched, build_.subject().bundle,
-                CheckingFor(options_.check_seconds), build_.scratch());
+        Compare(original_program_, patched, build_, CheckingFor(options_.check_seconds));
     if (absl::IsResourceExhausted(comparison.status())) {
       Reject(TooLongToCheck());
       return absl::OkStatus();
@@ -375,7 +374,8 @@ absl::StatusOr<Subject> SubjectOf(Client& client, const v1::Kernel& kernel,
                  server.compiler(),
                  options.compiler,
                  !options.hints_only && other.empty(),
-                 options.objects};
+                 options.objects,
+                 options.environment};
 }
 
 Tuned NoPatch(const std::string& reason) {
@@ -394,8 +394,10 @@ absl::StatusOr<Tuned> TuneKernel(Client& client, const v1::Kernel& kernel,
   RETURN_IF_ERROR(CheckPatchFile(options.patch, {build->overlay().file()}));
   if (!build->ignores_pragmas().empty()) {
     options.tell(build->ignores_pragmas());
+    const char* schedules =
+        options.hints_only ? "" : ". To transform a nest in a header, name it with --line HEADER:N";
     return NoPatch(build->ignores_pragmas() +
-                   ". If you also build it with clang, name that with --cc");
+                   ". If you also build it with clang, name that with --cc" + schedules);
   }
   if (!build->IsByClang() && !options.given)
     options.tell("GCC and other compilers ignore clang's pragmas, so only schedules are tried");

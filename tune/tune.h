@@ -40,6 +40,8 @@ struct TuneOptions {
   /// The user says that the function's arrays never overlap.
   bool assumes_no_overlap = false;
   std::shared_ptr<Objects> objects = std::make_shared<Objects>();
+  /// As in Subject.
+  std::map<std::string, std::string> environment = {};
 };
 
 /// A new text for the file of a build.

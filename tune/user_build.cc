@@ -133,6 +133,9 @@ absl::StatusOr<std::string> UserBuild::FindCompiler() {
     if (name.find('/') != std::string::npos) name = fs::absolute(name, ignored);
     const absl::StatusOr<CompilerFacts> facts = overlay_->Examine(name);
     if (facts.ok() && (facts->is_clang() || subject_.may_transform)) return name;
+    if (facts.ok())
+      return BadInput("'{}' is not clang, and only clang follows pragmas; name a clang with --cc",
+                      name);
   }
   return BadInput("cannot run '{}' as the {} that checks the patch; name it with --cc",
                   names.front(), subject_.may_transform ? "compiler" : "clang");

@@ -33,6 +33,8 @@ struct Subject {
   /// one that ignores pragmas.
   bool may_transform = false;
   std::shared_ptr<Objects> objects = std::make_shared<Objects>();
+  /// The variables that the program gets besides those of this process.
+  std::map<std::string, std::string> environment = {};
 };
 
 class UserBuild {

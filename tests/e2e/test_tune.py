@@ -205,7 +205,7 @@ def test_a_loop_that_cannot_gain_says_why(cli):
         (["--patch", "a.c"], "would overwrite a.c"),
         (["--patch", "util.c", "--", "util.c"], "would overwrite util.c"),
         (["--patch", "util.c"], "is not a patch"),
-        (["--patch", "p", "--cc", "gcc", "--hints-only"], "as the clang"),
+        (["--patch", "p", "--cc", "gcc", "--hints-only"], "'gcc' is not clang"),
         (["--patch", "p", "--cc", "/bin/false"], "as the compiler"),
         (["--patch", "p", "--model", "a.c"], "holds no simdgym model"),
     ],

@@ -76,6 +76,7 @@ def test_hot_ranks_the_loops_of_a_build_without_debug_information(cli, compiler)
     [inlined] = [loop for loop in report["loops"] if loop["file"] == "mix.h"]
     assert (inlined["function"], inlined["reason"]) == ("mix", "line 2: the loop has no counter")
     assert second["share"] < first["share"]
+    assert not any("the command sets" in note for note in report["notes"])
 
 
 def test_a_harvest_has_the_real_inputs_and_needs_nothing_of_the_project(cli, tmp_path_factory):
@@ -93,17 +94,23 @@ def test_a_harvest_has_the_real_inputs_and_needs_nothing_of_the_project(cli, tmp
     assert moved.step("nests", 4, 2, "--name", "a/columns.c:2")["outcome"] == "OK"
 
 
-def test_tune_patches_a_whole_program_and_leaves_its_tree_alone(cli):
+def test_tune_patches_a_whole_program_and_leaves_its_tree_alone(cli, tmp_path_factory):
     build(cli, "gcc")
     cli.write("rows.c", COLUMNS.replace("columns", "rows"))
-    cli.write("main.c", MAIN.replace("    columns(", "    rows(n, totals, m), columns("))
+    main = MAIN.replace("    columns(", "    rows(n, totals, m), columns(")
+    count_run = 'if (getenv("RUNS")) fputc(0, fopen(getenv("RUNS"), "a"));'
+    cli.write("main.c", main.replace("  printf(", f"  {count_run}\n  printf("))
     cli.write("rounds.txt", "600")
     configure(cli, "add_executable(a main.c columns.c rows.c)", "gcc", "-Wno-implicit")
     shell(cli, "cmake", "--build", "build")
     before = shell(cli, "sh", "-c", RUN[-1])
     tree = {path: path.read_bytes() for path in cli.folder.rglob("*") if path.is_file()}
 
-    report = cli.json("tune", *RUN, "--patch", "out.patch", "--seconds", 40, "--budget-ms", 3)
+    runs = tmp_path_factory.mktemp("runs") / "count"
+    run = [*RUN[:-1], f"RUNS={runs} {RUN[-1]}"]
+    report = cli.json("tune", *run, "--patch", "out.patch", "--seconds", 40, "--budget-ms", 3)
+    assert runs.stat().st_size > 12, "the checks lack the command's variable"
+    assert any("sets RUNS for a." in note for note in report["notes"])
     assert {path: path.read_bytes() for path in tree} == tree
     assert report["program"]["low"] > 1, report
     changed = {loop["file"] for loop in report["hot_loops"] if loop["change"]}
