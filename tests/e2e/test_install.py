@@ -79,6 +79,12 @@ def test_the_client_alone_says_that_it_has_no_server(client_only):
     assert "pass the address of a running server" in client_only(code)
 
 
+def test_the_image_gets_every_folder_that_the_build_reads():
+    folders = {path.parent.name for path in ROOT.glob("*/CMakeLists.txt")} - {"tests"}
+    assert len(folders) > 15
+    assert {f"!{name}" for name in folders} <= {*(ROOT / ".dockerignore").read_text().split()}
+
+
 def test_the_python_stubs_are_those_of_the_protos(tmp_path):
     run(ROOT / "scripts/generate-stubs", tmp_path)
     kept = ROOT / "python_bindings/simdgym/v1"
