@@ -257,10 +257,13 @@ absl::Status SweepFile::PutObservation(const std::string& kernel,
 }
 
 absl::Status SweepFile::WriteParts(const std::string& kernel, const v1::Observation& observation) {
+  v1::Observation headers;
+  *headers.mutable_other_sources() = observation.other_sources();
   const std::map<std::string, std::string> parts = {
       {"features", observation.features().SerializeAsString()},
       {"graph", observation.graph().SerializeAsString()},
       {"ir", observation.ir()},
+      {"other_sources", headers.SerializeAsString()},
       {"source", observation.source()},
       {"syntax_tree", observation.syntax_tree().SerializeAsString()}};
   for (const auto& [kind, value] : parts) {

@@ -28,9 +28,11 @@ def swept(tmp_path_factory):
         for name, source in {
             "sum": SUM,
             "two": TWO_LOOPS,
+            "included": '#include "sum.h"\nvoid loop(void) { in_header(); }',
             "wrong": "void loop(void) { ! }",
         }.items():
             cli.write(f"kernels/{name}.c", source)
+        cli.write("kernels/sum.h", SUM.replace("void loop(", "static void in_header("))
         name = "my #1 100%?.sweep"
         cli.output("sweep", "kernels", "--out", name, "--grid", "paper", "--observe", "graph,ir")
         yield folder / "kernels", folder / name, server
@@ -51,9 +53,9 @@ def test_replay_agrees_with_live_steps_from_the_store(swept, form):
         assert (live.observation_space, live.action_space, live.kernels) == (
             replayed.observation_space,
             replayed.action_space,
-            replayed.kernels,
+            {**replayed.kernels, 3: "wrong"},
         )
-        for kernel, action in [(name, a) for name in ("sum", "two") for a in range(ACTIONS)]:
+        for kernel, action in [(k, a) for k in replayed.kernels.values() for a in range(ACTIONS)]:
             first, second = (
                 (env.reset(options={"kernel": kernel}), env.step(action))
                 for env in (live, replayed)
@@ -161,7 +163,7 @@ def test_a_file_that_is_no_whole_sweep_is_refused(copy, damage, message):
 
 def test_a_sweep_opens_as_a_data_frame(swept):
     frame = simdgym.read_sweep(swept[1])
-    assert frame.kernel.tolist() == ["sum"] * ACTIONS + ["two"] * ACTIONS
+    assert frame.kernel.tolist() == sorted(["included", "sum", "two"] * ACTIONS)
     best = query(swept[1], "SELECT kernel, width, speedup FROM measurements WHERE best")
     assert [*frame[frame.best][["kernel", "width", "speedup"]].itertuples(False, None)] == best
     assert frame.attrs["grid"] == "paper"

@@ -126,7 +126,10 @@ class Env(gymnasium.Env[Any, Any]):
 
     @property
     def kernels(self) -> dict[int, str]:
-        """The names of the split's kernels, by their position in the whole dataset."""
+        """The names of the split's kernels, by their position in the whole dataset.
+
+        A replay leaves out those for which its sweep has no results.
+        """
         return self._backend.kernel_list.names()
 
     def reset(
@@ -222,7 +225,8 @@ class VectorizeEnv(Env):
         split: Draw only "train", "validation" or "test" kernels.
         episodes: "sequential", "kernel" or "loop".
         fp: "pragma", "strict" or "fast".
-        target: A -march value that the server's CPU can run. By default "native".
+        target: A -march value that the server's CPU can run. By default the kernel's own, or else
+            "native".
         grid: "full" (36 actions), "paper" (26), or "wide", which adds hints such as unrolling.
         multi_discrete: Make the action space a MultiDiscrete of the grid's parts.
         penalty: The return of an episode that fails, and the floor for slow ones.

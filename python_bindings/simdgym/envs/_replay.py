@@ -81,7 +81,7 @@ class ReplayBackend:
                 f"{self._name} holds no {mode} episodes{f' in {split=}' if split else ''}; "
                 f"`simdgym sweep --mode {mode}` measures them"
             )
-        self.positions = [*self.tasks]
+        self.kernel_list.positions = [*self.tasks]
         self.results = tabulate(results)
         if not self.results["code_size"].any():  # The first sweeps recorded neither.
             del self.results["code_size"], self.results["compile_ms"]
@@ -93,7 +93,8 @@ class ReplayBackend:
         if loop is not None and not self.by_loop:
             raise BadInputError("the option 'loop' needs episodes='loop'")
         if position is None:
-            position = self.positions[random.integers(len(self.positions))]
+            positions = self.kernel_list.positions
+            position = positions[random.integers(len(positions))]
         kernel = self.kernel_list.kernels[position]
         if position not in self.tasks:
             reason = kernel.reason or "it is not measured yet"
@@ -214,8 +215,11 @@ class ReplayBackend:
         observation = gym_pb2.Observation()
         if "candidates" in parts:
             observation.candidates.extend(_read_candidates(database, kernel))
+        query = "SELECT value FROM observations WHERE kernel = ? AND kind = ?"
+        if "source" in parts:
+            for (headers,) in database.execute(query, (kernel, "other_sources")):
+                observation.MergeFromString(headers)
         for part in sorted(parts - {"candidates"}):
-            query = "SELECT value FROM observations WHERE kernel = ? AND kind = ?"
             row = database.execute(query, (kernel, part)).fetchone()
             if row is None:
                 raise BadInputError(
