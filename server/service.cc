@@ -18,7 +18,9 @@ absl::Status Answer(absl::StatusOr<Response> result, Response* response) {
 }
 
 void Count(Admission& admission, const v1::Result& result) { admission.CountResult(result); }
-void Count(Admission& admission, const v1::StepResponse& step) { Count(admission, step.result()); }
+void Count(Admission& admission, const v1::StepResponse& step) {
+  if (step.has_result()) Count(admission, step.result());
+}
 
 template <typename Response>
 absl::Status CountAndAnswer(Admission& admission, absl::StatusOr<Response> result,

@@ -91,6 +91,16 @@ def test_a_single_step_overtakes_a_long_batch(tmp_path):
     assert sum(count for name, count in counts.items() if "steps_total" in name) < 500
 
 
+def test_a_step_without_a_result_has_no_outcome_in_the_metrics(tmp_path):
+    with (
+        Server(tmp_path, "--metrics", "127.0.0.1:0") as server,
+        simdgym.TransformEnv("builtin/nests/fortran_order", server.address, reward="end") as env,
+    ):
+        env.reset()
+        assert "outcome" not in env.step("interchange(L1, L0)")[4]
+        assert not any("UNSPECIFIED" in name for name in metrics_of(server))
+
+
 def test_metrics_and_the_log_tell_what_happened(tmp_path):
     with (
         Server(tmp_path, "--metrics", "127.0.0.1:0") as server,
