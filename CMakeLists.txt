@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(simdgym VERSION 0.1.0 LANGUAGES C CXX)
+project(simdgym VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SIMDGYM_CLIENT_ONLY "Build only the client library and the command, which need no LLVM" OFF)
 option(SIMDGYM_BUILD_TESTS "Build the C++ tests" OFF)

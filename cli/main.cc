@@ -262,9 +262,9 @@ class CommandLine {
         fmt::format(
             "pragma: hints may reorder float sums; strict: they may not; fast: -ffast-math ({})",
             default_fp));
-    app.add_option(
-        "--target", *compile->mutable_target(),
-        "The CPU to compile for, as in -march (default: your -march flag, or else native)");
+    app.add_option("--target", *compile->mutable_target(),
+                   "The CPU to compile for, as in -march (default: your -march flag, or else "
+                   "native; for tune -p, that of the project)");
   }
 
   void AddLoop(CLI::App& app, const char* help) {
@@ -368,9 +368,9 @@ class CommandLine {
 
   void AddMeasure(CLI::App& app, const char* confirm_help) {
     v1::MeasureSettings* measure = options_.settings.mutable_measure();
-    AddField<double>(
-        app, "--wait", measure, &v1::MeasureSettings::set_wait_seconds,
-        "Wait up to this many seconds for a quiet core, rather than give a noisy result");
+    AddField<double>(app, "--wait", measure, &v1::MeasureSettings::set_wait_seconds,
+                     "Wait up to this many seconds for a quiet core, rather than give a noisy "
+                     "result (for sweep, 10)");
     AddField<double>(app, "--precision", measure, &v1::MeasureSettings::set_precision,
                      "Go on timing until the relative error is this small");
     AddField<double>(app, "--budget-ms", measure, &v1::MeasureSettings::set_budget_ms,
@@ -398,9 +398,9 @@ class CommandLine {
     AddSource(app, "DATASET", kDatasetHelp)->required();
     app.add_option("--out", options_.out, "The sweep's file. If it exists, the sweep resumes")
         ->required();
-    app.add_option(
-           "--mode", options_.mode,
-           "kernel: each action goes to all loops at once; loop: to each loop alone (kernel)")
+    app.add_option("--mode", options_.mode,
+                   "kernel: each action goes to all loops at once; loop: to each loop alone; both: "
+                   "the sweep holds both (kernel)")
         ->check(CLI::IsMember({"kernel", "loop", "both"}));
     AddGrid(app, "full");
     const auto read_shard = [this](const std::string& text) {

@@ -77,7 +77,7 @@ std::string SplitsAsText(const v1::ListKernelsResponse& list) {
     size_t count = 0;
     for (const v1::Kernel& kernel : list.kernels()) {
       if (kernel.split() != split) continue;
-      families.insert(kernel.family().empty() ? kernel.name() : kernel.family());
+      families.insert(sweep::FamilyOf(kernel));
       ++count;
     }
     rows.push_back({split, std::to_string(count),

@@ -141,7 +141,7 @@ absl::StatusOr<std::optional<Estimate>> Measurer::MeasureInProcess(const Job& jo
   times.set_measure_ms(times.measure_ms() + elapsed_ms + stopwatch.LapMs());
   if (!is_true) {
     measured.verdict.set_outcome(v1::Result::REFUSED);
-    measured.verdict.set_detail("the server's own clock does not bear out its timings");
+    measured.verdict.set_detail("its timings disagree with the server's own clock");
     return std::nullopt;
   }
   if (job.keep_samples) KeepSamples(samples, estimate, measured);

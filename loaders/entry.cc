@@ -168,8 +168,8 @@ absl::Status SupplyMain(const v1::KernelSource& named, const std::optional<Recor
 
   if (has_input) {
     return BadInput(
-        "--arg and --input are for a program, but none of the sources defines main. Add the one "
-        "that does after --, or leave them out to have an input made up for {}",
+        "--arg, --input and --stdin are for a program, but none of the sources defines main. Add "
+        "the one that does after --, or leave them out to have an input made up for {}",
         KernelText(bundle));
   }
   const std::string prelude = HasLibraries(bundle) ? "" : DefineMissingFunctions(module);

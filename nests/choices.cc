@@ -65,7 +65,7 @@ absl::Status CheckOrdinary(const Step& step, const Loops& named, const Loops& ar
     return BadInput("only one tile is allowed, and it must come before any jam");
   if (name != "jam") return absl::OkStatus();
   if (IsJammed(*named[0]) || IsTile(*named[0]))
-    return BadInput("{} is jammed already, or counts blocks", named[0]->name);
+    return BadInput("{} is jammed already, or is a loop over tiles", named[0]->name);
   if (has_skew && has_tile) return BadInput("skewed loops take a tile or jams, but not both");
   int copies = std::stoi(step.arguments[1].text);
   for (const Node* loop : around) copies *= loop->jam;
@@ -92,7 +92,7 @@ absl::Status CheckAction(const std::string& action, size_t statement, const Node
   }
   RETURN_IF_ERROR(CheckOrdinary(step, named, loops));
   if (is_rewritten && step.name.text == "jam" && step.arguments[1].text == "1")
-    return BadInput("the nest keeps its elements in variables already");
+    return BadInput("a jam by 1 would change nothing, since the nest is transformed already");
   Node changed = root;
   ASSIGN_OR_RETURN(text, Apply(step, analysis.nest(), changed));
   return analysis.Screen(changed, kWorkShare);

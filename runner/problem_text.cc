@@ -122,7 +122,7 @@ std::string DescribeProblem(const harness::Reply& reply, const internal::Program
     case Problem::kOtherBlocks:
       return "the blocks that it leaves on the heap differ from the original's, in size or content";
     case Problem::kWrongWhenTimed:
-      return "it does not do the same in every call";
+      return "its output is not the same in every call";
     case Problem::kNoOtherInput:
       return "no input was found that is like its own, and on which it runs cleanly";
     case Problem::kInputTooLarge:

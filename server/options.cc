@@ -31,8 +31,8 @@ void AddAccess(CLI::App& app, ServerOptions& options) {
       options.environment.run_limits.sandbox.readable.push_back(std::filesystem::absolute(path));
     }
   };
-  app.add_option_function<std::vector<std::string>>("--allow-read", allow,
-                                                    "More files or folders that kernels may read")
+  app.add_option_function<std::vector<std::string>>(
+         "--allow-read", allow, "More files or folders that compilers and kernels may read")
       ->check(CLI::ExistingPath);
 }
 
@@ -47,7 +47,7 @@ void AddLimits(CLI::App& app, ServerOptions& options) {
                  "Memory for keeping recent kernels' programs running, in MB")
       ->check(many);
   app.add_option("--time-limit", environment.run_limits.seconds,
-                 "Seconds for a program to reach its function, and for one call")
+                 "Seconds for a program to reach its function, and for one call of it")
       ->check(seconds);
   app.add_option("--memory-limit", environment.run_limits.memory_mb,
                  "The most memory that a kernel's program may use, in MB")
@@ -80,9 +80,9 @@ std::optional<int> ServerOptions::Parse(int argc, char** argv) {
   app.add_option("--drain-seconds", drain_seconds,
                  "Seconds that running calls get to finish after SIGTERM")
       ->check(CLI::Range(0.0, 86'400.0));
+  app.add_flag("--verbose", verbose, "Log each stage of each step");
   // For the clients. Standard input is then a Channel, on which the server sends its address or
   // its error. It ends when that closes.
-  app.add_flag("--verbose", verbose, "Log each stage of each step");
   app.add_flag("--private", is_private)->group("");
   try {
     app.parse(argc, argv);

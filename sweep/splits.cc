@@ -11,10 +11,6 @@ namespace {
 using Sizes = std::map<std::string, size_t>;
 using SplitOfFamily = std::map<std::string, std::string>;
 
-const std::string& FamilyOf(const v1::Kernel& kernel) {
-  return kernel.family().empty() ? kernel.name() : kernel.family();
-}
-
 absl::StatusOr<SplitOfFamily> ByName(const Splitting& splitting, const Sizes& sizes) {
   SplitOfFamily splits;
   for (const auto& [split, families] :
@@ -53,6 +49,10 @@ absl::StatusOr<SplitOfFamily> ByFolds(const Splitting& splitting, const Sizes& s
 }
 
 }  // namespace
+
+const std::string& FamilyOf(const v1::Kernel& kernel) {
+  return kernel.family().empty() ? kernel.name() : kernel.family();
+}
 
 absl::Status AssignSplits(const Splitting& splitting, v1::ListKernelsResponse& list) {
   Sizes sizes;

@@ -22,6 +22,8 @@ struct Splitting {
 };
 
 /// A kernel with no family is a family of its own.
+const std::string& FamilyOf(const v1::Kernel& kernel);
+
 absl::Status AssignSplits(const Splitting& splitting, v1::ListKernelsResponse& list);
 
 }  // namespace simdgym::sweep

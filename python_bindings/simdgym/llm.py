@@ -49,7 +49,7 @@ def prompts(
         dataset: As for an environment.
         split: Only the kernels of this split.
         fp: With "strict" the bits must match. "pragma" and "fast" allow another rounding.
-        target: A -march value. By default the server's own CPU.
+        target: A -march value. By default the kernel's own, or else the server's CPU.
         chat: Give each prompt as a list of messages. Otherwise it is a string.
         server: Its address. By default a private one, which runs until this process ends.
         store: The private server's folder.

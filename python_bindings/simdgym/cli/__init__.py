@@ -35,6 +35,9 @@ def main() -> int:
         print(f"simdgym-agent: {reason}", file=sys.stderr)
         return EXIT_BAD_INPUT if isinstance(error, BadInputError) else 1
     except KeyboardInterrupt:
-        print("\nsimdgym-agent: interrupted; run the same command again to resume", file=sys.stderr)
+        print(
+            "\nsimdgym-agent: interrupted; the same command resumes from any checkpoint or sweep",
+            file=sys.stderr,
+        )
         return 128 + signal.SIGINT
     return 0
