@@ -5,9 +5,11 @@
 #include <absl/strings/strip.h>
 #include <sys/wait.h>
 
+#include <set>
 #include <sstream>
 
 #include "api/actions.h"
+#include "api/hints.h"
 #include "support/files.h"
 #include "support/subprocess.h"
 #include "support/text.h"
@@ -20,6 +22,39 @@ namespace fs = std::filesystem;
 
 constexpr const char* kAgentProgram = "simdgym-agent";
 constexpr double kRankingSeconds = 300;
+// The widest actions can take a minute to compile. So the agent first guesses without any code, and
+// then sees the code of only so many more actions than are wanted.
+constexpr int kSpareCandidates = 3;
+
+RankedActions ActionsIn(const std::string& answer) {
+  RankedActions ranked;
+  std::istringstream lines(answer);
+  for (int loop = 0, width = 0, interleave = 0; lines >> loop >> width >> interleave;)
+    ranked[loop].push_back(PairOf(width, interleave));
+  return ranked;
+}
+
+// In the order of the actions. Only -O3 and those that are likely for some loop get their code.
+absl::Status AddCandidates(Client& client, const v1::ListLoopsRequest& kernel,
+                           const RankedActions& likely, v1::Observation& observation) {
+  std::set<std::string> wanted = {ToText(v1::Factors())};
+  for (const auto& [loop, actions] : likely) {
+    for (const v1::Factors& factors : actions) wanted.insert(ToText(factors));
+  }
+  v1::ObserveRequest request;
+  *request.mutable_kernel() = kernel;
+  std::vector<v1::Candidate*> places;
+  const v1::ActionSpace space = ActionSpaceOf(v1::Settings::FULL);
+  for (const v1::ActionSpace::Entry& action : space.actions()) {
+    v1::Candidate* candidate = observation.add_candidates();
+    if (!wanted.contains(ToText(action.factors()))) continue;
+    *request.mutable_observe()->add_candidates() = action.factors();
+    places.push_back(candidate);
+  }
+  ASSIGN_OR_RETURN(const v1::Observation compiled, client.Observe(request));
+  for (int i = 0; i < std::ssize(places); ++i) *places[i] = compiled.candidates().at(i);
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -33,17 +68,22 @@ absl::StatusOr<RankedActions> Agent::RankActions(const v1::Settings& settings, v
   parts.set_graph(true);
   parts.set_syntax_tree(true);
   parts.set_bundle(true);
-  for (const v1::ActionSpace::Entry& action : ActionSpaceOf(v1::Settings::FULL).actions())
-    *parts.add_candidates() = action.factors();
-  ASSIGN_OR_RETURN(const v1::ResetResponse start, client_.Reset(reset));
-  ASSIGN_OR_RETURN(const std::string answer, Ask({"rank", fmt::format("--top={}", count),
-                                                  fp == v1::STRICT ? "--fp=strict" : "--fp=pragma"},
-                                                 {{"start", start.SerializeAsString()}}));
-  RankedActions ranked;
-  std::istringstream lines(answer);
-  for (int loop = 0, width = 0, interleave = 0; lines >> loop >> width >> interleave;)
-    ranked[loop].push_back(PairOf(width, interleave));
-  return ranked;
+  ASSIGN_OR_RETURN(v1::ResetResponse start, client_.Reset(reset));
+  const auto rank = [&](int top) -> absl::StatusOr<RankedActions> {
+    ASSIGN_OR_RETURN(const std::string answer,
+                     Ask({"rank", fmt::format("--top={}", top),
+                          fp == v1::STRICT ? "--fp=strict" : "--fp=pragma"},
+                         {{"start", start.SerializeAsString()}}));
+    return ActionsIn(answer);
+  };
+  const size_t earlier_notes = notes_.size();
+  ASSIGN_OR_RETURN(const RankedActions likely, rank(count + kSpareCandidates));
+  notes_.resize(earlier_notes);
+  v1::ListLoopsRequest kernel;
+  kernel.set_kernel(kernel_);
+  *kernel.mutable_compile() = settings.compile();
+  RETURN_IF_ERROR(AddCandidates(client_, kernel, likely, *start.mutable_observation()));
+  return rank(count);
 }
 
 absl::StatusOr<RankedPlans> Agent::RankPlans(const v1::CompileSettings& settings,
