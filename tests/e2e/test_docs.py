@@ -24,7 +24,7 @@ SMALLER = {
     r"(tune -p .*) --patch": r"\1 --seconds 1 --patch",
     r"ppo_features.py": "ppo_features.py --steps 64",
     r"--count \d+": "--count 2",
-    r"(simdgym sweep \S+ --out \S+)$": r"\1 --budget-ms 1 --confirm 1",
+    r"(simdgym sweep \S+ --out \S+)$": r"\1 --grid paper --budget-ms 1 --confirm 1",
     r"train predictor": "train predictor --epochs 2",
     r"seed in 0 1 2;": "seed in 0 1;",
     # So short a search may find no patch.
