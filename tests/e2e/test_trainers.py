@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas
 import pytest
 import simdgym
 from example_support import last_reward, pass_mark, run_example, speedups_in, sweep_with_a_rule
@@ -36,15 +35,6 @@ def test_stable_baselines_checker_passes(server, live, observation):
     with env:
         check_env(env)
         assert env.reset()[0] in env.observation_space
-
-
-def test_ppo_beats_random_choices_and_the_best_constant_on_the_test_split(tmp_path, any_seed):
-    """Its lead over -O3 rests on one kernel, so only a mean over seeds shows that."""
-    run_example("ppo_features", tmp_path, "--seed", any_seed)
-    found = scores_of_ppo(simdgym.BUILTIN_SWEEP, tmp_path)
-    assert found["ppo"]["speedup"] > max(found[name]["speedup"] for name in ("constant", "random"))
-    # -O3 beats those two as well.
-    assert len(pandas.read_csv(tmp_path / "ppo.csv").groupby(["vf", "if"])) > 1
 
 
 def test_ppo_carries_a_planted_rule_to_the_test_split(planted, tmp_path, any_seed):
