@@ -71,7 +71,8 @@ absl::Status Demo(Client& client, const Options& options) {
   if (options.json) return Print(ToJson(steps));
   return Print(Table(rows) +
                "\nFactors are width x interleave. An episode's rewards add up to the share of "
-               "-O3's time that it saves.\n");
+               "-O3's time that it saves.\nThe first action turns vectors off, to show a negative "
+               "reward.\n");
 }
 
 }  // namespace simdgym::cli

@@ -132,6 +132,13 @@ absl::StatusOr<internal::Evaluation> ScoreTwo(Options options) {
   return evaluation;
 }
 
+constexpr const char* kLegend = R"(
+A speedup is over -O3, and the oracle takes each kernel's best action. A policy's oracle share is
+its part of that gain. Accuracy counts the oracle's own actions, and "with ties" also those within
+2%. "Slower" counts losses of over 2%. "Effective" kernels are those where the oracle gains 2%.
+docs/evaluate.md explains the rest.
+)";
+
 std::string ToText(const internal::Evaluation& evaluation) {
   std::string text =
       fmt::format("{}: {}\n", evaluation.machine(), sweep::SummaryLine(evaluation.sweep()));
@@ -198,7 +205,7 @@ absl::Status Eval(const Options& options) {
   if (!options.out.empty()) RETURN_IF_ERROR(CheckPaperFiles(options));
   ASSIGN_OR_RETURN(const internal::Evaluation evaluation,
                    options.sweeps.size() == 1 ? ScoreOne(options) : ScoreTwo(options));
-  RETURN_IF_ERROR(Print(options.json ? ToJson(evaluation) : BothAsText(evaluation)));
+  RETURN_IF_ERROR(Print(options.json ? ToJson(evaluation) : BothAsText(evaluation) + kLegend));
   if (options.out.empty()) return absl::OkStatus();
   for (const PaperFile& file : kPaperFiles)
     RETURN_IF_ERROR(WriteFile(fs::path(options.out) / file.name, file.write(evaluation)));

@@ -37,6 +37,8 @@ std::string ReportText(const internal::TuneReport& report) {
   text += HotTable(report.hot_loops(), {"change"}, [](const internal::HotLoop& loop) {
     return std::vector{loop.change().empty() ? "none: " + Gist(loop.obstacle()) : loop.change()};
   });
+  if (text.find('@') != std::string::npos)
+    text += "In a schedule, j@15 is the loop over j around the statement on line 15.\n";
   if (report.has_function())
     text += fmt::format("The function alone: {}\n", Figure(report.function()));
   if (report.has_program()) {

@@ -157,9 +157,11 @@ void EnterLoop(const clang::ForStmt& loop, Reading& reading) {
   if (may_wrap) NoteRange(counter, variable.getType(), reading);
   std::vector<Polynomial> bounds;
   if (!ReadBounds(*loop.getCond(), step, reading, bounds)) {
-    reading.Refuse(loop,
-                   "{} does not bound '{}' by counters and by values that the nest does not change",
-                   reading.source.Quote(*loop.getCond()), variable.getNameAsString());
+    reading.Refuse(
+        loop,
+        "{} does not bound '{}' by counters and by values that the nest does not change. "
+        "If a bound is read from memory, copy it into a local variable first",
+        reading.source.Quote(*loop.getCond()), variable.getNameAsString());
   }
   if (!reading.nest.reason.empty()) return;
 

@@ -107,9 +107,8 @@ class ProgramTuner {
     if (!changes_.empty() && profile_.loops[loop].process != process_)
       return Unusable("it runs in another of the command's processes; tune that one alone");
     if (SecondsUntil(deadline_) < LeastSeconds() + loading_seconds_) {
-      return Unusable(
-          "there was no time for it: it needs about {:.0f} more --seconds, or a shorter run",
-          std::ceil(LeastSeconds() + loading_seconds_));
+      return Unusable("there was no time for it: try --seconds {:.0f}, or a shorter run",
+                      std::ceil(options_.seconds + LeastSeconds() + loading_seconds_));
     }
     Stopwatch loading;
     const absl::StatusOr<HotKernel> hot = kernels_.Load(CandidatesFor(loop));

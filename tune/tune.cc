@@ -81,10 +81,10 @@ class Tuner {
     }
     if (!matches_server_) {
       report_.clear_function();
-      report_.add_notes(
-          fmt::format("simdgym times functions at -O3, with its own clang and CPU. That is not how "
-                      "{} builds this one, so only the times in that build count",
-                      build_.first_command().Text()));
+      report_.add_notes(fmt::format(
+          "the figures are from your own build, {}. The search used simdgym's clang at -O3, "
+          "so its figures may differ",
+          build_.first_command().Text()));
     }
     for (internal::TuneReport::Nest& line : *report_.mutable_nests()) {
       if (!schedules_.contains(line.index())) continue;

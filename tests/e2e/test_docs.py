@@ -22,7 +22,8 @@ SMALLER = {
     r"^scripts/run": "simdgym",
     r"--seconds \d+": "--seconds 1",
     r"(tune -p .*) --patch": r"\1 --seconds 1 --patch",
-    r"ppo_features.py": "ppo_features.py --steps 64",
+    r"transform_ppo.py": "transform_ppo.py --steps 8 --dataset builtin/nests/flat_product "
+    "--split train",
     r"--count \d+": "--count 2",
     r"(simdgym sweep \S+ --out \S+)$": r"\1 --grid paper --budget-ms 1 --confirm 1",
     r"train predictor": "train predictor --epochs 2",
