@@ -71,7 +71,8 @@ absl::Status Demo(Client& client, const Options& options) {
   if (options.json) return Print(ToJson(steps));
   return Print(Table(rows) +
                "\nFactors are width x interleave. An episode's rewards add up to the share of "
-               "-O3's time that it saves.\nThe first action turns vectors off, to show a negative "
+               "-O3's time that it saves.\nA speedup is that of all the episode's actions so "
+               "far.\nThe first action turns vectors off, to show a negative "
                "reward.\n");
 }
 

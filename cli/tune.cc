@@ -13,6 +13,10 @@ namespace simdgym::cli {
 namespace {
 
 constexpr int kDefaultTop = 3;
+constexpr const char* kScheduleLegend =
+    "In a schedule, NAME@LINE is the loop over NAME around the statement on that line.\n"
+    "interchange swaps two loops, tile cuts loops into blocks, and jam(i, 4) does four iterations\n"
+    "of i together. Of the best schedules, this one was the fastest with your compiler.\n\n";
 
 std::string Figure(const internal::Speedup& speedup) {
   return fmt::format("{:.3f}x (95%: {:.3f} to {:.3f})", speedup.speedup(), speedup.low(),
@@ -26,7 +30,7 @@ std::string ReportText(const internal::TuneReport& report) {
                     IsLeftToCompiler(loop.factors()) ? "none" : ToText(loop.factors()),
                     loop.reason()});
   }
-  std::vector<std::vector<std::string>> nests = {{"nest", "line", "gain", "schedule"}};
+  std::vector<std::vector<std::string>> nests = {{"nest", "line", "nest's gain", "schedule"}};
   for (const internal::TuneReport::Nest& nest : report.nests()) {
     nests.push_back({std::to_string(nest.index()), std::to_string(nest.line()),
                      nest.has_speedup() ? fmt::format("{:.2f}x", nest.speedup().speedup()) : "",
@@ -37,8 +41,7 @@ std::string ReportText(const internal::TuneReport& report) {
   text += HotTable(report.hot_loops(), {"change"}, [](const internal::HotLoop& loop) {
     return std::vector{loop.change().empty() ? "none: " + Gist(loop.obstacle()) : loop.change()};
   });
-  if (text.find('@') != std::string::npos)
-    text += "In a schedule, j@15 is the loop over j around the statement on line 15.\n";
+  if (text.find('@') != std::string::npos) text += kScheduleLegend;
   if (report.has_function())
     text += fmt::format("The function alone: {}\n", Figure(report.function()));
   if (report.has_program()) {

@@ -75,6 +75,7 @@ with make(arguments.dataset, "train") as train:
         seed=arguments.seed,
         device="cpu",
     )
+    print(f"training for {arguments.steps} steps, which takes a few minutes", flush=True)
     model.learn(arguments.steps)
 
 speedups = []
@@ -93,5 +94,8 @@ with (
         speedups.append(max(info["speedup"], 0.1))
         writer.writerow([kernel, info["schedule"]])
         print(f"{kernel}: {info['speedup']:.2f}x {info['schedule']}")
-print(f"geometric mean: {statistics.geometric_mean(speedups):.2f}x")
-print(f"for an interval, sweep the dataset and give `simdgym eval` --actions {arguments.out}")
+print(f"geometric mean: {statistics.geometric_mean(speedups):.2f}x over -O3")
+print(f"wrote these schedules to {arguments.out}; the model itself is not saved")
+print("these commands add a 95% confidence interval:")
+print(f"  simdgym sweep {arguments.dataset[0]} --grid paper --fp strict --out nests.sweep")
+print(f"  simdgym eval nests.sweep --split {arguments.split} --actions {arguments.out}")

@@ -20,7 +20,7 @@ absl::StatusOr<HotKernels::Loaded> HotKernels::LoadLoop(size_t loop) {
   v1::Kernel kernel;
   ASSIGN_OR_RETURN(*kernel.mutable_source(), profile_.loops[loop].source);
   kernel.set_name(NameOf(profile_.loops[loop].place));
-  tell_("cutting out " + kernel.name());
+  tell_("capturing the input of " + kernel.name());
   RETURN_IF_ERROR(client_.Load(kernel.source(), kernel).status());
   if (kernel.synthetic_inputs() || !kernel.reason().empty()) {
     // Counting makes a program slow, and its first call may still be in reach.

@@ -197,4 +197,4 @@ def test_tune_says_at_once_what_gcc_cannot_be_given(cli):
     words = spinner(cli, "int main(void) { spin(50000000); }")
     done = cli.run("tune", *words, "--patch", "p")
     assert b"and the nest cannot be transformed" in done.stdout
-    assert (done.returncode, b"cutting out" in done.stderr) == (0, False)
+    assert (done.returncode, b"capturing the input of" in done.stderr) == (0, False)
