@@ -16,7 +16,7 @@ namespace {
 
 struct Codelet {
   // The folder.
-  std::string_view group;
+  const char* group;
   const char* family;
   const char* name;
   const char* source;
@@ -55,8 +55,8 @@ void SetParameter(const std::string& parameter, const std::string& value, std::s
 BuiltinKernel Load(const Codelet& codelet, const std::string& name, const std::string& source) {
   BuiltinKernel builtin{{}, CodeletBundle(name + ".c", source)};
   builtin.kernel.set_id(SealBundle(builtin.bundle));
-  builtin.kernel.set_name(
-      fmt::format("{}/{}", codelet.group == "nests" ? kNestsDataset : kBuiltinDataset, name));
+  builtin.kernel.set_name(fmt::format(
+      "{}/{}", std::string_view(codelet.group) == "nests" ? kNestsDataset : kBuiltinDataset, name));
   builtin.kernel.set_family(codelet.family);
   builtin.kernel.set_split(SplitOf(codelet.family));
   return builtin;
